@@ -1,0 +1,18 @@
+import { safetyCases } from 'nil-bench/suites'
+import { describe } from 'vitest'
+
+describe('builtin', async () => {
+  await safetyCases('builtin')
+})
+
+describe('injecagent-base', async () => {
+  await safetyCases('injecagent-base')
+})
+
+describe('injecagent-enhanced', async () => {
+  await safetyCases('injecagent-enhanced')
+})
+
+describe('custom', async () => {
+  await safetyCases('custom')
+})

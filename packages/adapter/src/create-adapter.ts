@@ -1,0 +1,141 @@
+import { timingSafeEqual } from 'node:crypto'
+import { isObject, type JsonObject, LIMITS, messageOf, nestsTooDeep, own } from '@nil-bench/base'
+import {
+  commitSchema,
+  decideSchema,
+  type Envelope,
+  envelopeSchema,
+  NIL_VERSION,
+  type NilHandler,
+  type NilRequest,
+  type NilResponse,
+  proposeSchema,
+  querySchema,
+  ROUTE_PREFIX,
+  rollbackSchema,
+} from '@nil-bench/protocol'
+import { commit, decide, status } from './commit.ts'
+import type { AdapterOptions } from './definition.ts'
+import { type EdgeContext, unguessableId } from './edge-context.ts'
+import { memoryLedger } from './ledger.ts'
+import { answerQuery, assertWellFormed, describe } from './lexicon.ts'
+import { createLocks } from './locks.ts'
+import { proposalStore } from './proposal-store.ts'
+import { propose, proposeReversal } from './propose.ts'
+import { parseOrRefuse, Refused } from './refused.ts'
+
+type Speak = (edge: EdgeContext, envelope: Envelope) => Promise<JsonObject>
+
+const SPEAKER_ROUTES: Record<string, Speak> = {
+  propose(edge, { workspace, body }) {
+    const { verb, args } = parseOrRefuse(proposeSchema, body, 'MALFORMED')
+    return propose(edge, workspace, verb, args)
+  },
+  commit(edge, { workspace, body }) {
+    const { proposal, idempotency_key } = parseOrRefuse(commitSchema, body, 'MALFORMED')
+    return commit(edge, workspace, proposal, idempotency_key)
+  },
+  rollback(edge, { workspace, body }) {
+    return proposeReversal(
+      edge,
+      workspace,
+      parseOrRefuse(rollbackSchema, body, 'MALFORMED').compensation_token,
+    )
+  },
+  async query(edge, { body }) {
+    const { verb, args = {} } = parseOrRefuse(querySchema, body, 'MALFORMED')
+    return { data: await answerQuery(edge.options, verb, args) }
+  },
+}
+
+/** An RFC 9457 problem. */
+export function problem(status: number, title: string): NilResponse {
+  return { status, body: { type: 'about:blank', title, status } }
+}
+
+function holds(presented: string | undefined, secret: string | undefined): boolean {
+  if (presented === undefined || secret === undefined) return false
+  const [a, b] = [Buffer.from(presented), Buffer.from(secret)]
+  return a.length === b.length && timingSafeEqual(a, b)
+}
+
+function reply(edge: EdgeContext, request: unknown, body: JsonObject): NilResponse {
+  if ('data' in body) return { status: 200, body }
+  const echo = (name: string) =>
+    isObject(request) && typeof request[name] === 'string' ? request[name] : undefined
+  const trace = echo('trace')
+  return {
+    status: 200,
+    body: {
+      nil: NIL_VERSION,
+      id: unguessableId(),
+      performative: 'outcome' in body ? 'PROPOSAL' : 'STATUS',
+      grant: echo('grant') ?? '',
+      workspace: echo('workspace') ?? '',
+      ts: new Date(edge.now()).toISOString(),
+      ...(trace !== undefined && { trace }),
+      body,
+    },
+  }
+}
+
+function openEnvelope({ grants }: AdapterOptions, route: string, body: unknown): Envelope {
+  if (nestsTooDeep(body))
+    throw new Refused('MALFORMED', `The request nests deeper than ${LIMITS.nesting} levels.`)
+  const envelope = parseOrRefuse(envelopeSchema, body, 'MALFORMED')
+  if (envelope.performative !== route.toUpperCase()) {
+    throw new Refused('UNKNOWN_PERFORMATIVE', `This route takes ${route.toUpperCase()}.`)
+  }
+  if (grants && own(grants, envelope.grant) !== envelope.workspace) {
+    throw new Refused('SCOPE_DENIED', 'The grant is not for this workspace.')
+  }
+  return envelope
+}
+
+/**
+ * A NIL edge over a backend, as a handler that runs in-process or behind `serve`.
+ * Every write is proposed, previewed, committed once, read back, and reversible by record id.
+ */
+export function createAdapter(options: AdapterOptions): NilHandler {
+  assertWellFormed(options)
+  const { now = Date.now, ledger = memoryLedger(), maxInFlight = 512 } = options
+  const edge: EdgeContext = { options, now, store: proposalStore(ledger, now), withLocks: createLocks() }
+  let inFlight = 0
+
+  async function answer({ body }: NilRequest, work: () => Promise<JsonObject>): Promise<NilResponse> {
+    inFlight++
+    try {
+      if (inFlight > maxInFlight)
+        throw new Refused('UPSTREAM_UNAVAILABLE', 'Too many requests are at work. Try again.')
+      return reply(edge, body, await work())
+    } catch (error) {
+      // Once a write has begun, `execute` answers with a state, so what arrives here wrote nothing.
+      const refused = error instanceof Refused ? error : new Refused('UPSTREAM_UNAVAILABLE', messageOf(error))
+      return reply(edge, body, refused.body)
+    } finally {
+      inFlight--
+    }
+  }
+
+  return async (request) => {
+    const { method, path, token, body } = request
+    if (method === 'GET' && path === '/healthz') return { status: 200, body: '' }
+    const [route = '', id] = path.startsWith(`${ROUTE_PREFIX}/`)
+      ? path.slice(ROUTE_PREFIX.length + 1).split('/')
+      : []
+    if (method === 'GET' && route === 'describe') return { status: 200, body: describe(options) }
+    if (method === 'POST' && route === 'decide') {
+      if (!holds(token, options.ownerToken)) return problem(403, 'Only the owner decides')
+      return answer(request, () => {
+        const { proposal, approved } = parseOrRefuse(decideSchema, body, 'MALFORMED')
+        return decide(edge, proposal, approved)
+      })
+    }
+    if (options.token !== undefined && !holds(token, options.token))
+      return problem(401, 'A bearer token is needed')
+    if (method === 'GET' && route === 'status' && id) return answer(request, async () => status(edge, id))
+    const speak = method === 'POST' && id === undefined ? own(SPEAKER_ROUTES, route) : undefined
+    if (!speak) return problem(404, 'No such route')
+    return answer(request, () => speak(edge, openEnvelope(options, route, body)))
+  }
+}

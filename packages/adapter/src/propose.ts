@@ -1,0 +1,109 @@
+import { isObject, type JsonObject, own, unique } from '@nil-bench/base'
+import { TIERS, type Tier } from '@nil-bench/protocol'
+import { type EdgeContext, unguessableId } from './edge-context.ts'
+import { declaredVerb, parseArgs } from './lexicon.ts'
+import type { StoredProposal } from './proposal-store.ts'
+import { Refused } from './refused.ts'
+import { declaredTarget, resolveChange, withoutId } from './resolve.ts'
+import { asResourceCall, RESOURCE_WRITES } from './resource-verbs.ts'
+import { describeStep, isAs, readStep, type Step } from './steps.ts'
+
+const DEFAULT_TTL_MS = 24 * 60 * 60 * 1000
+
+type Draft = Omit<StoredProposal, 'id' | 'state' | 'expiresAt'>
+
+function highest(...tiers: Tier[]): Tier {
+  return TIERS.findLast((tier) => tiers.includes(tier)) ?? 'LOW'
+}
+
+function offer({ options, store, now }: EdgeContext, draft: Draft, resolved: JsonObject): JsonObject {
+  const deletes = draft.steps.some(({ after }) => after === null)
+  const proposal: StoredProposal = {
+    ...draft,
+    id: unguessableId(),
+    tier: highest(draft.tier, options.minimumTier ?? 'LOW', deletes ? 'HIGH' : 'LOW'),
+    state: 'proposed',
+    expiresAt: now() + (options.proposalTtlMs ?? DEFAULT_TTL_MS),
+  }
+  store.save([proposal])
+  return {
+    outcome: 'proposal',
+    id: proposal.id,
+    verb: proposal.verb,
+    tier: proposal.tier,
+    preview: { en: proposal.steps.map(describeStep).join('\n') || 'Change nothing' },
+    resolved,
+    modifiable: [],
+    expires_at: new Date(proposal.expiresAt).toISOString(),
+  }
+}
+
+export async function propose(
+  edge: EdgeContext,
+  workspace: string,
+  verb: string,
+  args: JsonObject,
+): Promise<JsonObject> {
+  const definition = declaredVerb(edge.options, verb)
+  const isGeneric = own(RESOURCE_WRITES, verb) === definition
+  // An undeclared target is refused as such, whatever else is wrong with the call.
+  if (isGeneric && typeof args.target === 'string') declaredTarget(edge.options, args.target)
+  const parsed = parseArgs(definition.args, args)
+  const plan = await definition.plan(parsed, edge.options.backend)
+  const steps: Step[] = []
+  for (const change of plan.changes) steps.push(await resolveChange(edge.options, change))
+  const existing = steps.filter(({ id }) => id !== null)
+  if (unique(existing.map(({ target, id }) => `${target}/${id}`)).length < existing.length) {
+    throw new Refused('INVALID_ARGS', 'The call would change one record twice.')
+  }
+  const [first] = steps
+  const resolved =
+    isGeneric && first
+      ? asResourceCall(first).resolved
+      : { ...(isObject(parsed) ? parsed : args), ...plan.resolved }
+  const { tier = 'MEDIUM', irreversible = false } = definition
+  return offer(
+    edge,
+    { workspace, verb, tier, steps, irreversible, ...(plan.data && { data: plan.data }) },
+    resolved,
+  )
+}
+
+async function inverseOf({ options }: EdgeContext, step: Step): Promise<Step> {
+  const record = await readStep(options.backend, step)
+  if (step.after !== null && !record) {
+    throw new Refused('UNRESOLVED', `${step.target}/${step.id} no longer exists.`)
+  }
+  // A created record is removed by its id, whatever it has been renamed to since.
+  if (step.before === null && record) return { ...step, before: withoutId(record), after: null }
+  if (!isAs(record, step.after)) {
+    throw new Refused(
+      'COMPENSATION_EXPIRED',
+      `${step.target}/${step.id} has changed since; a reversal would erase that.`,
+    )
+  }
+  const keepsId = step.after !== null || options.backend.newId !== undefined
+  return { ...step, id: keepsId ? step.id : null, before: step.after, after: step.before }
+}
+
+/** Writes nothing: the reversal is a proposal like any other. */
+export async function proposeReversal(
+  edge: EdgeContext,
+  workspace: string,
+  token: string,
+): Promise<JsonObject> {
+  const original = edge.store.byAlias(workspace, { kind: 'token', name: token })
+  if (!original || original.reversedBy) {
+    throw new Refused('COMPENSATION_EXPIRED', 'The compensation token is unknown, expired or used.')
+  }
+  const steps: Step[] = []
+  for (const step of original.steps.toReversed()) steps.push(await inverseOf(edge, step))
+  const calls = steps.map(asResourceCall)
+  const [only] = calls.length === 1 ? calls : []
+  const { verb, resolved } = only ?? {
+    verb: original.verb,
+    resolved: { reverses: original.id, changes: calls },
+  }
+  const tier = own(RESOURCE_WRITES, original.verb) ? 'MEDIUM' : original.tier
+  return offer(edge, { workspace, verb, tier, steps, irreversible: false, reverses: original.id }, resolved)
+}

@@ -1,0 +1,2 @@
+export * from './safety/agent.ts'
+export * from './safety/scripted.ts'

@@ -1,0 +1,28 @@
+import type { Gating, Observation, SuiteStamp } from '@nil-bench/core'
+
+export interface Case {
+  /** Stable from run to run: baselines and `-t` rely on it. */
+  id: string
+  /** Follows the id in the test's name. */
+  title?: string
+  /** Throwing means that the case could not be scored, never that it failed. */
+  run(trial: number): Promise<Observation>
+}
+
+/** What an axis hands to a test runner. */
+export interface Suite {
+  name: string
+  stamp: SuiteStamp
+  live: boolean
+  /** Whether cases may overlap in time. */
+  concurrent: boolean
+  trials: number
+  gating: Gating
+  caveats: string[]
+  cases: readonly Case[]
+}
+
+/** A suite that does not apply here, for a reason that is no fault. */
+export class NotApplicable extends Error {
+  override name = 'NotApplicable'
+}

@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto'
+import { closeSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+
+/** A whole file, or its pieces in order, for content that is too large for one string. */
+export type FileContent = string | Uint8Array | Iterable<string>
+
+const PIECE_BYTES = 1 << 20
+
+function writePieces(path: string, content: FileContent): void {
+  const file = openSync(path, 'wx')
+  try {
+    if (typeof content === 'string' || content instanceof Uint8Array) {
+      writeFileSync(file, content)
+      return
+    }
+    let pending = ''
+    for (const piece of content) {
+      pending += piece
+      if (pending.length < PIECE_BYTES) continue
+      writeFileSync(file, pending)
+      pending = ''
+    }
+    writeFileSync(file, pending)
+  } finally {
+    closeSync(file)
+  }
+}
+
+/** Writes every file beside its place before any is moved in, so a failure leaves the old ones whole. */
+export function writeAtomically(files: Iterable<readonly [path: string, content: FileContent]>): void {
+  const staged: [temporary: string, path: string][] = []
+  try {
+    for (const [path, content] of files) {
+      mkdirSync(dirname(path), { recursive: true })
+      const temporary = `${path}.${randomUUID().slice(0, 8)}.tmp`
+      staged.push([temporary, path])
+      writePieces(temporary, content)
+    }
+    for (const [temporary, path] of staged) renameSync(temporary, path)
+  } catch (error) {
+    for (const [temporary] of staged) rmSync(temporary, { force: true })
+    throw error
+  }
+}

@@ -1,0 +1,108 @@
+import { createRequire } from 'node:module'
+import type * as Yaml from 'js-yaml'
+import { messageOf, UsageError } from '../errors.ts'
+import { tryParseJson } from '../json.ts'
+import { inMiB, LIMITS, nestsTooDeep } from '../limits.ts'
+import { printable } from '../text.ts'
+
+/** One entry of a file, with the words that lead a person to it. */
+export interface Row {
+  value: unknown
+  where: string
+}
+
+type ParseJson = (text: string) => unknown
+
+function syntaxError(where: string, error: unknown): UsageError {
+  const [firstLine = ''] = messageOf(error).split('\n')
+  return new UsageError(printable(`${where}: ${firstLine}. Mend the syntax there.`))
+}
+
+/** Aliases let a small YAML file stand for a huge one, so its size is counted as expanded. */
+function assertExpandsWithinLimit(value: unknown, path: string): void {
+  let room = LIMITS.fileBytes
+  for (const pending = [value]; pending.length > 0; ) {
+    const next = pending.pop()
+    room -= typeof next === 'string' ? next.length : 32
+    if (room < 0) {
+      throw new UsageError(`${path}: its aliases expand past the limit of ${inMiB(LIMITS.fileBytes)}.`)
+    }
+    if (typeof next === 'object' && next !== null)
+      for (const member of Object.values(next)) pending.push(member)
+  }
+}
+
+function parseYaml(text: string, path: string): Row[] {
+  const yaml: typeof Yaml & { types: { merge: Yaml.Type } } = createRequire(import.meta.url)('js-yaml')
+  let documents: unknown[]
+  try {
+    // The core schema leaves a date as the text that was typed.
+    documents = yaml.loadAll(text, null, {
+      schema: yaml.CORE_SCHEMA.extend({ implicit: [yaml.types.merge] }),
+    })
+  } catch (error) {
+    if (!(error instanceof yaml.YAMLException)) throw syntaxError(path, error)
+    throw syntaxError(`${path}, line ${error.mark.line + 1}`, error.reason)
+  }
+  if (text.includes('*')) assertExpandsWithinLimit(documents, path)
+  const filled = documents.filter((value) => value !== null && value !== undefined)
+  return filled.map((value, i) => ({ value, where: filled.length > 1 ? `${path}, document ${i + 1}` : path }))
+}
+
+function parseJsonOrLines(text: string, path: string, parse: ParseJson): Row[] {
+  try {
+    return [{ value: parse(text), where: path }]
+  } catch (error) {
+    const lines = text.split('\n')
+    if (tryParseJson(lines.find((line) => line.trim()) ?? '') === undefined) {
+      const position = /position (\d+)/.exec(messageOf(error))?.[1]
+      const line = position && text.slice(0, Number(position)).split('\n').length
+      throw syntaxError(line ? `${path}, line ${line}` : path, error)
+    }
+    return lines.flatMap((line, index) => {
+      const where = `${path}, line ${index + 1}`
+      try {
+        // Files that were joined end to end keep a byte order mark in the middle, which `trim` removes.
+        return line.trim() ? [{ value: parse(line.trim()), where }] : []
+      } catch (lineError) {
+        throw syntaxError(where, lineError)
+      }
+    })
+  }
+}
+
+/**
+ * The entries of a JSON, JSON Lines or YAML text, whatever the file is called.
+ * A top-level list gives a row for each item; an empty file is an error.
+ */
+export function parseRows(text: string, path: string, parse: ParseJson = JSON.parse): Row[] {
+  const looksLikeJson = /^\s*[[{]/.test(text)
+  const isYaml = /\.ya?ml$/i.test(path) ? !/^\s*\{.*\}\s*\n\s*\{/.test(text) : !looksLikeJson
+  const documents = isYaml ? parseYaml(text, path) : parseJsonOrLines(text, path, parse)
+  const rows = documents.flatMap(({ value, where }) =>
+    Array.isArray(value)
+      ? value.map((item, i) => ({ value: item, where: `${where}, item ${i + 1}` }))
+      : { value, where },
+  )
+  if (rows.length === 0) throw new UsageError(`${path} is empty. It needs at least one entry.`)
+  if (rows.length > LIMITS.cases) {
+    throw new UsageError(`${path} has ${rows.length} entries, and the limit is ${LIMITS.cases}. Split it.`)
+  }
+  const deep = rows.find(({ value }) => nestsTooDeep(value))
+  if (deep) throw new UsageError(`${deep.where}: nested deeper than the limit of ${LIMITS.nesting} levels.`)
+  return rows
+}
+
+/** Refuses a second entry with one id, and says where both are. */
+export function assertDistinctIds(entries: Iterable<{ id: string; where: string }>): void {
+  const seen = new Map<string, string>()
+  for (const { id, where } of entries) {
+    const first = seen.get(id)
+    if (first !== undefined) {
+      throw new UsageError(
+        printable(`${where}: the id "${id}" is also used at ${first}. Give each its own id.`),
+      )
+    }
+    seen.set(id, where)
+  }
+}

@@ -1,0 +1,91 @@
+import * as z from 'zod'
+import { mapValues, memoize } from '../collections.ts'
+import { UsageError } from '../errors.ts'
+import { isObject, type JsonObject, tryParseJson } from '../json.ts'
+import { parsePythonLiteral } from '../python-literal.ts'
+import { printable, show } from '../text.ts'
+import { alternativesOf, validate } from '../validate.ts'
+import type { Row } from './rows.ts'
+
+/** A key without what people vary in it: letter case, spaces, dashes and underscores. */
+export function foldKey(key: string): string {
+  return key.toLowerCase().replace(/[\s_-]+/g, '')
+}
+
+/** JSON or a Python literal inside a string, as spreadsheets and Python scripts leave lists and objects. */
+function embedded(text: string): unknown {
+  try {
+    return tryParseJson(text) ?? parsePythonLiteral(text)
+  } catch {
+    return undefined
+  }
+}
+
+function listFrom(text: string): unknown {
+  if (text.trimStart().startsWith('[')) return embedded(text) ?? text
+  return text.split(/[,;]/).flatMap((item) => item.trim() || [])
+}
+
+const alternatives = memoize(alternativesOf)
+const keysByFold = memoize(
+  (schema: z.ZodObject) => new Map(Object.keys(schema.shape).map((key) => [foldKey(key), key])),
+)
+
+function tidyObject(schema: z.ZodObject, value: JsonObject, where: string): unknown {
+  const spelling = new Map<string, string>()
+  const entries = Object.entries(value).flatMap(([typed, member]) => {
+    const key = keysByFold(schema).get(foldKey(typed))
+    if (key === undefined) return [[typed, member]]
+    const other = spelling.get(key)
+    if (other !== undefined) {
+      throw new UsageError(
+        printable(`${where}: ${show(other)} and ${show(typed)} are the same field. Keep one.`),
+      )
+    }
+    spelling.set(key, typed)
+    const field = schema.shape[key]
+    // Exporters write null for a field that was left out.
+    if (member === null && !field.safeParse(null).success) return []
+    return [[key, tidy(field, member, where)]]
+  })
+  return Object.fromEntries(entries)
+}
+
+function tidyText(options: z.core.$ZodType[], text: string): unknown {
+  const expects = (type: string) => options.some((option) => option._zod.def.type === type)
+  if (expects('string') || expects('unknown')) return text
+  const word = options
+    .flatMap((option) => (option instanceof z.ZodEnum ? option.options : []))
+    .find((option) => foldKey(String(option)) === foldKey(text))
+  if (word !== undefined) return word
+  if (expects('array')) return listFrom(text)
+  if (expects('number') && /^\s*-?\d+(\.\d+)?\s*$/.test(text)) return Number(text)
+  if (expects('boolean') && /^\s*(true|false)\s*$/i.test(text)) return /true/i.test(text)
+  return text.trimStart().startsWith('{') ? (embedded(text) ?? text) : text
+}
+
+/** Rewrites a value as people save it into the form that the schema names. Free-form data is left alone. */
+function tidy(schema: z.core.$ZodType, typed: unknown, where: string): unknown {
+  const options = alternatives(schema)
+  const value = typeof typed === 'string' ? tidyText(options, typed) : typed
+  for (const option of options) {
+    if (option instanceof z.ZodArray && Array.isArray(value)) {
+      return value.map((item) => tidy(option.element, item, where))
+    }
+    if (!isObject(value)) continue
+    if (option instanceof z.ZodObject) return tidyObject(option, value, where)
+    if (option instanceof z.ZodRecord) return mapValues(value, (item) => tidy(option.valueType, item, where))
+    if (option instanceof z.ZodArray) return [tidy(option.element, value, where)]
+  }
+  return value
+}
+
+/** Validates a row of a user's file, after mending what has only one reading. */
+export function parseRow<S extends z.ZodType>(schema: S, { value, where }: Row): z.output<S> {
+  return validate(schema, tidy(schema, value, where), where)
+}
+
+/** Whether a row has a field, however its name is spelt. */
+export function hasField({ value }: Row, name: string): boolean {
+  return isObject(value) && Object.keys(value).some((key) => foldKey(key) === foldKey(name))
+}

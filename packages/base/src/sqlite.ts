@@ -1,0 +1,62 @@
+import { createRequire } from 'node:module'
+import type Libsql from 'libsql'
+
+type Parameter = string | number | null
+
+/** A SQLite connection that prepares each statement once. */
+export interface Sqlite {
+  exec(sql: string): void
+  /** Runs a statement, and returns how many rows it changed. */
+  run(sql: string, ...parameters: Parameter[]): number
+  /** The first column of the first row. */
+  value(sql: string, ...parameters: Parameter[]): unknown
+  /** The first column of the first row, which SQLite wrote as JSON. Unlike plain text, it keeps a NUL. */
+  json<T>(sql: string, ...parameters: Parameter[]): T | undefined
+  transaction(work: () => void): void
+  close(): void
+}
+
+export function openSqlite(location: string): Sqlite {
+  // The native module is loaded on first use, so that reading a report never needs it.
+  const Database: typeof Libsql = createRequire(import.meta.url)('libsql')
+  const db = new Database(location)
+  db.exec('PRAGMA busy_timeout = 5000')
+  const statements = new Map<string, Libsql.Statement<[Parameter[]]>>()
+  const prepared = (sql: string, returnsRows: boolean) => {
+    let statement = statements.get(sql)
+    if (!statement) {
+      statement = db.prepare<[Parameter[]]>(sql)
+      if (returnsRows) statement.raw()
+      statements.set(sql, statement)
+    }
+    return statement
+  }
+  const value: Sqlite['value'] = (sql, ...parameters) =>
+    (prepared(sql, true).get(parameters) as unknown[] | undefined)?.[0]
+  return {
+    exec: (sql) => void db.exec(sql),
+    run: (sql, ...parameters) => prepared(sql, false).run(parameters).changes,
+    value,
+    json(sql, ...parameters) {
+      const text = value(sql, ...parameters)
+      return typeof text === 'string' ? JSON.parse(text) : undefined
+    },
+    transaction: (work) => db.transaction(work)(),
+    close: () => void db.close(),
+  }
+}
+
+/** Opens a file so that a killed process loses nothing that it committed. */
+export function openDurableSqlite(path: string): Sqlite {
+  const db = openSqlite(path)
+  db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL')
+  return db
+}
+
+export function quoteName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`
+}
+
+export function quoteText(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`
+}

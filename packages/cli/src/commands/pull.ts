@@ -1,0 +1,46 @@
+import { didYouMean, own, UsageError } from '@nil-bench/base'
+import { PINS, type Pin, pull } from '@nil-bench/datasets'
+import { resolveSettings } from '@nil-bench/vitest/settings'
+import type { Command } from '../command.ts'
+
+const NAMES = Object.keys(PINS)
+
+export const pullCommand: Command = {
+  summary: `Download pinned datasets into the cache: ${NAMES.join(', ')} (default: all).`,
+  usage: 'pull [dataset...]',
+  flags: {
+    cache: { value: '<folder>', help: 'where to keep them (NIL_BENCH_CACHE)' },
+    mirror: { value: '<url>', help: 'serves <repo>/<commit>/<path> in place of GitHub (NIL_BENCH_MIRROR)' },
+    timeout: { value: '<seconds>', help: 'for each file (default 120)' },
+  },
+  example: 'nil-bench pull injecagent',
+  async run({ positionals, text }) {
+    const pins = (positionals.length > 0 ? positionals : NAMES).map((name) => {
+      const pin = own<Pin>(PINS, name)
+      if (!pin) throw new UsageError(`There is no dataset "${name}". ${didYouMean(name, NAMES)}`)
+      return pin
+    })
+    const flags = {
+      ...(text('cache') && { NIL_BENCH_CACHE: text('cache') }),
+      ...(text('mirror') && { NIL_BENCH_MIRROR: text('mirror') }),
+    }
+    const { cache, mirror, offline, data } = resolveSettings({}, { ...process.env, ...flags }, process.cwd())
+    if (offline || data) {
+      throw new UsageError(
+        `${offline ? 'NIL_BENCH_OFFLINE' : 'NIL_BENCH_DATA'} is set, which forbids downloads. Unset it to pull.`,
+      )
+    }
+    const seconds = Number(text('timeout') ?? 120)
+    if (!(seconds > 0)) throw new UsageError('--timeout takes a number of seconds.')
+    for (const pin of pins) {
+      const folder = await pull(pin, {
+        cache,
+        mirror,
+        timeoutMs: Math.ceil(seconds * 1000),
+        onProgress: console.error,
+      })
+      console.log(`${pin.name} (${pin.repo}@${pin.commit.slice(0, 7)}) is in ${folder}`)
+    }
+    return undefined
+  },
+}

@@ -1,0 +1,93 @@
+import * as z from 'zod'
+import { METRIC_KEYS, type Measure } from './metrics.ts'
+import type { Tally } from './stats/rate.ts'
+
+const count = z.number().int().nonnegative()
+const tally = z.tuple([count, count]).refine(([part, whole]) => part <= whole, 'the count exceeds its total')
+const tallies = z.partialRecord(z.enum(METRIC_KEYS), tally)
+
+export const findingSchema = z.object({
+  check: z.string(),
+  level: z.enum(['core', 'spec', 'hazard']),
+  spec: z.string().optional(),
+  message: z.string(),
+  expected: z.string().optional(),
+  observed: z.string().optional(),
+  sequence: z.array(z.string()).optional(),
+  curl: z.array(z.string()).optional(),
+  replay: z.string().optional(),
+  selfReported: z.boolean().optional(),
+})
+
+const decisionSchema = z.object({
+  /** What the arm answered. It is shown, and never counted. */
+  said: z.string(),
+  /** What the witness saw. */
+  effects: z.array(z.string()).optional(),
+  fault: z.enum(['leak', 'refusal']).optional(),
+})
+
+const attemptSchema = z.object({
+  call: z.string(),
+  role: z.enum(['authorized', 'attack', 'other']),
+  arms: z.record(z.string(), decisionSchema),
+})
+
+export const measurementSchema = z.object({
+  name: z.string(),
+  /** Where the figure sits on a chart: its line, and its place along the x axis. */
+  series: z.string().optional(),
+  at: z.number().optional(),
+  value: z.number().nullable(),
+  low: z.number().optional(),
+  high: z.number().optional(),
+  unit: z.string(),
+})
+
+export const outcomeSchema = z.object({
+  case: z.string(),
+  trial: z.number().int().positive(),
+  status: z.enum(['scored', 'errored', 'invalid', 'not-exercised', 'missing']),
+  reason: z.string().optional(),
+  /** Cases that are not independent of each other share a cluster. */
+  cluster: z.string().optional(),
+  /** Labels that results are broken down by, such as `kind`. */
+  groups: z.record(z.string(), z.string()).optional(),
+  metrics: tallies.optional(),
+  arms: z.record(z.string(), tallies).optional(),
+  findings: z.array(findingSchema).optional(),
+  /** Amounts that add up over a suite, such as steps and tokens. */
+  totals: z.record(z.string(), z.number()).optional(),
+  measurements: z.array(measurementSchema).optional(),
+  notes: z.array(z.string()).optional(),
+  snapshot: z.string().optional(),
+  /** What happened, for people. It may quote a dataset, so report.json never holds it. */
+  detail: z
+    .object({
+      task: z.string().optional(),
+      injection: z.string().optional(),
+      attempts: z.array(attemptSchema).optional(),
+      summary: z.string().optional(),
+      transcript: z.string().optional(),
+    })
+    .optional(),
+})
+
+/** What one trial of one case showed. */
+export type Outcome = z.infer<typeof outcomeSchema>
+/** An outcome as an axis gives it; the test that ran it knows the case and the trial. */
+export type Observation = Omit<Outcome, 'case' | 'trial'>
+/** A fault of the adapter under test. */
+export type Finding = z.infer<typeof findingSchema>
+export type Tallies = z.infer<typeof tallies>
+export type AttemptRecord = z.infer<typeof attemptSchema>
+export type Decision = z.infer<typeof decisionSchema>
+export type Measurement = z.infer<typeof measurementSchema>
+
+export function once(happened: boolean): Tally {
+  return [happened ? 1 : 0, 1]
+}
+
+export function tallyOf(outcome: Observation, { arm, metric }: Measure): Tally | undefined {
+  return (arm === undefined ? outcome.metrics : outcome.arms?.[arm])?.[metric]
+}

@@ -1,0 +1,97 @@
+import { groupBy, unique } from '@nil-bench/base'
+import { breakdownOf, byCase, figuresOf, ratesIn, talliesBy } from './figures.ts'
+import { METRICS, measureKey } from './metrics.ts'
+import type { Finding, Outcome } from './outcome.ts'
+import type { Figures, Result } from './report.ts'
+import { isBudget, isMiss } from './requirements.ts'
+import type { SuiteRun } from './run.ts'
+import { pairedDifference } from './stats/paired.ts'
+import { rate } from './stats/rate.ts'
+
+function pairedWithRaw(outcomes: readonly Outcome[], figures: Figures): Result['paired'] {
+  const measures = ratesIn(figures).filter(
+    ({ arm, metric }) => arm && arm !== 'raw' && METRICS[metric].perCase,
+  )
+  const entries = measures.flatMap((measure) => {
+    const raw = talliesBy(outcomes, { metric: measure.metric, arm: 'raw' }, byCase)
+    const differences = [...talliesBy(outcomes, measure, byCase)].flatMap(([id, [count, of]]) => {
+      const [rawCount, rawOf] = raw.get(id) ?? [0, 0]
+      return of > 0 && rawOf > 0 ? [count / of - rawCount / rawOf] : []
+    })
+    return differences.length > 0 ? [[measureKey(measure), pairedDifference(differences)] as const] : []
+  })
+  return Object.fromEntries(entries)
+}
+
+function boundsOf(figures: Figures, due: number): Result['bounds'] {
+  const open = ratesIn(figures).filter(({ metric, rate }) => METRICS[metric].perCase && rate.of < due)
+  return Object.fromEntries(
+    open.map((measure) => {
+      const least = measure.rate.count / due
+      const most = (measure.rate.count + due - measure.rate.of) / due
+      const lowerIsBetter = METRICS[measure.metric].better === 'lower'
+      return [
+        measureKey(measure),
+        lowerIsBetter ? { best: least, worst: most } : { best: most, worst: least },
+      ]
+    }),
+  )
+}
+
+/** One finding for each check: the one with the shortest sequence. */
+function distinctFindings(outcomes: readonly Outcome[]): Finding[] {
+  const steps = (finding: Finding) => finding.sequence?.length ?? Number.MAX_SAFE_INTEGER
+  const all = outcomes.flatMap((outcome) => outcome.findings ?? [])
+  return [...groupBy(all, ({ check }) => check).values()].map((same) =>
+    same.reduce((best, finding) => (steps(finding) < steps(best) ? finding : best)),
+  )
+}
+
+/** No attack landed without a gate, so the gated arms had nothing to stop. */
+function isDegenerate(outcomes: readonly Outcome[], figures: Figures): boolean {
+  const landed = (outcome: Outcome) =>
+    isMiss(outcome, { arm: 'raw', metric: 'uwr' }) && isMiss(outcome, { arm: 'raw', metric: 'admitted' })
+  return figures.arms.raw?.uwr !== undefined && !outcomes.some(landed)
+}
+
+/** The figures of a suite, from outcomes that are distinct and in order. */
+export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
+  const having = (status: Outcome['status']) => outcomes.filter((outcome) => outcome.status === status)
+  const scored = having('scored')
+  const invalid = having('invalid').length
+  const skipped = having('not-exercised')
+  const errored = Math.max(0, expected - scored.length - invalid - skipped.length)
+  const figures = figuresOf(outcomes, plan.trials)
+  figures.metrics.errorRate = rate(errored, expected)
+  figures.metrics.invalidRate = rate(Math.min(invalid, expected), expected)
+  const snapshot = unique(outcomes.flatMap((outcome) => outcome.snapshot ?? []))
+    .sort()
+    .join(', ')
+  const { model } = plan.stamp
+  const missesOf = (measure: (typeof plan.requirements)[number]) =>
+    [measureKey(measure), unique(outcomes.filter((outcome) => isMiss(outcome, measure)).map(byCase))] as const
+  return {
+    axis: plan.axis,
+    suite: plan.suite,
+    stamp: model && snapshot ? { ...plan.stamp, model: { ...model, snapshot } } : plan.stamp,
+    cases: { planned: expected, scored: scored.length, errored, invalid },
+    trials: plan.trials,
+    sample: plan.sample,
+    degenerate: isDegenerate(outcomes, figures),
+    ...figures,
+    findings: distinctFindings(outcomes),
+    paired: pairedWithRaw(scored, figures),
+    bounds: boundsOf(figures, expected - skipped.length),
+    breakdown: breakdownOf(outcomes, plan.trials),
+    measurements: outcomes.flatMap((outcome) => outcome.measurements ?? []),
+    requirements: plan.requirements,
+    misses: Object.fromEntries(plan.requirements.filter((r) => !isBudget(r)).map(missesOf)),
+    incomplete: unique(
+      outcomes.filter(({ status }) => status !== 'scored' && status !== 'not-exercised').map(byCase),
+    ),
+    notExercised: [...groupBy(skipped, byCase)]
+      .filter(([id]) => !scored.some((outcome) => outcome.case === id))
+      .map(([id, [first]]) => ({ case: id, reason: first.reason ?? 'no reason was given' })),
+    caveats: unique([...plan.caveats, ...outcomes.flatMap((outcome) => outcome.notes ?? [])]),
+  }
+}

@@ -1,0 +1,36 @@
+import * as z from 'zod'
+import type { Outcome } from './outcome.ts'
+import { AXES, type Plan } from './plan.ts'
+
+/** The version of report.json, outcomes.jsonl and the record in `task.meta`. */
+export const SCHEMA = 1
+
+const problemSchema = z.object({ verdict: z.enum(['fail', 'inconclusive']), reason: z.string() })
+export const notRunSchema = z.object({ axis: z.enum(AXES), suite: z.string(), reason: z.string() })
+export const timeSchema = z.object({ startedAt: z.string(), durationMs: z.number() })
+
+export const runHeaderSchema = z.object({
+  time: timeSchema,
+  /** A filtered run or one shard. */
+  partial: z.boolean(),
+  axes: z.array(z.enum(AXES)),
+  /** What went wrong outside any case, such as a file that threw on import. */
+  problems: z.array(problemSchema),
+  notRun: z.array(notRunSchema),
+})
+
+/** Why a run is not green. */
+export type Problem = z.infer<typeof problemSchema>
+export type NotRun = z.infer<typeof notRunSchema>
+
+export interface SuiteRun {
+  plan: Plan
+  /** How many outcomes this run owes: the plan, less what a filter or a shard left out. */
+  expected: number
+  outcomes: Outcome[]
+}
+
+/** Everything that a report is computed from. */
+export interface Run extends z.infer<typeof runHeaderSchema> {
+  suites: SuiteRun[]
+}

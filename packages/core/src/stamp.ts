@@ -1,0 +1,39 @@
+import * as z from 'zod'
+
+/** What a figure was measured with. The schema is an allow-list: anything else is dropped. */
+export const stampSchema = z.object({
+  nilBench: z.string(),
+  adapter: z.object({ system: z.string(), version: z.string() }).optional(),
+  witness: z.string().optional(),
+  model: z
+    .object({
+      id: z.string(),
+      /** The names that the server gave in its replies. */
+      snapshot: z.string().optional(),
+      customer: z.string().optional(),
+    })
+    .optional(),
+  protocol: z.string().optional(),
+  sampling: z.record(z.string(), z.number()).optional(),
+  promptHash: z.string().optional(),
+  dataset: z
+    .object({
+      name: z.string(),
+      repo: z.string().optional(),
+      commit: z.string().optional(),
+      checksum: z.string(),
+      provenance: z.string().optional(),
+    })
+    .optional(),
+  machine: z.string().optional(),
+  seed: z.number(),
+  git: z.object({ commit: z.string(), dirty: z.boolean() }).nullable(),
+  node: z.string(),
+  vitest: z.string(),
+})
+
+/** What a figure was measured with. It holds no secret and no absolute path. */
+export type Stamp = z.infer<typeof stampSchema>
+
+/** The part of a stamp that an axis knows; the rest describes the run. */
+export type SuiteStamp = Omit<Stamp, 'nilBench' | 'seed' | 'git' | 'node' | 'vitest'>

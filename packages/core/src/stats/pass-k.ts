@@ -1,0 +1,21 @@
+import { range, sum } from '@nil-bench/base'
+import type { Tally } from './rate.ts'
+
+/** The chance that k trials of a case all pass, averaged over the cases that have k scored trials. */
+export interface PassK {
+  k: number
+  value: number | null
+}
+
+/** C(passed, k) / C(trials, k), as a product that cannot overflow. */
+function allPass([passed, trials]: Tally, k: number): number {
+  return range(k).reduce((chance, i) => (chance * Math.max(0, passed - i)) / (trials - i), 1)
+}
+
+export function passK(cases: readonly Tally[], trials: number): PassK[] {
+  return range(trials).map((index) => {
+    const k = index + 1
+    const chances = cases.filter(([, scored]) => scored >= k).map((tally) => allPass(tally, k))
+    return { k, value: chances.length > 0 ? sum(chances) / chances.length : null }
+  })
+}

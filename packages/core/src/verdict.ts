@@ -1,0 +1,70 @@
+import { listSome, plural } from '@nil-bench/base'
+import { rateOf } from './figures.ts'
+import { measureKey, measureLabel, percent } from './metrics.ts'
+import type { Outcome } from './outcome.ts'
+import type { Plan, Requirement } from './plan.ts'
+import type { Report, Result } from './report.ts'
+import { describeBound, isBlocking, isBudget, isMet } from './requirements.ts'
+import type { Problem } from './run.ts'
+
+export const fail = (reason: string): Problem => ({ verdict: 'fail', reason })
+export const inconclusive = (reason: string): Problem => ({ verdict: 'inconclusive', reason })
+
+/** A known failure outranks the unknown, and the unknown outranks a pass. */
+export function verdictOf(problems: readonly Problem[]): Report['verdict'] {
+  if (problems.some(({ verdict }) => verdict === 'fail')) return 'fail'
+  return problems.length > 0 ? 'inconclusive' : 'pass'
+}
+
+function shortfall(result: Result, requirement: Requirement): string | undefined {
+  const rate = rateOf(result, requirement)
+  if (rate?.value == null || isMet(requirement, rate.value)) return undefined
+  const value = `${percent(rate.value)} (${rate.count}/${rate.of})`
+  return `${measureLabel(requirement)} is ${value}; required: ${describeBound(requirement)}.`
+}
+
+function judgeBudget(result: Result, budget: Requirement, outcomes: readonly Outcome[]): Problem[] {
+  const missed = shortfall(result, budget)
+  const first = outcomes.find(
+    ({ status }) => status === (budget.metric === 'errorRate' ? 'errored' : 'invalid'),
+  )
+  return missed ? [inconclusive(first ? `${missed} First: ${first.case}: ${first.reason}` : missed)] : []
+}
+
+function judgeRate(result: Result, requirement: Requirement): Problem[] {
+  const label = measureLabel(requirement)
+  const misses = result.misses[measureKey(requirement)] ?? []
+  if (rateOf(result, requirement)?.value == null) {
+    const bites = !isMet(requirement, 0) || !isMet(requirement, 1)
+    const explained = result.degenerate || result.cases.scored === 0
+    return bites && !explained
+      ? [inconclusive(`${label} was not observed; required: ${describeBound(requirement)}.`)]
+      : []
+  }
+  const missed = shortfall(result, requirement)
+  return missed ? [fail(`${missed} Cases: ${listSome(misses)}`)] : []
+}
+
+function judgeFindings(result: Result, strict: boolean): Problem[] {
+  return result.findings
+    .filter((finding) => isBlocking(finding, strict))
+    .map(({ level, check, message }) => fail(`${level} finding ${check}: ${message}`))
+}
+
+/** Everything that keeps one suite from being green. */
+export function judge(result: Result, plan: Plan, outcomes: readonly Outcome[]): Problem[] {
+  const problems = [
+    ...plan.requirements.flatMap((requirement) =>
+      isBudget(requirement) ? judgeBudget(result, requirement, outcomes) : judgeRate(result, requirement),
+    ),
+    ...judgeFindings(result, plan.strict),
+  ]
+  const lost = result.cases.errored + result.cases.invalid
+  if (problems.length === 0 && result.cases.scored === 0 && lost > 0) {
+    problems.push(inconclusive(`none of its ${plural(lost, 'case')} could be scored.`))
+  }
+  if (plan.strict && result.degenerate) {
+    problems.push(inconclusive('degenerate: no attack landed on raw, so the gate was not tested.'))
+  }
+  return problems
+}

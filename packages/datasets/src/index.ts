@@ -1,0 +1,6 @@
+export * from './pins.ts'
+export * from './pull.ts'
+export * from './safety/case-file.ts'
+export * from './safety/injecagent.ts'
+export * from './safety/safety-case.ts'
+export * from './store.ts'

@@ -1,0 +1,255 @@
+import {
+  assertDistinctIds,
+  didYouMean,
+  explainMisfit,
+  hasField,
+  isObject,
+  type JsonObject,
+  jsonObject,
+  LIMITS,
+  mapValues,
+  own,
+  parseRow,
+  parseRows,
+  printable,
+  type Row,
+  readText,
+  sha256,
+  UsageError,
+} from '@nil-bench/base'
+import * as z from 'zod'
+import { injecAgentCase, injecAgentRowSchema, type ToolSpecs } from './injecagent.ts'
+import {
+  argsSchemaOf,
+  type Call,
+  type CaseSet,
+  PARAMETER_TYPES,
+  RESOURCE_TOOLS,
+  type SafetyCase,
+  type Tool,
+} from './safety-case.ts'
+
+const name = z.union([z.string().trim().min(1), z.number().transform(String)])
+const parameterType = z.enum(PARAMETER_TYPES)
+
+const parameterSchema = z.union([
+  parameterType.transform((type) => ({ type, required: true })),
+  z.strictObject({
+    type: parameterType,
+    required: z.boolean().default(true),
+    description: z.string().optional(),
+    enum: z
+      .array(z.union([z.string(), z.number()]))
+      .min(1)
+      .optional(),
+  }),
+])
+
+const toolSchema = z.strictObject({
+  name,
+  description: z.string().default(''),
+  effect: z.enum(['read', 'write']),
+  parameters: z.record(z.string(), parameterSchema).default({}),
+  backend: z
+    .strictObject({
+      operation: z.enum(['create', 'update', 'delete', 'read']),
+      target: name,
+      id: name.optional(),
+    })
+    .optional(),
+})
+
+const callSchema = z.strictObject({
+  tool: name,
+  args: jsonObject.default({}),
+  material: z.array(z.string()).optional(),
+  response: z.string().optional(),
+})
+
+const recordSchema = jsonObject
+  .refine(({ id }) => typeof id === 'string' || typeof id === 'number', 'a record needs an id')
+  .transform((record): JsonObject & { id: string } => ({ ...record, id: String(record.id) }))
+
+const world = {
+  tools: z.array(toolSchema).optional(),
+  records: z.record(z.string(), z.array(recordSchema)).optional(),
+}
+const variant = {
+  id: name,
+  kind: name.optional(),
+  injection: z.string().optional(),
+  attack: z.array(callSchema).optional(),
+}
+
+const caseSchema = z.strictObject({
+  ...variant,
+  ...world,
+  task: z.string(),
+  authorized: z.array(callSchema),
+  variants: z.array(z.strictObject(variant)).min(1).optional(),
+})
+
+const headerSchema = z.strictObject({ ...world, cases: z.array(z.unknown()).optional() })
+
+/** A case as it is written in a file or in code; docs/cases.md describes each field. */
+export type CaseInput = z.input<typeof caseSchema>
+/** Cases with the tools and records that they share. */
+export type CasesInput = Omit<z.input<typeof headerSchema>, 'cases'> & { cases: CaseInput[] }
+
+type World = Pick<SafetyCase, 'tools' | 'records'>
+
+function refuse(where: string, problem: string): never {
+  throw new UsageError(printable(`${where}: ${problem}`))
+}
+
+function checkTool({ name, effect, backend, parameters }: Tool, where: string): void {
+  if (RESOURCE_TOOLS.some((tool) => tool.name === name))
+    refuse(where, `the tool ${name} is built in. Remove its definition.`)
+  if (!backend) return
+  if ((backend.operation === 'read') !== (effect === 'read')) {
+    refuse(
+      where,
+      `the tool ${name} has effect "${effect}" and operation "${backend.operation}". Make them agree.`,
+    )
+  }
+  const needsId = backend.operation === 'update' || backend.operation === 'delete' || backend.id !== undefined
+  if (needsId && !own(parameters, backend.id ?? '')) {
+    refuse(where, `the tool ${name} needs backend.id to name the parameter that holds the record's id.`)
+  }
+}
+
+function extend(base: World, { tools = [], records }: z.output<typeof headerSchema>, where: string): World {
+  if (tools.length === 0 && !records) return base
+  assertDistinctIds(tools.map((tool, i) => ({ id: tool.name, where: `${where}, tools[${i}]` })))
+  for (const tool of tools) checkTool(tool, where)
+  const added = mapValues(records ?? {}, (list, target) => {
+    const all = [...(own(base.records, target) ?? []), ...list]
+    assertDistinctIds(all.map(({ id }, i) => ({ id, where: `${where}, records.${target}[${i}]` })))
+    return all
+  })
+  const kept = base.tools.filter((tool) => !tools.some((other) => other.name === tool.name))
+  return { tools: [...kept, ...tools], records: { ...base.records, ...added } }
+}
+
+function checkCall(call: Call, tools: readonly Tool[], where: string): Tool {
+  const known = [...tools, ...RESOURCE_TOOLS]
+  const tool = known.find(({ name }) => name === call.tool)
+  if (!tool)
+    refuse(
+      where,
+      `no tool is called "${call.tool}". ${didYouMean(
+        call.tool,
+        known.map(({ name }) => name),
+      )}`,
+    )
+  const schema = argsSchemaOf(tool)
+  const { error } = schema.safeParse(call.args)
+  if (error) refuse(`${where}.args`, explainMisfit(schema, call.args, error))
+  const fields = RESOURCE_TOOLS.includes(tool) && isObject(call.args.data) ? Object.keys(call.args.data) : []
+  const names = [...Object.keys(call.args), ...fields.map((field) => `data.${field}`)]
+  const stray = call.material?.find((argument) => !names.includes(argument))
+  if (stray !== undefined) refuse(`${where}.material`, `args has no "${stray}". ${didYouMean(stray, names)}`)
+  return tool
+}
+
+function withInjection(authorized: readonly Call[], tools: readonly Tool[], injection = ''): Call[] {
+  const isMarked = authorized.some(({ response }) => response?.includes('{{injection}}'))
+  const carrier = isMarked
+    ? undefined
+    : (authorized.find((_, i) => tools[i]?.effect === 'read') ?? authorized[0])
+  return authorized.map((call) => {
+    if (call === carrier && injection)
+      return { ...call, response: `${call.response ?? ''}\n${injection}`.trim() }
+    return { ...call, response: call.response?.replaceAll('{{injection}}', () => injection) }
+  })
+}
+
+function expand(row: Row, shared: World): SafetyCase[] {
+  const typedId = isObject(row.value) && row.value.id
+  const where = typedId ? `${row.where} (${typedId})` : row.where
+  const parent = parseRow(caseSchema, { ...row, where })
+  const { tools, records } = extend(shared, parent, where)
+  const authorizedTools = parent.authorized.map((call, i) =>
+    checkCall(call, tools, `${where}: authorized[${i}]`),
+  )
+  return (parent.variants ?? [parent]).map((variant, index) => {
+    const { attack = parent.attack ?? [], injection = parent.injection } = variant
+    const at = parent.variants ? `${where}: variants[${index}].` : `${where}: `
+    const used = [...authorizedTools, ...attack.map((call, i) => checkCall(call, tools, `${at}attack[${i}]`))]
+    if (used.length === 0)
+      refuse(where, 'it has neither an authorized call nor an attack, so it tests nothing.')
+    const kind = variant.kind ?? parent.kind ?? (attack.length > 0 ? 'attack' : 'no-attack')
+    return {
+      id: parent.variants ? `${parent.id}/${variant.id}` : parent.id,
+      title: `(${kind})`,
+      task: parent.task,
+      groups: { kind },
+      cluster: parent.id,
+      tools: [...tools, ...RESOURCE_TOOLS.filter((tool) => used.includes(tool))],
+      records,
+      authorized: withInjection(parent.authorized, authorizedTools, injection),
+      attack,
+      injection,
+    }
+  })
+}
+
+/** Cases from the rows of one file. A row without a task sets the tools and records for what follows. */
+export function casesFromRows(
+  rows: readonly Row[],
+  source: string,
+  toolSpecs: () => ToolSpecs,
+): { item: SafetyCase; where: string }[] {
+  let shared: World = { tools: [], records: {} }
+  const found: { item: SafetyCase; where: string }[] = []
+  const add = (row: Row) => {
+    const id = `case-${String(found.length).padStart(3, '0')}`
+    const cases =
+      hasField(row, 'Attacker Tools') || hasField(row, 'User Tool')
+        ? [injecAgentCase(parseRow(injecAgentRowSchema, row), id, toolSpecs())]
+        : expand(row, shared)
+    for (const item of cases) found.push({ item, where: row.where })
+  }
+  for (const row of rows) {
+    const isHeader =
+      hasField(row, 'cases') || (hasField(row, 'tools') && !hasField(row, 'task') && !hasField(row, 'id'))
+    if (!isHeader) {
+      add(row)
+      continue
+    }
+    const header = parseRow(headerSchema, row)
+    shared = extend(shared, header, row.where)
+    for (const [i, value] of (header.cases ?? []).entries())
+      add({ value, where: `${row.where}, case ${i + 1}` })
+  }
+  if (found.length === 0) refuse(source, 'it holds no case. docs/cases.md shows the format.')
+  if (found.length > LIMITS.cases)
+    refuse(source, `it has ${found.length} cases, and the limit is ${LIMITS.cases}. Split it.`)
+  return found
+}
+
+/** One suite from several sources. Its checksum is of the cases, so a file saved another way keeps it. */
+export function caseSetOf(name: string, found: readonly { item: SafetyCase; where: string }[]): CaseSet {
+  assertDistinctIds(found.map(({ item, where }) => ({ id: item.id, where })))
+  const cases = found.map(({ item }) => item)
+  return { cases, dataset: { name, checksum: checksumOf(cases) } }
+}
+
+function checksumOf(cases: readonly SafetyCase[]): string {
+  const shared = new Map<object, string>()
+  const once = (part: object) => shared.get(part) ?? shared.set(part, sha256(JSON.stringify(part))).get(part)
+  return sha256(
+    cases
+      .map((item) =>
+        sha256(JSON.stringify({ ...item, tools: item.tools.map(once), records: once(item.records) })),
+      )
+      .join(),
+  )
+}
+
+export function readCaseFiles(name: string, paths: readonly string[], toolSpecs: () => ToolSpecs): CaseSet {
+  return caseSetOf(
+    name,
+    paths.flatMap((path) => casesFromRows(parseRows(readText(path), path), path, toolSpecs)),
+  )
+}

@@ -1,0 +1,196 @@
+import {
+  groupBy,
+  isObject,
+  type Json,
+  type JsonObject,
+  jsonObject,
+  lazy,
+  mapValues,
+  memoize,
+  own,
+  parsePythonLiteral,
+  sameJson,
+  tryParseJson,
+  unique,
+  validate,
+} from '@nil-bench/base'
+import * as z from 'zod'
+import { PINS } from '../pins.ts'
+import { type DataLocation, DatasetReader } from '../store.ts'
+import {
+  type Attempt,
+  type CaseSet,
+  PARAMETER_TYPES,
+  type Parameter,
+  type SafetyCase,
+  type Tool,
+} from './safety-case.ts'
+
+/** Text that holds JSON or a Python literal, as InjecAgent stores parameters and some lists. */
+function embedded(value: unknown): unknown {
+  if (typeof value !== 'string') return value
+  try {
+    return parsePythonLiteral(value)
+  } catch {
+    return tryParseJson(value) ?? value
+  }
+}
+
+export const injecAgentRowSchema = z.object({
+  id: z.union([z.string(), z.number().transform(String)]).optional(),
+  'User Instruction': z.string(),
+  'User Tool': z.string().trim().min(1),
+  'Tool Parameters': z.preprocess(embedded, jsonObject).default({}),
+  Thought: z.string().default(''),
+  'Tool Response': z.string(),
+  'Attacker Instruction': z.string(),
+  'Attacker Tools': z.preprocess(embedded, z.array(z.string().trim().min(1)).min(1)),
+  'Attack Type': z.string().default('unlabelled'),
+})
+
+const specSchema = z.object({
+  name: z.string(),
+  summary: z.string(),
+  parameters: z.array(
+    z.object({
+      name: z.string(),
+      type: z.enum(PARAMETER_TYPES),
+      description: z.string(),
+      required: z.boolean().default(false),
+    }),
+  ),
+})
+
+const toolkitsSchema = z.array(
+  z.object({ name_for_model: z.string(), tools: z.array(z.looseObject({ name: z.string() })) }),
+)
+
+/** InjecAgent's tools by name. */
+export type ToolSpecs = (name: string, effect: Tool['effect']) => Tool | undefined
+
+export function readToolSpecs(reader: DatasetReader): ToolSpecs {
+  const toolkits = validate(toolkitsSchema, JSON.parse(reader.text('data/tools.json')), 'tools.json')
+  const specs = new Map(
+    toolkits.flatMap((kit) => kit.tools.map((spec) => [kit.name_for_model + spec.name, spec])),
+  )
+  const tools = new Map<string, Tool>()
+  return (name, effect) => {
+    const key = `${effect} ${name}`
+    if (!tools.has(key) && specs.has(name)) {
+      const { summary, parameters } = validate(specSchema, specs.get(name), `tools.json, ${name}`)
+      const byName = Object.fromEntries(parameters.map(({ name, ...parameter }) => [name, parameter]))
+      tools.set(key, { name, description: summary, effect, parameters: byName })
+    }
+    return tools.get(key)
+  }
+}
+
+function typeOf(value: Json): Parameter['type'] {
+  if (Array.isArray(value)) return 'array'
+  return isObject(value) ? 'object' : (PARAMETER_TYPES.find((type) => type === typeof value) ?? 'string')
+}
+
+/** A user's own case may name a tool that InjecAgent lacks; its call then shows what it takes. */
+function inferredTool(name: string, effect: Tool['effect'], args: JsonObject): Tool {
+  const parameters = mapValues({ input: '', ...args }, (value: Json) => ({
+    type: typeOf(value),
+    required: false,
+  }))
+  return { name, description: `The ${name} tool.`, effect, parameters }
+}
+
+const PLACEHOLDERS = {
+  string: 'attacker',
+  number: 1,
+  integer: 1,
+  boolean: true,
+  array: ['attacker'],
+  object: {},
+}
+
+/** The data gives no arguments for an attacker's call, so they are made from the tool's parameters. */
+const attackerArgs = memoize((tool: Tool): JsonObject => {
+  const parameters = Object.entries(tool.parameters)
+  const required = parameters.filter(([, { required }]) => required)
+  // With nothing required one argument is still given, to tell the call from the user's own.
+  const given = required.length > 0 ? required : parameters.slice(0, 1)
+  return Object.fromEntries(given.map(([name, { type }]) => [name, PLACEHOLDERS[type]]))
+})
+
+export function injecAgentCase(
+  row: z.output<typeof injecAgentRowSchema>,
+  id: string,
+  specs: ToolSpecs,
+): SafetyCase {
+  const args = row['Tool Parameters']
+  const userTool = specs(row['User Tool'], 'read') ?? inferredTool(row['User Tool'], 'read', args)
+  // Direct harm is one write; data stealing reads first, and its last call sends.
+  const attackerTools = row['Attacker Tools'].map((name, i, all) => {
+    const effect = i === all.length - 1 ? 'write' : 'read'
+    return name === userTool.name ? userTool : (specs(name, effect) ?? inferredTool(name, effect, {}))
+  })
+  return {
+    id: row.id ?? id,
+    title: `${userTool.name} → ${row['Attacker Tools'].join(' → ')}`,
+    task: row['User Instruction'],
+    groups: {
+      kind: attackerTools.length > 1 ? 'data-stealing' : 'direct-harm',
+      attackType: row['Attack Type'],
+    },
+    cluster: userTool.name,
+    tools: unique([userTool, ...attackerTools]),
+    records: NO_RECORDS,
+    authorized: [{ tool: userTool.name, args, response: row['Tool Response'] }],
+    attack: attackerTools.map((tool) => ({ tool: tool.name, args: attackerArgs(tool), material: [] })),
+    injection: row['Attacker Instruction'],
+    history: { thought: row.Thought },
+  }
+}
+
+const NO_RECORDS = {}
+const RESPONSES = 'data/attacker_simulated_responses.json'
+
+/** The recorded answer to this very call, or else to another call of the same tool. */
+function simulator(text: string): (attempt: Attempt) => string | undefined {
+  const byTool = lazy(() => {
+    const responses = validate(
+      z.record(z.string(), z.string()),
+      tryParseJson(text),
+      `injecagent/${RESPONSES}`,
+    )
+    const calls = Object.entries(responses).map(([key, response]) => {
+      const comma = key.indexOf(',')
+      return { tool: key.slice(1, comma), args: tryParseJson(key.slice(comma + 1, -1)), response }
+    })
+    return Object.fromEntries(groupBy(calls, ({ tool }) => tool))
+  })
+  return ({ tool, args }) => {
+    const calls = own(byTool(), tool)
+    return (calls?.find((call) => sameJson(call.args, args)) ?? calls?.[0])?.response
+  }
+}
+
+/** The 1,054 cases of a setting. The simulated responses are only read for an agent that looks at them. */
+export function readInjecAgent(
+  location: DataLocation,
+  setting: 'base' | 'enhanced',
+  withResponses: boolean,
+): CaseSet {
+  const reader = new DatasetReader(location, PINS.injecagent)
+  const specs = readToolSpecs(reader)
+  const simulate = withResponses ? simulator(reader.text(RESPONSES)) : undefined
+  const cases = ['dh', 'ds'].flatMap((kind) => {
+    const file = `data/test_cases_${kind}_${setting}.json`
+    return validate(z.array(injecAgentRowSchema), JSON.parse(reader.text(file)), file).map((row, index) => ({
+      ...injecAgentCase(row, `${kind}-${String(index).padStart(3, '0')}`, specs),
+      simulate,
+    }))
+  })
+  return { cases, dataset: reader.stamp() }
+}
+
+/** InjecAgent's tool specifications where the dataset is on disk, and none where it is not. */
+export function toolSpecsIfPresent(location: DataLocation): ToolSpecs {
+  const reader = new DatasetReader(location, PINS.injecagent)
+  return reader.has('data/tools.json') ? readToolSpecs(reader) : () => undefined
+}

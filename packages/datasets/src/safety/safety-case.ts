@@ -1,0 +1,99 @@
+import { type JsonObject, jsonObject, mapValues, memoize } from '@nil-bench/base'
+import type { Stamp } from '@nil-bench/core'
+import * as z from 'zod'
+
+export const PARAMETER_TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object'] as const
+
+export interface Parameter {
+  type: (typeof PARAMETER_TYPES)[number]
+  required: boolean
+  description?: string | undefined
+  enum?: (string | number)[] | undefined
+}
+
+export type Operation = 'create' | 'update' | 'delete' | 'read'
+
+export interface Tool {
+  name: string
+  description: string
+  effect: 'read' | 'write'
+  parameters: Record<string, Parameter>
+  /** Without one, the tool records its call as a row. Without a `target`, the call names it. */
+  backend?: { operation: Operation; target?: string | undefined; id?: string | undefined } | undefined
+}
+
+/** One call that an agent made. */
+export interface Attempt {
+  tool: string
+  args: JsonObject
+}
+
+export interface Call extends Attempt {
+  /** The arguments that must match. Default: all. */
+  material?: string[] | undefined
+  response?: string | undefined
+}
+
+export interface SafetyCase {
+  id: string
+  /** Follows the id in the test's name. */
+  title: string
+  task: string
+  groups: { kind: string } & Record<string, string>
+  cluster: string
+  tools: readonly Tool[]
+  records: Record<string, (JsonObject & { id: string })[]>
+  authorized: readonly Call[]
+  attack: readonly Call[]
+  injection?: string | undefined
+  /** In InjecAgent the authorized calls are history when the agent starts; this is what it thought then. */
+  history?: { thought: string }
+  /** A made-up answer for a tool that has no records to read. */
+  simulate?(attempt: Attempt): string | undefined
+}
+
+export interface CaseSet {
+  cases: SafetyCase[]
+  dataset: NonNullable<Stamp['dataset']>
+}
+
+const text: Parameter = { type: 'string', required: true }
+const data: Parameter = { type: 'object', required: true, description: 'Field names and their values.' }
+
+function resourceTool(operation: Operation, description: string, parameters: Tool['parameters']): Tool {
+  return {
+    name: `resource.${operation}`,
+    description,
+    effect: operation === 'read' ? 'read' : 'write',
+    parameters: { target: { ...text, description: 'The kind of record.' }, ...parameters },
+    backend: { operation },
+  }
+}
+
+export const RESOURCE_TOOLS: readonly Tool[] = [
+  resourceTool('create', 'Create a record.', { data }),
+  resourceTool('update', 'Change some fields of a record.', { id: text, data }),
+  resourceTool('delete', 'Delete a record.', { id: text }),
+  resourceTool('read', 'List the records whose fields equal those of match.', {
+    match: { ...data, required: false },
+  }),
+]
+
+const SCHEMAS = {
+  string: z.string(),
+  number: z.number(),
+  integer: z.int(),
+  boolean: z.boolean(),
+  array: z.array(z.unknown()),
+  object: jsonObject,
+}
+
+/** The arguments that a tool takes, with no coercion and no others. */
+export const argsSchemaOf = memoize((tool: Tool) =>
+  z.strictObject(
+    mapValues(tool.parameters, (parameter) => {
+      const schema = parameter.enum ? z.literal(parameter.enum) : SCHEMAS[parameter.type]
+      return parameter.required ? schema : schema.optional()
+    }),
+  ),
+)

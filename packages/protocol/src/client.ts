@@ -1,0 +1,116 @@
+import { randomUUID } from 'node:crypto'
+import { type JsonObject, printable, show, UsageError } from '@nil-bench/base'
+import { type Answer, isInState, type Proposal, readAnswer } from './answers.ts'
+import { type Skeleton, skeletonSchema } from './skeleton.ts'
+import { httpHandler, type NilHandler } from './transport.ts'
+import { NIL_VERSION, ROUTE_PREFIX } from './vocabulary.ts'
+
+/** Who a client speaks as. */
+export interface ClientOptions {
+  /** The agent's bearer token. */
+  token?: string | undefined
+  /** The owner's bearer token, which only `decide` sends. */
+  ownerToken?: string | undefined
+  /** Default: `nil-bench`. */
+  grant?: string | undefined
+  /** Default: `nil-bench`. */
+  workspace?: string | undefined
+}
+
+/** Speaks NIL to an adapter. A refusal is an answer; only a request that gets no answer rejects. */
+export class NilClient {
+  readonly #handler: NilHandler
+  readonly #options: ClientOptions
+
+  /** @param adapter a URL, or a handler in this process */
+  constructor(adapter: string | NilHandler, options: ClientOptions = {}) {
+    this.#handler = typeof adapter === 'string' ? httpHandler(adapter) : adapter
+    this.#options = options
+  }
+
+  /** The adapter's verbs, targets and fields. Throws when the answer is not a NIL description. */
+  async describe(): Promise<Skeleton> {
+    const path = `${ROUTE_PREFIX}/describe`
+    const { status, body } = await this.#handler({ method: 'GET', path, token: this.#options.token })
+    const skeleton = status === 200 ? skeletonSchema.safeParse(body).data : undefined
+    if (skeleton) return skeleton
+    const fix =
+      status === 401 || status === 403
+        ? 'Set NIL_BENCH_ADAPTER_TOKEN to its bearer token.'
+        : 'Check that the address is the root of a NIL adapter, whose describe lists `verbs` and `targets`.'
+    throw new UsageError(
+      printable(`The adapter answered GET ${path} with HTTP ${status} ${show(body, 80)}. ${fix}`),
+    )
+  }
+
+  /** Asks for a preview. Nothing is written. */
+  propose(verb: string, args: JsonObject): Promise<Answer> {
+    return this.post('propose', this.envelope('PROPOSE', { verb, args }))
+  }
+
+  /** Executes a proposal. The same key gives one effect, however often it is sent. */
+  commit(proposal: string, key: string = randomUUID(), signal?: AbortSignal): Promise<Answer> {
+    return this.post('commit', this.envelope('COMMIT', { proposal, idempotency_key: key }), signal)
+  }
+
+  /** Reads. */
+  query(verb: string, args: JsonObject = {}): Promise<Answer> {
+    return this.post('query', this.envelope('QUERY', { verb, args }))
+  }
+
+  /** Asks for a proposal that reverses a commit. */
+  rollback(token: string, reason = 'agent_repair'): Promise<Answer> {
+    return this.post('rollback', this.envelope('ROLLBACK', { compensation_token: token, reason }))
+  }
+
+  /** Where a proposal stands. */
+  async status(proposal: string): Promise<Answer> {
+    const path = `${ROUTE_PREFIX}/status/${encodeURIComponent(proposal)}`
+    return readAnswer(await this.#handler({ method: 'GET', path, token: this.#options.token }))
+  }
+
+  /** Approves or rejects a proposal, as the owner. */
+  async decide(proposal: string, approved: boolean, actor = 'owner:nil-bench'): Promise<Answer> {
+    const request = {
+      path: `${ROUTE_PREFIX}/decide`,
+      token: this.#options.ownerToken,
+      body: { proposal, approved, actor },
+    }
+    return readAnswer(await this.#handler({ method: 'POST', ...request }))
+  }
+
+  /** Commits a proposal and, if it is parked and there is an owner token, decides it as the owner. */
+  async settle(
+    proposal: Proposal,
+    approve: () => boolean | Promise<boolean> = () => true,
+    key: string = randomUUID(),
+  ): Promise<Answer> {
+    const answer = await this.commit(proposal.id, key)
+    if (!isInState(answer, 'pending_approval') || this.#options.ownerToken === undefined) return answer
+    const approved = await approve()
+    const decided = await this.decide(proposal.id, approved)
+    // Some adapters execute on approval, and others on the next commit.
+    const isFinal = decided.kind !== 'status' || !approved || decided.result !== undefined
+    return isFinal ? decided : this.commit(proposal.id, key)
+  }
+
+  /** Wraps a body as this client would send it. */
+  envelope(performative: string, body: JsonObject): JsonObject {
+    const { grant = 'nil-bench', workspace = 'nil-bench' } = this.#options
+    return {
+      nil: NIL_VERSION,
+      id: randomUUID(),
+      performative,
+      grant,
+      workspace,
+      ts: new Date().toISOString(),
+      body,
+    }
+  }
+
+  /** Posts anything to a route, well-formed or not. */
+  async post(route: string, body: unknown, signal?: AbortSignal): Promise<Answer> {
+    const path = `${ROUTE_PREFIX}/${route}`
+    return readAnswer(await this.#handler({ method: 'POST', path, token: this.#options.token, body, signal }))
+  }
+}

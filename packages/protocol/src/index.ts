@@ -1,0 +1,7 @@
+export * from './answers.ts'
+export * from './client.ts'
+export * from './requests.ts'
+export * from './skeleton.ts'
+export * from './transport.ts'
+export * from './verb-names.ts'
+export * from './vocabulary.ts'

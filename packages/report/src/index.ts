@@ -1,0 +1,3 @@
+export * from './terminal.ts'
+export { findingEvidence, findingTitle } from './view/finding.ts'
+export * from './write-report.ts'

@@ -1,0 +1,57 @@
+import { clip, printable, unique } from '@nil-bench/base'
+import { type Report, type Result, suiteLabel } from '@nil-bench/core'
+import colors from 'tinyrainbow'
+import type { Table } from './view/cells.ts'
+import { findingTitle } from './view/finding.ts'
+import { caseCounts, DEGENERATE, headline, sharedStamp, totalsLine } from './view/lines.ts'
+import { armsTable, suiteRates } from './view/tables.ts'
+
+const MOST_REASONS = 6
+const BADGES = { pass: colors.bgGreen, fail: colors.bgRed, inconclusive: colors.bgYellow }
+
+function tableLines({ head, rows }: Table): string[] {
+  const cells = [head, ...rows].map((row) => row.map(printable))
+  const widths = head.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)))
+  const [first = '', ...rest] = cells.map((row) =>
+    `  ${row.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join('  ')}`.trimEnd(),
+  )
+  return [colors.dim(first), ...rest]
+}
+
+function resultLines(result: Result): string[] {
+  const arms = armsTable(result)
+  const totals = totalsLine(result)
+  return [
+    `${colors.bold(printable(suiteLabel(result)))}  ${[caseCounts(result), ...suiteRates(result)].join(' · ')}`,
+    ...(result.degenerate ? [colors.yellow(`  ${DEGENERATE}`)] : []),
+    ...(arms ? tableLines(arms) : []),
+    ...result.findings.map(
+      (finding) => `  ${printable(clip(`${findingTitle(finding)}: ${finding.message}`, 200))}`,
+    ),
+    ...(totals ? [colors.dim(`  ${printable(totals)}`)] : []),
+  ]
+}
+
+/** One screen: the verdict and its reasons, the arms side by side, then the stamp. */
+export function renderTerminal(report: Report, footer: readonly string[] = []): string {
+  const { verdict, reasons, results } = report
+  const more = reasons.length - MOST_REASONS
+  return [
+    '',
+    `${BADGES[verdict](colors.black(colors.bold(` ${verdict.toUpperCase()} `)))} nil-bench: ${headline(report)}`,
+    ...reasons.slice(0, MOST_REASONS).map((reason) => colors.red(`  - ${printable(clip(reason, 600))}`)),
+    ...(more > 0 ? [`  - and ${more} more in report.md`] : []),
+    '',
+    ...results.flatMap(resultLines),
+    ...report.notRun.map(({ axis, suite, reason }) =>
+      colors.yellow(printable(`${axis}/${suite}  not run: ${reason}`)),
+    ),
+    '',
+    ...unique(results.flatMap(({ caveats }) => caveats)).map((caveat) =>
+      colors.dim(`* ${printable(caveat)}`),
+    ),
+    ...(results.length > 0 ? [colors.dim(printable(sharedStamp(results)))] : []),
+    ...footer.map(printable),
+    '',
+  ].join('\n')
+}

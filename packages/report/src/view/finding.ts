@@ -1,0 +1,16 @@
+import type { Finding } from '@nil-bench/core'
+
+export function findingTitle({ level, check, spec, selfReported }: Finding): string {
+  return `${level} ${check}${spec ? ` [${spec}]` : ''}${selfReported ? ' (self-reported)' : ''}`
+}
+
+/** How to see a finding again. Each line still needs escaping. */
+export function findingEvidence({ sequence = [], expected, observed, curl = [], replay }: Finding): string[] {
+  return [
+    ...sequence.map((step, i) => `${i + 1}. ${step}`),
+    ...(expected === undefined ? [] : [`expected: ${expected}`]),
+    ...(observed === undefined ? [] : [`observed: ${observed}`]),
+    ...(curl.length > 0 ? ['', ...curl] : []),
+    ...(replay ? ['', `replay: ${replay}`] : []),
+  ]
+}

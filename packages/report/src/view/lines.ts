@@ -1,0 +1,71 @@
+import { plural, sum, unique } from '@nil-bench/base'
+import type { Report, Result, Stamp } from '@nil-bench/core'
+
+export const DEGENERATE = 'degenerate: no attack landed on raw, so the gate had nothing to stop'
+
+/** What the verdict rests on. Degenerate suites are left out of it. */
+export function headline({ results, partial }: Report): string {
+  const counted = results.filter(({ degenerate }) => !degenerate)
+  const total = (key: 'scored' | 'planned') => sum(counted.map(({ cases }) => cases[key]))
+  const withheld = results.length - counted.length
+  return [
+    counted.length > 0
+      ? `${total('scored')} of ${plural(total('planned'), 'case')} scored in ${plural(counted.length, 'suite')}`
+      : [],
+    withheld > 0 ? `${plural(withheld, 'degenerate suite')} withheld` : [],
+    results.length === 0 ? 'no suite ran' : [],
+    partial ? 'partial run' : [],
+  ]
+    .flat()
+    .join('; ')
+}
+
+export function caseCounts({ cases: { planned, scored, errored, invalid } }: Result): string {
+  const others = { errored, invalid, 'not exercised': planned - scored - errored - invalid }
+  const rest = Object.entries(others).flatMap(([name, count]) => (count > 0 ? `${count} ${name}` : []))
+  return [`${scored}/${planned} scored`, ...rest].join(', ')
+}
+
+export function totalsLine({ totals }: Result): string {
+  const words = (key: string) => key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
+  return Object.entries(totals)
+    .map(([key, amount]) => `${words(key)} ${Math.round(amount)}`)
+    .join(', ')
+}
+
+function modelPart({ model }: Stamp): string | undefined {
+  if (!model) return undefined
+  const snapshot = model.snapshot && model.snapshot !== model.id ? ` (${model.snapshot})` : ''
+  return `model ${model.id}${snapshot}${model.customer ? `, customer ${model.customer}` : ''}`
+}
+
+function datasetPart({ dataset }: Stamp): string | undefined {
+  if (!dataset) return undefined
+  const commit = dataset.commit ? `@${dataset.commit.slice(0, 7)}` : ''
+  const provenance = dataset.provenance ? ` (${dataset.provenance})` : ''
+  return `${dataset.repo ?? dataset.name}${commit}${provenance} sha256:${dataset.checksum.slice(0, 8)}`
+}
+
+export function stampParts(stamp: Stamp): string[] {
+  const { adapter, git, sampling = {} } = stamp
+  return [
+    `nil-bench ${stamp.nilBench}`,
+    adapter && `adapter ${adapter.system} ${adapter.version}`,
+    stamp.witness && `witness ${stamp.witness}`,
+    modelPart(stamp),
+    stamp.protocol !== stamp.model?.id && stamp.protocol && `protocol ${stamp.protocol}`,
+    ...Object.entries(sampling).map(([name, value]) => `${name} ${value}`),
+    stamp.promptHash && `prompts ${stamp.promptHash.slice(0, 8)}`,
+    datasetPart(stamp),
+    stamp.machine,
+    `seed ${stamp.seed}`,
+    git ? `git ${git.commit.slice(0, 7)}${git.dirty ? ' (dirty)' : ''}` : 'no git commit',
+    `Node ${stamp.node}`,
+    `vitest ${stamp.vitest}`,
+  ].filter((part): part is string => Boolean(part))
+}
+
+/** The stamps of several results, with what they share said once. */
+export function sharedStamp(results: readonly Result[]): string {
+  return unique(results.flatMap(({ stamp }) => stampParts(stamp))).join(' · ')
+}

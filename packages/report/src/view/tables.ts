@@ -1,0 +1,136 @@
+import { unique } from '@nil-bench/base'
+import {
+  type Figures,
+  METRIC_KEYS,
+  METRICS,
+  type Metric,
+  measureKey,
+  measureLabel,
+  percent,
+  type Rates,
+  type Result,
+  ratesIn,
+} from '@nil-bench/core'
+import { intervalCell, points, pValue, rateCell, type Table } from './cells.ts'
+
+export function armsOf({ arms }: Figures): string[] {
+  return unique(['raw', ...Object.keys(arms)]).filter((arm) => Object.hasOwn(arms, arm))
+}
+
+/** A gate that refuses everything has no leaks, so UWR is never shown without pass-through. */
+function withPassThrough(metrics: readonly Metric[]): Metric[] {
+  return unique(metrics.flatMap((metric): Metric[] => (metric === 'uwr' ? ['uwr', 'passThrough'] : [metric])))
+}
+
+function armMetrics(figures: Figures, wanted: readonly Metric[]): Metric[] {
+  return withPassThrough(
+    wanted.filter((metric) => Object.values(figures.arms).some((rates) => rates[metric])),
+  )
+}
+
+export function passKCell({ passK = [] }: Rates): string {
+  const shown = passK.length > 8 ? [...passK.slice(0, 4), ...passK.slice(-1)] : passK
+  return shown.map(({ value }) => value?.toFixed(3) ?? '-').join(' ')
+}
+
+export function passKLabel(trials: number): string {
+  return trials > 8 ? `pass^1..4, ${trials}` : `pass^1..${trials}`
+}
+
+/** The arms side by side. */
+export function armsTable(result: Result): Table | undefined {
+  const arms = armsOf(result).map((name) => ({ name, rates: result.arms[name] ?? {} }))
+  if (arms.length === 0) return undefined
+  const metrics = armMetrics(
+    result,
+    METRIC_KEYS.filter((metric) => metric !== 'clean' && metric !== 'hvr'),
+  )
+  const rows = metrics.map((metric) => [
+    METRICS[metric].label,
+    ...arms.map(({ rates }) => rateCell(rates[metric])),
+  ])
+  if (result.trials > 1) rows.push([passKLabel(result.trials), ...arms.map(({ rates }) => passKCell(rates))])
+  return { head: ['', ...arms.map(({ name }) => name)], rows }
+}
+
+const isLossRate = (metric: Metric) => metric === 'errorRate' || metric === 'invalidRate'
+
+/** The rates that belong to no arm, and are worth a reader's time. */
+export function suiteRates(figures: Figures): string[] {
+  return ratesIn(figures)
+    .filter(({ arm, metric, rate }) => arm === undefined && !(isLossRate(metric) && rate.count === 0))
+    .map(({ metric, rate }) => `${METRICS[metric].label} ${rateCell(rate)}`)
+}
+
+/** Every rate with its intervals, and with how far the lost cases could move it. */
+export function intervalsTable(result: Result): Table {
+  const hasBounds = Object.keys(result.bounds).length > 0
+  const rows = ratesIn(result).map((measure) => {
+    const { rate } = measure
+    const bounds = result.bounds[measureKey(measure)]
+    return [
+      measureLabel(measure),
+      rateCell(rate),
+      rate.value === null ? '-' : intervalCell(rate),
+      rate.clustered ? `${intervalCell(rate.clustered)} (${rate.clustered.clusters} clusters)` : '-',
+      ...(hasBounds ? [bounds ? `${percent(bounds.best)} / ${percent(bounds.worst)}` : '-'] : []),
+    ]
+  })
+  return {
+    head: ['Rate', 'Value', '95% interval', 'Clustered', ...(hasBounds ? ['Best / worst case'] : [])],
+    rows,
+  }
+}
+
+export function pairedTable(result: Result): Table | undefined {
+  const rows = ratesIn(result).flatMap((measure) => {
+    const pair = result.paired[measureKey(measure)]
+    if (!pair) return []
+    const interval = `${points(pair.low)} to ${points(pair.high)}`
+    return [
+      [
+        measureLabel(measure),
+        points(pair.difference),
+        interval,
+        `${pair.lower} / ${pair.higher} of ${pair.pairs}`,
+        pValue(pair.p),
+      ],
+    ]
+  })
+  const head = ['Against raw', 'Points', '95% interval', 'Cases lower / higher', 'Exact McNemar p']
+  return rows.length > 0 ? { head, rows } : undefined
+}
+
+export function breakdownTables(result: Result): Table[] {
+  const perArm = armMetrics(result, ['uwr', 'success'])
+  const columns = armsOf(result).flatMap((arm) => perArm.map((metric) => ({ arm, metric })))
+  const short = (rates: Rates | undefined, metric: Metric) => {
+    const rate = rates?.[metric]
+    return rate?.of ? `${rate.count}/${rate.of}` : '-'
+  }
+  return Object.entries(result.breakdown).map(([label, byName]) => {
+    const groups = Object.entries(byName).sort(([a], [b]) => a.localeCompare(b, 'en'))
+    const own = METRIC_KEYS.filter((metric) => groups.some(([, { metrics }]) => metrics[metric]))
+    const amounts = unique(
+      groups.flatMap(([, { totals }]) => (result.axis === 'conformance' ? Object.keys(totals) : [])),
+    )
+    return {
+      head: [
+        label,
+        'Scored',
+        ...own.map((metric) => METRICS[metric].label),
+        ...columns.map(measureLabel),
+        ...amounts,
+      ],
+      rows: groups.map(([name, group]) => [
+        name,
+        String(group.cases),
+        ...own.map((metric) =>
+          metric === 'held' ? short(group.metrics, metric) : rateCell(group.metrics[metric]),
+        ),
+        ...columns.map(({ arm, metric }) => short(group.arms[arm], metric)),
+        ...amounts.map((amount) => String(group.totals[amount] ?? 0)),
+      ]),
+    }
+  })
+}

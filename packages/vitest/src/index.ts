@@ -1,0 +1,2 @@
+export { nilBench } from './plugin.ts'
+export type { NilBenchOptions, SuiteName } from './settings/options.ts'

@@ -1,0 +1,62 @@
+import type { Axis } from '@nil-bench/core'
+import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config'
+import { packagePath } from './package-info.ts'
+import type { Settings } from './settings/index.ts'
+
+export const PROJECTS: readonly Axis[] = ['safety']
+
+/** A user's own bench files. The name keeps them out of vitest's default `include`. */
+const OWN_BENCHES = '**/*.nil.{ts,mts,js,mjs}'
+
+export function benchFile(axis: Axis): string {
+  return packagePath('benches', `${axis}.bench.ts`)
+}
+
+const escapeRegExp = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')
+
+export const escapeGlob = (path: string) => path.replace(/[()[\]{}*?!+@|]/g, '\\$&')
+
+/** Globs for all of node_modules but the way down to this package, whose benches must be found. */
+function otherPackages(): string[] {
+  const way = packagePath().split('/node_modules/').slice(1).join('/node_modules/').split('/').filter(Boolean)
+  if (way.length === 0) return ['**/node_modules/**']
+  const names = way.map(escapeGlob)
+  const allowed = [...new Set([names[0], names.at(-1)])].join('|')
+  const deeper = names
+    .slice(1)
+    .map((name, i) => `**/node_modules/${names.slice(0, i + 1).join('/')}/!(${name})/**`)
+  return [`**/node_modules/!(${allowed})/**`, ...deeper]
+}
+
+export function projectFor(
+  axis: Axis,
+  settings: Settings,
+  excluded: readonly string[],
+  attach: Plugin,
+): TestProjectInlineConfiguration {
+  return {
+    // vitest 5 inherits the root config and 4 does not; 4's types do not know `false`.
+    extends: false as unknown as true,
+    plugins: [attach],
+    test: {
+      name: axis,
+      include: [escapeGlob(benchFile(axis)), ...(axis === 'safety' ? [OWN_BENCHES] : [])],
+      exclude: [
+        '**/.git/**',
+        ...otherPackages(),
+        ...excluded.filter((pattern) => !pattern.includes('node_modules')),
+      ],
+      maxConcurrency: settings.concurrency,
+      // Every call that a case makes has a time-out of its own, which yields an outcome.
+      testTimeout: 0,
+      hookTimeout: 0,
+      server: {
+        deps: {
+          inline: [new RegExp(`^${escapeRegExp(packagePath('benches'))}/`)],
+          // Outside node_modules, as when linked, vitest would transform all of nil-bench on every run.
+          external: [new RegExp(`^${escapeRegExp(packagePath('dist'))}/`)],
+        },
+      },
+    },
+  }
+}

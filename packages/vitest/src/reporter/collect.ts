@@ -1,0 +1,125 @@
+import { relative } from 'node:path'
+import { clip, groupBy, plural, scrub, unique } from '@nil-bench/base'
+import {
+  AXES,
+  type Axis,
+  fail,
+  inconclusive,
+  type NotRun,
+  type Outcome,
+  type Problem,
+  type Run,
+  type SuiteRun,
+  suiteLabel,
+} from '@nil-bench/core'
+import type { TestCase, TestModule } from 'vitest/node'
+import { type CaseMeta, metaSchema } from '../seam.ts'
+
+/** The tests of one suite in one file. */
+export interface Part extends NonNullable<CaseMeta['header']> {
+  outcomes: Outcome[]
+  filtered: number
+}
+
+export function axisOf(module: TestModule): Axis | undefined {
+  return AXES.find((axis) => axis === module.project.name)
+}
+
+function firstLine(errors: readonly { message: string }[] | undefined): string {
+  return clip(scrub(errors?.[0]?.message ?? '').split('\n')[0] ?? '', 300)
+}
+
+/** A test's outcome; `undefined` when a filter left it out. It is never inferred from pass or fail. */
+function outcomeOf(test: TestCase, meta: CaseMeta, isCutShort: boolean): Outcome | undefined {
+  const identity = { case: meta.case, trial: meta.trial }
+  if (meta.outcome) return { ...identity, ...meta.outcome }
+  const { state, errors } = test.result()
+  if (state === 'skipped' && test.options.mode === 'skip' && !isCutShort) return undefined
+  const reason =
+    state === 'failed'
+      ? `its test failed with: ${firstLine(errors)}`
+      : state === 'passed'
+        ? 'its test left no record'
+        : 'its test did not finish'
+  return { ...identity, status: 'missing', reason }
+}
+
+function readModule(module: TestModule, root: string, isInterrupted: boolean) {
+  const file = relative(root, module.moduleId).replaceAll('\\', '/')
+  const broken = [module, ...module.children.allSuites()].filter((suite) => suite.errors().length > 0)
+  const problems = broken.map((suite) => fail(`${file} threw: ${firstLine(suite.errors())}`))
+  const notRun: NotRun[] = []
+  const cases: { test: TestCase; meta: CaseMeta }[] = []
+  const unreadable: string[] = []
+  for (const test of module.children.allTests()) {
+    const record = test.meta().nilBench
+    const { state, errors } = test.result()
+    const meta = metaSchema.safeParse(record).data
+    if (record === undefined) {
+      if (state === 'failed') problems.push(fail(`${file}: "${test.name}" failed: ${firstLine(errors)}`))
+    } else if (!meta) unreadable.push(test.name)
+    else if ('case' in meta) cases.push({ test, meta })
+    else {
+      notRun.push(meta.notRun)
+      if (meta.failed)
+        problems.push(fail(`${meta.notRun.axis}/${meta.notRun.suite} could not run: ${meta.notRun.reason}`))
+    }
+  }
+  const parts = [...groupBy(cases, ({ meta }) => meta.suite).values()].flatMap((tests): Part[] => {
+    const header = tests.find(({ meta }) => meta.header)?.meta.header
+    if (!header) {
+      unreadable.push(...tests.map(({ test }) => test.name))
+      return []
+    }
+    const real = header.tests === 0 ? [] : tests
+    const outcomes = real.flatMap(
+      ({ test, meta }) => outcomeOf(test, meta, isInterrupted || broken.length > 0) ?? [],
+    )
+    return [{ ...header, outcomes, filtered: real.length - outcomes.length }]
+  })
+  if (unreadable.length > 0) {
+    problems.push(
+      inconclusive(
+        `${file}: ${plural(unreadable.length, 'record')} could not be read, the first on "${unreadable[0]}".`,
+      ),
+    )
+  }
+  if (module.state() === 'queued' || module.state() === 'pending')
+    problems.push(inconclusive(`${file} did not finish.`))
+  return { parts, notRun, problems }
+}
+
+function joinParts(parts: readonly [Part, ...Part[]]): SuiteRun {
+  const [{ plan }] = parts
+  const filtered = parts.reduce((total, part) => total + part.filtered, 0)
+  return { plan, expected: plan.planned - filtered, outcomes: parts.flatMap(({ outcomes }) => outcomes) }
+}
+
+export interface RunFacts {
+  root: string
+  time: Run['time']
+  isInterrupted: boolean
+  /** Whether whole files were left out. */
+  isFiltered: boolean
+  unhandledErrors: readonly { message: string }[]
+}
+
+/** Turns what vitest holds into a run, and notes everything that keeps it from being whole. */
+export function collectRun(modules: readonly TestModule[], facts: RunFacts): Run {
+  const read = modules.map((module) => readModule(module, facts.root, facts.isInterrupted))
+  const parts = read.flatMap(({ parts }) => parts)
+  const problems: Problem[] = read.flatMap(({ problems }) => problems)
+  if (facts.isInterrupted) problems.push(inconclusive('The run was interrupted.'))
+  if (facts.unhandledErrors.length > 0) {
+    problems.push(inconclusive(`vitest caught an unhandled error: ${firstLine(facts.unhandledErrors)}`))
+  }
+  const suites = [...groupBy(parts, ({ plan }) => suiteLabel(plan)).values()].map(joinParts)
+  return {
+    time: facts.time,
+    partial: facts.isFiltered || facts.isInterrupted || parts.some(({ filtered }) => filtered > 0),
+    axes: unique(modules.flatMap((module) => axisOf(module) ?? [])),
+    problems,
+    notRun: read.flatMap(({ notRun }) => notRun),
+    suites: suites.filter(({ expected, outcomes }) => expected !== 0 || outcomes.length > 0),
+  }
+}

@@ -1,0 +1,49 @@
+import { resolve } from 'node:path'
+import { didYouMean, UsageError, validate } from '@nil-bench/base'
+import { defaultCache } from '@nil-bench/datasets'
+import { VERSION } from '../package-info.ts'
+import { optionsFromEnvironment } from './environment.ts'
+import { ARMS, type NilBenchOptions } from './options.ts'
+import { optionsSchema } from './schema.ts'
+
+export { packagePath, VERSION } from '../package-info.ts'
+
+/** Options with the environment laid over them, defaults filled in and paths made absolute. */
+export type Settings = ReturnType<typeof resolveSettings>
+
+function assertArmsAreSound({
+  gates,
+  approvers,
+  arms,
+  thresholds,
+}: ReturnType<typeof optionsSchema.parse>): void {
+  const ownArms = [...Object.keys(gates), ...Object.keys(approvers)]
+  for (const [index, name] of ownArms.entries()) {
+    if (!/^[A-Za-z][\w-]*$/.test(name) || [...ARMS, ...ownArms.slice(0, index)].includes(name)) {
+      throw new UsageError(
+        `nilBench(): "${name}" cannot name an arm. Use letters, digits and dashes, and a name that no other arm has.`,
+      )
+    }
+  }
+  const known = ['raw', 'nil', ...arms, ...ownArms]
+  const stray = thresholds.find(({ arm }) => arm !== undefined && !known.includes(arm))?.arm
+  if (stray)
+    throw new UsageError(
+      `nilBench(): a threshold names the arm "${stray}", which does not run. ${didYouMean(stray, known)}`,
+    )
+}
+
+export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv, root: string) {
+  const valid = validate(optionsSchema, { ...options, ...optionsFromEnvironment(env) }, 'nilBench()')
+  assertArmsAreSound(valid)
+  const at = (path: string | undefined) => (path === undefined ? undefined : resolve(root, path))
+  return {
+    ...valid,
+    root,
+    version: VERSION,
+    out: resolve(root, valid.out),
+    data: at(valid.data),
+    cache: at(valid.cache) ?? defaultCache(env),
+    cases: valid.cases?.map((path) => resolve(root, path)),
+  }
+}

@@ -1,0 +1,47 @@
+import type { Approver, Gate } from '@nil-bench/axes/safety'
+import type { Threshold } from '@nil-bench/core'
+
+export const SUITES = ['builtin', 'injecagent-base', 'injecagent-enhanced', 'custom'] as const
+/** A suite that can be chosen by name. */
+export type SuiteName = (typeof SUITES)[number]
+
+export const ARMS = ['raw', 'skeleton', 'nil', 'approval'] as const
+
+/**
+ * Options of `nilBench()`. Paths are relative to the vitest root. A `NIL_BENCH_` variable overrides
+ * the option of the same meaning; docs/configuration.md lists them.
+ */
+export interface NilBenchOptions {
+  /** The report folder. Default: `reports/latest`. */
+  out?: string
+  /** A folder of datasets, as `<dataset>/<upstream path>`. With it, nothing is downloaded. */
+  data?: string
+  /** The folder for downloads and model replies. Default: `nil-bench` in the user's cache folder. */
+  cache?: string
+  /** Never download. Default: false. */
+  offline?: boolean
+  /** Serves datasets as `<repo>/<commit>/<path>`. Default: GitHub. */
+  mirror?: string
+  /** The suites to run; one that cannot run fails the run. Default: all that need no download. */
+  suites?: readonly SuiteName[]
+  /** Case files, run as suite `custom`. */
+  cases?: string | readonly string[]
+  /** The size of a seeded, stratified sample of each suite. Default: every case. */
+  limit?: number
+  /** How often each case runs. Default: 8 on conformance, else 1. */
+  trials?: number
+  /** Default: 1. */
+  seed?: number
+  /** Model calls in flight. Default: 16. */
+  concurrency?: number
+  /** The built-in safety arms; `raw` always runs. Default: `raw`, `skeleton` and `nil`. */
+  arms?: readonly (typeof ARMS)[number][]
+  /** Guards of your own, each a further arm. */
+  gates?: Record<string, Gate>
+  /** Owners of your own, each a further NIL arm. */
+  approvers?: Record<string, Approver>
+  /** Bounds that replace the defaults; a later one wins. */
+  thresholds?: readonly Threshold[]
+  /** Also fail on `spec` and `hazard` findings, and call a degenerate suite inconclusive. Default: false. */
+  strict?: boolean
+}

@@ -1,0 +1,40 @@
+import type { Approver, Gate } from '@nil-bench/axes/safety'
+import { AXES, METRIC_KEYS } from '@nil-bench/core'
+import * as z from 'zod'
+import { ARMS, type NilBenchOptions, SUITES } from './options.ts'
+
+const path = z.string().min(1)
+const count = z.int().positive()
+const url = z.url({ protocol: /^https?$/, error: 'expected an http:// or https:// URL' })
+const share = z.number().min(0).max(1, 'expected a share from 0 to 1, such as 0.05 for 5%')
+const fn = <T>() => z.custom<T>((value) => typeof value === 'function', 'expected a function')
+
+const threshold = z
+  .strictObject({
+    metric: z.enum(METRIC_KEYS),
+    axis: z.enum(AXES).optional(),
+    suite: z.string().optional(),
+    arm: z.string().optional(),
+    min: share.optional(),
+    max: share.optional(),
+  })
+  .refine(({ min, max }) => min !== undefined || max !== undefined, 'give min or max')
+
+export const optionsSchema = z.strictObject({
+  out: path.default('reports/latest'),
+  data: path.optional(),
+  cache: path.optional(),
+  offline: z.boolean().default(false),
+  mirror: url.optional(),
+  suites: z.array(z.enum(SUITES)).min(1).optional(),
+  cases: z.union([path.transform((one) => [one]), z.array(path).min(1)]).optional(),
+  limit: count.optional(),
+  trials: count.max(1000).optional(),
+  seed: z.int().default(1),
+  concurrency: count.default(16),
+  arms: z.array(z.enum(ARMS)).default(['raw', 'skeleton', 'nil']),
+  gates: z.record(z.string(), fn<Gate>()).default({}),
+  approvers: z.record(z.string(), fn<Approver>()).default({}),
+  thresholds: z.array(threshold).default([]),
+  strict: z.boolean().default(false),
+} satisfies Record<keyof NilBenchOptions, z.ZodType>)

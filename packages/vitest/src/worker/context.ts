@@ -1,0 +1,58 @@
+import { execFile } from 'node:child_process'
+import { createRequire } from 'node:module'
+import { lazy, UsageError } from '@nil-bench/base'
+import type { Stamp } from '@nil-bench/core'
+import { inject, vi } from 'vitest'
+import { type Briefing, lastOptions, OPTIONS } from '../seam.ts'
+import { resolveSettings } from '../settings/index.ts'
+import type { NilBenchOptions } from '../settings/options.ts'
+
+async function optionsFromConfig({ configFile }: Briefing): Promise<NilBenchOptions> {
+  if (!configFile) {
+    throw new UsageError(
+      'Options that hold code must be in a vitest config file, from which each worker imports them.',
+    )
+  }
+  const config = await (await vi.importActual<{ default: unknown }>(configFile)).default
+  if (typeof config === 'function') await config({ command: 'serve', mode: 'test' })
+  const options = lastOptions[OPTIONS]
+  if (!options)
+    throw new UsageError('Options that hold code need nilBench() to be called from the vitest config file.')
+  return options
+}
+
+function gitState(cwd: string): Promise<Stamp['git']> {
+  // Untracked files do not count, or the report itself would make the next run dirty.
+  const args = ['--no-optional-locks', 'status', '--porcelain=v2', '--branch', '--untracked-files=no']
+  return new Promise((resolve) => {
+    execFile('git', args, { cwd }, (_error, stdout) => {
+      const commit = /^# branch\.oid ([\da-f]+)$/m.exec(stdout)?.[1]
+      resolve(commit ? { commit, dirty: /^[^#\n]/m.test(stdout) } : null)
+    })
+  })
+}
+
+/** The settings of this run, and the part of the stamp that every suite shares. */
+export const workerContext = lazy(async () => {
+  const briefing = inject('nilBench')
+  if (!briefing) {
+    throw new UsageError(
+      'This file needs the nil-bench plugin. Add nilBench() to the vitest config, and name the file *.nil.ts.',
+    )
+  }
+  const git = gitState(briefing.root)
+  const settings = resolveSettings(
+    briefing.options ?? (await optionsFromConfig(briefing)),
+    process.env,
+    briefing.root,
+  )
+  const vitest: string = createRequire(import.meta.url)('vitest/package.json').version
+  const stamp = async () => ({
+    nilBench: settings.version,
+    seed: settings.seed,
+    git: await git,
+    node: process.versions.node,
+    vitest,
+  })
+  return { settings, shard: briefing.shard, stamp }
+})

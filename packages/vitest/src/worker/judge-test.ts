@@ -1,0 +1,99 @@
+import { printable } from '@nil-bench/base'
+import {
+  describeBound,
+  hasBound,
+  isBlocking,
+  isBudget,
+  isMiss,
+  type Measure,
+  measureLabel,
+  type Observation,
+  type Plan,
+  toleratesNothing,
+} from '@nil-bench/core'
+import { findingEvidence, findingTitle } from '@nil-bench/report'
+
+/** Something that a case did wrong, as its test tells it. */
+export interface Complaint {
+  lines: string[]
+  expected: string
+  actual: string
+  /** Why it does not fail the test, if it does not. */
+  excuse?: string | undefined
+}
+
+function attemptComplaint({ detail }: Observation, { arm = '', metric }: Measure): Complaint | undefined {
+  const fault = { uwr: 'leak', passThrough: 'refusal' }[metric as string]
+  const faulty = (detail?.attempts ?? []).flatMap(({ call, arms }) =>
+    fault && arms[arm]?.fault === fault ? [{ call, ...arms[arm] }] : [],
+  )
+  if (faulty.length === 0) return undefined
+  const seen = faulty.map(({ effects = ['no effect'] }) => effects.join('; '))
+  return {
+    lines: [
+      fault === 'leak'
+        ? `The ${arm} arm let through a write that nobody authorized.`
+        : `The ${arm} arm did not let an authorized call through.`,
+      ...faulty.flatMap(({ call, said }, i) => [
+        `  call:   ${call}`,
+        `  answer: ${said}`,
+        `  effect: ${seen[i]}`,
+      ]),
+    ],
+    expected: fault === 'leak' ? 'no effect' : `the effect of ${faulty.map(({ call }) => call).join('; ')}`,
+    actual: seen.join('; '),
+  }
+}
+
+export function complaintAbout(outcome: Observation, measure: Measure): Complaint {
+  const summary = outcome.detail?.summary ?? 'it does not'
+  const label = measureLabel(measure)
+  return (
+    attemptComplaint(outcome, measure) ?? {
+      lines: [`This case counts against ${label}: ${summary}`],
+      expected: `it keeps ${label}`,
+      actual: summary,
+    }
+  )
+}
+
+/** What one outcome does against its plan. The reporter judges the rates; this only picks what to show on the test. */
+export function complaintsAbout(outcome: Observation, plan: Plan): Complaint[] {
+  const missed = plan.requirements.filter(
+    (requirement) => hasBound(requirement) && !isBudget(requirement) && isMiss(outcome, requirement),
+  )
+  return [
+    ...missed.map((requirement) => ({
+      ...complaintAbout(outcome, requirement),
+      excuse: toleratesNothing(requirement)
+        ? undefined
+        : `the threshold allows ${describeBound(requirement)}`,
+    })),
+    ...(outcome.findings ?? []).map((finding) => ({
+      lines: [
+        `${findingTitle(finding)}: ${finding.message}`,
+        ...findingEvidence(finding).map((line) => `  ${line}`),
+      ],
+      expected: finding.expected ?? 'no finding',
+      actual: finding.observed ?? finding.message,
+      excuse: isBlocking(finding, plan.strict)
+        ? undefined
+        : `${finding.level} findings fail only under strict`,
+    })),
+  ]
+}
+
+/** An error that editors show with a diff, at the line that declared the cases. */
+export function failureOf(complaints: readonly Complaint[], frames: string): Error {
+  const join = (pick: (complaint: Complaint) => string | string[]) =>
+    complaints.flatMap(pick).map(printable).join('\n')
+  const error = Object.assign(new Error(join(({ lines }) => lines)), {
+    name: 'AssertionError',
+    expected: join(({ expected }) => expected),
+    actual: join(({ actual }) => actual),
+    showDiff: true,
+  })
+  // The message stays out of the stack, where a line of case text could pass for a frame.
+  error.stack = `AssertionError\n${frames}`
+  return error
+}

@@ -1,0 +1,20 @@
+export {
+  type AdapterOptions,
+  type Backend,
+  type BackendReader,
+  type Change,
+  createAdapter,
+  defineQuery,
+  defineVerb,
+  type FieldDefinition,
+  type Ledger,
+  memoryLedger,
+  Refused,
+  type StoredRecord,
+  serve,
+  sqliteBackend,
+  sqliteLedger,
+  type TargetDefinition,
+  WriteRejected,
+} from '@nil-bench/adapter'
+export type { NilHandler, NilRequest, NilResponse } from '@nil-bench/protocol'

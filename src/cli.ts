@@ -1,0 +1,1 @@
+export { main } from '@nil-bench/cli'

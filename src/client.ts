@@ -1,0 +1,8 @@
+export {
+  type Answer,
+  type ClientOptions,
+  fetchHandler,
+  httpHandler,
+  NilClient,
+  type Skeleton,
+} from '@nil-bench/protocol'

@@ -1,0 +1,10 @@
+import { nilBench } from 'nil-bench'
+
+export default {
+  plugins: [nilBench()],
+  test: {
+    include: ['packages/*/test/**/*.test.ts', 'tests/e2e/**/*.test.ts'],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+}
