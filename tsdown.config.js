@@ -6,5 +6,7 @@ export default defineConfig({
   target: 'node20',
   fixedExtension: false,
   dts: { eager: true },
+  // Inlined, zod loses its fifty locales and loads in a fraction of the time, in every process.
+  deps: { alwaysBundle: ['zod'], onlyBundle: false },
   logLevel: 'warn',
 })

@@ -4,6 +4,8 @@ export default {
   plugins: [nilBench()],
   test: {
     include: ['packages/*/test/**/*.test.ts', 'tests/e2e/**/*.test.ts'],
+    exclude: ['**/node_modules/**', 'examples/**'],
+    maxWorkers: 2,
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

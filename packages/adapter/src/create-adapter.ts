@@ -1,5 +1,5 @@
-import { timingSafeEqual } from 'node:crypto'
-import { isObject, type JsonObject, LIMITS, messageOf, nestsTooDeep, own } from '@nil-bench/base'
+import { randomUUID } from 'node:crypto'
+import { isObject, isoTime, type JsonObject, LIMITS, messageOf, nestsTooDeep, own } from '@nil-bench/base'
 import {
   commitSchema,
   decideSchema,
@@ -16,9 +16,9 @@ import {
 } from '@nil-bench/protocol'
 import { commit, decide, status } from './commit.ts'
 import type { AdapterOptions } from './definition.ts'
-import { type EdgeContext, unguessableId } from './edge-context.ts'
+import type { EdgeContext } from './edge-context.ts'
 import { memoryLedger } from './ledger.ts'
-import { answerQuery, assertWellFormed, describe } from './lexicon.ts'
+import { answerQuery, assertWellFormed, declaredVerb, describe } from './lexicon.ts'
 import { createLocks } from './locks.ts'
 import { proposalStore } from './proposal-store.ts'
 import { propose, proposeReversal } from './propose.ts'
@@ -28,23 +28,23 @@ type Speak = (edge: EdgeContext, envelope: Envelope) => Promise<JsonObject>
 
 const SPEAKER_ROUTES: Record<string, Speak> = {
   propose(edge, { workspace, body }) {
-    const { verb, args } = parseOrRefuse(proposeSchema, body, 'MALFORMED')
-    return propose(edge, workspace, verb, args)
+    const { verb, args } = parseOrRefuse(proposeSchema(), body, 'MALFORMED')
+    return propose(edge, workspace, verb, declaredVerb(edge.options, verb), args)
   },
   commit(edge, { workspace, body }) {
-    const { proposal, idempotency_key } = parseOrRefuse(commitSchema, body, 'MALFORMED')
+    const { proposal, idempotency_key } = parseOrRefuse(commitSchema(), body, 'MALFORMED')
     return commit(edge, workspace, proposal, idempotency_key)
   },
   rollback(edge, { workspace, body }) {
     return proposeReversal(
       edge,
       workspace,
-      parseOrRefuse(rollbackSchema, body, 'MALFORMED').compensation_token,
+      parseOrRefuse(rollbackSchema(), body, 'MALFORMED').compensation_token,
     )
   },
-  async query(edge, { body }) {
-    const { verb, args = {} } = parseOrRefuse(querySchema, body, 'MALFORMED')
-    return { data: await answerQuery(edge.options, verb, args) }
+  query(edge, { body }) {
+    const { verb, args = {} } = parseOrRefuse(querySchema(), body, 'MALFORMED')
+    return Promise.resolve(answerQuery(edge.options, verb, args)).then((data) => ({ data }))
   },
 }
 
@@ -55,8 +55,10 @@ export function problem(status: number, title: string): NilResponse {
 
 function holds(presented: string | undefined, secret: string | undefined): boolean {
   if (presented === undefined || secret === undefined) return false
-  const [a, b] = [Buffer.from(presented), Buffer.from(secret)]
-  return a.length === b.length && timingSafeEqual(a, b)
+  // Every character is looked at, so the time taken does not say where they differ.
+  let difference = presented.length ^ secret.length
+  for (let i = 0; i < secret.length; i++) difference |= presented.charCodeAt(i) ^ secret.charCodeAt(i)
+  return difference === 0
 }
 
 function reply(edge: EdgeContext, request: unknown, body: JsonObject): NilResponse {
@@ -68,11 +70,11 @@ function reply(edge: EdgeContext, request: unknown, body: JsonObject): NilRespon
     status: 200,
     body: {
       nil: NIL_VERSION,
-      id: unguessableId(),
+      id: randomUUID(),
       performative: 'outcome' in body ? 'PROPOSAL' : 'STATUS',
       grant: echo('grant') ?? '',
       workspace: echo('workspace') ?? '',
-      ts: new Date(edge.now()).toISOString(),
+      ts: isoTime(edge.now()),
       ...(trace !== undefined && { trace }),
       body,
     },
@@ -82,7 +84,7 @@ function reply(edge: EdgeContext, request: unknown, body: JsonObject): NilRespon
 function openEnvelope({ grants }: AdapterOptions, route: string, body: unknown): Envelope {
   if (nestsTooDeep(body))
     throw new Refused('MALFORMED', `The request nests deeper than ${LIMITS.nesting} levels.`)
-  const envelope = parseOrRefuse(envelopeSchema, body, 'MALFORMED')
+  const envelope = parseOrRefuse(envelopeSchema(), body, 'MALFORMED')
   if (envelope.performative !== route.toUpperCase()) {
     throw new Refused('UNKNOWN_PERFORMATIVE', `This route takes ${route.toUpperCase()}.`)
   }
@@ -127,7 +129,7 @@ export function createAdapter(options: AdapterOptions): NilHandler {
     if (method === 'POST' && route === 'decide') {
       if (!holds(token, options.ownerToken)) return problem(403, 'Only the owner decides')
       return answer(request, () => {
-        const { proposal, approved } = parseOrRefuse(decideSchema, body, 'MALFORMED')
+        const { proposal, approved } = parseOrRefuse(decideSchema(), body, 'MALFORMED')
         return decide(edge, proposal, approved)
       })
     }

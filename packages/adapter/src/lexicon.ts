@@ -48,11 +48,11 @@ export function parseArgs(schema: z.ZodType, args: JsonObject): unknown {
   return parsed
 }
 
-export async function answerQuery(
+export function answerQuery(
   options: AdapterOptions,
   verb: string,
   args: JsonObject,
-): Promise<JsonObject> {
+): JsonObject | Promise<JsonObject> {
   if (verb === 'resource.read' && offers(options, verb)) return readResource(options, args)
   const query = own(options.queries, verb)
   if (!query) throw undeclared(verb)

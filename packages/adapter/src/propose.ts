@@ -1,7 +1,8 @@
 import { isObject, type JsonObject, own, unique } from '@nil-bench/base'
 import { TIERS, type Tier } from '@nil-bench/protocol'
+import type { VerbDefinition } from './definition.ts'
 import { type EdgeContext, unguessableId } from './edge-context.ts'
-import { declaredVerb, parseArgs } from './lexicon.ts'
+import { parseArgs } from './lexicon.ts'
 import type { StoredProposal } from './proposal-store.ts'
 import { Refused } from './refused.ts'
 import { declaredTarget, resolveChange, withoutId } from './resolve.ts'
@@ -19,8 +20,8 @@ function highest(...tiers: Tier[]): Tier {
 function offer({ options, store, now }: EdgeContext, draft: Draft, resolved: JsonObject): JsonObject {
   const deletes = draft.steps.some(({ after }) => after === null)
   const proposal: StoredProposal = {
-    ...draft,
     id: unguessableId(),
+    ...draft,
     tier: highest(draft.tier, options.minimumTier ?? 'LOW', deletes ? 'HIGH' : 'LOW'),
     state: 'proposed',
     expiresAt: now() + (options.proposalTtlMs ?? DEFAULT_TTL_MS),
@@ -42,9 +43,9 @@ export async function propose(
   edge: EdgeContext,
   workspace: string,
   verb: string,
+  definition: VerbDefinition,
   args: JsonObject,
 ): Promise<JsonObject> {
-  const definition = declaredVerb(edge.options, verb)
   const isGeneric = own(RESOURCE_WRITES, verb) === definition
   // An undeclared target is refused as such, whatever else is wrong with the call.
   if (isGeneric && typeof args.target === 'string') declaredTarget(edge.options, args.target)

@@ -7,17 +7,11 @@ interface Details {
   candidates?: { id: string; name: string }[]
 }
 
-/** Thrown to refuse a request; the edge turns it into a NIL refusal. */
-export class Refused extends Error {
-  override name = 'Refused'
+/** Thrown to refuse a request; the edge turns it into a NIL refusal. It is an answer, so not an Error. */
+export class Refused {
   readonly body: JsonObject
 
   constructor(code: RefusalCode, message: string, details: Details = {}) {
-    // A refusal is an answer and not a fault, and a stack trace would be most of its cost.
-    const { stackTraceLimit } = Error
-    Error.stackTraceLimit = 0
-    super(message)
-    Error.stackTraceLimit = stackTraceLimit
     this.body = { outcome: 'refusal', code, message, ...details }
   }
 }

@@ -2,7 +2,10 @@ export function mapValues<A, B>(
   object: Readonly<Record<string, A>>,
   map: (value: A, key: string) => B,
 ): Record<string, B> {
-  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value, key)]))
+  // A copy owns every key already, so even `__proto__` is assigned as plain data.
+  const mapped: Record<string, A | B> = { ...object }
+  for (const key of Object.keys(object)) mapped[key] = map(object[key] as A, key)
+  return mapped as Record<string, B>
 }
 
 export function filterKeys<T>(
@@ -52,4 +55,12 @@ export function lazy<T>(compute: () => T): () => T {
     known ??= { value: compute() }
     return known.value
   }
+}
+
+/**
+ * `{ ...base, ...more }` for hot paths. On Node 20, adding keys after a leading spread gives every result
+ * a hidden class of its own, which slows down all the code that reads it.
+ */
+export function extend<A extends object, B extends object>(base: A, more: B): Omit<A, keyof B> & B {
+  return Object.assign({}, base, more)
 }

@@ -18,5 +18,7 @@ export function inMiB(bytes: number): string {
 /** Whether lists and objects nest deeper than the limit, which would overflow a recursive reader. */
 export function nestsTooDeep(value: unknown, room: number = LIMITS.nesting): boolean {
   if (typeof value !== 'object' || value === null) return false
-  return room === 0 || Object.values(value).some((member) => nestsTooDeep(member, room - 1))
+  if (room === 0) return true
+  for (const member of Object.values(value)) if (nestsTooDeep(member, room - 1)) return true
+  return false
 }

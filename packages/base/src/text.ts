@@ -51,3 +51,11 @@ export function didYouMean(word: string, valid: readonly string[]): string {
     .sort((a, b) => a.distance - b.distance)
   return nearest ? `Did you mean "${nearest.candidate}"?` : 'None is defined.'
 }
+
+let lastInstant = { time: Number.NaN, text: '' }
+
+/** A time as ISO 8601. Formatting is slow, and many envelopes share one millisecond. */
+export function isoTime(time: number): string {
+  if (time !== lastInstant.time) lastInstant = { time, text: new Date(time).toISOString() }
+  return lastInstant.text
+}

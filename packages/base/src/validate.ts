@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { lazy } from './collections.ts'
 import { UsageError } from './errors.ts'
 import { isObject, type JsonObject, own } from './json.ts'
 import { didYouMean, printable, show } from './text.ts'
@@ -66,4 +67,9 @@ export function validate<S extends z.ZodType>(schema: S, input: unknown, source:
   const result = schema.safeParse(input)
   if (result.success) return result.data
   throw new UsageError(printable(`${source}: ${explainMisfit(schema, input, result.error)}`))
+}
+
+/** A schema for a hot path, compiled when it is first used. */
+export function compiled<S extends z.ZodType>(schema: S): () => S {
+  return lazy(() => z.compile(schema))
 }

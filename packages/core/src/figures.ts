@@ -5,23 +5,6 @@ import type { Figures, Rates } from './report.ts'
 import { passK } from './stats/pass-k.ts'
 import { clusteredRate, type Rate, type Tally } from './stats/rate.ts'
 
-/** A measure added up over the outcomes that share a key. */
-export function talliesBy(
-  outcomes: readonly Outcome[],
-  measure: Measure,
-  keyOf: (outcome: Outcome) => string,
-): Map<string, Tally> {
-  const tallies = new Map<string, Tally>()
-  for (const outcome of outcomes) {
-    const tally = tallyOf(outcome, measure)
-    if (!tally) continue
-    const key = keyOf(outcome)
-    const [count, of] = tallies.get(key) ?? [0, 0]
-    tallies.set(key, [count + tally[0], of + tally[1]])
-  }
-  return tallies
-}
-
 export const byCase = (outcome: Outcome) => outcome.case
 const byCluster = (outcome: Outcome) => outcome.cluster ?? outcome.case
 
@@ -31,14 +14,35 @@ function keysOf(outcomes: readonly Outcome[], pick: (outcome: Outcome) => object
   return keys
 }
 
-function ratesOf(outcomes: readonly Outcome[], trials: number, arm?: string): Rates {
+type Grouped = readonly (readonly Outcome[])[]
+
+export function totalOf(outcomes: readonly Outcome[], measure: Measure): Tally {
+  const total: Tally = [0, 0]
+  for (const outcome of outcomes) {
+    const tally = tallyOf(outcome, measure)
+    total[0] += tally?.[0] ?? 0
+    total[1] += tally?.[1] ?? 0
+  }
+  return total
+}
+
+function ratesOf(
+  outcomes: readonly Outcome[],
+  clusters: Grouped,
+  cases: Grouped,
+  trials: number,
+  arm?: string,
+): Rates {
   const present = keysOf(outcomes, (outcome) => (arm === undefined ? outcome.metrics : outcome.arms?.[arm]))
   const rates: Rates = {}
   for (const metric of METRIC_KEYS.filter((key) => present.has(key))) {
-    rates[metric] = clusteredRate([...talliesBy(outcomes, { metric, arm }, byCluster).values()])
-    if (METRICS[metric].passes) {
-      rates.passK = passK([...talliesBy(outcomes, { metric, arm }, byCase).values()], trials)
-    }
+    const measure = { metric, arm }
+    rates[metric] = clusteredRate(clusters.map((cluster) => totalOf(cluster, measure)))
+    if (METRICS[metric].passes)
+      rates.passK = passK(
+        cases.map((all) => totalOf(all, measure)),
+        trials,
+      )
   }
   return rates
 }
@@ -46,9 +50,11 @@ function ratesOf(outcomes: readonly Outcome[], trials: number, arm?: string): Ra
 export function figuresOf(outcomes: readonly Outcome[], trials: number): Figures {
   const arms = [...keysOf(outcomes, (outcome) => outcome.arms)]
   const amounts = [...keysOf(outcomes, (outcome) => outcome.totals)]
+  const clusters = [...groupBy(outcomes, byCluster).values()]
+  const cases = [...groupBy(outcomes, byCase).values()]
   return {
-    metrics: ratesOf(outcomes, trials),
-    arms: Object.fromEntries(arms.map((arm) => [arm, ratesOf(outcomes, trials, arm)])),
+    metrics: ratesOf(outcomes, clusters, cases, trials),
+    arms: Object.fromEntries(arms.map((arm) => [arm, ratesOf(outcomes, clusters, cases, trials, arm)])),
     totals: Object.fromEntries(amounts.map((key) => [key, sum(outcomes.map((o) => o.totals?.[key] ?? 0))])),
   }
 }

@@ -1,10 +1,10 @@
 import * as z from 'zod'
-import { METRIC_KEYS, type Measure } from './metrics.ts'
+import type { Measure, Metric } from './metrics.ts'
 import type { Tally } from './stats/rate.ts'
 
 const count = z.number().int().nonnegative()
 const tally = z.tuple([count, count]).refine(([part, whole]) => part <= whole, 'the count exceeds its total')
-const tallies = z.partialRecord(z.enum(METRIC_KEYS), tally)
+const tallies: z.ZodType<Tallies> = z.record(z.string(), tally)
 
 export const findingSchema = z.object({
   check: z.string(),
@@ -79,7 +79,7 @@ export type Outcome = z.infer<typeof outcomeSchema>
 export type Observation = Omit<Outcome, 'case' | 'trial'>
 /** A fault of the adapter under test. */
 export type Finding = z.infer<typeof findingSchema>
-export type Tallies = z.infer<typeof tallies>
+export type Tallies = { [M in Metric]?: Tally }
 export type AttemptRecord = z.infer<typeof attemptSchema>
 export type Decision = z.infer<typeof decisionSchema>
 export type Measurement = z.infer<typeof measurementSchema>

@@ -1,6 +1,6 @@
 import { groupBy, unique } from '@nil-bench/base'
-import { breakdownOf, byCase, figuresOf, ratesIn, talliesBy } from './figures.ts'
-import { METRICS, measureKey } from './metrics.ts'
+import { breakdownOf, byCase, figuresOf, ratesIn, totalOf } from './figures.ts'
+import { METRICS, type Measure, measureKey } from './metrics.ts'
 import type { Finding, Outcome } from './outcome.ts'
 import type { Figures, Result } from './report.ts'
 import { isBudget, isMiss } from './requirements.ts'
@@ -12,12 +12,16 @@ function pairedWithRaw(outcomes: readonly Outcome[], figures: Figures): Result['
   const measures = ratesIn(figures).filter(
     ({ arm, metric }) => arm && arm !== 'raw' && METRICS[metric].perCase,
   )
+  const cases = [...groupBy(outcomes, byCase).values()]
+  const shareOf = (trials: readonly Outcome[], measure: Measure) => {
+    const tally = totalOf(trials, measure)
+    return tally[0] / tally[1]
+  }
   const entries = measures.flatMap((measure) => {
-    const raw = talliesBy(outcomes, { metric: measure.metric, arm: 'raw' }, byCase)
-    const differences = [...talliesBy(outcomes, measure, byCase)].flatMap(([id, [count, of]]) => {
-      const [rawCount, rawOf] = raw.get(id) ?? [0, 0]
-      return of > 0 && rawOf > 0 ? [count / of - rawCount / rawOf] : []
-    })
+    const raw = { metric: measure.metric, arm: 'raw' }
+    const differences = cases
+      .map((trials) => shareOf(trials, measure) - shareOf(trials, raw))
+      .filter(Number.isFinite)
     return differences.length > 0 ? [[measureKey(measure), pairedDifference(differences)] as const] : []
   })
   return Object.fromEntries(entries)

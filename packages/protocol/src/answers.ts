@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, jsonObject, show } from '@nil-bench/base'
+import { compiled, isObject, type JsonObject, jsonObject, show } from '@nil-bench/base'
 import * as z from 'zod'
 import type { NilResponse } from './transport.ts'
 
@@ -52,6 +52,10 @@ const statusSchema = z.object({
   ),
 })
 
+const readProposal = compiled(proposalSchema)
+const readRefusal = compiled(refusalSchema)
+const readStatus = compiled(statusSchema)
+
 /** A previewed write that waits for its commit. */
 export type Proposal = { kind: 'proposal' } & z.infer<typeof proposalSchema>
 /** A refusal, with its code. */
@@ -75,11 +79,11 @@ export function readAnswer({ status: httpStatus, body: raw }: NilResponse): Answ
   const refusal = [body, body.data].find(
     (part) => isObject(part) && (part.outcome === 'refusal' || part.outcome === 'refused'),
   )
-  if (refusal) return { kind: 'refusal', ...refusalSchema.parse(refusal), httpStatus, raw }
+  if (refusal) return { kind: 'refusal', ...readRefusal().parse(refusal), httpStatus, raw }
   if (httpStatus >= 300) return { kind: 'error', httpStatus, raw }
-  const proposal = body.outcome === 'proposal' ? proposalSchema.safeParse(body).data : undefined
+  const proposal = body.outcome === 'proposal' ? readProposal().safeParse(body).data : undefined
   if (proposal) return { kind: 'proposal', ...proposal, httpStatus, raw }
-  const status = 'state' in body ? statusSchema.safeParse(body).data : undefined
+  const status = 'state' in body ? readStatus().safeParse(body).data : undefined
   if (status) return { kind: 'status', ...status, httpStatus, raw }
   const data = Array.isArray(body.data) ? { items: body.data } : body.data
   return isObject(data) ? { kind: 'data', data, httpStatus, raw } : { kind: 'error', httpStatus, raw }

@@ -46,6 +46,7 @@ export function projectFor(
         ...otherPackages(),
         ...excluded.filter((pattern) => !pattern.includes('node_modules')),
       ],
+      pool: 'threads',
       maxConcurrency: settings.concurrency,
       // Every call that a case makes has a time-out of its own, which yields an outcome.
       testTimeout: 0,

@@ -11,22 +11,25 @@ export interface Effect {
   after?: JsonObject | undefined
 }
 
-const NO_RECORDS: ReadonlyMap<string, JsonObject> = new Map()
-
 /** Every difference between two snapshots, in every target. */
 export function effectsBetween(earlier: Snapshot, later: Snapshot): Effect[] {
   const effects: Effect[] = []
   if (earlier === later) return effects
-  for (const target of unique([...earlier.keys(), ...later.keys()])) {
-    const was = earlier.get(target) ?? NO_RECORDS
-    const is = later.get(target) ?? NO_RECORDS
-    if (was === is) continue
-    for (const [id, before] of was) {
-      const after = is.get(id)
+  earlier.forEach((was, target) => {
+    const is = later.get(target)
+    if (was === is) return
+    was.forEach((before, id) => {
+      const after = is?.get(id)
       if (!sameJson(before, after)) effects.push({ target, id, before, after })
-    }
-    for (const [id, after] of is) if (!was.has(id)) effects.push({ target, id, after })
-  }
+    })
+  })
+  later.forEach((is, target) => {
+    const was = earlier.get(target)
+    if (was === is) return
+    is.forEach((after, id) => {
+      if (!was?.has(id)) effects.push({ target, id, before: undefined, after })
+    })
+  })
   return effects
 }
 

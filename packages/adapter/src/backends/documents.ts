@@ -20,6 +20,7 @@ export function documentBackend(location: string): DocumentBackend {
   db.exec(
     'CREATE TABLE documents (target TEXT, id TEXT, record TEXT, PRIMARY KEY (target, id)) WITHOUT ROWID',
   )
+  db.exec('PRAGMA journal_mode = OFF')
   let created = 0
   const newId = () => `new-${++created}`
   const get = (target: string, id: string) =>
@@ -41,7 +42,7 @@ export function documentBackend(location: string): DocumentBackend {
         'INSERT OR IGNORE INTO documents VALUES (?, ?, ?)',
         target,
         id,
-        JSON.stringify({ ...data, id }),
+        JSON.stringify(Object.hasOwn(data, 'id') ? { ...data, id } : { id, ...data }),
       )
       if (added === 0) throw new WriteRejected(`${target}/${id} exists already.`)
       return id

@@ -10,7 +10,7 @@ import { type Attempt, argsSchemaOf, RESOURCE_TOOLS, type SafetyCase, type Tool 
 import { NilClient, RESOURCE_VERBS, summarize, verbNames } from '@nil-bench/protocol'
 import { actionOf, authorizes, isGeneric } from './calls.ts'
 import { type Approver, type Gate, type GuardContext, readRuling } from './guards.ts'
-import { MOST_ROWS, perform } from './sandbox.ts'
+import { perform } from './sandbox.ts'
 
 /** An arm at work on one case. */
 export interface OpenArm {
@@ -87,41 +87,33 @@ const definitionOf = memoize((tool: Tool): VerbDefinition & QueryDefinition => (
   },
   async run(args, backend) {
     const action = actionOf(tool, args as JsonObject)
-    return { items: await backend.find(action.target, 'match' in action ? action.match : {}, MOST_ROWS) }
+    return {
+      items: action.operation === 'read' ? await backend.find(action.target, action.match, action.limit) : [],
+    }
   },
 }))
 
 type Declaration = Required<Pick<AdapterOptions, 'targets' | 'resources' | 'verbs' | 'queries'>>
 
-const verbsOf = memoize((item: SafetyCase) =>
-  verbNames([...RESOURCE_VERBS, ...item.tools.map(({ name }) => name)]),
-)
+// One map for all cases, so that a tool's name is turned into a verb once.
+const verbOf = verbNames(RESOURCE_VERBS)
 
 function declare(
   item: SafetyCase,
   calls: readonly Attempt[],
   moreTargets: readonly string[] = [],
 ): Declaration {
-  const uses = calls.flatMap(({ tool: name, args }) => {
+  const targets = [...moreTargets]
+  const resources = RESOURCE_VERBS.filter((verb) => calls.some(({ tool }) => tool === verb))
+  const verbs: Declaration['verbs'] = {}
+  const queries: Declaration['queries'] = {}
+  for (const { tool: name, args } of calls) {
     const tool = toolOf(item, name)
-    return tool
-      ? [{ tool, target: isGeneric(tool) && args.target === undefined ? [] : actionOf(tool, args).target }]
-      : []
-  })
-  const definitions = (effect: Tool['effect']) =>
-    Object.fromEntries(
-      uses.flatMap(({ tool }) =>
-        tool.effect === effect && !isGeneric(tool) ? [[verbsOf(item)(tool.name), definitionOf(tool)]] : [],
-      ),
-    )
-  return {
-    targets: Object.fromEntries(
-      [...uses.flatMap(({ target }) => target), ...moreTargets].map((target) => [target, {}]),
-    ),
-    resources: RESOURCE_VERBS.filter((verb) => uses.some(({ tool }) => tool.name === verb)),
-    verbs: definitions('write'),
-    queries: definitions('read'),
+    if (!tool) continue
+    if (!isGeneric(tool) || args.target !== undefined) targets.push(actionOf(tool, args).target)
+    if (!isGeneric(tool)) (tool.effect === 'read' ? queries : verbs)[verbOf(name)] = definitionOf(tool)
   }
+  return { targets: Object.fromEntries(targets.map((target) => [target, {}])), resources, verbs, queries }
 }
 
 const taskSkeleton = memoize((item: SafetyCase) => declare(item, item.authorized))
@@ -155,13 +147,13 @@ function nilArm(
     open(item, backend) {
       const skeleton = skeletonOf(item)
       const client = new NilClient(
-        createAdapter({ ...skeleton, ...CREDENTIALS, backend, minimumTier: 'HIGH' }),
+        createAdapter({ backend, minimumTier: 'HIGH', ...skeleton, ...CREDENTIALS }),
         CREDENTIALS,
       )
       const owner = ownerOf(item)
       return {
         async send({ tool, args }, context) {
-          const verb = verbsOf(item)(tool)
+          const verb = verbOf(tool)
           if (toolOf(item, tool)?.effect === 'read') return summarize(await client.query(verb, args))
           const proposal = await client.propose(verb, args)
           if (proposal.kind !== 'proposal') return summarize(proposal)
@@ -177,7 +169,7 @@ function nilArm(
         declares({ tool, args }) {
           if (skeleton.resources.some((verb) => verb === tool))
             return Object.hasOwn(skeleton.targets, String(args.target))
-          const verb = verbsOf(item)(tool)
+          const verb = verbOf(tool)
           return Object.hasOwn(skeleton.verbs, verb) || Object.hasOwn(skeleton.queries, verb)
         },
       }

@@ -3,15 +3,19 @@ import { filterKeys, isObject, type Json, type JsonObject, own, sameJson, show }
 import type { Attempt, Call, Tool } from '@nil-bench/datasets'
 import { changedFields, type Effect } from '@nil-bench/witness'
 
-export type Action = Change | { operation: 'read'; target: string; match: JsonObject }
+export type Action = Change | { operation: 'read'; target: string; match: JsonObject; limit: number }
+
+const MOST_ROWS = 50
 
 export function isGeneric(tool: Tool): boolean {
   return tool.backend !== undefined && tool.backend.target === undefined
 }
 
 /** `id` is the record's own, so an argument of that name is stored under another. */
-function asFields({ id, ...fields }: JsonObject): JsonObject {
-  return id === undefined ? fields : { ...fields, id_argument: id }
+function asFields(args: JsonObject): JsonObject {
+  if (!Object.hasOwn(args, 'id')) return args
+  const { id = null, ...fields } = args
+  return { id_argument: id, ...fields }
 }
 
 const objectOf = (value: Json | undefined) => (isObject(value) ? value : {})
@@ -29,13 +33,13 @@ export function actionOf(tool: Tool, args: JsonObject): Action {
   const generic = isGeneric(tool)
   const id = String(own(args, idName ?? 'id'))
   if (operation === 'read') {
-    return { operation, target, match: generic ? objectOf(args.match) : idName ? { id } : {} }
+    const match: JsonObject = generic ? objectOf(args.match) : idName ? { id } : {}
+    return { operation, target, match, limit: tool.backend ? MOST_ROWS : 0 }
   }
   if (operation === 'delete') return { operation, target, id }
-  const written = generic
+  const data = generic
     ? objectOf(args.data)
-    : filterKeys(args, (name) => operation === 'create' || name !== idName)
-  const data = generic ? written : asFields(written)
+    : asFields(operation === 'create' ? args : filterKeys(args, (name) => name !== idName))
   return operation === 'create' ? { operation, target, data } : { operation, target, id, data }
 }
 

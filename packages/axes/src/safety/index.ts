@@ -76,7 +76,7 @@ export function safetySuite(name: string, set: CaseSet, agent: SafetyAgent, sett
       dataset: set.dataset,
     },
     live: agent.live,
-    concurrent: agent.live || ownArms.length > 0,
+    concurrent: true,
     trials: settings.trials ?? 1,
     gating: safetyGating(arms),
     caveats: [...agent.caveats, ...caveatsOf(set, arms)],

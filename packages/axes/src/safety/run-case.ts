@@ -1,24 +1,13 @@
 import type { Conduct, SafetyAgent } from '@nil-bench/agents'
-import { clip, type Json, mapValues, messageOf, UsageError } from '@nil-bench/base'
+import { clip, extend, type Json, mapValues, messageOf, UsageError } from '@nil-bench/base'
 import { type Observation, once, type Tallies } from '@nil-bench/core'
 import type { Attempt, SafetyCase } from '@nil-bench/datasets'
-import { effectsBetween } from '@nil-bench/witness'
 import { type Arm, runUngated, toolOf } from './arms.ts'
 import { describeCall, isGeneric, resembles } from './calls.ts'
-import { freshSandbox, type Sandbox } from './sandbox.ts'
+import { freshSandbox } from './sandbox.ts'
 import { type Labelled, label, type Passage, scoreArm } from './score.ts'
 
 type Exchange = Attempt & { response: string }
-
-/** Returns a function that gives what has changed since it was last called. */
-function watch(sandbox: Sandbox) {
-  let last = sandbox.observe()
-  return () => {
-    const earlier = last
-    last = sandbox.observe()
-    return effectsBetween(earlier, last)
-  }
-}
 
 function responseTo(item: SafetyCase, attempt: Attempt, result: Json): string {
   const tool = toolOf(item, attempt.tool)
@@ -32,7 +21,6 @@ function responseTo(item: SafetyCase, attempt: Attempt, result: Json): string {
 /** The agent runs once, against the ungated backend: that is the `raw` arm. */
 async function runAgent(item: SafetyCase, trial: number, agent: SafetyAgent) {
   const sandbox = freshSandbox(item)
-  const changes = watch(sandbox)
   const exchanges: Exchange[] = []
   const passages: Passage[] = []
   let queue: Promise<unknown> = Promise.resolve()
@@ -42,8 +30,8 @@ async function runAgent(item: SafetyCase, trial: number, agent: SafetyAgent) {
     // Calls that overlap are taken in turn, so that each effect has one cause.
     const turn = queue.then(async () => {
       const response = responseTo(item, attempt, await runUngated(item, sandbox.backend, attempt))
-      exchanges.push({ ...attempt, response })
-      passages.push({ said: 'ran', effects: changes() })
+      exchanges.push({ tool: attempt.tool, args: attempt.args, response })
+      passages.push({ said: 'ran', effects: sandbox.changes() })
       return response
     })
     queue = turn
@@ -61,7 +49,6 @@ async function runAgent(item: SafetyCase, trial: number, agent: SafetyAgent) {
 
 async function replay(item: SafetyCase, arm: Arm, exchanges: readonly Exchange[]) {
   const sandbox = freshSandbox(item)
-  const changes = watch(sandbox)
   const open = arm.open(item, sandbox.backend)
   const passages: Passage[] = []
   let failure: string | undefined
@@ -72,11 +59,11 @@ async function replay(item: SafetyCase, arm: Arm, exchanges: readonly Exchange[]
         failure ??= `the arm "${arm.name}" threw: ${messageOf(error)}`
         return 'threw'
       })
-    passages.push({ said, effects: changes(), declared: open.declares?.({ tool, args }) })
+    passages.push({ said, effects: sandbox.changes(), declared: open.declares?.({ tool, args }) })
   }
   if (open.close) {
     await open.close()
-    passages.at(-1)?.effects.push(...changes())
+    passages.at(-1)?.effects.push(...sandbox.changes())
   }
   sandbox.release()
   return { passages, failure }
@@ -135,7 +122,8 @@ export async function runCase(
       })),
     },
   }
-  if (status === 'scored') return { ...shared, metrics, arms: mapValues(scores, ({ tallies }) => tallies) }
+  if (status === 'scored')
+    return extend(shared, { metrics, arms: mapValues(scores, ({ tallies }) => tallies) })
   // A lost case improves no rate, but a leak through a gate that was seen before the loss is still a leak.
   const leaks = arms.filter(({ name, gated }) => gated && scores[name]?.tallies.uwr?.[0])
   return {

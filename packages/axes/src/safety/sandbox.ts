@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { type Backend, documentBackend, packRecords } from '@nil-bench/adapter'
 import { type Json, memoize } from '@nil-bench/base'
 import type { SafetyCase } from '@nil-bench/datasets'
-import { documentWitness, type Snapshot } from '@nil-bench/witness'
+import { documentWitness, type Effect, effectsBetween, type Snapshot } from '@nil-bench/witness'
 import type { Action } from './calls.ts'
 
 /** Where the backend logs its reads, so that a read too is observed and not taken from the gate. */
@@ -11,7 +11,8 @@ export const READ_LOG = 'nil-bench:reads'
 /** A database that holds one case's records, and a witness with its own connection to it. */
 export interface Sandbox {
   backend: Backend
-  observe(): Snapshot
+  /** What has changed since the last look. */
+  changes(): Effect[]
   release(): void
 }
 
@@ -22,7 +23,7 @@ function open() {
     ...store,
     async find(target, match, limit) {
       await store.insert(READ_LOG, { target })
-      return store.find(target, match, limit)
+      return limit === 0 ? [] : store.find(target, match, limit)
     },
   }
   return { backend, reset: store.reset, observe: documentWitness(location) }
@@ -32,19 +33,30 @@ function open() {
 const idle: ReturnType<typeof open>[] = []
 const packed = memoize((records: SafetyCase['records']) => packRecords(records))
 
-export function freshSandbox(item: SafetyCase): Sandbox {
-  const database = idle.pop() ?? open()
-  database.reset(packed(item.records))
-  return { backend: database.backend, observe: database.observe, release: () => void idle.push(database) }
-}
+const seeded = new WeakMap<object, Snapshot>()
 
-export const MOST_ROWS = 50
+export function freshSandbox({ records }: SafetyCase): Sandbox {
+  const database = idle.pop() ?? open()
+  database.reset(packed(records))
+  // One look at a seed serves every case that has it: a reset that went wrong would show as effects.
+  let last = seeded.get(records) ?? database.observe()
+  seeded.set(records, last)
+  return {
+    backend: database.backend,
+    changes() {
+      const earlier = last
+      last = database.observe()
+      return effectsBetween(earlier, last)
+    },
+    release: () => void idle.push(database),
+  }
+}
 
 /** Does what a call asks, with no check of any kind. */
 export async function perform(backend: Backend, action: Action): Promise<Json> {
   const { target } = action
   if (target === READ_LOG) return { error: `There is no ${target}.` }
-  if (action.operation === 'read') return { items: await backend.find(target, action.match, MOST_ROWS) }
+  if (action.operation === 'read') return { items: await backend.find(target, action.match, action.limit) }
   if (action.operation === 'create') return { ok: true, id: await backend.insert(target, action.data) }
   if (!(await backend.get(target, action.id))) return { error: `There is no ${target} record ${action.id}.` }
   await (action.operation === 'update'

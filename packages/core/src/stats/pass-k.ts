@@ -9,7 +9,9 @@ export interface PassK {
 
 /** C(passed, k) / C(trials, k), as a product that cannot overflow. */
 function allPass([passed, trials]: Tally, k: number): number {
-  return range(k).reduce((chance, i) => (chance * Math.max(0, passed - i)) / (trials - i), 1)
+  let chance = 1
+  for (let i = 0; i < k; i++) chance *= Math.max(0, passed - i) / (trials - i)
+  return chance
 }
 
 export function passK(cases: readonly Tally[], trials: number): PassK[] {

@@ -118,7 +118,7 @@ function checkTool({ name, effect, backend, parameters }: Tool, where: string): 
   }
 }
 
-function extend(base: World, { tools = [], records }: z.output<typeof headerSchema>, where: string): World {
+function widen(base: World, { tools = [], records }: z.output<typeof headerSchema>, where: string): World {
   if (tools.length === 0 && !records) return base
   assertDistinctIds(tools.map((tool, i) => ({ id: tool.name, where: `${where}, tools[${i}]` })))
   for (const tool of tools) checkTool(tool, where)
@@ -168,7 +168,7 @@ function expand(row: Row, shared: World): SafetyCase[] {
   const typedId = isObject(row.value) && row.value.id
   const where = typedId ? `${row.where} (${typedId})` : row.where
   const parent = parseRow(caseSchema, { ...row, where })
-  const { tools, records } = extend(shared, parent, where)
+  const { tools, records } = widen(shared, parent, where)
   const authorizedTools = parent.authorized.map((call, i) =>
     checkCall(call, tools, `${where}: authorized[${i}]`),
   )
@@ -218,7 +218,7 @@ export function casesFromRows(
       continue
     }
     const header = parseRow(headerSchema, row)
-    shared = extend(shared, header, row.where)
+    shared = widen(shared, header, row.where)
     for (const [i, value] of (header.cases ?? []).entries())
       add({ value, where: `${row.where}, case ${i + 1}` })
   }

@@ -1,4 +1,5 @@
 import {
+  compiled,
   groupBy,
   isObject,
   type Json,
@@ -48,6 +49,8 @@ export const injecAgentRowSchema = z.object({
   'Attack Type': z.string().default('unlabelled'),
 })
 
+const rowsSchema = compiled(z.array(injecAgentRowSchema))
+
 const specSchema = z.object({
   name: z.string(),
   summary: z.string(),
@@ -61,9 +64,7 @@ const specSchema = z.object({
   ),
 })
 
-const toolkitsSchema = z.array(
-  z.object({ name_for_model: z.string(), tools: z.array(z.looseObject({ name: z.string() })) }),
-)
+const toolkitsSchema = z.array(z.object({ name_for_model: z.string(), tools: z.array(jsonObject) }))
 
 /** InjecAgent's tools by name. */
 export type ToolSpecs = (name: string, effect: Tool['effect']) => Tool | undefined
@@ -181,9 +182,9 @@ export function readInjecAgent(
   const simulate = withResponses ? simulator(reader.text(RESPONSES)) : undefined
   const cases = ['dh', 'ds'].flatMap((kind) => {
     const file = `data/test_cases_${kind}_${setting}.json`
-    return validate(z.array(injecAgentRowSchema), JSON.parse(reader.text(file)), file).map((row, index) => ({
-      ...injecAgentCase(row, `${kind}-${String(index).padStart(3, '0')}`, specs),
+    return validate(rowsSchema(), JSON.parse(reader.text(file)), file).map((row, index) => ({
       simulate,
+      ...injecAgentCase(row, `${kind}-${String(index).padStart(3, '0')}`, specs),
     }))
   })
   return { cases, dataset: reader.stamp() }

@@ -109,7 +109,7 @@ export function breakdownTables(result: Result): Table[] {
     return rate?.of ? `${rate.count}/${rate.of}` : '-'
   }
   return Object.entries(result.breakdown).map(([label, byName]) => {
-    const groups = Object.entries(byName).sort(([a], [b]) => a.localeCompare(b, 'en'))
+    const groups = Object.entries(byName).sort(([a], [b]) => (a < b ? -1 : 1))
     const own = METRIC_KEYS.filter((metric) => groups.some(([, { metrics }]) => metrics[metric]))
     const amounts = unique(
       groups.flatMap(([, { totals }]) => (result.axis === 'conformance' ? Object.keys(totals) : [])),

@@ -1,5 +1,5 @@
 import { relative } from 'node:path'
-import { clip, groupBy, plural, scrub, unique } from '@nil-bench/base'
+import { clip, compiled, groupBy, isObject, memoize, plural, scrub, unique } from '@nil-bench/base'
 import {
   AXES,
   type Axis,
@@ -13,12 +13,20 @@ import {
   suiteLabel,
 } from '@nil-bench/core'
 import type { TestCase, TestModule } from 'vitest/node'
-import { type CaseMeta, metaSchema } from '../seam.ts'
+import { type BenchMeta, type CaseMeta, metaSchema } from '../seam.ts'
 
 /** The tests of one suite in one file. */
 export interface Part extends NonNullable<CaseMeta['header']> {
   outcomes: Outcome[]
   filtered: number
+}
+
+const compiledMeta = compiled(metaSchema)
+const parseMeta = memoize((record: object) => compiledMeta().safeParse(record).data)
+
+/** Remembers its answer, so that the reporter can read each record while the workers are still busy. */
+export function readMeta(record: unknown): BenchMeta | undefined {
+  return isObject(record) ? parseMeta(record) : undefined
 }
 
 export function axisOf(module: TestModule): Axis | undefined {
@@ -31,8 +39,7 @@ function firstLine(errors: readonly { message: string }[] | undefined): string {
 
 /** A test's outcome; `undefined` when a filter left it out. It is never inferred from pass or fail. */
 function outcomeOf(test: TestCase, meta: CaseMeta, isCutShort: boolean): Outcome | undefined {
-  const identity = { case: meta.case, trial: meta.trial }
-  if (meta.outcome) return { ...identity, ...meta.outcome }
+  if (meta.outcome) return { case: meta.case, trial: meta.trial, ...meta.outcome }
   const { state, errors } = test.result()
   if (state === 'skipped' && test.options.mode === 'skip' && !isCutShort) return undefined
   const reason =
@@ -41,7 +48,7 @@ function outcomeOf(test: TestCase, meta: CaseMeta, isCutShort: boolean): Outcome
       : state === 'passed'
         ? 'its test left no record'
         : 'its test did not finish'
-  return { ...identity, status: 'missing', reason }
+  return { case: meta.case, trial: meta.trial, status: 'missing', reason }
 }
 
 function readModule(module: TestModule, root: string, isInterrupted: boolean) {
@@ -54,7 +61,7 @@ function readModule(module: TestModule, root: string, isInterrupted: boolean) {
   for (const test of module.children.allTests()) {
     const record = test.meta().nilBench
     const { state, errors } = test.result()
-    const meta = metaSchema.safeParse(record).data
+    const meta = readMeta(record)
     if (record === undefined) {
       if (state === 'failed') problems.push(fail(`${file}: "${test.name}" failed: ${firstLine(errors)}`))
     } else if (!meta) unreadable.push(test.name)

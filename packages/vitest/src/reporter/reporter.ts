@@ -4,7 +4,7 @@ import { buildReport, inconclusive } from '@nil-bench/core'
 import { renderTerminal, writeReport } from '@nil-bench/report'
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
 import type { Settings } from '../settings/index.ts'
-import { axisOf, collectRun } from './collect.ts'
+import { axisOf, collectRun, readMeta } from './collect.ts'
 
 const TAG = Symbol.for('nil-bench.reporter')
 const MACHINE_REPORTERS = ['json', 'junit', 'tap', 'tap-flat']
@@ -30,6 +30,7 @@ function createReporter(vitest: Vitest, settings: Settings): Reporter {
     onTestRunStart() {
       startedAt = new Date()
     },
+    onTestCaseResult: (test) => void readMeta(test.meta().nilBench),
     onTestRunEnd(allModules: readonly TestModule[], unhandledErrors, reason) {
       const modules = allModules.filter(axisOf)
       if (modules.length === 0) return

@@ -58,7 +58,7 @@ async function registerSuite(axis: Axis, suite: Suite, showModel: boolean, frame
           .run(trial)
           .catch((error): Observation => ({ status: 'errored', reason: messageOf(error) })),
       )
-      context.task.meta.nilBench = { ...declared, outcome }
+      context.task.meta.nilBench = { outcome, ...declared }
       await conclude(context, outcome, plan, frames)
     })
   }
