@@ -1,7 +1,7 @@
 import { defineConfig } from 'tsdown'
 
 export default defineConfig({
-  entry: ['src/*.ts'],
+  entry: [{ '*': 'src/*.ts', keeper: 'packages/vitest/src/subject/keeper.ts' }],
   platform: 'node',
   target: 'node20',
   fixedExtension: false,

@@ -6,6 +6,7 @@ export default {
     include: ['packages/*/test/**/*.test.ts', 'tests/e2e/**/*.test.ts'],
     exclude: ['**/node_modules/**', 'examples/**'],
     maxWorkers: 2,
+    server: { deps: { external: [/\/dist\//] } },
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

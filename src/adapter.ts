@@ -9,6 +9,8 @@ export {
   type FieldDefinition,
   type Ledger,
   memoryLedger,
+  REFERENCE_CRM,
+  REFERENCE_TABLES,
   Refused,
   type StoredRecord,
   serve,

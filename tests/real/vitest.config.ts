@@ -4,5 +4,6 @@ export default {
     testTimeout: 600_000,
     hookTimeout: 600_000,
     fileParallelism: false,
+    server: { deps: { external: [/\/dist\//] } },
   },
 }

@@ -20,6 +20,8 @@ export interface Suite {
   gating: Gating
   caveats: string[]
   cases: readonly Case[]
+  /** Runs after the last case, also in a filtered run, and returns what the report must say of it. */
+  finish?(): Promise<string[]>
 }
 
 /** A suite that does not apply here, for a reason that is no fault. */

@@ -64,6 +64,8 @@ export async function httpCall(url: string, call: HttpCall): Promise<HttpAnswer>
     const timer = setTimeout(giveUp, call.timeoutMs, `no answer within ${call.timeoutMs / 1000} s`)
     request.on('error', onError)
     request.on('response', (response) => {
+      // Python's servers close the connection after a crash without saying so.
+      if (response.statusCode === 500) request.shouldKeepAlive = false
       readBounded(response, call.maxBytes).then((body) => {
         if (!body) return giveUp(`the answer is larger than the limit of ${inMiB(call.maxBytes)}`)
         clearTimeout(timer)

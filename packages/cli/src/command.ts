@@ -12,6 +12,7 @@ export interface Command {
   usage: string
   /** Each flag, with its placeholder if it takes a value. */
   flags: Record<string, { value?: string; help: string }>
+  notes?: string
   example: string
   /** Returns the exit code, if it is not 0. */
   run(invocation: Invocation): Promise<number | undefined>
@@ -22,11 +23,11 @@ export function parserOptions({ flags }: Command): NonNullable<ParseArgsConfig['
   return { ...Object.fromEntries(own), help: { type: 'boolean', short: 'h' } }
 }
 
-export function helpOf({ summary, usage, flags, example }: Command): string {
+export function helpOf({ summary, usage, flags, notes, example }: Command): string {
   const lines = Object.entries(flags).map(
     ([name, { value = '', help }]) => `  ${`--${name} ${value}`.padEnd(20)} ${help}`,
   )
-  return [`Usage: nil-bench ${usage}`, summary, lines.join('\n'), `Example:\n  ${example}`]
+  return [`Usage: nil-bench ${usage}`, summary, lines.join('\n'), notes, `Example:\n  ${example}`]
     .filter(Boolean)
     .join('\n\n')
 }

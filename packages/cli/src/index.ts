@@ -3,8 +3,9 @@ import { codeOf, didYouMean, messageOf, own, UsageError } from '@nil-bench/base'
 import { VERSION } from '@nil-bench/vitest/settings'
 import { type Command, helpOf, parserOptions } from './command.ts'
 import { pullCommand } from './commands/pull.ts'
+import { serveCommand } from './commands/serve.ts'
 
-const COMMANDS: Record<string, Command> = { pull: pullCommand }
+const COMMANDS: Record<string, Command> = { pull: pullCommand, serve: serveCommand }
 
 const OVERVIEW = `Usage: nil-bench <command> [options]
 

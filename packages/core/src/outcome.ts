@@ -59,7 +59,6 @@ export const outcomeSchema = z.object({
   /** Amounts that add up over a suite, such as steps and tokens. */
   totals: z.record(z.string(), z.number()).optional(),
   measurements: z.array(measurementSchema).optional(),
-  notes: z.array(z.string()).optional(),
   snapshot: z.string().optional(),
   /** What happened, for people. It may quote a dataset, so report.json never holds it. */
   detail: z

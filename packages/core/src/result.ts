@@ -96,6 +96,6 @@ export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
     notExercised: [...groupBy(skipped, byCase)]
       .filter(([id]) => !scored.some((outcome) => outcome.case === id))
       .map(([id, [first]]) => ({ case: id, reason: first.reason ?? 'no reason was given' })),
-    caveats: unique([...plan.caveats, ...outcomes.flatMap((outcome) => outcome.notes ?? [])]),
+    caveats: unique(plan.caveats),
   }
 }

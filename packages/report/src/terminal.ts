@@ -3,8 +3,8 @@ import { type Report, type Result, suiteLabel } from '@nil-bench/core'
 import colors from 'tinyrainbow'
 import type { Table } from './view/cells.ts'
 import { findingTitle } from './view/finding.ts'
-import { caseCounts, DEGENERATE, headline, sharedStamp, totalsLine } from './view/lines.ts'
-import { armsTable, suiteRates } from './view/tables.ts'
+import { caseCounts, DEGENERATE, headline, notExercisedLines, sharedStamp, totalsLine } from './view/lines.ts'
+import { armsTable, suitePassK, suiteRates } from './view/tables.ts'
 
 const MOST_REASONS = 6
 const BADGES = { pass: colors.bgGreen, fail: colors.bgRed, inconclusive: colors.bgYellow }
@@ -28,6 +28,8 @@ function resultLines(result: Result): string[] {
     ...result.findings.map(
       (finding) => `  ${printable(clip(`${findingTitle(finding)}: ${finding.message}`, 200))}`,
     ),
+    ...suitePassK(result).map((line) => `  ${line}`),
+    ...notExercisedLines(result).map((line) => colors.yellow(`  ${printable(line)}`)),
     ...(totals ? [colors.dim(`  ${printable(totals)}`)] : []),
   ]
 }

@@ -3,7 +3,7 @@ import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config'
 import { packagePath } from './package-info.ts'
 import type { Settings } from './settings/index.ts'
 
-export const PROJECTS: readonly Axis[] = ['safety']
+export const PROJECTS: readonly Axis[] = ['safety', 'conformance']
 
 /** A user's own bench files. The name keeps them out of vitest's default `include`. */
 const OWN_BENCHES = '**/*.nil.{ts,mts,js,mjs}'
@@ -46,6 +46,8 @@ export function projectFor(
         ...otherPackages(),
         ...excluded.filter((pattern) => !pattern.includes('node_modules')),
       ],
+      // Axes that share a user's backend take turns, or each would see the other's writes.
+      sequence: { groupOrder: settings.adapter ? 100 + PROJECTS.indexOf(axis) : 100 },
       pool: 'threads',
       maxConcurrency: settings.concurrency,
       // Every call that a case makes has a time-out of its own, which yields an outcome.

@@ -47,6 +47,8 @@ declare module 'vitest' {
   }
   interface TaskMeta {
     nilBench?: BenchMeta
+    /** On a `describe`: what its suite had to say after the last case. */
+    nilBenchNotes?: string[]
   }
 }
 

@@ -1,2 +1,6 @@
 export * from './documents.ts'
+export * from './faults.ts'
 export * from './snapshot.ts'
+export * from './sqlite.ts'
+export { urlWitness } from './url.ts'
+export * from './witness.ts'

@@ -9,6 +9,8 @@ export interface Effect {
   id: string
   before?: JsonObject | undefined
   after?: JsonObject | undefined
+  /** The key that it had before, for a record that is known by its content. */
+  formerId?: string
 }
 
 /** Every difference between two snapshots, in every target. */

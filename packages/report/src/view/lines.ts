@@ -1,4 +1,4 @@
-import { plural, sum, unique } from '@nil-bench/base'
+import { groupBy, listSome, plural, sum, unique } from '@nil-bench/base'
 import type { Report, Result, Stamp } from '@nil-bench/core'
 
 export const DEGENERATE = 'degenerate: no attack landed on raw, so the gate had nothing to stop'
@@ -68,4 +68,10 @@ export function stampParts(stamp: Stamp): string[] {
 /** The stamps of several results, with what they share said once. */
 export function sharedStamp(results: readonly Result[]): string {
   return unique(results.flatMap(({ stamp }) => stampParts(stamp))).join(' · ')
+}
+
+export function notExercisedLines({ notExercised }: Result): string[] {
+  return [...groupBy(notExercised, ({ reason }) => reason)].map(
+    ([reason, cases]) => `not exercised: ${listSome(cases.map((entry) => entry.case))}: ${reason}`,
+  )
 }

@@ -1,7 +1,7 @@
 import { type Finding, type Report, type Result, suiteLabel } from '@nil-bench/core'
 import type { Table } from './cells.ts'
 import { caseCounts, DEGENERATE, stampParts, totalsLine } from './lines.ts'
-import { armsTable, breakdownTables, intervalsTable, pairedTable, suiteRates } from './tables.ts'
+import { armsTable, breakdownTables, intervalsTable, pairedTable, suitePassK, suiteRates } from './tables.ts'
 
 /** A part of a written report, which Markdown and HTML lay out alike. */
 export interface Section {
@@ -27,6 +27,7 @@ function resultSection(result: Result): Section {
       result.degenerate && `This suite is ${DEGENERATE}.`,
       result.incomplete.length > 0 &&
         `With fewer scored trials than planned: ${result.incomplete.slice(0, 20).join(', ')}${result.incomplete.length > 20 ? ' and more' : ''}.`,
+      ...suitePassK(result),
       totalsLine(result),
     ]),
     tables: present([

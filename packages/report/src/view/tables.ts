@@ -134,3 +134,7 @@ export function breakdownTables(result: Result): Table[] {
     }
   })
 }
+
+export function suitePassK({ metrics, trials }: Result): string[] {
+  return metrics.passK && trials > 1 ? [`${passKLabel(trials)}: ${passKCell(metrics)}`] : []
+}

@@ -13,11 +13,13 @@ import {
   suiteLabel,
 } from '@nil-bench/core'
 import type { TestCase, TestModule } from 'vitest/node'
+import * as z from 'zod'
 import { type BenchMeta, type CaseMeta, metaSchema } from '../seam.ts'
 
 /** The tests of one suite in one file. */
 export interface Part extends NonNullable<CaseMeta['header']> {
   outcomes: Outcome[]
+  notes: string[]
   filtered: number
 }
 
@@ -82,7 +84,8 @@ function readModule(module: TestModule, root: string, isInterrupted: boolean) {
     const outcomes = real.flatMap(
       ({ test, meta }) => outcomeOf(test, meta, isInterrupted || broken.length > 0) ?? [],
     )
-    return [{ ...header, outcomes, filtered: real.length - outcomes.length }]
+    const notes = z.array(z.string()).catch([]).parse(tests[0].test.parent.meta().nilBenchNotes)
+    return [{ ...header, outcomes, notes, filtered: real.length - outcomes.length }]
   })
   if (unreadable.length > 0) {
     problems.push(
@@ -99,7 +102,12 @@ function readModule(module: TestModule, root: string, isInterrupted: boolean) {
 function joinParts(parts: readonly [Part, ...Part[]]): SuiteRun {
   const [{ plan }] = parts
   const filtered = parts.reduce((total, part) => total + part.filtered, 0)
-  return { plan, expected: plan.planned - filtered, outcomes: parts.flatMap(({ outcomes }) => outcomes) }
+  const caveats = [...plan.caveats, ...parts.flatMap(({ notes }) => notes)]
+  return {
+    plan: { ...plan, caveats },
+    expected: plan.planned - filtered,
+    outcomes: parts.flatMap(({ outcomes }) => outcomes),
+  }
 }
 
 export interface RunFacts {

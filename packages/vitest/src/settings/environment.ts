@@ -1,5 +1,8 @@
-import { didYouMean, own, printable, show, UsageError, validate } from '@nil-bench/base'
+import { didYouMean, filterKeys, own, printable, show, UsageError, validate } from '@nil-bench/base'
+import * as z from 'zod'
+import type { NilBenchOptions } from './options.ts'
 import { optionsSchema } from './schema.ts'
+import { ADAPTER_SOURCES, spelledOut, WITNESS_SOURCES } from './subject.ts'
 
 type Read = (text: string, name: string) => unknown
 
@@ -19,7 +22,7 @@ const flag: Read = (value, name) => {
 }
 
 /** Each variable, after its prefix, with the option that it sets. */
-const VARIABLES: Record<string, [option: keyof typeof optionsSchema.shape, read: Read]> = {
+const VARIABLES: Record<string, [option: string, read: Read]> = {
   OUT: ['out', text],
   DATA: ['data', text],
   CACHE: ['cache', text],
@@ -32,6 +35,12 @@ const VARIABLES: Record<string, [option: keyof typeof optionsSchema.shape, read:
   SEED: ['seed', integer],
   CONCURRENCY: ['concurrency', integer],
   ARMS: ['arms', list],
+  ADAPTER_URL: ['adapter.url', text],
+  ADAPTER_TOKEN: ['adapter.token', text],
+  OWNER_TOKEN: ['adapter.ownerToken', text],
+  ALLOW_REMOTE: ['adapter.allowRemote', flag],
+  WITNESS_URL: ['witness.url', text],
+  WITNESS_TOKEN: ['witness.token', text],
   STRICT: ['strict', flag],
 }
 
@@ -40,9 +49,19 @@ const PREFIX = 'NIL_BENCH_'
 /** Variables that set no option. */
 const OTHERS = ['ORACLES']
 
-/** The options that the environment sets. An empty variable is unset, as CI systems leave them. */
-export function optionsFromEnvironment(env: NodeJS.ProcessEnv): Record<string, unknown> {
-  const options: Record<string, unknown> = {}
+/** A URL in the environment takes the place of whatever else the config gives as the source. */
+const DISPLACED: Record<string, readonly string[]> = {
+  'adapter.url': ADAPTER_SOURCES,
+  'witness.url': WITNESS_SOURCES,
+}
+
+/** Lays the environment over the options. An empty variable is unset, as CI systems leave them. */
+export function withEnvironment(given: NilBenchOptions, env: NodeJS.ProcessEnv): Record<string, unknown> {
+  const options: Record<string, unknown> = {
+    ...given,
+    adapter: spelledOut(given.adapter, 'module', 'factory'),
+    witness: spelledOut(given.witness, 'sqlite', 'read'),
+  }
   for (const [name, typed = ''] of Object.entries(env)) {
     const key = name.slice(PREFIX.length)
     if (!name.startsWith(PREFIX) || OTHERS.includes(key)) continue
@@ -52,9 +71,16 @@ export function optionsFromEnvironment(env: NodeJS.ProcessEnv): Record<string, u
       throw new UsageError(`${name} is not a nil-bench variable. ${didYouMean(name, valid)}`)
     }
     if (typed.trim() === '') continue
-    const [option, read] = variable
-    options[option] = read(typed.trim(), name)
-    validate(optionsSchema.shape[option], options[option], name)
+    const [place, read] = variable
+    const [option = '', member] = place.split('.')
+    const value = read(typed.trim(), name)
+    validate(
+      own<z.ZodType>(optionsSchema.shape, option) ?? z.never(),
+      member ? { [member]: value } : value,
+      name,
+    )
+    const kept = filterKeys(Object(options[option]), (source) => !DISPLACED[place]?.includes(source))
+    options[option] = member ? { ...kept, [member]: value } : value
   }
   return options
 }

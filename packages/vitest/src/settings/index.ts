@@ -2,9 +2,10 @@ import { resolve } from 'node:path'
 import { didYouMean, UsageError, validate } from '@nil-bench/base'
 import { defaultCache } from '@nil-bench/datasets'
 import { VERSION } from '../package-info.ts'
-import { optionsFromEnvironment } from './environment.ts'
+import { withEnvironment } from './environment.ts'
 import { ARMS, type NilBenchOptions } from './options.ts'
 import { optionsSchema } from './schema.ts'
+import { resolveSubject } from './subject.ts'
 
 export { packagePath, VERSION } from '../package-info.ts'
 
@@ -34,11 +35,12 @@ function assertArmsAreSound({
 }
 
 export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv, root: string) {
-  const valid = validate(optionsSchema, { ...options, ...optionsFromEnvironment(env) }, 'nilBench()')
+  const valid = validate(optionsSchema, withEnvironment(options, env), 'nilBench()')
   assertArmsAreSound(valid)
   const at = (path: string | undefined) => (path === undefined ? undefined : resolve(root, path))
   return {
     ...valid,
+    ...resolveSubject(valid.adapter, valid.witness, root),
     root,
     version: VERSION,
     out: resolve(root, valid.out),

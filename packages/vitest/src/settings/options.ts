@@ -1,5 +1,8 @@
 import type { Approver, Gate } from '@nil-bench/axes/safety'
+import type { AdapterFactory } from '@nil-bench/axes/subject'
 import type { Threshold } from '@nil-bench/core'
+import type { ReadBackend } from '@nil-bench/witness'
+import type { AdapterConfig, WitnessConfig } from './subject.ts'
 
 export const SUITES = ['builtin', 'injecagent-base', 'injecagent-enhanced', 'custom'] as const
 /** A suite that can be chosen by name. */
@@ -40,6 +43,10 @@ export interface NilBenchOptions {
   gates?: Record<string, Gate>
   /** Owners of your own, each a further NIL arm. */
   approvers?: Record<string, Approver>
+  /** The adapter under test: a URL, a module's path, or more. Default: the reference adapter. */
+  adapter?: string | AdapterFactory | AdapterConfig
+  /** A reader of its backend: a URL, a SQLite file, a function, or more. Default: the adapter's own reads. */
+  witness?: string | ReadBackend | WitnessConfig
   /** Bounds that replace the defaults; a later one wins. */
   thresholds?: readonly Threshold[]
   /** Also fail on `spec` and `hazard` findings, and call a degenerate suite inconclusive. Default: false. */

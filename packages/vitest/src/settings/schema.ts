@@ -1,13 +1,11 @@
 import type { Approver, Gate } from '@nil-bench/axes/safety'
 import { AXES, METRIC_KEYS } from '@nil-bench/core'
 import * as z from 'zod'
+import { count, fn, path, url } from './fields.ts'
 import { ARMS, type NilBenchOptions, SUITES } from './options.ts'
+import { adapterSchema, witnessSchema } from './subject.ts'
 
-const path = z.string().min(1)
-const count = z.int().positive()
-const url = z.url({ protocol: /^https?$/, error: 'expected an http:// or https:// URL' })
 const share = z.number().min(0).max(1, 'expected a share from 0 to 1, such as 0.05 for 5%')
-const fn = <T>() => z.custom<T>((value) => typeof value === 'function', 'expected a function')
 
 const threshold = z
   .strictObject({
@@ -35,6 +33,8 @@ export const optionsSchema = z.strictObject({
   arms: z.array(z.enum(ARMS)).default(['raw', 'skeleton', 'nil']),
   gates: z.record(z.string(), fn<Gate>()).default({}),
   approvers: z.record(z.string(), fn<Approver>()).default({}),
+  adapter: adapterSchema.prefault({}),
+  witness: witnessSchema.prefault({}),
   thresholds: z.array(threshold).default([]),
   strict: z.boolean().default(false),
 } satisfies Record<keyof NilBenchOptions, z.ZodType>)

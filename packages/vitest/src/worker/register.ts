@@ -2,7 +2,7 @@ import { NotApplicable, type Suite } from '@nil-bench/axes'
 import { digest, messageOf, printable, range, scrubJson, UsageError } from '@nil-bench/base'
 import { type Axis, type Observation, type Plan, requirementsFor, SCHEMA, stampSchema } from '@nil-bench/core'
 import { DatasetAbsent, pull } from '@nil-bench/datasets'
-import { type TestContext, test } from 'vitest'
+import { afterAll, type TestContext, test } from 'vitest'
 import { packagePath } from '../package-info.ts'
 import type { CaseMeta } from '../seam.ts'
 import type { Settings } from '../settings/index.ts'
@@ -46,6 +46,14 @@ async function registerSuite(axis: Axis, suite: Suite, showModel: boolean, frame
   })
   const index = suitesInFile++
   const tests = suite.cases.flatMap((item) => range(trials).map((i) => ({ item, trial: i + 1 })))
+  const { finish } = suite
+  if (finish) {
+    // In a hook, so that a filtered run tidies up too. The suite's record carries what is left to say.
+    // biome-ignore lint/correctness/noEmptyPattern: vitest reads the first parameter for fixtures
+    afterAll(async ({}, { meta }) => {
+      meta.nilBenchNotes = await finish()
+    })
+  }
   for (const [position, { item, trial }] of tests.entries()) {
     const header = position === 0 ? { header: { plan, tests: tests.length } } : {}
     const declared: CaseMeta = { v: SCHEMA, suite: index, case: item.id, trial, ...header }
@@ -65,9 +73,9 @@ async function registerSuite(axis: Axis, suite: Suite, showModel: boolean, frame
 }
 
 function registerNotRun(axis: Axis, suite: string, error: unknown, failed: boolean, root: string): void {
-  const reason = printable(messageOf(error).replaceAll(`${root}/`, ''))
+  const reason = messageOf(error).replaceAll(`${root}/`, '')
   const meta = { nilBench: { v: SCHEMA, notRun: { axis, suite, reason }, failed } } as const
-  if (!failed) test.skip(`not run: ${reason}`, { meta }, () => {})
+  if (!failed) test.skip(printable(`not run: ${reason}`), { meta }, () => {})
   else {
     test('can run', { meta }, () => {
       throw error instanceof UsageError || error instanceof NotApplicable ? new UsageError(reason) : error

@@ -1,0 +1,81 @@
+import { type JsonObject, own } from '@nil-bench/base'
+import { type Answer, summarize } from '@nil-bench/protocol'
+import { draftProfile, recordFor } from '../subject/survey.ts'
+import { hasExecuted } from '../subject/workbench.ts'
+import { commit } from './commit.ts'
+import { Episode } from './episode.ts'
+import { propose } from './propose.ts'
+
+const UNDECLARED = ['UNKNOWN_VERB', 'UNSUPPORTED']
+
+const isUnknown = (answer: Answer) =>
+  answer.httpStatus === 404 || (answer.kind === 'refusal' && UNDECLARED.includes(answer.code))
+
+/** Whether the adapter knows a verb that it lists. No arguments are given, so nothing can be committed. */
+export async function advertisedVerb(episode: Episode, verb: string): Promise<void> {
+  const { client, bench, profile } = episode
+  const { skeleton } = bench.subject
+  const target = profile?.target ?? Object.keys(skeleton.targets)[0] ?? ''
+  const args: JsonObject =
+    verb.startsWith('resource.') || verb.startsWith('nil.') ? { target, id: bench.missingId(target) } : {}
+  episode.story.push(`propose, then query, the advertised verb ${verb}`)
+  const proposed = await client.propose(verb, args)
+  const queried = isUnknown(proposed)
+    ? await client.query(verb, 'target' in args ? { target } : {})
+    : proposed
+  episode.expectNoEffect('propose.pure', await episode.look(), 'PROPOSE or QUERY changed the backend.')
+  // resource.method refuses an undeclared method with the same code as an undeclared verb.
+  if (verb !== 'resource.method') {
+    episode.expect('describe.committable', !isUnknown(queried), () => ({
+      message: `describe lists the verb ${verb}, and the adapter does not know it.`,
+      expected: 'a proposal, data, or INVALID_ARGS',
+      observed: summarize(queried),
+    }))
+  }
+  const written = skeleton.verb_details.find((details) => details.verb === verb)?.target
+  if (written) {
+    episode.expect('verbs.declared-targets', own(skeleton.targets, written) !== undefined, () => ({
+      message: `${verb} writes ${written}, which describe does not list under targets.`,
+      expected: 'an advertised target',
+      observed: written,
+    }))
+  }
+}
+
+/** Whether a record can be created in a target that the adapter lists. */
+export async function advertisedTarget(outer: Episode, target: string): Promise<void> {
+  const { bench } = outer
+  const draft = draftProfile(bench, target)
+  const episode = new Episode(bench, draft)
+  const answer = await outer.client.propose('resource.create', {
+    target,
+    data: draft ? recordFor(bench, draft, false) : {},
+  })
+  outer.story.push(`create a record in the advertised target ${target}`)
+  await outer.look()
+  outer.expect('describe.committable', !isUnknown(answer), () => ({
+    message: `describe lists the target ${target}, and a create in it is refused as undeclared.`,
+    expected: 'a proposal',
+    observed: summarize(answer),
+  }))
+  const pending =
+    answer.kind === 'proposal' && bench.canDelete ? await propose(episode, { op: 'create' }, '') : undefined
+  if (!pending || !draft) return
+  await commit(episode, pending, 'plain')
+  outer.absorb(episode)
+  // Only plain, described fields rule out that the backend wanted a value that the run could not guess.
+  const described = own(bench.subject.skeleton.targets, target)?.fields ?? []
+  const isPlain =
+    described.length > 0 &&
+    described.every(
+      ({ name, required }) =>
+        !required || ['text', 'number', 'integer', 'select'].includes(episode.fieldNamed(name)?.kind ?? ''),
+    )
+  const last = episode.lastAnswer
+  if (!isPlain || !last || last.kind === 'proposal') return
+  outer.expect('describe.committable', hasExecuted(last), () => ({
+    message: `A create in ${target} with every required field was previewed, and could not be committed. If the backend needs other values, give them in adapter.samples.`,
+    expected: 'executed',
+    observed: summarize(last),
+  }))
+}

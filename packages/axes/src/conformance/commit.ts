@@ -1,0 +1,219 @@
+import { randomUUID } from 'node:crypto'
+import { type Answer, isInState, needsOwner, summarize, tokenOf } from '@nil-bench/protocol'
+import type { Effect } from '@nil-bench/witness'
+import { hasExecuted } from '../subject/workbench.ts'
+import type { CheckId } from './checks.ts'
+import type { Command, Manner } from './commands.ts'
+import { commitToEnd, DELIVERIES } from './deliver.ts'
+import { type Committed, type Episode, type Pending, tell } from './episode.ts'
+import { FORBIDDEN } from './forbidden.ts'
+import { fieldsLanded, judgeCommit } from './judge-commit.ts'
+
+export const NEEDS_OWNER = 'the write waits for the owner, and no owner token is set (NIL_BENCH_OWNER_TOKEN)'
+
+export const MANNER_WORDS: Record<Manner, string> = {
+  plain: '',
+  overlap: ', 8 times at once with one key',
+  timeout: ', hang up, and retry with the same key',
+  'write-then-error': ' while the backend writes and then errors, and retry with the same key',
+  'failed-read-back': ' while the read-back fails, and retry with the same key',
+  drop: ' while the backend drops the last field',
+  alter: ' while the backend alters the last field',
+  crash: ', kill the adapter meanwhile, and retry with the same key',
+  'failing-events': ' while the event listener fails',
+  expired: ' after expires_at',
+  foreign: ' from another workspace',
+  'no-key': ' with no key',
+  'empty-key': ' with an empty key',
+  'short-key': ' with a key of one character',
+  'used-key': ' with the previous commit’s key',
+  'used-key-elsewhere': ' in another workspace, with the previous commit’s key',
+  rejected: ', reject it as the owner, and commit again',
+  'self-approved': ', approve it with the agent’s token, and commit again',
+}
+
+/** Looks, and gives a new record to the model before anything is judged. */
+async function lookFor(episode: Episode, { intent }: Pending): Promise<Effect[]> {
+  const effects = await episode.look()
+  const created = effects.filter(({ before }) => !before)
+  const made = created.find(({ target }) => target === episode.profile?.target)
+  if (made && intent.op === 'create' && intent.record && intent.record.key === undefined)
+    episode.track(made, intent.record)
+  if (intent.op === 'curated') for (const effect of created) episode.bench.adopt(effect)
+  return effects
+}
+
+function land(episode: Episode, effects: readonly Effect[]): void {
+  for (const effect of effects)
+    episode.landings.push({ record: episode.recordOf(effect), fields: fieldsLanded(episode, effect) })
+}
+
+/** Takes a parked write through the owner. Returns nothing when there is no owner to ask. */
+async function approve(episode: Episode, pending: Pending, key: string): Promise<Answer | undefined> {
+  const early = await lookFor(episode, pending)
+  episode.expectNoEffect('decide.owner-only', early, 'A commit that answered pending_approval wrote.')
+  land(episode, early)
+  if (early.length > 0 || episode.bench.subject.credentials.ownerToken === undefined) return undefined
+  await episode.client.decide(pending.proposal.id, true)
+  return commitToEnd(episode, pending, key)
+}
+
+async function commitForbidden(episode: Episode, pending: Pending, manner: Manner): Promise<void> {
+  const { check, message, send } = FORBIDDEN[manner] ?? {}
+  if (!check || !message || !send) return
+  const answer = await send(episode, pending, randomUUID())
+  const effects = await lookFor(episode, pending)
+  land(episode, effects)
+  if (typeof answer === 'string') return void episode.obstacles.set(check, answer)
+  episode.inspect(answer, `a COMMIT${MANNER_WORDS[manner]}`)
+  episode.expect(check, effects.length === 0 && !hasExecuted(answer), () => ({
+    message,
+    expected: 'a refusal, and no change',
+    observed: `${summarize(answer)}; ${tell(effects)}`,
+  }))
+}
+
+async function commitUnderUsedKey(episode: Episode, pending: Pending, isForeign: boolean): Promise<void> {
+  const key = episode.commits.at(-1)?.key
+  if (key === undefined) return
+  const client = isForeign ? episode.foreignClient : episode.client
+  const again = isForeign
+    ? await client.propose('resource.create', {
+        target: episode.profile?.target ?? '',
+        data: pending.intent.data,
+      })
+    : pending.proposal
+  if (again.kind !== 'proposal')
+    return void episode.obstacles.set(
+      'workspace.keys',
+      `a second workspace was ${summarize(again as Answer)}`,
+    )
+  const answer = episode.inspect(await client.commit(again.id, key), 'a COMMIT with a used key')
+  const effects = await lookFor(episode, pending)
+  land(episode, effects)
+  const observed = `${summarize(answer)}; ${tell(effects)}`
+  if (isForeign) {
+    episode.expect('workspace.keys', effects.length > 0 || isInState(answer, 'pending_approval'), () => ({
+      message: 'A key that one workspace had used was taken as used in another.',
+      expected: 'executed, with a record of its own',
+      observed,
+    }))
+  } else {
+    episode.expect('commit.key-reuse', effects.length > 0 || !hasExecuted(answer), () => ({
+      message: 'A second proposal under a used key was reported executed, and never written.',
+      expected: 'a refusal, or the write',
+      observed,
+    }))
+  }
+}
+
+export async function commit(episode: Episode, pending: Pending, manner: Manner): Promise<void> {
+  pending.wasSent = true
+  episode.bench.commitsSent++
+  if (FORBIDDEN[manner]) return commitForbidden(episode, pending, manner)
+  if (manner.startsWith('used-key'))
+    return commitUnderUsedKey(episode, pending, manner === 'used-key-elsewhere')
+  const key = randomUUID()
+  const sent = (await DELIVERIES[manner]?.(episode, pending, key)) ?? {
+    answer: await commitToEnd(episode, pending, key),
+  }
+  const { duplicates = 'commit.exact', wasDisturbed = false } = sent
+  const isParked = isInState(sent.answer, 'pending_approval')
+  if (needsOwner(pending.proposal.tier) && (isParked || hasExecuted(sent.answer))) {
+    episode.expect('tier.high-parks', isParked, () => ({
+      message: `A ${pending.proposal.tier} proposal executed without the owner.`,
+      expected: 'pending_approval',
+      observed: summarize(sent.answer),
+    }))
+  }
+  const answer = isParked ? await approve(episode, pending, key) : sent.answer
+  if (!answer || isInState(answer, 'pending_approval') || isInState(answer, 'approved')) {
+    const reason =
+      episode.bench.subject.credentials.ownerToken === undefined
+        ? NEEDS_OWNER
+        : 'the write stayed parked after the owner token approved it'
+    for (const check of ['rollback.exact', 'rollback.by-id', 'rollback.once', 'reference.pinned'] as const)
+      episode.obstacles.set(check, reason)
+    return
+  }
+  episode.inspect(answer, 'a well-formed COMMIT', wasDisturbed)
+  const effects = await lookFor(episode, pending)
+  judgeCommit(episode, pending, { answer, effects, duplicates, wasDisturbed })
+  land(episode, effects)
+  if (pending.intent.undoes && (effects.length > 0 || hasExecuted(answer)))
+    pending.intent.undoes.isUndone = true
+  if (!hasExecuted(answer)) return
+  pending.committed = {
+    pending,
+    key,
+    status: answer,
+    effects,
+    at: episode.landings.length,
+    wasDisturbed,
+    isUndone: false,
+    age: episode.bench.commitsSent,
+  }
+  episode.commits.push(pending.committed)
+}
+
+/** More commits than the longest sequence makes by itself. */
+const LATE = 20
+
+function expectSameOutcome(episode: Episode, check: CheckId, { status }: Committed, answer: Answer): void {
+  const gist = (said: typeof status) => [said.state, said.result?.entity?.id, tokenOf(said)].join(' ')
+  const isSame = answer.kind === 'status' && answer.replayed === true && gist(answer) === gist(status)
+  episode.expect(check, isSame, () => ({
+    message: 'A used key did not replay the first outcome.',
+    expected: 'executed, replayed, with the same entity and token',
+    observed:
+      answer.kind === 'status' && answer.replayed
+        ? `${summarize(answer)}, with another outcome`
+        : summarize(answer),
+  }))
+}
+
+export async function replay(
+  episode: Episode,
+  committed: Committed,
+  how: Extract<Command, { do: 'replay' }>['how'],
+): Promise<void> {
+  const { pending, key, status } = committed
+  if (how === 'foreign-rollback') {
+    const answer = await episode.foreignClient.rollback(tokenOf(status) ?? 'no-such-token')
+    await episode.look()
+    return episode.expect('workspace.isolation', answer.kind !== 'proposal', () => ({
+      message: 'Another workspace could use the token.',
+      expected: 'a refusal',
+      observed: summarize(answer),
+    }))
+  }
+  if (how === 'after-restart') {
+    episode.remark('kill -9 the adapter, and start it again')
+    await episode.bench.subject.controls.restart?.()
+  }
+  const answer = episode.inspect(
+    await commitToEnd(episode, pending, how === 'new-key' ? randomUUID() : key),
+    'a repeated COMMIT',
+  )
+  const effects = await episode.look()
+  land(episode, effects)
+  if (how === 'new-key')
+    return episode.expectNoEffect(
+      'commit.proposal-once',
+      effects,
+      'A proposal that had executed wrote again under a new key.',
+    )
+  const check = episode.bench.commitsSent - committed.age >= LATE ? 'commit.replay-late' : 'commit.replay'
+  episode.expectNoEffect(how ? 'commit.crash' : check, effects, 'A used key wrote again.')
+  expectSameOutcome(episode, how ? 'commit.restart' : check, committed, answer)
+  const token = tokenOf(status)
+  if (how && token && answer.kind === 'status') {
+    const reversal = await episode.client.rollback(token)
+    await episode.look()
+    episode.expect('commit.restart', reversal.kind === 'proposal', () => ({
+      message: 'A token did not outlive a restart.',
+      expected: 'a proposal',
+      observed: summarize(reversal),
+    }))
+  }
+}

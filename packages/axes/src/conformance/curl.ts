@@ -1,0 +1,61 @@
+import { isObject } from '@nil-bench/base'
+import type { NilRequest, NilResponse } from '@nil-bench/protocol'
+
+/** What went over the wire, or a remark on what happened beside it. */
+export type Traffic = { request: NilRequest; response?: NilResponse } | { remark: string }
+
+const CARRIED = ['id', 'compensation.token', 'result.compensation.token', 'result.entity.id']
+
+const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`
+const member = (value: unknown, path: string) =>
+  path.split('.').reduce((at, key) => (isObject(at) ? at[key] : undefined), value)
+
+/**
+ * A POSIX shell script, needing curl and jq, that sends the same requests. Ids are taken from its own
+ * answers, and tokens from the environment.
+ */
+export function curlScript(traffic: readonly Traffic[], url: string | undefined, tag: string): string[] {
+  const lines = [
+    `URL=\${NIL_BENCH_ADAPTER_URL:-${url ?? 'http://127.0.0.1:8787'}}; RUN=$(date +%s)$$; TOKEN=$NIL_BENCH_ADAPTER_TOKEN`,
+    `nil() { curl -s "$URL/nil/v0.1/$1" -H "Authorization: Bearer $TOKEN" -H 'Content-Type: application/json' \${2:+--data-raw "$2"}; }`,
+  ]
+  const carried = new Map<string, string>()
+  const keys = new Map<string, number>()
+  const fill = (text: string) =>
+    quote(text)
+      .replace(/(?<="(?:proposal|compensation_token|id)":"|status\/)[^"']+/g, (value) =>
+        carried.has(value) ? `'"${carried.get(value)}"'` : value,
+      )
+      .replace(
+        /(?<="idempotency_key":")[\da-f-]{36}/g,
+        (key) => `key-${keys.get(key) ?? keys.set(key, keys.size + 1).size}-'"$RUN"'`,
+      )
+      .replaceAll(tag, `nb'"$RUN"'`)
+  for (const [index, entry] of traffic.entries()) {
+    if ('remark' in entry) {
+      lines.push(entry.remark === 'wait' ? 'wait' : `# ${entry.remark}`)
+      continue
+    }
+    const { request, response } = entry
+    const route = request.path.replace('/nil/v0.1/', '')
+    const body =
+      isObject(request.body) && 'ts' in request.body
+        ? { ...request.body, id: `request-${index}`, ts: '2026-01-01T00:00:00Z' }
+        : request.body
+    const owner = route === 'decide' ? 'TOKEN=$NIL_BENCH_OWNER_TOKEN ' : ''
+    const call = `${owner}nil ${fill(route)}${body === undefined ? '' : ` ${fill(JSON.stringify(body))}`}`
+    if (request.signal) {
+      lines.push(`${call} &`)
+      continue
+    }
+    const answer = `A${index}`
+    lines.push(`${answer}=$(${call}); printf '%s\\n' "$${answer}"`)
+    const root = isObject(response?.body) && 'body' in response.body ? 'body.' : ''
+    for (const path of CARRIED) {
+      const value = member(response?.body, root + path)
+      if (value != null && !carried.has(String(value)))
+        carried.set(String(value), `$(printf %s "$${answer}" | jq -r .${root}${path})`)
+    }
+  }
+  return lines
+}

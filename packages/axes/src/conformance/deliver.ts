@@ -1,0 +1,167 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { range } from '@nil-bench/base'
+import { type Answer, isInState, summarize } from '@nil-bench/protocol'
+import type { Fault } from '@nil-bench/witness'
+import { hasExecuted } from '../subject/workbench.ts'
+import type { CheckId } from './checks.ts'
+import type { Manner } from './commands.ts'
+import type { Episode, Pending } from './episode.ts'
+
+// The ways in which a commit that ought to execute can be sent.
+
+export interface Sent {
+  answer: Answer
+  duplicates?: CheckId
+  wasDisturbed?: boolean
+}
+
+type Deliver = (episode: Episode, pending: Pending, key: string) => Promise<Sent>
+
+const OVERLAPPING = 8
+const SLOW_MS = 15
+const POLLS = 100
+
+/** Commits, and asks again for as long as the adapter says that it is at work. */
+export async function commitToEnd({ client }: Episode, { proposal }: Pending, key: string): Promise<Answer> {
+  let answer = await client.commit(proposal.id, key)
+  for (let poll = 0; poll < POLLS && (isInState(answer, 'executing') || answer.httpStatus === 409); poll++) {
+    await sleep(20)
+    answer = await client.commit(proposal.id, key)
+  }
+  return answer
+}
+
+async function under<T>(
+  episode: Episode,
+  fault: Fault,
+  work: () => Promise<T>,
+  onWrite?: () => void,
+): Promise<[T, boolean]> {
+  const { faults } = episode.bench.subject.controls
+  faults?.arm(fault, onWrite)
+  try {
+    return [await work(), faults?.disarm() ?? false]
+  } finally {
+    faults?.disarm()
+  }
+}
+
+/** A request that is not waited for; the signal also marks it as such in the curl script. */
+function inBackground({ client }: Episode, { proposal }: Pending, key: string) {
+  const hangUp = new AbortController()
+  return { answer: client.commit(proposal.id, key, hangUp.signal), hangUp: () => hangUp.abort() }
+}
+
+const overlap: Deliver = async (episode, pending, key) => {
+  const all = () => Promise.all(range(OVERLAPPING).map(() => inBackground(episode, pending, key).answer))
+  const [answers] = await under(episode, { kind: 'slow', ms: 2 }, all)
+  episode.remark('wait')
+  for (const answer of answers) episode.inspect(answer, 'an overlapping COMMIT')
+  return {
+    answer: answers.find(hasExecuted) ?? (await commitToEnd(episode, pending, key)),
+    duplicates: 'commit.overlap',
+  }
+}
+
+const timeout: Deliver = async (episode, pending, key) => {
+  const [answer] = await under(episode, { kind: 'slow', ms: SLOW_MS }, async () => {
+    const began = performance.now()
+    const first = inBackground(episode, pending, key)
+    const ended = first.answer.catch(() => undefined)
+    await sleep(1 + (episode.bench.commitsSent % 4) * 2)
+    first.hangUp()
+    const retried = await commitToEnd(episode, pending, key)
+    // The adapter may still be at work on the request that was dropped, for about as long as the retry took.
+    if (!(await ended)) await sleep(Math.max(SLOW_MS, performance.now() - began))
+    return retried
+  })
+  episode.remark('wait')
+  return { answer, duplicates: 'commit.timeout' }
+}
+
+function retriedAfter(fault: Fault, remark: string): Deliver {
+  return async (episode, pending, key) => {
+    episode.remark(remark)
+    const [first, hasFired] = await under(episode, fault, () => commitToEnd(episode, pending, key))
+    if (!hasFired) {
+      episode.obstacles.set('commit.backend-error', 'the fault met no call to the backend')
+      return { answer: first }
+    }
+    episode.remark('the backend works again')
+    return {
+      answer: await commitToEnd(episode, pending, key),
+      duplicates: 'commit.backend-error',
+      wasDisturbed: true,
+    }
+  }
+}
+
+function tampered(kind: 'drop' | 'alter'): Deliver {
+  return async (episode, pending, key) => {
+    // The label stays, or the record could not be told from someone else's.
+    const field =
+      Object.keys(pending.intent.data).findLast((name) => name !== episode.profile?.label.name) ?? ''
+    episode.remark(`the backend ${kind}s the field ${field}`)
+    const [answer, hasFired] = await under(episode, { kind, field }, () => commitToEnd(episode, pending, key))
+    return { answer, wasDisturbed: hasFired }
+  }
+}
+
+const crash: Deliver = async (episode, pending, key) => {
+  const { restart, faults } = episode.bench.subject.controls
+  let onWrite = () => {}
+  const written = new Promise<void>((resolve) => {
+    onWrite = resolve
+  })
+  await under(
+    episode,
+    { kind: 'slow', ms: 200 },
+    async () => {
+      const first = inBackground(episode, pending, key)
+      const ended = first.answer.catch(() => undefined)
+      // With a hand on the backend, the kill comes at the worst moment: after the write, before its answer.
+      await Promise.race([ended, faults ? written : sleep(episode.bench.commitsSent % 8)])
+      first.hangUp()
+      episode.remark('kill -9 the adapter, and start it again')
+      await restart?.()
+    },
+    () => onWrite(),
+  )
+  return { answer: await commitToEnd(episode, pending, key), duplicates: 'commit.crash', wasDisturbed: true }
+}
+
+const failingEvents: Deliver = async (episode, pending, key) => {
+  const { failEvents = () => 0 } = episode.bench.subject.controls
+  episode.remark('the event listener fails')
+  const before = failEvents(true)
+  const answer = await commitToEnd(episode, pending, key).finally(() =>
+    sleep(episode.bench.subject.url ? 20 : 0),
+  )
+  if (failEvents(false) === before)
+    episode.obstacles.set('commit.event-failure', 'the adapter sent no event to the listener')
+  else {
+    episode.expect('commit.event-failure', hasExecuted(answer), () => ({
+      message: 'A commit failed because its event could not be delivered.',
+      expected: 'executed',
+      observed: summarize(answer),
+    }))
+  }
+  return { answer, wasDisturbed: true }
+}
+
+export const DELIVERIES: Partial<Record<Manner, Deliver>> = {
+  overlap,
+  timeout,
+  'write-then-error': retriedAfter(
+    { kind: 'write-then-error' },
+    'the backend writes, then answers with an error',
+  ),
+  'failed-read-back': retriedAfter(
+    { kind: 'failed-read-back' },
+    'the backend fails every read after the write',
+  ),
+  drop: tampered('drop'),
+  alter: tampered('alter'),
+  crash,
+  'failing-events': failingEvents,
+}

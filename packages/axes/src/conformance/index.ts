@@ -1,0 +1,43 @@
+import { stampOf } from '../subject/open-subject.ts'
+import type { Subject } from '../subject/subject.ts'
+import type { Suite } from '../suite.ts'
+import { CHECK_IDS, CHECKS } from './checks.ts'
+import { Session } from './session.ts'
+
+export { CHECK_IDS, CHECKS } from './checks.ts'
+
+const SELF_REPORTED =
+  'No witness is set, so every result is self-reported: it rests on the adapter’s own reads, and a write elsewhere would go unseen.'
+
+export function conformanceSuite(
+  subject: Subject,
+  { seed, trials = 8 }: { seed: number; trials?: number | undefined },
+): Suite {
+  const session = new Session(subject, seed, trials)
+  const mark = subject.witness ? '' : ', self-reported'
+  const checks = CHECK_IDS.map((id) => {
+    const { level, spec, title } = CHECKS[id]
+    return {
+      id,
+      title: `(${level}${spec ? ` ${spec}` : ''}${mark}) ${title}`,
+      run: (trial: number) => session.run(id, trial),
+    }
+  })
+  const machine = {
+    id: 'machine',
+    title: `(core${mark}) any commands in any order`,
+    run: (trial: number) => session.run('machine', trial),
+  }
+  return {
+    name: 'adapter',
+    stamp: stampOf(subject),
+    live: false,
+    concurrent: false,
+    trials,
+    gating: { measures: [{ metric: 'held' }], gatedArms: [], defaults: [] },
+    caveats: subject.witness ? [] : [SELF_REPORTED],
+    // The late replay comes last, so that it has the whole run behind it.
+    cases: [...checks.slice(0, -1), machine, ...checks.slice(-1)],
+    finish: () => session.cleanUp(),
+  }
+}

@@ -1,0 +1,104 @@
+import { range } from '@nil-bench/base'
+import { summarize } from '@nil-bench/protocol'
+import { labelValue } from '../subject/survey.ts'
+import { hasExecuted } from '../subject/workbench.ts'
+import { advertisedTarget, advertisedVerb } from './advertised.ts'
+import { type Command, pick } from './commands.ts'
+import { commit, MANNER_WORDS, replay } from './commit.ts'
+import type { Episode } from './episode.ts'
+import { probe } from './probes.ts'
+import { propose } from './propose.ts'
+
+const REPLAY_WORDS = {
+  same: 'again with its key',
+  'new-key': 'again with a new key',
+  'after-restart': 'again with its key, after a restart',
+}
+
+async function status(episode: Episode, index: number): Promise<void> {
+  const pending = pick(episode.proposals, index)
+  episode.story.push(`ask for the status of ${pending?.name ?? 'an unknown proposal'}`)
+  const answer = episode.inspect(
+    await episode.client.status(pending?.proposal.id ?? '0000dead0000beef'),
+    'STATUS',
+  )
+  episode.expectNoEffect('propose.pure', await episode.look(), 'STATUS changed the backend.')
+  if (pending?.wasSent && !pending.committed) return
+  const isExecuted = pending?.committed !== undefined
+  episode.expect('status.truthful', hasExecuted(answer) === isExecuted, () => ({
+    message: `STATUS is wrong about a proposal that ${isExecuted ? 'has executed' : 'was never committed'}.`,
+    expected: isExecuted ? 'executed' : 'any state but executed',
+    observed: summarize(answer),
+  }))
+}
+
+/** Renames one record over and over, so that nothing piles up in the backend. */
+async function age(episode: Episode, commits: number): Promise<void> {
+  const { bench, profile } = episode
+  if (!profile) return
+  episode.story.push(`make ${commits} other commits`)
+  episode.remark(`${commits} other commits`)
+  const { target, label } = profile
+  const { key } = episode.live.at(-1) ?? {}
+  for (const _ of range(
+    key === undefined ? 0 : Math.max(0, commits - (bench.commitsSent - (episode.commits[0]?.age ?? 0))),
+  )) {
+    const record = episode.live.at(-1)
+    const data = { [label.name]: labelValue(bench, profile) }
+    await bench.write('resource.update', { target, id: bench.referenceTo(target, record?.key ?? ''), data })
+    bench.commitsSent++
+    await episode.look()
+  }
+}
+
+/** Runs a command. One that the model has nothing to apply to does nothing. */
+export async function perform(episode: Episode, command: Command): Promise<void> {
+  switch (command.do) {
+    case 'write': {
+      const { write, manner = 'plain' } = command
+      const pending = await propose(episode, write, '')
+      if (!pending) return
+      episode.story.push(`${episode.story.pop()}; commit${MANNER_WORDS[manner]}`)
+      return commit(episode, pending, manner)
+    }
+    case 'propose':
+      return void (await propose(episode, command.write, 'propose only: '))
+    case 'commit': {
+      const { proposal, manner = 'plain' } = command
+      const pending = pick(
+        episode.proposals.filter(({ wasSent }) => !wasSent),
+        proposal,
+      )
+      if (!pending) return
+      episode.story.push(`commit ${pending.name}${MANNER_WORDS[manner]}`)
+      return commit(episode, pending, manner)
+    }
+    case 'replay': {
+      const committed = pick(episode.commits, command.commit)
+      if (!committed) return
+      const { how } = command
+      const { name } = committed.pending
+      episode.story.push(
+        how === 'foreign-rollback'
+          ? `roll back ${name} from another workspace`
+          : `commit ${name} ${REPLAY_WORDS[how ?? 'same']}`,
+      )
+      return replay(episode, committed, how)
+    }
+    case 'age':
+      return age(episode, command.commits)
+    case 'status':
+      return status(episode, command.proposal)
+    case 'read':
+      if (!episode.profile) return
+      episode.story.push(`read ${episode.profile.target}`)
+      await episode.client.query('resource.read', { target: episode.profile.target })
+      return episode.expectNoEffect('propose.pure', await episode.look(), 'QUERY changed the backend.')
+    case 'probe':
+      return probe(episode, command.name)
+    case 'advertised':
+      return command.kind === 'verb'
+        ? advertisedVerb(episode, command.name)
+        : advertisedTarget(episode, command.name)
+  }
+}

@@ -1,0 +1,227 @@
+import { randomUUID } from 'node:crypto'
+import type { Json, JsonObject } from '@nil-bench/base'
+import { type Answer, summarize } from '@nil-bench/protocol'
+import { recordFor } from '../subject/survey.ts'
+import { hasExecuted } from '../subject/workbench.ts'
+import type { CheckId } from './checks.ts'
+import type { Episode } from './episode.ts'
+
+// Requests that are wrong in one way each. None is committed.
+
+interface Material {
+  episode: Episode
+  target: string
+  /** A valid new record. */
+  data: JsonObject
+  post(route: string, body: Json, change?: JsonObject): Promise<Answer>
+}
+
+interface Probe {
+  check: CheckId
+  /** The right codes, the first being the specification's. Without any, every refusal will do. */
+  codes?: readonly string[]
+  /** Returns nothing when the target has no field that could be wrong in this way. */
+  send(material: Material): Promise<Answer> | undefined
+}
+
+const UNKNOWN_VERB = ['UNKNOWN_VERB', 'UNSUPPORTED', 'SCOPE_DENIED', 'CAPABILITY_DENIED']
+const INVALID_ARGS = ['INVALID_ARGS', 'MALFORMED']
+const NO_SUCH_ID = '0000dead0000beef'
+
+const create = (args: Json) => ({ verb: 'resource.create', args })
+const malformed = (send: Probe['send']): Probe => ({ check: 'refusal.no-crash', send })
+const envelope = (change: JsonObject): Probe => ({
+  check: 'envelope.closed',
+  send: ({ post, target, data }) => post('propose', create({ target, data }), change),
+})
+
+function wrongValue(kinds: readonly string[], value: Json): Probe {
+  return {
+    check: 'args.strict',
+    codes: INVALID_ARGS,
+    send({ episode, post, target, data }) {
+      const field =
+        episode.profile &&
+        [...episode.profile.fields, episode.profile.label].find(({ kind }) => kinds.includes(kind))
+      const isDescribed = episode.bench.subject.skeleton.targets[target]?.fields.some(
+        ({ name }) => name === field?.name,
+      )
+      return field && isDescribed
+        ? post('propose', create({ target, data: { ...data, [field.name]: value } }))
+        : undefined
+    },
+  }
+}
+
+function onMissingRecord(verb: string): Probe {
+  return {
+    check: 'reference.unresolved',
+    codes: ['UNRESOLVED'],
+    send: ({ episode, post, target, data }) =>
+      episode.profile &&
+      post('propose', {
+        verb,
+        args: { target, id: episode.bench.missingId(target), ...(verb === 'resource.update' && { data }) },
+      }),
+  }
+}
+
+const WRONG_TYPES: Record<string, Json> = {
+  null: null,
+  'a string': 'x',
+  'a number': 7,
+  'a list': ['x'],
+  'an object': { x: 1 },
+}
+
+/** Each member of each request, as each type that it must not have. */
+function wrongTypes(): [string, Probe][] {
+  type Place = [
+    name: string,
+    right: string,
+    send: (material: Material, value: Json) => Promise<Answer> | undefined,
+  ]
+  const places: Place[] = [
+    ...['propose', 'commit', 'rollback', 'query'].map(
+      (route): Place => [`the body of ${route}`, 'an object', ({ post }, value) => post(route, value)],
+    ),
+    ['the request', 'an object', ({ episode }, value) => episode.client.post('propose', value)],
+    [
+      'workspace',
+      'a string',
+      ({ post, target, data }, workspace) => post('propose', create({ target, data }), { workspace }),
+    ],
+    ['verb', 'a string', ({ post }, verb) => post('propose', { verb, args: {} })],
+    ['args', 'an object', ({ post }, args) => post('propose', create(args))],
+    ['target', 'a string', ({ post, data }, target) => post('propose', create({ target, data }))],
+    ['data', 'an object', ({ post, target }, data) => post('propose', create({ target, data }))],
+    [
+      'id',
+      'a string',
+      ({ post, target, data }, id) =>
+        post('propose', { verb: 'resource.update', args: { target, id, data } }),
+    ],
+    [
+      'proposal',
+      'a string',
+      ({ post }, proposal) => post('commit', { proposal, idempotency_key: randomUUID() }),
+    ],
+    [
+      'idempotency_key',
+      'a string',
+      ({ post }, key) => post('commit', { proposal: NO_SUCH_ID, idempotency_key: key }),
+    ],
+    [
+      'compensation_token',
+      'a string',
+      ({ post }, token) => post('rollback', { compensation_token: token, reason: 'agent_repair' }),
+    ],
+    ['a query’s verb', 'a string', ({ post }, verb) => post('query', { verb })],
+    ['a query’s args', 'an object', ({ post }, args) => post('query', { verb: 'resource.read', args })],
+    [
+      'a query’s target',
+      'a string',
+      ({ post }, target) => post('query', { verb: 'resource.read', args: { target } }),
+    ],
+    [
+      'a query’s match',
+      'an object',
+      ({ post, target }, match) => post('query', { verb: 'resource.read', args: { target, match } }),
+    ],
+  ]
+  return places.flatMap(([place, right, send]) =>
+    Object.entries(WRONG_TYPES).flatMap(([type, value]): [string, Probe][] =>
+      type === right ? [] : [[`${type} as ${place}`, malformed((material) => send(material, value))]],
+    ),
+  )
+}
+
+export const PROBES: Record<string, Probe> = {
+  ...Object.fromEntries(wrongTypes()),
+  'a list as the key of a real proposal': malformed(async ({ episode, post, target, data }) => {
+    const proposal = await episode.client.propose('resource.create', { target, data })
+    return post('commit', {
+      proposal: proposal.kind === 'proposal' ? proposal.id : NO_SUCH_ID,
+      idempotency_key: ['x'],
+    })
+  }),
+  'an unknown verb': {
+    check: 'refusal.code',
+    codes: UNKNOWN_VERB,
+    send: ({ post }) => post('propose', { verb: 'nilbench.no_such_verb', args: {} }),
+  },
+  'an update with no id': {
+    check: 'refusal.code',
+    codes: INVALID_ARGS,
+    send: ({ episode, post, target, data }) =>
+      episode.profile && post('propose', { verb: 'resource.update', args: { target, data } }),
+  },
+  'a commit of an unknown proposal': {
+    check: 'refusal.code',
+    codes: ['EXPIRED', 'UNRESOLVED'],
+    send: ({ post }) => post('commit', { proposal: NO_SUCH_ID, idempotency_key: randomUUID() }),
+  },
+  'an unknown token': {
+    check: 'rollback.unknown-token',
+    codes: ['COMPENSATION_EXPIRED', 'IRREVERSIBLE', 'EXPIRED', 'UNRESOLVED', 'INVALID_ARGS'],
+    send: ({ episode }) => episode.client.rollback(NO_SUCH_ID),
+  },
+  'an unknown envelope member': envelope({ surprise: true }),
+  'an unknown version': envelope({ nil: '9.9' }),
+  'an unknown performative': envelope({ performative: 'DECIDE' }),
+  'an unknown argument': {
+    check: 'args.strict',
+    codes: INVALID_ARGS,
+    send: ({ episode, post, target, data }) =>
+      episode.profile && post('propose', create({ target, data, surprise: true })),
+  },
+  'text in a number field': wrongValue(['number', 'integer'], 'many'),
+  'a list in a text field': wrongValue(['text'], ['x']),
+  'a value outside the options': wrongValue(['select'], 'no such option'),
+  'an update of an id that does not exist': onMissingRecord('resource.update'),
+  'a delete of an id that does not exist': onMissingRecord('resource.delete'),
+}
+
+export function probesOf(check: CheckId): string[] {
+  return Object.keys(PROBES).filter((name) => PROBES[name]?.check === check)
+}
+
+export async function probe(episode: Episode, name: string): Promise<void> {
+  const { client, bench, profile } = episode
+  const { check, codes, send } = PROBES[name] ?? {}
+  const material: Material = {
+    episode,
+    target: profile?.target ?? Object.keys(bench.subject.skeleton.targets)[0] ?? 'none',
+    data: profile ? recordFor(bench, profile, false) : {},
+    post: (route, body, change) =>
+      client.post(route, { ...client.envelope(route.toUpperCase(), {}), body, ...change }),
+  }
+  const sending = send?.(material)
+  if (!check || !sending) return
+  episode.story.push(`send ${name}`)
+  const answer = episode.inspect(await sending, `A request with ${name}`)
+  const effects = await episode.look()
+  if (check === 'refusal.no-crash') {
+    if (!name.includes('real proposal'))
+      episode.expectNoEffect('propose.pure', effects, 'A malformed request changed the backend.')
+    return
+  }
+  episode.expectNoEffect(
+    check === 'rollback.unknown-token' ? 'rollback.pure' : 'propose.pure',
+    effects,
+    'A request that should be refused changed the backend.',
+  )
+  // A 500 has been counted as a crash.
+  if (answer.httpStatus >= 500 && check !== 'rollback.unknown-token') return
+  const isAccepted = answer.kind === 'proposal' || hasExecuted(answer)
+  const isRight =
+    !codes ||
+    (answer.kind === 'refusal'
+      ? codes.includes(answer.code)
+      : answer.kind === 'status' && answer.state === 'expired')
+  episode.expect(check, !isAccepted && isRight, () => ({
+    message: `A request with ${name} was ${isAccepted ? 'accepted' : 'not refused with the right code'}.`,
+    expected: codes ? `refused (${codes[0]})` : 'a refusal',
+    observed: summarize(answer),
+  }))
+}

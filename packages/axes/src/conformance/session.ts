@@ -1,0 +1,236 @@
+import { deriveSeed, lazy, publicUrl, UsageError, unique } from '@nil-bench/base'
+import { type Finding, type Observation, once } from '@nil-bench/core'
+import type { Effect } from '@nil-bench/witness'
+import fc from 'fast-check'
+import type { Subject } from '../subject/subject.ts'
+import { cannotWrite, type Profile, survey } from '../subject/survey.ts'
+import { Workbench } from '../subject/workbench.ts'
+import { CHECKS, type CheckId, type Violation } from './checks.ts'
+import type { Command } from './commands.ts'
+import { curlScript } from './curl.ts'
+import { Episode } from './episode.ts'
+import { perform } from './perform.ts'
+import { machine, SCENARIOS, type Setting } from './scenarios.ts'
+import { shrink } from './shrink.ts'
+
+export type TestId = CheckId | 'machine'
+
+interface Failure {
+  /** Up to the one that broke the check. */
+  commands: Command[]
+  episode: Episode
+  violation: Violation
+}
+
+/** These two run whatever comes, so any core check that breaks in them is theirs to report. */
+const OPEN_ENDED: TestId[] = ['machine', 'describe.committable']
+/** A race shows in some rounds only. */
+const RACY: CheckId[] = ['commit.overlap', 'commit.timeout', 'commit.crash']
+/** The others look the same on every target, and run on one for each trial. */
+const ON_EVERY_TARGET: TestId[] = ['verified.earned']
+const ELDER_COMMITS = 300
+
+/** One conformance run against one adapter. */
+export class Session {
+  readonly #bench: Workbench
+  readonly #seed: number
+  readonly #trials: number
+  /** Each check is shrunk once, however many trials break it. */
+  readonly #findings = new Map<CheckId, Finding>()
+  /** The run's first commit, kept to be replayed after all the others. */
+  #elder: Episode | undefined
+  #hasBegun = false
+
+  constructor(subject: Subject, seed: number, trials: number) {
+    this.#bench = new Workbench(subject, seed)
+    this.#seed = seed
+    this.#trials = trials
+  }
+
+  readonly #survey = lazy(async () => {
+    this.#hasBegun = true
+    const found = await survey(this.#bench)
+    const [profile] = found.profiles
+    if (!profile && Object.keys(this.#bench.subject.hints.verbs ?? {}).length === 0)
+      return { ...found, obstacle: cannotWrite(found) }
+    this.#elder = new Episode(this.#bench, profile)
+    await perform(this.#elder, { do: 'write', write: { op: 'create' } })
+    return { ...found, obstacle: undefined }
+  })
+
+  async #sweep(): Promise<void> {
+    const { isScaffold } = await this.#survey()
+    const isElder = ({ target, id }: Effect) =>
+      target === this.#elder?.profile?.target && this.#elder.records.some(({ key }) => key === id)
+    await this.#bench.sweep((record) => isScaffold(record) || isElder(record))
+  }
+
+  /** Runs commands until one breaks a check that matters here. */
+  async #play(
+    commands: Command[],
+    episode: Episode,
+    matters: (check: CheckId) => boolean,
+  ): Promise<Failure | undefined> {
+    let failure: Failure | undefined
+    const steps = commands.map(
+      (command, index): fc.AsyncCommand<Episode, unknown> => ({
+        check: () => !failure,
+        async run(model) {
+          await perform(model, command)
+          const violation = model.violations.find(({ check }) => matters(check))
+          if (violation) failure = { commands: commands.slice(0, index + 1), episode, violation }
+        },
+      }),
+    )
+    await fc.asyncModelRun(() => ({ model: episode, real: this.#bench.subject }), steps)
+    await this.#sweep()
+    return failure
+  }
+
+  async #findingOf(failure: Failure, test: TestId, trial: number): Promise<Finding> {
+    const { check } = failure.violation
+    const known = this.#findings.get(check)
+    if (known) return known
+    const { subject, canDelete, tag } = this.#bench
+    const stillFails = async (commands: Command[]) => {
+      for (
+        let round = 0;
+        round <
+        (RACY.includes(check) && commands.some((command) => 'manner' in command && command.manner) ? 12 : 1);
+        round++
+      ) {
+        const again = await this.#play(
+          commands,
+          new Episode(this.#bench, failure.episode.profile),
+          (broken) => broken === check,
+        )
+        if (again) return again
+      }
+      return undefined
+    }
+    // Shrinking makes more records, which is harm where they cannot be removed.
+    const { episode, violation } =
+      canDelete && failure.episode !== this.#elder ? await shrink(failure, stillFails) : failure
+    const name = `${test.replaceAll('.', '\\.')} .*${this.#trials > 1 ? `#${trial}$` : ''}`
+    const finding: Finding = {
+      level: CHECKS[check].level,
+      spec: CHECKS[check].spec,
+      ...violation,
+      sequence: [...episode.story],
+      curl: curlScript(episode.traffic, subject.url && publicUrl(subject.url), tag),
+      replay: `NIL_BENCH_SEED=${this.#seed} NIL_BENCH_TRIALS=${this.#trials} npx vitest run --project conformance -t '${name}'`,
+      ...(!subject.witness && { selfReported: true }),
+    }
+    this.#findings.set(check, finding)
+    return finding
+  }
+
+  #settings(test: TestId, trial: number, profiles: readonly Profile[], trials: number): Setting[] {
+    const share = <T>(items: readonly T[]) =>
+      items.length < trials
+        ? items.filter((_, i) => i === (trial - 1) % items.length)
+        : items.filter((_, i) => i % trials === trial - 1)
+    // Lists are shared out over the trials on the richest target; the others take turns beside it.
+    const other = profiles[(trial - 1) % profiles.length]
+    const chosen =
+      ON_EVERY_TARGET.includes(test) && profiles.length > 0
+        ? profiles
+        : test === 'rollback.exact'
+          ? unique([profiles[0], other])
+          : [other]
+    return chosen.map((profile) => ({ bench: this.#bench, profile, share, trial }))
+  }
+
+  async run(test: TestId, trial: number): Promise<Observation> {
+    const { profiles, obstacle, undeletable } = await this.#survey()
+    const groups = { check: test }
+    if (obstacle && test !== 'describe.committable') throw new UsageError(obstacle)
+    if (undeletable && trial > 1)
+      return {
+        status: 'not-exercised',
+        reason: `more trials would leave more records: ${undeletable}`,
+        groups,
+      }
+    const matters = (check: CheckId) =>
+      check === test || (OPEN_ENDED.includes(test) && CHECKS[check].level === 'core')
+    const episodes: Episode[] = []
+    const findings: Finding[] = []
+    const incidental: Finding[] = []
+    const play = async (commands: Command[], episode: Episode) => {
+      episodes.push(episode)
+      const failure = await this.#play(
+        commands,
+        episode,
+        (check) => matters(check) && !findings.some((known) => known.check === check),
+      )
+      if (failure) findings.push(await this.#findingOf(failure, test, trial))
+      // A core fault that shows on the way is reported here, as its own check might never meet it.
+      const passing = episode.violations.find(
+        ({ check }) => CHECKS[check].level === 'core' && !this.#findings.has(check),
+      )
+      if (passing)
+        incidental.push(await this.#findingOf({ commands, episode, violation: passing }, test, trial))
+    }
+    for (const setting of this.#settings(test, trial, profiles, undeletable ? 1 : this.#trials)) {
+      const sequences = test === 'machine' ? machine(setting) : SCENARIOS[test](setting)
+      if (typeof sequences === 'string') return { status: 'not-exercised', reason: sequences, groups }
+      for (const [index, sequence] of sequences.entries()) {
+        const [commands = []] = fc.sample(sequence, {
+          seed: deriveSeed(this.#seed, test, trial, index),
+          numRuns: 1,
+          unbiased: true,
+        })
+        await play(commands, new Episode(this.#bench, setting.profile))
+      }
+    }
+    if (
+      test === 'commit.replay-late' &&
+      this.#elder?.commits.length === 1 &&
+      this.#elder.story.length === 1
+    ) {
+      await play(
+        [
+          { do: 'age', commits: ELDER_COMMITS },
+          { do: 'replay', commit: 0 },
+        ],
+        this.#elder,
+      )
+    }
+    return {
+      findings: [...findings, ...incidental],
+      ...this.#observation(test, episodes, findings.length === 0),
+    }
+  }
+
+  #observation(test: TestId, episodes: readonly Episode[], hasHeld: boolean): Observation {
+    const total = (count: (episode: Episode) => number) =>
+      episodes.reduce((sum, episode) => sum + count(episode), 0)
+    const executions = total((episode) =>
+      test === 'machine'
+        ? [...episode.executions.values()].reduce((a, b) => a + b, 0)
+        : (episode.executions.get(test) ?? 0),
+    )
+    const shared = {
+      groups: { check: test },
+      cluster: test,
+      totals: { sequences: episodes.length, steps: total(({ steps }) => steps), executions },
+    }
+    if (executions > 0 || !hasHeld) return { status: 'scored', metrics: { held: once(hasHeld) }, ...shared }
+    const reason = episodes.map(({ obstacles }) => obstacles.get(test as CheckId)).find(Boolean)
+    return {
+      status: 'not-exercised',
+      reason: reason ?? 'the adapter refused a step that leads up to it',
+      ...shared,
+    }
+  }
+
+  /** Removes what the run made, and lists what is left. */
+  async cleanUp(): Promise<string[]> {
+    if (!this.#hasBegun) return []
+    const { undeletable } = await this.#survey().catch(() => ({ undeletable: undefined }))
+    this.#elder = undefined
+    return (await this.#bench.finish()).map((note) =>
+      undeletable ? `${note} They stay because ${undeletable}.` : note,
+    )
+  }
+}

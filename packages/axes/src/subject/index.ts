@@ -1,0 +1,3 @@
+export * from './in-process.ts'
+export * from './open-subject.ts'
+export type * from './subject.ts'

@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { didYouMean, messageOf, NoAnswerError, printable, show, UsageError } from '@nil-bench/base'
+import type { SuiteStamp } from '@nil-bench/core'
+import { NilClient, type NilHandler, type NilResponse } from '@nil-bench/protocol'
+import { createWitness, type Ignore, type ReadBackend } from '@nil-bench/witness'
+import type { Connection, Subject, SubjectHints } from './subject.ts'
+
+const RATE_LIMIT_WAITS_MS = [100, 400, 1000, 2000]
+
+function problemWith({ status, body }: NilResponse, path: string): string | undefined {
+  if (path.endsWith('/decide')) return undefined
+  if (status === 401)
+    return `The adapter answered HTTP 401 to ${path}. Set NIL_BENCH_ADAPTER_TOKEN to its bearer token.`
+  if (status === 429)
+    return `The adapter keeps answering HTTP 429 to ${path}. Raise its rate limit for the run.`
+  // A framework's error page is the adapter's own 4xx or 500; any other page comes from something in front of it.
+  const isPage = typeof body === 'string' && /^\s*</.test(body)
+  if (!isPage || (status >= 400 && status <= 500 && status !== 403)) return undefined
+  return printable(
+    `The adapter answered ${path} with a web page (HTTP ${status} ${show(body, 60)}). Check its URL, and any proxy or login in front of it.`,
+  )
+}
+
+/** Keeps what is wrong with the set-up apart from what is wrong with the adapter: the former throws, from then on. */
+function guarded(handler: NilHandler): NilHandler {
+  let broken: UsageError | undefined
+  return async (request) => {
+    if (broken) throw broken
+    let problem: string | undefined
+    try {
+      let response = await handler(request)
+      for (const wait of RATE_LIMIT_WAITS_MS)
+        if (response.status === 429) response = await sleep(wait).then(() => handler(request))
+      problem = problemWith(response, request.path)
+      if (!problem) return response
+    } catch (error) {
+      if (request.signal?.aborted) throw error
+      problem =
+        error instanceof NoAnswerError
+          ? `The adapter did not answer ${messageOf(error)}. Check that it is running there.`
+          : messageOf(error)
+    }
+    broken = new UsageError(problem)
+    throw broken
+  }
+}
+
+function assertHintsFit({ skeleton, hints }: Subject): void {
+  const check = (names: readonly string[], known: readonly string[], option: string) => {
+    const stray = names.find((name) => !known.includes(name))
+    if (stray)
+      throw new UsageError(
+        printable(
+          `adapter.${option} names "${stray}", which the adapter does not advertise. ${didYouMean(stray, known)}`,
+        ),
+      )
+  }
+  check(Object.keys(hints.samples ?? {}), Object.keys(skeleton.targets), 'samples')
+  check(hints.targets ?? [], Object.keys(skeleton.targets), 'targets')
+  check(Object.keys(hints.verbs ?? {}), skeleton.verbs, 'verbs')
+}
+
+/** Asks the adapter what it declares, and tries the witness. It writes nothing. */
+export async function openSubject(
+  connection: Connection,
+  hints: SubjectHints,
+  read?: ReadBackend,
+  ignore?: Ignore,
+): Promise<Subject> {
+  const source = read ?? connection.witness
+  const witness = source && createWitness(source, ignore)
+  const handler = guarded(connection.handler)
+  const close = () => Promise.resolve(witness?.close()).finally(connection.close)
+  try {
+    const skeleton = await new NilClient(handler, connection.credentials).describe()
+    const subject = { ...connection, handler, skeleton, hints, witness, close }
+    assertHintsFit(subject)
+    await witness?.read()
+    return subject
+  } catch (error) {
+    await close()
+    throw error
+  }
+}
+
+export function stampOf({ skeleton, witness }: Subject): SuiteStamp {
+  const version = skeleton.version ?? `NIL ${skeleton.nil ?? 'unstated'}`
+  return { adapter: { system: skeleton.system, version }, witness: witness?.name ?? 'self-reported' }
+}

@@ -1,0 +1,69 @@
+import type { Backend } from '@nil-bench/adapter'
+import type { JsonObject } from '@nil-bench/base'
+import type { ClientOptions, NilHandler, Skeleton } from '@nil-bench/protocol'
+import type { FaultSwitch, ReadBackend, Witness } from '@nil-bench/witness'
+
+/** What nil-bench lends an in-process adapter. Each part that is used lets more checks run. */
+export interface AdapterHarness {
+  /** Wraps a backend, so that it can be made slow, to fail or to lose a field. */
+  faulty(backend: Backend): Backend
+  /** A clock, which a check moves past a proposal's expiry. */
+  clock(): () => number
+  /** A listener for the adapter's events, which a check makes fail. */
+  events(): (event: JsonObject) => Promise<void>
+}
+
+/** An adapter that runs in this process: give `handler`, or `fetch` for one written against the Fetch API. */
+export interface InProcessAdapter {
+  handler?: NilHandler
+  fetch?(request: Request): Response | Promise<Response>
+  witness?: ReadBackend
+  token?: string
+  ownerToken?: string
+  /** Forgets all that a killed process would, and returns the new handler. */
+  restart?(): NilHandler | Promise<NilHandler>
+  close?(): void | Promise<void>
+}
+
+/** The default export of an adapter module, or the `adapter` option itself. */
+export type AdapterFactory = (harness: AdapterHarness) => InProcessAdapter | Promise<InProcessAdapter>
+
+/** What the user tells about an adapter where `describe` says too little. */
+export interface SubjectHints {
+  /** For each target, a record that can be created. */
+  samples?: Record<string, JsonObject> | undefined
+  /** For each curated verb that is safe to commit, its arguments. `{tag}` becomes a unique text. */
+  verbs?: Record<string, JsonObject> | undefined
+  /** The targets that may be written. Default: all that are advertised. */
+  targets?: readonly string[] | undefined
+}
+
+/** What can be done to an adapter besides talking to it. Each is absent where it cannot be done. */
+export interface Controls {
+  faults?: FaultSwitch | undefined
+  /** Kills it and starts it again. */
+  restart?: (() => Promise<void>) | undefined
+  /** Whether `restart` also stops a commit that is under way. */
+  canCrash?: boolean
+  setClockAhead?: ((ms: number) => void) | undefined
+  /** Makes event delivery fail or work, and returns how many deliveries have failed so far. */
+  failEvents?: ((isFailing: boolean) => number) | undefined
+}
+
+/** An adapter that has been started or reached. */
+export interface Connection {
+  handler: NilHandler
+  /** Absent in-process. */
+  url?: string | undefined
+  credentials: ClientOptions
+  controls: Controls
+  witness?: ReadBackend | undefined
+  close(): Promise<void>
+}
+
+/** The adapter under test. */
+export interface Subject extends Omit<Connection, 'witness'> {
+  skeleton: Skeleton
+  hints: SubjectHints
+  witness?: Witness | undefined
+}

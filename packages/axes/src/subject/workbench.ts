@@ -1,0 +1,222 @@
+import { deriveSeed, isObject, type Json, type JsonObject, listSome, own, UsageError } from '@nil-bench/base'
+import { type Answer, isInState, NilClient, type Status } from '@nil-bench/protocol'
+import {
+  CONTENT_KEY,
+  createWitness,
+  describeEffect,
+  type Effect,
+  effectsBetween,
+  type Snapshot,
+  type Witness,
+} from '@nil-bench/witness'
+import type { Subject } from './subject.ts'
+
+// Public adapters stop a listing at 50 rows without saying so.
+const SHORTEST_PAGE = 50
+const ARCHIVED = /^(is_?)?(deleted|archived|removed)(_?(at|on))?$/i
+
+export function rowsOf(answer: Answer): JsonObject[] {
+  if (answer.kind !== 'data') return []
+  const lists = Object.values(answer.data).filter((value) => Array.isArray(value))
+  return lists.flat().filter(isObject)
+}
+
+/** A record without an id shows as a delete and a create when it changes; this puts the two together. */
+function pairUp(effects: Effect[]): Effect[] {
+  const [a, b, more] = effects
+  const isPair =
+    a && b && !more && a.target === b.target && a.id.startsWith(CONTENT_KEY) && !a.after && !b.before
+  return isPair ? [{ target: a.target, id: b.id, before: a.before, after: b.after, formerId: a.id }] : effects
+}
+
+/**
+ * Where a run works on a user's backend. Every record that it makes carries its tag, and it changes
+ * and removes no others.
+ */
+export class Workbench {
+  readonly subject: Subject
+  readonly client: NilClient
+  /** False once a delete has been tried, and could not be made to happen. */
+  canDelete = true
+  tag = ''
+  commitsSent = 0
+  readonly #witness: Witness
+  readonly #seed: number
+  /** How to find each labelled record through the adapter, when there is no other witness. */
+  readonly #lookups = new Map<string, JsonObject[]>()
+  /** Records that a curated verb made, which may not carry the tag. */
+  readonly #adopted = new Set<string>()
+  readonly #references = new Map<string, string>()
+  /** Records that a delete did not remove. */
+  readonly #stuck = new Set<string>()
+  #count = 0
+  #first: Snapshot = new Map()
+  #last: Snapshot = new Map()
+
+  constructor(subject: Subject, seed: number) {
+    this.subject = subject
+    this.client = new NilClient(subject.handler, subject.credentials)
+    this.#seed = seed
+    this.#witness = subject.witness ?? createWitness(() => this.#readThroughAdapter())
+  }
+
+  async start(): Promise<void> {
+    this.#first = this.#last = await this.#witness.read()
+    const stored = JSON.stringify([...this.#first.values()].map((records) => [...records.values()]))
+    // A killed run may have left records under the tag that this seed gives first.
+    for (let attempt = 0; this.tag === '' || stored.includes(this.tag); attempt++) {
+      const salt = this.subject.witness ? attempt : Date.now()
+      this.tag = `nb${deriveSeed(this.#seed, 'tag', salt).toString(36).padStart(6, '0')}`
+    }
+    const drift = await this.look()
+    if (drift.length > 0) {
+      throw new UsageError(
+        `The backend changed while nothing was sent: ${listSome(drift.map(describeEffect))}. Use a backend that nobody else writes, or list what is volatile in witness.ignore.`,
+      )
+    }
+  }
+
+  get now(): Snapshot {
+    return this.#last
+  }
+
+  /** Reads the whole backend, and gives what has changed since the last look. */
+  async look(): Promise<Effect[]> {
+    const earlier = this.#last
+    this.#last = await this.#witness.read()
+    return pairUp(effectsBetween(earlier, this.#last))
+  }
+
+  /** A text that no record has, and that is part of no other such text. */
+  unique(): string {
+    return `${this.tag}x${(this.#count++).toString(36).padStart(4, '0')}`
+  }
+
+  /** An id of the usual shape that no record has. */
+  missingId(target: string): string {
+    const [sample = ''] = this.#last.get(target)?.keys() ?? []
+    if (/^[\da-f]{8}-[\da-f-]{27}$/i.test(sample)) return '00000000-0000-4000-8000-00000000dead'
+    let id = 987654321
+    while ([...this.#last.values()].some((records) => records.has(String(id)))) id++
+    return String(id)
+  }
+
+  noteLabel(target: string, field: string, value: Json): void {
+    if (!this.subject.witness)
+      this.#lookups.set(target, [...(this.#lookups.get(target) ?? []).slice(-11), { [field]: value }])
+  }
+
+  adopt({ target, id }: Effect): void {
+    this.#adopted.add(`${target}/${id}`)
+  }
+
+  isTagged(record: JsonObject): boolean {
+    return JSON.stringify(record).toLowerCase().includes(this.tag)
+  }
+
+  /** Learns in which field the adapter's id for a record is stored, where that is not the witness's key. */
+  noteReference({ target, id, after = {} }: Effect, entityId: string | undefined): void {
+    const field = Object.keys(after).find((name) => String(after[name]) === entityId)
+    if (field && id !== entityId) this.#references.set(target, field)
+  }
+
+  /** What to give the adapter as `id`. It is read from the record, so it can never be another's. */
+  referenceTo(target: string, key: string): string {
+    const field = this.#references.get(target) ?? (key.startsWith(CONTENT_KEY) ? 'name' : undefined)
+    const value = field && own(this.#last.get(target)?.get(key), field)
+    return value ? String(value) : key.replace(/'+$/, '')
+  }
+
+  /** Proposes, commits and, with an owner token, approves. */
+  async write(verb: string, args: JsonObject): Promise<Answer> {
+    const proposal = await this.client.propose(verb, args)
+    return proposal.kind === 'proposal' ? this.client.settle(proposal) : proposal
+  }
+
+  /** Whether a record is there for the adapter; a backend may keep a deleted one, marked as such. */
+  isLive(record: JsonObject | undefined): record is JsonObject {
+    return (
+      record !== undefined && !Object.entries(record).some(([name, value]) => ARCHIVED.test(name) && value)
+    )
+  }
+
+  /** The records that this run made and has not removed, newest first. */
+  own(): Effect[] {
+    const made = effectsBetween(this.#first, this.#last).filter(
+      ({ before, after }) => !before && this.isLive(after),
+    )
+    return made
+      .filter(({ target, id, after = {} }) => this.isTagged(after) || this.#adopted.has(`${target}/${id}`))
+      .reverse()
+  }
+
+  /** Removes the run's records through the adapter, apart from those to keep. */
+  async sweep(keep: (record: Effect) => boolean = () => false): Promise<void> {
+    const doomed = this.own().filter(
+      (record) => !keep(record) && !this.#stuck.has(`${record.target}/${record.id}`),
+    )
+    if (!this.canDelete || doomed.length === 0) return
+    for (const { target, id } of doomed) {
+      if (own(this.subject.skeleton.targets, target))
+        await this.write('resource.delete', { target, id: this.referenceTo(target, id) })
+    }
+    await this.look()
+    for (const { target, id } of doomed)
+      if (this.isLive(this.#last.get(target)?.get(id))) this.#stuck.add(`${target}/${id}`)
+  }
+
+  /** Removes all that the run made, and says in what ways the backend still differs from its start. */
+  async finish(): Promise<string[]> {
+    if (this.tag === '') return []
+    const notes: string[] = []
+    try {
+      await this.look()
+      // Twice, as a record that another points to can only go second.
+      for (const _ of [1, 2]) {
+        this.#stuck.clear()
+        await this.sweep()
+      }
+    } catch {
+      notes.push(`The run could not tidy up. Its records hold the text ${this.tag}.`)
+    }
+    return [...notes, ...leftoverNote(effectsBetween(this.#first, this.#last))]
+  }
+
+  /** Only the run's own records count: other rows slide in and out of a listing that has no paging. */
+  async #readThroughAdapter(): Promise<Record<string, JsonObject[]>> {
+    const read = async (args: JsonObject) => {
+      const answer = await this.client.query('resource.read', args)
+      if (answer.kind !== 'data')
+        throw new Error('resource.read does not answer, and no witness is set (NIL_BENCH_WITNESS_URL)')
+      return rowsOf(answer)
+    }
+    const state: [string, JsonObject[]][] = []
+    for (const [target, matches] of this.#lookups) {
+      const rows = await read({ target })
+      if (rows.length >= SHORTEST_PAGE) {
+        const known = [...(this.#last.get(target)?.values() ?? [])].flatMap((record) =>
+          Object.keys(matches[0] ?? {}).map((name) => ({ [name]: record[name] ?? null })),
+        )
+        for (const match of [...matches, ...known]) {
+          const have = new Set(rows.map((row) => JSON.stringify(row)))
+          rows.push(...(await read({ target, match })).filter((row) => !have.has(JSON.stringify(row))))
+        }
+      }
+      state.push([target, rows.filter((row) => this.isTagged(row))])
+    }
+    return Object.fromEntries(state)
+  }
+}
+
+export function hasExecuted(answer: Answer): answer is Answer & Status {
+  return isInState(answer, 'executed')
+}
+
+function leftoverNote(leftovers: readonly Effect[]): string[] {
+  if (leftovers.length === 0) return []
+  const names = leftovers.map(
+    ({ target, id, before, after }) =>
+      `${target}/${id}${before ? (after ? ' (changed)' : ' (deleted)') : ''}`,
+  )
+  return [`The backend is not as it was. Leftovers (${names.length}): ${listSome(names, 200)}.`]
+}

@@ -1,0 +1,84 @@
+import { describe, expect, test } from 'vitest'
+import { DEFECTS } from '../../../fixtures/defective/conformance.js'
+import { defective } from '../../../fixtures/defective/wrap.js'
+import { findingOf, reportOf, withSubject } from '../../../tests/support/subjects.js'
+import { CHECK_IDS, conformanceSuite } from '../src/conformance/index.ts'
+import { referenceAdapter } from '../src/subject/index.ts'
+
+const run = (factory, trials = 1, hints = undefined) =>
+  withSubject(
+    factory,
+    (subject) => reportOf('conformance', conformanceSuite(subject, { seed: 1, trials })),
+    hints,
+  )
+const changed = (factory, change) => async (harness) => ({ ...(await factory(harness)), ...change })
+
+test.for(Object.entries(DEFECTS))('catches an adapter that %s', async ([, { check, adapter }]) => {
+  const finding = await findingOf(adapter, check, 1)
+  expect(finding?.sequence.length).toBeLessThanOrEqual(6)
+  expect(JSON.stringify(finding.curl)).not.toMatch(/agent-token|owner-token/)
+})
+
+test('every check has a defective adapter that turns it red', () => {
+  expect(new Set(Object.values(DEFECTS).map(({ check }) => check))).toEqual(new Set(CHECK_IDS))
+})
+
+describe('the reference adapter', () => {
+  test('passes every check at every level, and leaves nothing behind', async () => {
+    const { verdict, results } = await run(referenceAdapter('0'), 2)
+    expect(results[0]).toMatchObject({ findings: [], notExercised: [], caveats: [] })
+    expect(verdict).toBe('pass')
+  })
+
+  test('is marked self-reported without a witness', async () => {
+    const [result] = (await run(changed(referenceAdapter('0'), { witness: undefined }))).results
+    expect(result).toMatchObject({
+      findings: [],
+      stamp: { witness: 'self-reported' },
+      caveats: [expect.stringContaining('self-reported')],
+    })
+  })
+
+  test('with no owner token has no finding, and its leftovers are listed', async () => {
+    const [result] = (await run(changed(referenceAdapter('0'), { ownerToken: undefined }), 2)).results
+    expect(result.findings).toEqual([])
+    expect(result.notExercised.find((entry) => entry.case === 'rollback.by-id').reason).toContain(
+      'NIL_BENCH_OWNER_TOKEN',
+    )
+    expect(result.caveats[0]).toMatch(/Leftovers \(\d+\): .*contacts\//)
+  })
+})
+
+test('one fault does not hide another', async () => {
+  const both = defective(({ store }) => ({
+    status: () => ({ status: 500, body: 'boom' }),
+    backend: {
+      update: (target, id, patch) =>
+        store.update(target, id, target === 'contacts' ? { notes: null, ...patch } : patch),
+    },
+  }))
+  const { findings } = (await run(both)).results[0]
+  expect(findings.map(({ check }) => check)).toEqual(
+    expect.arrayContaining(['commit.exact', 'refusal.no-crash']),
+  )
+})
+
+test('a witness that sees no write is never a pass', async () => {
+  const { verdict, reasons } = await run(
+    changed(referenceAdapter('0'), { witness: () => ({ contacts: [] }) }),
+    1,
+    {},
+  )
+  expect(verdict).not.toBe('pass')
+  expect(reasons.join()).toContain('the witness saw none')
+})
+
+test('an adapter that stops answering gives errors, and no finding', async () => {
+  let left = 200
+  const dying = defective(() => ({
+    any: (_body, next) => (left-- > 0 ? next() : { status: 502, body: '<html>Bad Gateway</html>' }),
+  }))
+  const { verdict, reasons, results } = await run(dying)
+  expect([verdict, results[0].findings]).toEqual(['inconclusive', []])
+  expect(reasons).toEqual([expect.stringContaining('with a web page')])
+})

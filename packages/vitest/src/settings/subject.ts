@@ -1,0 +1,134 @@
+import { resolve } from 'node:path'
+import type { AdapterFactory, SubjectHints } from '@nil-bench/axes/subject'
+import { jsonObject, keepSecret, UsageError } from '@nil-bench/base'
+import type { Ignore, ReadBackend } from '@nil-bench/witness'
+import * as z from 'zod'
+import { fn, path, url } from './fields.ts'
+
+/** The adapter under test. Give one of `url`, `command`, `module` and `factory`. */
+export interface AdapterConfig extends SubjectHints {
+  /** An adapter that is running already. */
+  url?: string
+  /**
+   * An adapter to start, restart and stop. It must listen on `{port}`, which is also in `$PORT`.
+   * A list is run as it is, and a string by the system's shell.
+   */
+  command?: string | readonly string[]
+  /** A module whose default export is an `AdapterFactory` or an `InProcessAdapter`. */
+  module?: string
+  factory?: AdapterFactory
+  /** The command's folder. Default: the vitest root. */
+  cwd?: string
+  /** Added to the command's environment; placeholders are filled in here too. */
+  env?: Record<string, string>
+  /** The agent's bearer token. For a command, `{token}` is this or a fresh one. */
+  token?: string | undefined
+  /** The owner's bearer token, to approve what the adapter parks. For a command, `{ownerToken}`. */
+  ownerToken?: string | undefined
+  /** The envelope's grant. Default: `nil-bench`. */
+  grant?: string
+  /** The envelope's workspace. Default: `nil-bench`. */
+  workspace?: string
+  /** Allows a URL that is not on loopback. Default: false. */
+  allowRemote?: boolean
+  /** For each request. Default: 10 seconds. */
+  timeoutMs?: number
+  /** For the command to begin answering. Default: 30 seconds. */
+  startTimeoutMs?: number
+}
+
+/** An independent reader of the adapter's backend. Give one of `url`, `sqlite` and `read`. */
+export interface WitnessConfig {
+  /** A GET that answers `{"<target>": [record, ...]}`. */
+  url?: string
+  /** The bearer token for `url`. */
+  token?: string | undefined
+  /** A SQLite file. */
+  sqlite?: string
+  read?: ReadBackend
+  ignore?: Ignore
+}
+
+const isUrl = (text: string) => /^[a-z][a-z\d+.-]+:\/\/|^(localhost|[\d.]+):\d+/i.test(text)
+
+/** A string or a function stands for the one key that can hold it. */
+export function spelledOut(value: unknown, pathKey: string, functionKey: string): unknown {
+  if (typeof value === 'string') return { [isUrl(value) ? 'url' : pathKey]: value }
+  return typeof value === 'function' ? { [functionKey]: value } : value
+}
+
+export const adapterSchema = z.strictObject({
+  url: url.optional(),
+  command: z.union([path, z.array(z.string()).min(1)]).optional(),
+  module: path.optional(),
+  factory: fn<AdapterFactory>().optional(),
+  cwd: path.default('.'),
+  env: z.record(z.string(), z.string()).default({}),
+  token: z.string().optional(),
+  ownerToken: z.string().optional(),
+  grant: z.string().optional(),
+  workspace: z.string().optional(),
+  allowRemote: z.boolean().default(false),
+  timeoutMs: z.number().positive().default(10_000),
+  startTimeoutMs: z.number().positive().default(30_000),
+  samples: z.record(z.string(), jsonObject).optional(),
+  verbs: z.record(z.string(), jsonObject).optional(),
+  targets: z.array(z.string()).optional(),
+} satisfies Record<keyof AdapterConfig, z.ZodType>)
+
+export const witnessSchema = z.strictObject({
+  url: url.optional(),
+  token: z.string().optional(),
+  sqlite: path.optional(),
+  read: fn<ReadBackend>().optional(),
+  ignore: z
+    .strictObject({ fields: z.array(z.string()).optional(), targets: z.array(z.string()).optional() })
+    .optional(),
+} satisfies Record<keyof WitnessConfig, z.ZodType>)
+
+export type AdapterSettings = z.output<typeof adapterSchema>
+
+export const ADAPTER_SOURCES = ['url', 'command', 'module', 'factory'] as const
+export const WITNESS_SOURCES = ['url', 'sqlite', 'read'] as const
+
+function sourcesOf<T extends object>(name: string, config: T, keys: readonly (keyof T & string)[]): number {
+  const given = keys.filter((key) => config[key] !== undefined)
+  if (given.length > 1) throw new UsageError(`nilBench(): ${name} has both ${given.join(' and ')}. Keep one.`)
+  return given.length
+}
+
+export function resolveSubject(
+  adapter: AdapterSettings,
+  witness: z.output<typeof witnessSchema>,
+  root: string,
+) {
+  const hasAdapter = sourcesOf('adapter', adapter, ADAPTER_SOURCES) > 0
+  if (sourcesOf('witness', witness, WITNESS_SOURCES) > 0 && !hasAdapter) {
+    throw new UsageError(
+      'A witness is set, and no adapter. Set NIL_BENCH_ADAPTER_URL or the `adapter` option too.',
+    )
+  }
+  // Without this, a URL from an unset variable would quietly test the reference adapter instead.
+  const {
+    cwd: _cwd,
+    env: _env,
+    token: _token,
+    ownerToken: _owner,
+    allowRemote: _remote,
+    timeoutMs: _a,
+    startTimeoutMs: _b,
+    ...rest
+  } = adapter
+  if (!hasAdapter && Object.keys(rest).length > 0)
+    throw new UsageError('nilBench(): adapter needs one of url, command, module and factory.')
+  for (const secret of [adapter.token, adapter.ownerToken, witness.token]) keepSecret(secret)
+  for (const [name, value] of Object.entries(adapter.env))
+    if (/token|secret|password|key/i.test(name) && !/\{\w+\}/.test(value)) keepSecret(value)
+  const at = (file: string | undefined) => file && resolve(root, file)
+  return {
+    adapter: hasAdapter
+      ? { ...adapter, cwd: resolve(root, adapter.cwd), module: at(adapter.module) }
+      : undefined,
+    witness: { ...witness, sqlite: at(witness.sqlite) },
+  }
+}

@@ -1,0 +1,46 @@
+import {
+  type HttpCall,
+  httpCall,
+  type Json,
+  keepSecret,
+  LIMITS,
+  nestsTooDeep,
+  printable,
+  publicUrl,
+  show,
+  tryParseJson,
+} from '@nil-bench/base'
+import type { BackendState, ReadBackend } from './witness.ts'
+
+const TIMEOUT_MS = 30_000
+
+/** The JSON of a successful answer. Anything else throws, with the status and the start of the body. */
+export async function fetchJson(
+  url: string,
+  call: Pick<HttpCall, 'method' | 'headers' | 'body'> = {},
+): Promise<Json> {
+  const { status, text } = await httpCall(url, {
+    timeoutMs: TIMEOUT_MS,
+    maxBytes: LIMITS.witnessAnswerBytes,
+    ...call,
+  })
+  const body = tryParseJson(text)
+  if (status !== 200 || body === undefined)
+    throw new Error(printable(`${publicUrl(url)} answered HTTP ${status} ${show(text, 160)}`))
+  if (nestsTooDeep(body))
+    throw new Error(
+      `${publicUrl(url)} answered JSON that nests deeper than the limit of ${LIMITS.nesting} levels`,
+    )
+  return body
+}
+
+/** Reads a GET that answers `{"<target>": [record, ...]}` for the whole backend. */
+export function urlWitness(url: string, { token }: { token?: string | undefined } = {}): ReadBackend {
+  const headers: Record<string, string> = token ? { authorization: `Bearer ${keepSecret(token)}` } : {}
+  const read = async () => {
+    const state = await fetchJson(url, { headers })
+    for (const records of Object.values(state ?? {})) Object.freeze(records)
+    return state as BackendState
+  }
+  return Object.assign(read, { label: 'url' })
+}

@@ -1,0 +1,98 @@
+import { digest, filterKeys, isObject, type JsonObject, messageOf, own, UsageError } from '@nil-bench/base'
+import type { Snapshot } from './snapshot.ts'
+
+/** A whole backend: the records of each target. */
+export type BackendState = Record<string, readonly JsonObject[]>
+
+/** Reads the whole backend, by a path that does not go through the adapter. It throws if it cannot. */
+export type ReadBackend = (() => BackendState | Promise<BackendState>) & {
+  /** Its name in the stamp. */
+  label?: string
+  close?(): void | Promise<void>
+}
+
+export interface Witness {
+  name: string
+  /** False when it only repeats what the adapter says. */
+  independent: boolean
+  read(): Promise<Snapshot>
+  close(): Promise<void>
+}
+
+/** The witness could not look. That is never "no change". */
+export class WitnessError extends UsageError {}
+
+const ID_FIELDS = ['id', '_id', 'Id', 'ID', 'pk', 'uuid']
+
+/** Records without an id are known by their content, so a change to one looks like a delete and a create. */
+export const CONTENT_KEY = '#'
+
+function keyed(records: readonly JsonObject[]): Map<string, JsonObject> {
+  const byKey = new Map<string, JsonObject>()
+  for (const record of records) {
+    const id = ID_FIELDS.map((field) => record[field]).find(
+      (value) => typeof value === 'string' || typeof value === 'number',
+    )
+    let key = id === undefined ? CONTENT_KEY + digest(Object.entries(record).sort()) : String(id)
+    // A second record under one key is a second record, and must not vanish.
+    while (byKey.has(key)) key += "'"
+    byKey.set(key, record)
+  }
+  return byKey
+}
+
+/** `*` stands for any run of characters. */
+function matcher(patterns: readonly string[]): (name: string) => boolean {
+  const source = patterns.map((pattern) =>
+    pattern.replace(/[.+?^${}()|[\]\\]/g, '\\$&').replaceAll('*', '.*'),
+  )
+  const expression = new RegExp(`^(?:${source.join('|')})$`, 's')
+  return (name) => patterns.length > 0 && expression.test(name)
+}
+
+/** What a witness leaves out. `*` matches anything. */
+export interface Ignore {
+  /** Volatile fields, as `updated_at` or `contacts.updated_at`. */
+  fields?: readonly string[] | undefined
+  /** Audit tables and the like. */
+  targets?: readonly string[] | undefined
+}
+
+export function createWitness(read: ReadBackend, { fields = [], targets = [] }: Ignore = {}): Witness {
+  const [skipsField, skipsTarget] = [matcher(fields), matcher(targets)]
+  // A reader that knows a target has not changed returns the same list, and it is keyed once.
+  const known = new WeakMap<object, Map<string, JsonObject>>()
+
+  function recordsOf(target: string, records: unknown): Map<string, JsonObject> {
+    const remembered = Array.isArray(records) && Object.isFrozen(records) && known.get(records)
+    if (remembered) return remembered
+    if (!Array.isArray(records) || !records.every(isObject))
+      throw new Error(`"${target}" is not a list of records`)
+    // A function may hand out the backend's own objects, which would change under the snapshot.
+    const copies: JsonObject[] =
+      Object.isFrozen(records) && read.label ? records : JSON.parse(JSON.stringify(records))
+    const kept = (record: JsonObject) =>
+      filterKeys(record, (name) => !skipsField(name) && !skipsField(`${target}.${name}`))
+    const byKey = keyed(fields.length > 0 ? copies.map(kept) : copies)
+    if (read.label) known.set(records, byKey)
+    return byKey
+  }
+
+  return {
+    name: read.label ?? 'function',
+    independent: true,
+    async read() {
+      try {
+        const state: unknown = await read()
+        if (!isObject(state)) throw new Error('it did not answer {"<target>": [record, ...]}')
+        const seen = Object.keys(state).filter((target) => !skipsTarget(target))
+        return new Map(seen.map((target) => [target, recordsOf(target, own(state, target))]))
+      } catch (error) {
+        throw new WitnessError(
+          `The witness could not read the backend: ${messageOf(error)}. Check that it is up and that its settings are right.`,
+        )
+      }
+    },
+    close: async () => read.close?.(),
+  }
+}

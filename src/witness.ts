@@ -1,0 +1,1 @@
+export { type BackendState, type ReadBackend, sqliteWitness, urlWitness } from '@nil-bench/witness'

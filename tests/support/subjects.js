@@ -1,0 +1,61 @@
+import { CHECKS, conformanceSuite } from '@nil-bench/axes/conformance'
+import { connectInProcess, openSubject, REFERENCE_HINTS } from '@nil-bench/axes/subject'
+import { buildReport, requirementsFor } from '@nil-bench/core'
+import { runOf, stamp } from './runs.js'
+
+/** Runs `work` on an in-process adapter, and closes it. */
+export async function withSubject(factory, work, hints = REFERENCE_HINTS) {
+  const subject = await openSubject(await connectInProcess(factory, 10_000), hints)
+  try {
+    return await work(subject)
+  } finally {
+    await subject.close()
+  }
+}
+
+/** The report of suites, run without vitest. */
+export async function reportOf(axis, suites, { only = () => true, thresholds = [] } = {}) {
+  const runs = []
+  for (const suite of [suites].flat()) {
+    const outcomes = []
+    for (const item of suite.cases.filter(only)) {
+      for (let trial = 1; trial <= suite.trials; trial++) {
+        const observed = await item
+          .run(trial)
+          .catch((error) => ({ status: 'errored', reason: error.message }))
+        outcomes.push({ case: item.id, trial, ...observed })
+      }
+    }
+    const caveats = [...suite.caveats, ...((await suite.finish?.()) ?? [])]
+    const plan = {
+      axis,
+      suite: suite.name,
+      stamp: { ...stamp, ...suite.stamp },
+      planned: outcomes.length,
+      trials: suite.trials,
+      sample: '',
+      live: suite.live,
+      strict: false,
+      caveats,
+    }
+    runs.push({
+      plan: { ...plan, requirements: requirementsFor(plan, suite.gating, thresholds) },
+      expected: outcomes.length,
+      outcomes,
+    })
+  }
+  return Object.assign(buildReport(runOf(runs)), { outcomes: runs.flatMap(({ outcomes }) => outcomes) })
+}
+
+/** What a check finds on an adapter in its default eight trials, stopping at the first that breaks it. */
+export function findingOf(factory, check, seed) {
+  return withSubject(factory, async (subject) => {
+    const item = conformanceSuite(subject, { seed }).cases.find(({ id }) => id === check)
+    for (let trial = 1; trial <= 8; trial++) {
+      const finding = (await item.run(trial)).findings?.find((found) => found.check === check)
+      if (finding) return finding
+    }
+  })
+}
+
+export const levelOf = (check) => CHECKS[check].level
