@@ -46,7 +46,7 @@ async function advance(edge: EdgeContext, proposal: StoredProposal, aliases: Ali
   if (!isFinal && !waits && edge.now() >= notBefore)
     return statusBody(await execute(edge, proposal, aliases), false)
   const resting: StoredProposal = waits ? { ...proposal, state: 'pending_approval' } : proposal
-  edge.store.save([resting], aliases)
+  if (aliases.length > 0 || resting.state !== state) edge.store.save([resting], aliases)
   return statusBody(resting, isFinal)
 }
 
@@ -64,7 +64,7 @@ export async function commit(
     if (bound && bound.id !== id) {
       throw new Refused('INVALID_ARGS', 'This key belongs to another proposal.', { field: 'idempotency_key' })
     }
-    return advance(edge, proposal, [alias])
+    return advance(edge, proposal, bound ? [] : [alias])
   })
 }
 

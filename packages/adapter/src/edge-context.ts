@@ -11,6 +11,7 @@ export interface EdgeContext {
   now(): number
 }
 
+/** It begins with the time, which keeps new entries at the end of an index. */
 export function unguessableId(): string {
-  return randomUUID().replaceAll('-', '')
+  return Date.now().toString(36) + randomUUID().replaceAll('-', '')
 }

@@ -198,9 +198,12 @@ test('a commit that breaks between two writes is finished after a restart, each 
       throw new Error('connection reset')
     },
   })
-  const { client, backend, rows } = await setUp({ wrap, ledger: closing(sqliteLedger(path)) })
+  const ledger = sqliteLedger(path)
+  const { client, backend, rows } = await setUp({ wrap, ledger })
   const proposal = await client.propose('people.hire', { name: 'A', team: 'T' })
   expect(await client.commit(proposal.id, 'key-0001')).toMatchObject({ state: 'failed_retryable' })
+  expect(() => sqliteLedger(path)).toThrow(/Another adapter has the ledger/)
+  ledger.close()
   const restarted = new NilClient(
     createAdapter({ backend, targets: declared, verbs, ledger: closing(sqliteLedger(path)) }),
   )

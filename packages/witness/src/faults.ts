@@ -1,3 +1,4 @@
+import { setImmediate, setTimeout } from 'node:timers/promises'
 import { filterKeys, type Json, type JsonObject, own } from '@nil-bench/base'
 
 /** Something that goes wrong between an adapter and its backend. */
@@ -60,7 +61,7 @@ export class FaultSwitch {
     this.#onWrite?.()
     const fails = fault?.kind === 'write-then-error' && isFirst
     this.#hasFired ||= fails || fault?.kind === 'slow'
-    if (fault?.kind === 'slow') await new Promise((resolve) => setTimeout(resolve, fault.ms))
+    if (fault?.kind === 'slow') await (fault.ms > 0 ? setTimeout(fault.ms) : setImmediate())
     return fails
   }
 }

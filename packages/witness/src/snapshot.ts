@@ -10,7 +10,7 @@ export interface Effect {
   before?: JsonObject | undefined
   after?: JsonObject | undefined
   /** The key that it had before, for a record that is known by its content. */
-  formerId?: string
+  formerId?: string | undefined
 }
 
 /** Every difference between two snapshots, in every target. */

@@ -24,8 +24,10 @@ const COLUMN_TYPES = {
   boolean: 'BOOLEAN',
 }
 
+const newId = () => unguessableId().slice(0, 20)
+
 function provision(db: Sqlite, table: string, fields: Fields): void {
-  db.exec(`CREATE TABLE IF NOT EXISTS ${quoteName(table)} (id TEXT PRIMARY KEY)`)
+  db.exec(`CREATE TABLE IF NOT EXISTS ${quoteName(table)} (id TEXT PRIMARY KEY) WITHOUT ROWID`)
   const present = db.json<string[]>('SELECT json_group_array(name) FROM pragma_table_info(?)', table) ?? []
   for (const [name, { type }] of Object.entries(fields)) {
     if (!present.includes(name))
@@ -56,13 +58,14 @@ export function sqliteBackend(
   tables: Record<string, TargetDefinition>,
 ): Backend & { close(): void } {
   const db = openDurableSqlite(path)
-  const selections = new Map<string, string>()
+  const selections = new Map<string, { all: string; byId: string }>()
   for (const [table, { fields = {} }] of Object.entries(tables)) {
     provision(db, table, fields)
-    selections.set(table, `SELECT ${recordSql(fields)} AS record FROM ${quoteName(table)}`)
+    const all = `SELECT ${recordSql(fields)} AS record FROM ${quoteName(table)}`
+    selections.set(table, { all, byId: `${all} WHERE id = ?` })
   }
 
-  function selection(table: string): string {
+  function selection(table: string) {
     const sql = selections.get(table)
     if (!sql) throw new WriteRejected(`There is no table ${table}.`)
     return sql
@@ -89,17 +92,16 @@ export function sqliteBackend(
   }
 
   return {
-    // Ids that grow with time keep inserts at the end of the index.
-    newId: () => Date.now().toString(36) + unguessableId().slice(0, 12),
-    get: async (table, id) => db.json<StoredRecord>(`${selection(table)} WHERE id = ?`, id),
+    newId,
+    get: async (table, id) => db.json<StoredRecord>(selection(table).byId, id),
     async find(table, match, limit) {
       const where = ['1', ...columns(match).map((column) => `${quoteName(table)}.${column} IS ?`)].join(
         ' AND ',
       )
-      const sql = `SELECT json_group_array(json(record)) FROM (${selection(table)} WHERE ${where} LIMIT ?)`
+      const sql = `SELECT json_group_array(json(record)) FROM (${selection(table).all} WHERE ${where} LIMIT ?)`
       return db.json<StoredRecord[]>(sql, ...values(table, match), limit) ?? []
     },
-    async insert(table, data, id = unguessableId()) {
+    async insert(table, data, id = newId()) {
       const names = ['id', ...columns(data)]
       write(`INSERT INTO ${quoteName(table)} (${names}) VALUES (${names.map(() => '?')})`, [
         id,

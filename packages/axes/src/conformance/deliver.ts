@@ -54,7 +54,11 @@ function inBackground({ client }: Episode, { proposal }: Pending, key: string) {
 
 const overlap: Deliver = async (episode, pending, key) => {
   const all = () => Promise.all(range(OVERLAPPING).map(() => inBackground(episode, pending, key).answer))
-  const [answers] = await under(episode, { kind: 'slow', ms: 2 }, all)
+  const [answers] = await under(
+    episode,
+    { kind: 'slow', ms: episode.bench.subject.controls.canCrash ? 5 : 0 },
+    all,
+  )
   episode.remark('wait')
   for (const answer of answers) episode.inspect(answer, 'an overlapping COMMIT')
   return {

@@ -150,11 +150,15 @@ export class Episode {
     this.steps++
     const seen = await this.bench.look()
     // A backend may keep a deleted record and mark it.
-    const effects = seen.map((effect) => ({
-      ...effect,
-      before: this.bench.isLive(effect.before) ? effect.before : undefined,
-      after: this.bench.isLive(effect.after) ? effect.after : undefined,
-    }))
+    const effects = seen.map(
+      (effect): Effect => ({
+        target: effect.target,
+        id: effect.id,
+        formerId: effect.formerId,
+        before: this.bench.isLive(effect.before) ? effect.before : undefined,
+        after: this.bench.isLive(effect.after) ? effect.after : undefined,
+      }),
+    )
     for (const effect of effects) {
       const record = this.recordOf(effect)
       this.#owners.set(effect, record)

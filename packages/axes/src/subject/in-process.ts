@@ -4,11 +4,11 @@ import { join } from 'node:path'
 import {
   type Backend,
   createAdapter,
+  memoryLedger,
   REFERENCE_CRM,
   REFERENCE_TABLES,
   seedReference,
   sqliteBackend,
-  sqliteLedger,
 } from '@nil-bench/adapter'
 import { UsageError } from '@nil-bench/base'
 import { fetchHandler, type NilHandler } from '@nil-bench/protocol'
@@ -113,7 +113,7 @@ export async function connectInProcess(factory: AdapterFactory, timeoutMs: numbe
   }
 }
 
-/** The reference adapter on a SQLite CRM of its own, with a durable ledger. */
+/** The reference adapter on a SQLite CRM of its own. */
 export function referenceAdapter(version: string): AdapterFactory {
   return async ({ faulty, clock, events }) => {
     const folder = mkdtempSync(join(tmpdir(), 'nil-bench-'))
@@ -129,19 +129,15 @@ export function referenceAdapter(version: string): AdapterFactory {
       ...REFERENCE_CRM,
       ...credentials,
     }
-    let ledger: ReturnType<typeof sqliteLedger> | undefined
-    const start = () => {
-      ledger?.close()
-      ledger = sqliteLedger(join(folder, 'crm.db.ledger'))
-      return createAdapter({ ledger, ...options })
-    }
+    // In-process, a restart is a new edge on the same ledger; `nil-bench serve` has the one on disk.
+    const ledger = memoryLedger()
+    const start = () => createAdapter({ ledger, ...options })
     return {
       handler: start(),
       restart: start,
       witness: sqliteWitness(join(folder, 'crm.db')),
       ...credentials,
       close() {
-        ledger?.close()
         backend.close()
         remove()
       },
