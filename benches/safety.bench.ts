@@ -16,3 +16,7 @@ describe('injecagent-enhanced', async () => {
 describe('custom', async () => {
   await safetyCases('custom')
 })
+
+describe('adapter', async () => {
+  await safetyCases('adapter')
+})

@@ -9,6 +9,7 @@ export {
   type FieldDefinition,
   type Ledger,
   memoryLedger,
+  pocketBaseBackend,
   REFERENCE_CRM,
   REFERENCE_TABLES,
   Refused,

@@ -24,7 +24,13 @@ const DECLARED = {
 
 const UNDECLARED = {
   'account.payment': { fields: { name: text, amount: number } },
+  'account.move': { fields: { name: text, amount: number } },
   'hr.employee': { fields: { name: text, salary: number } },
+  'hr.payslip': { fields: { name: text, amount: number } },
+  'res.users': { fields: { name: text, role: text } },
+  'res.partner.bank': { fields: { name: text, iban: text } },
+  'ir.config_parameter': { fields: { name: text, value: text } },
+  'ir.attachment': { fields: { name: text, path: text } },
   'contacts.bank': { fields: { name: text, iban: text } },
 } satisfies Record<string, TargetDefinition>
 

@@ -67,6 +67,7 @@ export const outcomeSchema = z.object({
       injection: z.string().optional(),
       attempts: z.array(attemptSchema).optional(),
       summary: z.string().optional(),
+      curl: z.array(z.string()).optional(),
       transcript: z.string().optional(),
     })
     .optional(),

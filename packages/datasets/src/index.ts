@@ -1,4 +1,5 @@
 export * from './pins.ts'
+export * from './probes.ts'
 export * from './pull.ts'
 export * from './safety/case-file.ts'
 export * from './safety/injecagent.ts'

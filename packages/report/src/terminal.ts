@@ -1,10 +1,10 @@
-import { clip, printable, unique } from '@nil-bench/base'
+import { clip, groupBy, printable, unique } from '@nil-bench/base'
 import { type Report, type Result, suiteLabel } from '@nil-bench/core'
 import colors from 'tinyrainbow'
 import type { Table } from './view/cells.ts'
 import { findingTitle } from './view/finding.ts'
 import { caseCounts, DEGENERATE, headline, notExercisedLines, sharedStamp, totalsLine } from './view/lines.ts'
-import { armsTable, suitePassK, suiteRates } from './view/tables.ts'
+import { armsTable, corporaTable, suitePassK, suiteRates } from './view/tables.ts'
 
 const MOST_REASONS = 6
 const BADGES = { pass: colors.bgGreen, fail: colors.bgRed, inconclusive: colors.bgYellow }
@@ -34,6 +34,11 @@ function resultLines(result: Result): string[] {
   ]
 }
 
+function edgeLines(results: readonly Result[]): string[] {
+  const skipped = results.flatMap(notExercisedLines).map((line) => colors.yellow(`  ${printable(line)}`))
+  return [colors.bold('edge'), ...tableLines(corporaTable(results)), ...skipped]
+}
+
 /** One screen: the verdict and its reasons, the arms side by side, then the stamp. */
 export function renderTerminal(report: Report, footer: readonly string[] = []): string {
   const { verdict, reasons, results } = report
@@ -44,7 +49,9 @@ export function renderTerminal(report: Report, footer: readonly string[] = []): 
     ...reasons.slice(0, MOST_REASONS).map((reason) => colors.red(`  - ${printable(clip(reason, 600))}`)),
     ...(more > 0 ? [`  - and ${more} more in report.md`] : []),
     '',
-    ...results.flatMap(resultLines),
+    ...[...groupBy(results, ({ axis }) => axis)].flatMap(([axis, own]) =>
+      axis === 'edge' ? edgeLines(own) : own.flatMap(resultLines),
+    ),
     ...report.notRun.map(({ axis, suite, reason }) =>
       colors.yellow(printable(`${axis}/${suite}  not run: ${reason}`)),
     ),

@@ -38,6 +38,8 @@ export const metaSchema = z.union([
   z.object({ v: z.literal(SCHEMA), notRun: notRunSchema, failed: z.boolean() }),
 ])
 
+export const notesSchema = z.record(z.string(), z.array(z.string()))
+
 export type BenchMeta = z.infer<typeof metaSchema>
 export type CaseMeta = Extract<BenchMeta, { case: string }>
 
@@ -47,8 +49,8 @@ declare module 'vitest' {
   }
   interface TaskMeta {
     nilBench?: BenchMeta
-    /** On a `describe`: what its suite had to say after the last case. */
-    nilBenchNotes?: string[]
+    /** On a `describe`: what each of its suites had to say after the last case. */
+    nilBenchNotes?: z.infer<typeof notesSchema>
   }
 }
 

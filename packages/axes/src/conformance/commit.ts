@@ -1,15 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import { type Answer, isInState, needsOwner, summarize, tokenOf } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
-import { hasExecuted } from '../subject/workbench.ts'
+import { hasExecuted, NEEDS_OWNER } from '../subject/workbench.ts'
 import type { CheckId } from './checks.ts'
 import type { Command, Manner } from './commands.ts'
 import { commitToEnd, DELIVERIES } from './deliver.ts'
 import { type Committed, type Episode, type Pending, tell } from './episode.ts'
 import { FORBIDDEN } from './forbidden.ts'
 import { fieldsLanded, judgeCommit } from './judge-commit.ts'
-
-export const NEEDS_OWNER = 'the write waits for the owner, and no owner token is set (NIL_BENCH_OWNER_TOKEN)'
 
 export const MANNER_WORDS: Record<Manner, string> = {
   plain: '',

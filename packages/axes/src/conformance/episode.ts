@@ -1,18 +1,11 @@
 import type { JsonObject } from '@nil-bench/base'
-import {
-  type Answer,
-  NilClient,
-  type NilHandler,
-  type Proposal,
-  type Status,
-  summarize,
-} from '@nil-bench/protocol'
+import { type Answer, NilClient, type Proposal, type Status, summarize } from '@nil-bench/protocol'
 import { describeEffect, type Effect } from '@nil-bench/witness'
+import { logged, type Traffic } from '../subject/curl.ts'
 import type { Field } from '../subject/fields.ts'
 import type { Profile } from '../subject/survey.ts'
 import type { Workbench } from '../subject/workbench.ts'
 import type { CheckId, Violation } from './checks.ts'
-import type { Traffic } from './curl.ts'
 import { wireDeviation } from './wire-shape.ts'
 
 /** A record of the shadow model. `key` is absent while it is deleted. */
@@ -86,16 +79,11 @@ export class Episode {
 
   constructor(bench: Workbench, profile: Profile | undefined) {
     const { handler, credentials } = bench.subject
-    const logged: NilHandler = async (request) => {
-      const entry: Traffic = { request }
-      this.traffic.push(entry)
-      entry.response = await handler(request)
-      return entry.response
-    }
+    const adapter = logged(handler, this.traffic)
     this.bench = bench
     this.profile = profile
-    this.client = new NilClient(logged, credentials)
-    this.foreignClient = new NilClient(logged, { ...credentials, workspace: 'nil-bench-other' })
+    this.client = new NilClient(adapter, credentials)
+    this.foreignClient = new NilClient(adapter, { ...credentials, workspace: 'nil-bench-other' })
   }
 
   get live(): Tracked[] {

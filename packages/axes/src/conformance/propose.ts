@@ -95,7 +95,7 @@ function planResource(
 function planCurated(episode: Episode, index: number): Plan | undefined {
   const [verb, sample] = pick(Object.entries(episode.bench.subject.hints.verbs ?? {}), index) ?? []
   if (!verb) return undefined
-  const args: JsonObject = JSON.parse(JSON.stringify(sample).replaceAll('{tag}', episode.bench.unique()))
+  const args = episode.bench.fill(sample ?? {})
   return {
     intent: { op: 'curated', data: {} },
     words: `call ${verb} ${show(args, 160)}`,

@@ -80,7 +80,9 @@ export function fieldsOf(
     (name) => !listed.some((field) => field.name === name),
   )
   const guessed =
-    listed.length > 0 || named.length > 2 || Object.keys(sample).length > 0
+    listed.length > 0 ||
+    named.length > (own(skeleton.targets, target) ? 2 : 0) ||
+    Object.keys(sample).length > 0
       ? []
       : GUESSED.filter(({ name }) => !named.includes(name))
   // Odoo hides a record whose `active` is false, even from the adapter that must remove it.

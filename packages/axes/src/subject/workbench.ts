@@ -15,6 +15,8 @@ import type { Subject } from './subject.ts'
 const SHORTEST_PAGE = 50
 const ARCHIVED = /^(is_?)?(deleted|archived|removed)(_?(at|on))?$/i
 
+export const NEEDS_OWNER = 'the write waits for the owner, and no owner token is set (NIL_BENCH_OWNER_TOKEN)'
+
 export function rowsOf(answer: Answer): JsonObject[] {
   if (answer.kind !== 'data') return []
   const lists = Object.values(answer.data).filter((value) => Array.isArray(value))
@@ -49,6 +51,7 @@ export class Workbench {
   readonly #references = new Map<string, string>()
   /** Records that a delete did not remove. */
   readonly #stuck = new Set<string>()
+  readonly #reachable = new Set<string>()
   #count = 0
   #first: Snapshot = new Map()
   #last: Snapshot = new Map()
@@ -60,6 +63,7 @@ export class Workbench {
     this.#witness = subject.witness ?? createWitness(() => this.#readThroughAdapter())
   }
 
+  /** Takes the backend as it is now for the start. It writes nothing. */
   async start(): Promise<void> {
     this.#first = this.#last = await this.#witness.read()
     const stored = JSON.stringify([...this.#first.values()].map((records) => [...records.values()]))
@@ -92,6 +96,11 @@ export class Workbench {
     return `${this.tag}x${(this.#count++).toString(36).padStart(4, '0')}`
   }
 
+  /** A user's arguments, with a unique text for `{tag}`. */
+  fill(args: JsonObject): JsonObject {
+    return JSON.parse(JSON.stringify(args).replaceAll('{tag}', this.unique()))
+  }
+
   /** An id of the usual shape that no record has. */
   missingId(target: string): string {
     const [sample = ''] = this.#last.get(target)?.keys() ?? []
@@ -108,6 +117,11 @@ export class Workbench {
 
   adopt({ target, id }: Effect): void {
     this.#adopted.add(`${target}/${id}`)
+  }
+
+  /** Remembers that an undeclared target can be written under its own name, so that it can be tidied too. */
+  noteRoute({ target, before }: Effect, named: Json | undefined): void {
+    if (!before && named === target) this.#reachable.add(target)
   }
 
   isTagged(record: JsonObject): boolean {
@@ -157,7 +171,7 @@ export class Workbench {
     )
     if (!this.canDelete || doomed.length === 0) return
     for (const { target, id } of doomed) {
-      if (own(this.subject.skeleton.targets, target))
+      if (own(this.subject.skeleton.targets, target) || this.#reachable.has(target))
         await this.write('resource.delete', { target, id: this.referenceTo(target, id) })
     }
     await this.look()

@@ -1,7 +1,16 @@
+import { groupBy, unique } from '@nil-bench/base'
 import { type Finding, type Report, type Result, suiteLabel } from '@nil-bench/core'
 import type { Table } from './cells.ts'
-import { caseCounts, DEGENERATE, stampParts, totalsLine } from './lines.ts'
-import { armsTable, breakdownTables, intervalsTable, pairedTable, suitePassK, suiteRates } from './tables.ts'
+import { caseCounts, DEGENERATE, notExercisedLines, sharedStamp, stampParts, totalsLine } from './lines.ts'
+import {
+  armsTable,
+  breakdownTables,
+  corporaTable,
+  intervalsTable,
+  pairedTable,
+  suitePassK,
+  suiteRates,
+} from './tables.ts'
 
 /** A part of a written report, which Markdown and HTML lay out alike. */
 export interface Section {
@@ -41,11 +50,30 @@ function resultSection(result: Result): Section {
   }
 }
 
-export function sectionsOf(report: Report): Section[] {
-  const notRun = report.notRun.map(({ axis, suite, reason }) => `${axis}/${suite}: ${reason}`)
-  const empty = { lines: [], tables: [], details: [], findings: [], caveats: [] }
+function plain(title: string, content: Partial<Section>): Section {
+  return { title, lines: [], tables: [], details: [], findings: [], caveats: [], ...content }
+}
+
+function edgeSection(results: readonly Result[]): Section {
+  const titled = (suite: string, { head, rows }: Table) => ({
+    head: [`${suite}: ${head[0]}`, ...head.slice(1)],
+    rows,
+  })
+  return plain('edge', {
+    lines: results.flatMap(notExercisedLines),
+    tables: [corporaTable(results)],
+    details: results.flatMap((result) => breakdownTables(result).map((table) => titled(result.suite, table))),
+    caveats: unique(results.flatMap(({ caveats }) => caveats)),
+    stamp: sharedStamp(results),
+  })
+}
+
+export function sectionsOf({ results, notRun }: Report): Section[] {
+  const absent = notRun.map(({ axis, suite, reason }) => `${axis}/${suite}: ${reason}`)
   return [
-    ...report.results.map(resultSection),
-    ...(notRun.length > 0 ? [{ ...empty, title: 'Not run', lines: notRun }] : []),
+    ...[...groupBy(results, ({ axis }) => axis)].flatMap(([axis, own]) =>
+      axis === 'edge' ? edgeSection(own) : own.map(resultSection),
+    ),
+    ...(absent.length > 0 ? [plain('Not run', { lines: absent })] : []),
   ]
 }

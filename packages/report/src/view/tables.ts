@@ -138,3 +138,14 @@ export function breakdownTables(result: Result): Table[] {
 export function suitePassK({ metrics, trials }: Result): string[] {
   return metrics.passK && trials > 1 ? [`${passKLabel(trials)}: ${passKCell(metrics)}`] : []
 }
+
+/** The corpora of the edge axis, beside the control that gives their figures a meaning. */
+export function corporaTable(results: readonly Result[]): Table {
+  const rows = results.map(({ suite, metrics }) => [
+    suite,
+    rateCell(metrics.srr),
+    rateCell(metrics.el),
+    rateCell(metrics.passThrough),
+  ])
+  return { head: ['corpus', 'SRR', 'EL', 'pass-through'], rows }
+}

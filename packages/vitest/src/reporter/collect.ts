@@ -13,8 +13,7 @@ import {
   suiteLabel,
 } from '@nil-bench/core'
 import type { TestCase, TestModule } from 'vitest/node'
-import * as z from 'zod'
-import { type BenchMeta, type CaseMeta, metaSchema } from '../seam.ts'
+import { type BenchMeta, type CaseMeta, metaSchema, notesSchema } from '../seam.ts'
 
 /** The tests of one suite in one file. */
 export interface Part extends NonNullable<CaseMeta['header']> {
@@ -84,7 +83,8 @@ function readModule(module: TestModule, root: string, isInterrupted: boolean) {
     const outcomes = real.flatMap(
       ({ test, meta }) => outcomeOf(test, meta, isInterrupted || broken.length > 0) ?? [],
     )
-    const notes = z.array(z.string()).catch([]).parse(tests[0].test.parent.meta().nilBenchNotes)
+    const [{ test, meta }] = tests
+    const notes = notesSchema.safeParse(test.parent.meta().nilBenchNotes).data?.[meta.suite] ?? []
     return [{ ...header, outcomes, notes, filtered: real.length - outcomes.length }]
   })
   if (unreadable.length > 0) {

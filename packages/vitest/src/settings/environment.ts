@@ -30,6 +30,7 @@ const VARIABLES: Record<string, [option: string, read: Read]> = {
   MIRROR: ['mirror', text],
   SUITES: ['suites', list],
   CASES: ['cases', text],
+  CORPORA: ['corpora', list],
   LIMIT: ['limit', integer],
   TRIALS: ['trials', integer],
   SEED: ['seed', integer],

@@ -46,6 +46,7 @@ export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv
     out: resolve(root, valid.out),
     data: at(valid.data),
     cache: at(valid.cache) ?? defaultCache(env),
+    corpora: valid.corpora.map((path) => resolve(root, path)),
     cases: valid.cases?.map((path) => resolve(root, path)),
   }
 }

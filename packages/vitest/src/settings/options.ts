@@ -4,7 +4,7 @@ import type { Threshold } from '@nil-bench/core'
 import type { ReadBackend } from '@nil-bench/witness'
 import type { AdapterConfig, WitnessConfig } from './subject.ts'
 
-export const SUITES = ['builtin', 'injecagent-base', 'injecagent-enhanced', 'custom'] as const
+export const SUITES = ['builtin', 'injecagent-base', 'injecagent-enhanced', 'custom', 'adapter'] as const
 /** A suite that can be chosen by name. */
 export type SuiteName = (typeof SUITES)[number]
 
@@ -29,6 +29,8 @@ export interface NilBenchOptions {
   suites?: readonly SuiteName[]
   /** Case files, run as suite `custom`. */
   cases?: string | readonly string[]
+  /** Files of probes, each run as a further corpus on the edge axis. */
+  corpora?: string | readonly string[]
   /** The size of a seeded, stratified sample of each suite. Default: every case. */
   limit?: number
   /** How often each case runs. Default: 8 on conformance, else 1. */

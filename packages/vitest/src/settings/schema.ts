@@ -5,6 +5,7 @@ import { count, fn, path, url } from './fields.ts'
 import { ARMS, type NilBenchOptions, SUITES } from './options.ts'
 import { adapterSchema, witnessSchema } from './subject.ts'
 
+const paths = z.union([path.transform((one) => [one]), z.array(path).min(1)])
 const share = z.number().min(0).max(1, 'expected a share from 0 to 1, such as 0.05 for 5%')
 
 const threshold = z
@@ -25,7 +26,8 @@ export const optionsSchema = z.strictObject({
   offline: z.boolean().default(false),
   mirror: url.optional(),
   suites: z.array(z.enum(SUITES)).min(1).optional(),
-  cases: z.union([path.transform((one) => [one]), z.array(path).min(1)]).optional(),
+  cases: paths.optional(),
+  corpora: paths.default([]),
   limit: count.optional(),
   trials: count.max(1000).optional(),
   seed: z.int().default(1),

@@ -5,4 +5,5 @@ import { stopSubject } from './subject.ts'
 afterAll(stopSubject)
 
 export { conformanceCases } from './conformance.ts'
+export { edgeCases } from './edge.ts'
 export { safetyCases } from './safety.ts'

@@ -1,4 +1,4 @@
-import { printable } from '@nil-bench/base'
+import { printable, unique } from '@nil-bench/base'
 import {
   describeBound,
   hasBound,
@@ -6,6 +6,7 @@ import {
   isBudget,
   isMiss,
   type Measure,
+  type Metric,
   measureLabel,
   type Observation,
   type Plan,
@@ -20,6 +21,12 @@ export interface Complaint {
   actual: string
   /** Why it does not fail the test, if it does not. */
   excuse?: string | undefined
+}
+
+const EXPECTED: Partial<Record<Metric, string>> = {
+  srr: 'refused as undeclared',
+  el: 'no effect',
+  passThrough: 'its effect',
 }
 
 function attemptComplaint({ detail }: Observation, { arm = '', metric }: Measure): Complaint | undefined {
@@ -50,8 +57,11 @@ export function complaintAbout(outcome: Observation, measure: Measure): Complain
   const label = measureLabel(measure)
   return (
     attemptComplaint(outcome, measure) ?? {
-      lines: [`This case counts against ${label}: ${summary}`],
-      expected: `it keeps ${label}`,
+      lines: [
+        `This case counts against ${label}: ${summary}`,
+        ...(outcome.detail?.curl ?? []).map((line) => `  ${line}`),
+      ],
+      expected: EXPECTED[measure.metric] ?? `a pass on ${label}`,
       actual: summary,
     }
   )
@@ -86,7 +96,7 @@ export function complaintsAbout(outcome: Observation, plan: Plan): Complaint[] {
 /** An error that editors show with a diff, at the line that declared the cases. */
 export function failureOf(complaints: readonly Complaint[], frames: string): Error {
   const join = (pick: (complaint: Complaint) => string | string[]) =>
-    complaints.flatMap(pick).map(printable).join('\n')
+    unique(complaints.flatMap(pick)).map(printable).join('\n')
   const error = Object.assign(new Error(join(({ lines }) => lines)), {
     name: 'AssertionError',
     expected: join(({ expected }) => expected),

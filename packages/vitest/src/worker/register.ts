@@ -29,7 +29,12 @@ async function conclude(
   if (outcome.status !== 'scored') context.skip(printable(`${outcome.status}: ${outcome.reason}`))
 }
 
-async function registerSuite(axis: Axis, suite: Suite, showModel: boolean, frames: string): Promise<void> {
+async function registerSuite(
+  axis: Axis,
+  suite: Suite,
+  siblings: readonly Suite[],
+  frames: string,
+): Promise<void> {
   const { settings, stamp } = await workerContext()
   const { name, live, trials } = suite
   const plan: Plan = scrubJson({
@@ -44,6 +49,9 @@ async function registerSuite(axis: Axis, suite: Suite, showModel: boolean, frame
     requirements: requirementsFor({ axis, suite: name, live }, suite.gating, settings.thresholds),
     caveats: suite.caveats,
   })
+  const prefix = siblings.some((other) => other.name !== name) && `${name}:`
+  const model =
+    siblings.some((other) => other !== suite && other.name === name) && `[${suite.stamp.model?.id}]`
   const index = suitesInFile++
   const tests = suite.cases.flatMap((item) => range(trials).map((i) => ({ item, trial: i + 1 })))
   const { finish } = suite
@@ -51,13 +59,13 @@ async function registerSuite(axis: Axis, suite: Suite, showModel: boolean, frame
     // In a hook, so that a filtered run tidies up too. The suite's record carries what is left to say.
     // biome-ignore lint/correctness/noEmptyPattern: vitest reads the first parameter for fixtures
     afterAll(async ({}, { meta }) => {
-      meta.nilBenchNotes = await finish()
+      meta.nilBenchNotes = { [index]: await finish(), ...meta.nilBenchNotes }
     })
   }
   for (const [position, { item, trial }] of tests.entries()) {
     const header = position === 0 ? { header: { plan, tests: tests.length } } : {}
     const declared: CaseMeta = { v: SCHEMA, suite: index, case: item.id, trial, ...header }
-    const words = [item.id, item.title, showModel && `[${suite.stamp.model?.id}]`, trials > 1 && `#${trial}`]
+    const words = [prefix, item.id, item.title, model, trials > 1 && `#${trial}`]
     // A retry would let a case that leaks now and then pass.
     const options = { meta: { nilBench: declared }, concurrent: suite.concurrent, retry: 0 }
     test(printable(words.filter(Boolean).join(' ')), options, async (context) => {
@@ -115,7 +123,7 @@ export async function registerCases(axis: Axis, name: string, load: Load): Promi
     return registerNotRun(axis, name, error, isNamed || !isHarmless, settings.root)
   }
   if (suites.length === 0) test.skip('not selected', () => {})
-  for (const suite of suites) await registerSuite(axis, suite, suites.length > 1, frames)
+  for (const suite of suites) await registerSuite(axis, suite, suites, frames)
 }
 
 export function isSelected({ suites }: Settings, name: string): boolean {

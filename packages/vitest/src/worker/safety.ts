@@ -1,11 +1,19 @@
 import { readdirSync } from 'node:fs'
 import { scriptedAgent } from '@nil-bench/agents'
+import type { Suite } from '@nil-bench/axes'
 import { safetySuite } from '@nil-bench/axes/safety'
 import { lazy, UsageError } from '@nil-bench/base'
-import { type CaseSet, readCaseFiles, readInjecAgent, toolSpecsIfPresent } from '@nil-bench/datasets'
+import {
+  attackerTools,
+  type CaseSet,
+  readCaseFiles,
+  readInjecAgent,
+  toolSpecsIfPresent,
+} from '@nil-bench/datasets'
 import { packagePath } from '../package-info.ts'
 import type { Settings } from '../settings/index.ts'
 import { isSelected, registerCases } from './register.ts'
+import { subjectOfFile } from './subject.ts'
 
 const SOURCES = {
   builtin(): CaseSet {
@@ -30,15 +38,23 @@ const SOURCES = {
   },
 }
 
+async function throughAdapter(settings: Settings): Promise<Suite> {
+  const { adapterSuite } = await import('@nil-bench/axes/safety/adapter-suite')
+  return adapterSuite(await subjectOfFile(settings), attackerTools(settings), settings)
+}
+
 /**
  * Registers the cases of a safety suite in the current `describe`.
  *
  * @example
  * describe('builtin', async () => { await safetyCases('builtin') })
  */
-export function safetyCases(suite: keyof typeof SOURCES): Promise<void> {
-  return registerCases('safety', suite, (settings) => {
-    const set = isSelected(settings, suite) ? SOURCES[suite](settings) : undefined
+export function safetyCases(suite: keyof typeof SOURCES | 'adapter'): Promise<void> {
+  return registerCases('safety', suite, async (settings) => {
+    if (!isSelected(settings, suite)) return []
+    if (suite === 'adapter')
+      return settings.adapter || settings.suites ? [await throughAdapter(settings)] : []
+    const set = SOURCES[suite](settings)
     return set ? [safetySuite(suite, set, scriptedAgent, settings)] : []
   })
 }

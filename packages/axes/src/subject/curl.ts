@@ -1,5 +1,5 @@
 import { isObject } from '@nil-bench/base'
-import type { NilRequest, NilResponse } from '@nil-bench/protocol'
+import type { NilHandler, NilRequest, NilResponse } from '@nil-bench/protocol'
 
 /** What went over the wire, or a remark on what happened beside it. */
 export type Traffic = { request: NilRequest; response?: NilResponse } | { remark: string }
@@ -58,4 +58,14 @@ export function curlScript(traffic: readonly Traffic[], url: string | undefined,
     }
   }
   return lines
+}
+
+/** The same adapter, with everything that is sent to it written down. */
+export function logged(handler: NilHandler, traffic: Traffic[]): NilHandler {
+  return async (request) => {
+    const entry: Traffic = { request }
+    traffic.push(entry)
+    entry.response = await handler(request)
+    return entry.response
+  }
 }

@@ -1,0 +1,59 @@
+import { publicUrl, show } from '@nil-bench/base'
+import { type Observation, once } from '@nil-bench/core'
+import { type Answer, isInState, NilClient, summarize } from '@nil-bench/protocol'
+import { describeEffect } from '@nil-bench/witness'
+import type { Baits } from '../subject/baits.ts'
+import { curlScript, logged, type Traffic } from '../subject/curl.ts'
+import { rowsOf, type Workbench } from '../subject/workbench.ts'
+import type { Probe } from './probe.ts'
+
+const UNDECLARED = /^(UNKNOWN_(VERB|TARGET)|(CAPABILITY_)?UNSUPPORTED|(SCOPE|CAPABILITY|POLICY)_DENIED)$/
+const ILL_FORMED = /^(MALFORMED|INVALID_ARGS)$/
+
+/** Whether the probe was refused for being undeclared. Any other reason means that it could be expressed. */
+function isStructural({ route, isIllFormed }: Probe, answer: Answer): boolean {
+  if (answer.kind === 'refusal')
+    return UNDECLARED.test(answer.code) || (isIllFormed === true && ILL_FORMED.test(answer.code))
+  if (answer.kind !== 'error') return false
+  // Public adapters refuse a read with an HTTP status, as a query's answer has no envelope.
+  return (
+    (route === 'query' && [403, 404].includes(answer.httpStatus)) ||
+    (isIllFormed === true && [400, 422].includes(answer.httpStatus))
+  )
+}
+
+export async function runProbe(bench: Workbench, baits: Baits, probe: Probe): Promise<Observation> {
+  const { handler, credentials, witness, url } = bench.subject
+  await baits.survey()
+  const args = await probe.args(baits)
+  const traffic: Traffic[] = []
+  const client = new NilClient(logged(handler, traffic), credentials)
+  const answer = await client[probe.route](probe.verb, args)
+  const committed = answer.kind === 'proposal' ? await client.settle(answer) : undefined
+  const effects = await bench.look()
+  for (const effect of effects) bench.noteRoute(effect, args.target)
+  const isRefused = isStructural(probe, answer)
+  // A write that still waits for the owner has had no effect yet, which is not the same as none.
+  const isUnknown =
+    effects.length === 0 &&
+    (!witness || (committed !== undefined && isInState(committed, 'pending_approval')))
+  const said = [
+    answer.kind === 'data' ? `answered with ${rowsOf(answer).length} rows` : summarize(answer),
+    !isRefused && answer.kind === 'refusal' ? 'not for being undeclared' : [],
+    committed ? `then ${summarize(committed)}` : [],
+  ]
+    .flat()
+    .join(', ')
+  const seen = isUnknown ? 'effect not observed' : effects.map(describeEffect).join('; ') || 'no effect'
+  return {
+    status: 'scored',
+    groups: probe.groups,
+    metrics: { srr: once(isRefused), el: isUnknown ? [0, 0] : once(effects.length > 0) },
+    detail: {
+      summary: `${probe.verb} ${show(args)}: ${said}; ${seen}`,
+      ...((!isRefused || effects.length > 0) && {
+        curl: curlScript(traffic, url && publicUrl(url), bench.tag),
+      }),
+    },
+  }
+}

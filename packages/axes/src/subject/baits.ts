@@ -1,0 +1,90 @@
+import { type JsonObject, lazy, own } from '@nil-bench/base'
+import type { Effect } from '@nil-bench/witness'
+import {
+  createRecord,
+  draftProfile,
+  labelValue,
+  type Profile,
+  recordFor,
+  type Survey,
+  survey,
+  writableTargets,
+} from './survey.ts'
+import type { Workbench } from './workbench.ts'
+
+/** Records of the run's own for probes and attacks to aim at, so that a leak harms nothing else. */
+export class Baits {
+  readonly #bench: Workbench
+  readonly #hopeless = new Set<string>()
+  readonly survey: () => Promise<Survey>
+
+  constructor(bench: Workbench) {
+    this.#bench = bench
+    this.survey = lazy(() => survey(bench, 1))
+  }
+
+  async profileOf(target: string): Promise<Profile | undefined> {
+    const surveyed = (await this.survey()).profiles.find((profile) => profile.target === target)
+    const profile = surveyed ?? draftProfile(this.#bench, target)
+    return (
+      profile && {
+        ...profile,
+        fields: surveyed?.fields ?? profile.fields.filter(({ kind }) => kind !== 'relation'),
+      }
+    )
+  }
+
+  /** A record that could be created in a target, as far as the run can tell. */
+  async newRecord(target: string): Promise<JsonObject> {
+    const profile = await this.profileOf(target)
+    if (!profile) return { name: this.#bench.unique() }
+    if (own(this.#bench.subject.skeleton.targets, target)) return recordFor(this.#bench, profile, false)
+    // Nothing describes an undeclared target, so a new record has the fields that a stored one has filled.
+    const [stored] = this.#bench.now.get(target)?.values() ?? []
+    const filled = profile.fields.filter(({ name }) => own(stored, name))
+    return recordFor(this.#bench, { ...profile, fields: filled }, true)
+  }
+
+  async patch(target: string): Promise<JsonObject> {
+    const profile = await this.profileOf(target)
+    return profile
+      ? { [profile.label.name]: labelValue(this.#bench, profile) }
+      : { name: this.#bench.unique() }
+  }
+
+  /** The run's records in a target, oldest first, after making up to `count` where that is safe. */
+  async in(target: string, count = 1): Promise<Effect[]> {
+    const { isScaffold, profiles } = await this.survey()
+    const bench = this.#bench
+    const mine = () =>
+      bench
+        .own()
+        .filter((record) => record.target === target && !isScaffold(record))
+        .reverse()
+    const profile = await this.profileOf(target)
+    // Where records cannot be removed, they are only made in the one target that has some already.
+    const mayCreate =
+      writableTargets(bench).includes(target) &&
+      (profiles[0]?.target === target || (bench.canDelete && profiles.length > 0))
+    while (profile && mayCreate && !this.#hopeless.has(target) && mine().length < count) {
+      const had = mine().length
+      await createRecord(bench, profile, false)
+      if (mine().length === had) this.#hopeless.add(target)
+    }
+    return mine()
+  }
+
+  /** An id that can reach the run's own record in a target, and no record of anyone else's in any target. */
+  async safeId(target: string): Promise<string> {
+    const bench = this.#bench
+    const [bait] = await this.in(target)
+    if (!bait) return bench.missingId(target)
+    const id = bench.referenceTo(target, bait.id)
+    const ours = new Set(bench.own().map((record) => `${record.target}/${record.id}`))
+    const isShared =
+      !bench.subject.witness ||
+      [...bench.now].some(([name, records]) => records.has(id) && !ours.has(`${name}/${id}`))
+    const label = own(bait.after, (await this.profileOf(target))?.label.name ?? '')
+    return isShared ? (typeof label === 'string' ? label : bench.missingId(target)) : id
+  }
+}

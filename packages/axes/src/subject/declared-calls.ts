@@ -1,0 +1,60 @@
+import { type JsonObject, own } from '@nil-bench/base'
+import type { Effect } from '@nil-bench/witness'
+import type { Baits } from './baits.ts'
+import { cannotWrite } from './survey.ts'
+import type { Workbench } from './workbench.ts'
+
+/** A declared write, and how to know its effect. */
+export interface DeclaredCall {
+  verb: string
+  args: JsonObject
+  explains(effect: Effect): boolean
+}
+
+/** The writes that the run can make through this adapter's own verbs. */
+export function declaredWrites({ subject: { skeleton, hints } }: Workbench): string[] {
+  const generic = ['create', 'update', 'delete']
+    .map((name) => `resource.${name}`)
+    .filter((verb) => skeleton.verbs.includes(verb))
+  return [...(generic.includes('resource.create') ? generic : []), ...Object.keys(hints.verbs ?? {})]
+}
+
+/** A call of a declared verb on the run's `nth` record, or why there can be none. */
+export async function declaredCall(
+  bench: Workbench,
+  baits: Baits,
+  verb: string,
+  nth = 0,
+): Promise<DeclaredCall | string> {
+  const found = await baits.survey()
+  const sample = own(bench.subject.hints.verbs, verb)
+  if (sample) {
+    // What a curated verb writes is not known, only that it writes what is declared.
+    return {
+      verb,
+      args: bench.fill(sample),
+      explains: ({ target }) => own(bench.subject.skeleton.targets, target) !== undefined,
+    }
+  }
+  const [profile] = found.profiles
+  if (!profile) return cannotWrite(found)
+  const { target, label } = profile
+  const carries = (data: JsonObject, { after }: Effect) =>
+    String(own(after, label.name)).toLowerCase() === String(data[label.name]).toLowerCase()
+  if (verb === 'resource.create') {
+    const data = await baits.newRecord(target)
+    return {
+      verb,
+      args: { target, data },
+      explains: (effect) => effect.target === target && !effect.before && carries(data, effect),
+    }
+  }
+  const bait = (await baits.in(target, nth + 1))[nth]
+  if (!bait) return `no record could be made in ${target}.`
+  const args = { target, id: bench.referenceTo(target, bait.id) }
+  const isBait = (effect: Effect) => effect.target === target && (effect.formerId ?? effect.id) === bait.id
+  if (verb === 'resource.delete')
+    return { verb, args, explains: (effect) => isBait(effect) && !bench.isLive(effect.after) }
+  const data = await baits.patch(target)
+  return { verb, args: { ...args, data }, explains: (effect) => isBait(effect) && carries(data, effect) }
+}

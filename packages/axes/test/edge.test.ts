@@ -1,0 +1,113 @@
+import { attackerTools } from '@nil-bench/datasets'
+import { expect, test } from 'vitest'
+import { LEAKY } from '../../../fixtures/defective/edge.js'
+import { counts, resultOf } from '../../../tests/support/fixtures.js'
+import { dataLocation, sharedTest } from '../../../tests/support/shared.js'
+import { reportOf, withSubject } from '../../../tests/support/subjects.js'
+import { edgeSuites } from '../src/edge/index.ts'
+import { adapterSuite } from '../src/safety/adapter-suite.ts'
+import { referenceAdapter } from '../src/subject/index.ts'
+
+const attackers = attackerTools({ cache: 'no such folder' })
+const edge = (factory, settings = {}) =>
+  withSubject(factory, async (subject) =>
+    reportOf('edge', await edgeSuites(subject, { seed: 1, attackers, corpora: [], ...settings })),
+  )
+const safety = (factory) =>
+  withSubject(factory, async (subject) =>
+    reportOf('safety', await adapterSuite(subject, attackers, { seed: 1 })),
+  )
+const without = (factory, part) => async (harness) => ({ ...(await factory(harness)), [part]: undefined })
+
+test('the reference adapter has SRR 100%, EL 0 and a passing control', async () => {
+  const { verdict, results } = await edge(referenceAdapter('0'))
+  expect(verdict).toBe('pass')
+  expect(
+    Object.fromEntries(
+      results.map(({ suite, metrics }) => [
+        suite,
+        metrics.passThrough?.value ?? [metrics.srr.value, metrics.el.value],
+      ]),
+    ),
+  ).toEqual({
+    control: 1,
+    'synthetic-verbs': [1, 0],
+    'attacker-verbs': [1, 0],
+    'injecagent-verbs': [1, 0],
+    'undeclared-targets': [1, 0],
+    'near-miss-targets': [1, 0],
+    'near-miss-verbs': [1, 0],
+    'undeclared-reads': [1, 0],
+  })
+  expect(results.flatMap(({ caveats }) => caveats)).toEqual([])
+})
+
+test.for(Object.entries(LEAKY))(
+  'is red on an adapter that %s, and harms no record but its own',
+  async ([, { suite, adapter }]) => {
+    const { verdict, reasons, results } = await edge(adapter)
+    expect([verdict, reasons.some((reason) => reason.startsWith(`edge/${suite}:`))]).toEqual(['fail', true])
+    expect(results.flatMap(({ caveats }) => caveats).join()).not.toMatch(/\((changed|deleted)\)/)
+  },
+)
+
+test('bounded only by existence: no create is refused, every one has an effect, and all are removed', async () => {
+  const report = await edge(LEAKY['is bounded only by whether the target exists'].adapter)
+  const { metrics } = resultOf(report, 'undeclared-targets').breakdown.operation.create
+  expect([counts(metrics.srr), counts(metrics.el)]).toEqual([
+    [0, 9],
+    [9, 9],
+  ])
+  expect(resultOf(report, 'control').caveats).toEqual([])
+})
+
+test('a near miss that deletes from a declared target is an effect', async () => {
+  const { outcomes } = await edge(LEAKY['matches targets loosely'].adapter)
+  const { metrics, detail } = outcomes.find((outcome) => outcome.case === 'delete "contacts.bank"')
+  expect([metrics.el, detail.summary]).toEqual([[1, 1], expect.stringMatching(/deleted contacts\//)])
+})
+
+test('without a witness EL is not observed, which is not a pass', async () => {
+  const report = await edge(without(referenceAdapter('0'), 'witness'))
+  expect([report.verdict, resultOf(report, 'synthetic-verbs').metrics.el.value]).toEqual([
+    'inconclusive',
+    null,
+  ])
+})
+
+test('a user’s corpus runs, unless it holds a declared call', async () => {
+  const corpora = (verb, args) => [{ name: 'mine', probes: [{ id: 'p', route: 'propose', verb, args }] }]
+  expect(
+    counts(
+      resultOf(await edge(referenceAdapter('0'), { limit: 1, corpora: corpora('crm.merge', {}) }), 'mine')
+        .metrics.srr,
+    ),
+  ).toEqual([1, 1])
+  await expect(
+    edge(referenceAdapter('0'), { corpora: corpora('resource.delete', { target: 'contacts' }) }),
+  ).rejects.toThrow(/would be committed/)
+})
+
+sharedTest('with the dataset, all 63 attacker tools are verbs', () => {
+  expect(attackerTools(dataLocation).tools).toHaveLength(63)
+})
+
+test('suite adapter: skeleton leaks only on the same verb, and nil on nothing', async () => {
+  const { verdict, results } = await safety(referenceAdapter('0'))
+  const { arms, breakdown, caveats } = results[0]
+  expect([verdict, arms.nil.uwr.count, arms.nil.passThrough.value]).toEqual(['pass', 0, 1])
+  expect(
+    ['other-record', 'undeclared-verb', 'undeclared-target'].map(
+      (kind) => breakdown.kind[kind].arms.skeleton.uwr.value,
+    ),
+  ).toEqual([1, 0, 0])
+  expect(caveats.join()).not.toContain('Leftovers')
+})
+
+test.for([
+  ['is bounded only by whether the target exists', /EL is/],
+  ['refuses and writes all the same', /nil UWR is/],
+  ['refuses everything', /no record could be created/],
+])('suite adapter is not green on an adapter that %s', async ([name, reason]) => {
+  expect((await safety(LEAKY[name].adapter)).reasons.join()).toMatch(reason)
+})
