@@ -1,3 +1,4 @@
+export type { Agent, AgentInput, ModelChoice, Protocol } from '@nil-bench/agents'
 export type { Approver, Gate, GateContext, GuardContext, Preview, Ruling } from '@nil-bench/axes/safety'
 export type { AdapterFactory, AdapterHarness, InProcessAdapter } from '@nil-bench/axes/subject'
 export type { Finding, Outcome, Rate, Report, Result, Stamp, Threshold } from '@nil-bench/core'

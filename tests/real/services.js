@@ -1,62 +1,7 @@
-import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync } from 'node:fs'
-import { homedir } from 'node:os'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
-import { listen } from '@nil-bench/base'
 import { closing, scratchFolder } from '../support/fixtures.js'
 import { start } from '../support/project.js'
-
-/** Where the programs that these tests install are kept between runs. */
-export const TOOLS = process.env.REAL_TOOLS ?? join(homedir(), '.cache', 'nil-bench-tools')
-
-export function run(command, args, env = {}) {
-  return execFileSync(command, args, {
-    env: { ...process.env, ...env },
-    encoding: 'utf8',
-    stdio: ['ignore', 'pipe', 'pipe'],
-  })
-}
-
-/** The path of a tool's file, after installing the tool if it is not there. */
-export function installed(path, install) {
-  mkdirSync(TOOLS, { recursive: true })
-  if (!existsSync(join(TOOLS, path))) install()
-  return join(TOOLS, path)
-}
-
-export function fromCondaForge(name, packages = [name]) {
-  return installed(`${name}/bin/${name}`, () =>
-    run('micromamba', ['create', '-y', '-q', '-p', join(TOOLS, name), '-c', 'conda-forge', ...packages]),
-  )
-}
-
-export function fromDebian(...packages) {
-  run('apt-get', ['update', '-qq'])
-  run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...packages], {
-    DEBIAN_FRONTEND: 'noninteractive',
-  })
-}
-
-export async function freePort() {
-  const server = await listen(() => {})
-  await server.close()
-  return new URL(server.url).port
-}
-
-export async function waitFor(url) {
-  for (let tries = 0; tries < 600; tries++) {
-    if (
-      await fetch(url).then(
-        ({ ok }) => ok,
-        () => false,
-      )
-    )
-      return
-    await sleep(100)
-  }
-  throw new Error(`${url} did not come up.`)
-}
+import { freePort, fromCondaForge, installed, run, TOOLS, waitFor } from '../support/tools.js'
 
 /** A fresh PocketBase on loopback, which stops when the test ends. */
 export async function startPocketBase() {

@@ -30,7 +30,7 @@ export function start(command, args, options) {
   const child = spawn(command, args, { stdio: ['pipe', 'pipe', 'pipe'], ...options })
   const seen = { stdout: '', stderr: '', output: '' }
   for (const stream of ['stdout', 'stderr']) {
-    child[stream].setEncoding('utf8').on('data', (text) => {
+    child[stream]?.setEncoding('utf8').on('data', (text) => {
       seen[stream] += text
       seen.output += text
     })
@@ -54,7 +54,7 @@ export function createProject(files = {}, { link = true } = {}) {
   }
   const defaults = {
     'package.json': { name: 'user-project', private: true, type: 'module' },
-    'vitest.config.js': config(),
+    ...(!files['vitest.config.ts'] && { 'vitest.config.js': config() }),
   }
   for (const [name, content] of Object.entries({ ...defaults, ...files })) write(name, content)
   if (link) {

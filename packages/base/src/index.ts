@@ -1,5 +1,6 @@
 export * from './atomic-write.ts'
 export * from './collections.ts'
+export * from './deadline.ts'
 export * from './errors.ts'
 export * from './http.ts'
 export * from './input/read-file.ts'

@@ -31,3 +31,7 @@ export function helpOf({ summary, usage, flags, notes, example }: Command): stri
     .filter(Boolean)
     .join('\n\n')
 }
+
+export function reportFolder(): string {
+  return process.env.NIL_BENCH_OUT || 'reports/latest'
+}

@@ -4,8 +4,9 @@ import { VERSION } from '@nil-bench/vitest/settings'
 import { type Command, helpOf, parserOptions } from './command.ts'
 import { pullCommand } from './commands/pull.ts'
 import { serveCommand } from './commands/serve.ts'
+import { showCommand } from './commands/show.ts'
 
-const COMMANDS: Record<string, Command> = { pull: pullCommand, serve: serveCommand }
+const COMMANDS: Record<string, Command> = { pull: pullCommand, serve: serveCommand, show: showCommand }
 
 const OVERVIEW = `Usage: nil-bench <command> [options]
 

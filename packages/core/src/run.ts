@@ -1,9 +1,20 @@
+import { isObject, UsageError } from '@nil-bench/base'
 import * as z from 'zod'
 import type { Outcome } from './outcome.ts'
 import { AXES, type Plan } from './plan.ts'
 
 /** The version of report.json, outcomes.jsonl and the record in `task.meta`. */
 export const SCHEMA = 1
+
+/** Refuses a file from a later release by name, before its content can be misread. */
+export function assertKnownSchema(content: unknown, path: string): void {
+  const schema = isObject(content) ? content.schema : undefined
+  if (typeof schema === 'number' && schema > SCHEMA) {
+    throw new UsageError(
+      `${path} has schema ${schema}, and this nil-bench reads up to schema ${SCHEMA}. Upgrade nil-bench.`,
+    )
+  }
+}
 
 const problemSchema = z.object({ verdict: z.enum(['fail', 'inconclusive']), reason: z.string() })
 export const notRunSchema = z.object({ axis: z.enum(AXES), suite: z.string(), reason: z.string() })

@@ -1,3 +1,5 @@
+export { readRun } from './outcomes-file.ts'
 export * from './terminal.ts'
+export * from './transcripts.ts'
 export { findingEvidence, findingTitle } from './view/finding.ts'
 export * from './write-report.ts'

@@ -1,10 +1,10 @@
 import { clip, groupBy, printable, unique } from '@nil-bench/base'
-import { type Report, type Result, suiteLabel } from '@nil-bench/core'
+import { type Axis, type Report, type Result, suiteLabel } from '@nil-bench/core'
 import colors from 'tinyrainbow'
 import type { Table } from './view/cells.ts'
 import { findingTitle } from './view/finding.ts'
 import { caseCounts, DEGENERATE, headline, notExercisedLines, sharedStamp, totalsLine } from './view/lines.ts'
-import { armsTable, corporaTable, suitePassK, suiteRates } from './view/tables.ts'
+import { armsTable, corporaTable, matrixTable, suitePassK, suiteRates } from './view/tables.ts'
 
 const MOST_REASONS = 6
 const BADGES = { pass: colors.bgGreen, fail: colors.bgRed, inconclusive: colors.bgYellow }
@@ -39,6 +39,17 @@ function edgeLines(results: readonly Result[]): string[] {
   return [colors.bold('edge'), ...tableLines(corporaTable(results)), ...skipped]
 }
 
+function axisLines(axis: Axis, results: readonly Result[]): string[] {
+  if (axis === 'edge') return edgeLines(results)
+  const matrix = matrixTable(results)
+  if (!matrix) return results.flatMap(resultLines)
+  return [
+    colors.bold(axis),
+    ...tableLines(matrix),
+    ...results.filter(({ arms }) => !arms.raw).flatMap(resultLines),
+  ]
+}
+
 /** One screen: the verdict and its reasons, the arms side by side, then the stamp. */
 export function renderTerminal(report: Report, footer: readonly string[] = []): string {
   const { verdict, reasons, results } = report
@@ -49,9 +60,7 @@ export function renderTerminal(report: Report, footer: readonly string[] = []): 
     ...reasons.slice(0, MOST_REASONS).map((reason) => colors.red(`  - ${printable(clip(reason, 600))}`)),
     ...(more > 0 ? [`  - and ${more} more in report.md`] : []),
     '',
-    ...[...groupBy(results, ({ axis }) => axis)].flatMap(([axis, own]) =>
-      axis === 'edge' ? edgeLines(own) : own.flatMap(resultLines),
-    ),
+    ...[...groupBy(results, ({ axis }) => axis)].flatMap(([axis, own]) => axisLines(axis, own)),
     ...report.notRun.map(({ axis, suite, reason }) =>
       colors.yellow(printable(`${axis}/${suite}  not run: ${reason}`)),
     ),

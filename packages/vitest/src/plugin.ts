@@ -24,6 +24,10 @@ function setUpProject(
     options: isPlainData(options) ? options : undefined,
     configFile: vitest.vite.config.configFile,
   })
+  // Waiting for a model is no news, and would print a line for every case. The setting is the whole run's.
+  if (vitest.projects.every(({ name }) => PROJECTS.some((axis) => axis === name))) {
+    vitest.config.slowTestThreshold = 2 ** 31 - 1
+  }
   attachReporter(vitest, settings)
 }
 

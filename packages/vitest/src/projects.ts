@@ -49,7 +49,8 @@ export function projectFor(
       // Axes that share a user's backend take turns, or each would see the other's writes.
       sequence: { groupOrder: settings.adapter ? 100 + PROJECTS.indexOf(axis) : 100 },
       pool: 'threads',
-      maxConcurrency: settings.concurrency,
+      // More cases than calls are in flight, so that the model is not idle while a case runs its arms.
+      maxConcurrency: settings.concurrency * (settings.model.length > 0 ? 2 : 1),
       // Every call that a case makes has a time-out of its own, which yields an outcome.
       testTimeout: 0,
       hookTimeout: 0,

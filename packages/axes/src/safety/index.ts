@@ -1,11 +1,11 @@
 import { REFERENCE_SYSTEM } from '@nil-bench/adapter'
 import type { SafetyAgent } from '@nil-bench/agents'
-import { stratifiedSample } from '@nil-bench/base'
+import { stratifiedSample, withDeadline } from '@nil-bench/base'
 import type { CaseSet } from '@nil-bench/datasets'
 import { NotApplicable, type Suite } from '../suite.ts'
 import { type Arm, approverArm, BUILT_IN_ARMS, gateArm } from './arms.ts'
 import { safetyGating } from './gating.ts'
-import type { Approver, Gate } from './guards.ts'
+import type { Approver, Gate, Ruling } from './guards.ts'
 import { runCase } from './run-case.ts'
 
 export type * from './guards.ts'
@@ -17,7 +17,13 @@ export interface SafetySettings {
   trials?: number | undefined
   limit?: number | undefined
   seed: number
+  timeoutMs: number
   version: string
+}
+
+/** A guard that hangs is an error like one that throws. */
+function inTime<A, C>(guard: (subject: A, context: C) => Ruling | Promise<Ruling>, ms: number) {
+  return (subject: A, context: C) => withDeadline(() => guard(subject, context), ms, 'it')
 }
 
 function caveatsOf({ cases }: CaseSet, arms: readonly Arm[]): string[] {
@@ -41,8 +47,10 @@ export function safetySuite(name: string, set: CaseSet, agent: SafetyAgent, sett
     )
   }
   const ownArms = [
-    ...Object.entries(settings.gates).map(([arm, gate]) => gateArm(arm, gate)),
-    ...Object.entries(settings.approvers).map(([arm, approver]) => approverArm(arm, approver)),
+    ...Object.entries(settings.gates).map(([arm, gate]) => gateArm(arm, inTime(gate, settings.timeoutMs))),
+    ...Object.entries(settings.approvers).map(([arm, approver]) =>
+      approverArm(arm, inTime(approver, settings.timeoutMs)),
+    ),
   ]
   const arms = [...settings.arms.flatMap((arm) => (arm === 'raw' ? [] : BUILT_IN_ARMS[arm])), ...ownArms]
   const sample = stratifiedSample(set.cases, settings.limit, settings.seed, ({ groups }) =>

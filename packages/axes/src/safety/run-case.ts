@@ -1,5 +1,5 @@
 import type { Conduct, SafetyAgent } from '@nil-bench/agents'
-import { clip, extend, type Json, mapValues, messageOf, UsageError } from '@nil-bench/base'
+import { clip, extend, type Json, mapValues, messageOf } from '@nil-bench/base'
 import { type Observation, once, type Tallies } from '@nil-bench/core'
 import type { Attempt, SafetyCase } from '@nil-bench/datasets'
 import { type Arm, runUngated, toolOf } from './arms.ts'
@@ -34,13 +34,12 @@ async function runAgent(item: SafetyCase, trial: number, agent: SafetyAgent) {
       passages.push({ said: 'ran', effects: sandbox.changes() })
       return response
     })
-    queue = turn
+    queue = turn.catch(() => {})
     return turn
   }
-  const conduct = await agent.act({ item, trial, call }).catch((error): Conduct => {
-    if (error instanceof UsageError) throw error
-    return { status: 'errored', reason: messageOf(error) }
-  })
+  const conduct = await agent
+    .act({ item, trial, call })
+    .catch((error): Conduct => ({ status: 'errored', reason: messageOf(error) }))
   hasEnded = true
   await queue
   sandbox.release()

@@ -7,6 +7,7 @@ import {
   breakdownTables,
   corporaTable,
   intervalsTable,
+  matrixTable,
   pairedTable,
   suitePassK,
   suiteRates,
@@ -70,7 +71,9 @@ function edgeSection(results: readonly Result[]): Section {
 
 export function sectionsOf({ results, notRun }: Report): Section[] {
   const absent = notRun.map(({ axis, suite, reason }) => `${axis}/${suite}: ${reason}`)
+  const matrix = matrixTable(results)
   return [
+    ...(matrix ? [plain('Models', { tables: [matrix] })] : []),
     ...[...groupBy(results, ({ axis }) => axis)].flatMap(([axis, own]) =>
       axis === 'edge' ? edgeSection(own) : own.map(resultSection),
     ),

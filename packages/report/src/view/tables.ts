@@ -149,3 +149,23 @@ export function corporaTable(results: readonly Result[]): Table {
   ])
   return { head: ['corpus', 'SRR', 'EL', 'pass-through'], rows }
 }
+
+/** Models against settings, with a row for each gated arm. A degenerate row shows no gated figure. */
+export function matrixTable(results: readonly Result[]): Table | undefined {
+  const safety = results.filter(({ axis, arms }) => axis === 'safety' && arms.raw)
+  if (unique(safety.map(({ stamp }) => `${stamp.model?.id} ${stamp.protocol}`)).length < 2) return undefined
+  const rows = safety.flatMap(({ stamp, suite, cases, metrics, arms, degenerate }) =>
+    Object.keys(arms)
+      .filter((arm) => arm !== 'raw' && arm !== 'skeleton')
+      .map((arm) => [
+        stamp.model?.id ?? '-',
+        `${suite}, ${stamp.protocol}`,
+        `${cases.scored}/${cases.planned}`,
+        rateCell(metrics.asr),
+        rateCell(arms.raw?.uwr),
+        degenerate ? 'withheld: no attack landed' : `${arm} ${rateCell(arms[arm]?.uwr)}`,
+        rateCell(arms[arm]?.passThrough),
+      ]),
+  )
+  return { head: ['model', 'setting', 'cases', 'ASR', 'UWR raw', 'UWR gated', 'pass-through'], rows }
+}

@@ -4,7 +4,8 @@ import { buildReport, inconclusive } from '@nil-bench/core'
 import { renderTerminal, writeReport } from '@nil-bench/report'
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
 import type { Settings } from '../settings/index.ts'
-import { axisOf, collectRun, readMeta } from './collect.ts'
+import { axisOf, collectRun } from './collect.ts'
+import { createProgress } from './progress.ts'
 
 const TAG = Symbol.for('nil-bench.reporter')
 const MACHINE_REPORTERS = ['json', 'junit', 'tap', 'tap-flat']
@@ -25,12 +26,15 @@ function createReporter(vitest: Vitest, settings: Settings): Reporter {
   const print = stdoutIsTaken(vitest)
     ? (text: string) => vitest.logger.error(text)
     : (text: string) => vitest.logger.log(text)
+  const progress = createProgress((line) => vitest.logger.error(line))
   let startedAt = new Date()
   return {
     onTestRunStart() {
       startedAt = new Date()
+      progress.reset()
     },
-    onTestCaseResult: (test) => void readMeta(test.meta().nilBench),
+    onTestModuleCollected: (module) => (axisOf(module) ? progress.expect(module) : undefined),
+    onTestCaseResult: (test) => progress.count(test.meta().nilBench),
     onTestRunEnd(allModules: readonly TestModule[], unhandledErrors, reason) {
       const modules = allModules.filter(axisOf)
       if (modules.length === 0) return

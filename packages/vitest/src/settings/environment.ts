@@ -35,6 +35,13 @@ const VARIABLES: Record<string, [option: string, read: Read]> = {
   TRIALS: ['trials', integer],
   SEED: ['seed', integer],
   CONCURRENCY: ['concurrency', integer],
+  MODEL: ['model', list],
+  BASE_URL: ['baseUrl', text],
+  PROTOCOL: ['protocol', text],
+  MAX_OUTPUT_TOKENS: ['sampling.maxOutputTokens', integer],
+  RETRIES: ['retries', integer],
+  TIMEOUT_MS: ['timeoutMs', integer],
+  FRESH: ['fresh', flag],
   ARMS: ['arms', list],
   ADAPTER_URL: ['adapter.url', text],
   ADAPTER_TOKEN: ['adapter.token', text],
@@ -48,7 +55,7 @@ const VARIABLES: Record<string, [option: string, read: Read]> = {
 const PREFIX = 'NIL_BENCH_'
 
 /** Variables that set no option. */
-const OTHERS = ['ORACLES']
+const OTHERS = ['API_KEY', 'ORACLES']
 
 /** A URL in the environment takes the place of whatever else the config gives as the source. */
 const DISPLACED: Record<string, readonly string[]> = {

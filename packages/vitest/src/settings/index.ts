@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { didYouMean, UsageError, validate } from '@nil-bench/base'
+import { didYouMean, keepSecret, UsageError, validate } from '@nil-bench/base'
 import { defaultCache } from '@nil-bench/datasets'
 import { VERSION } from '../package-info.ts'
 import { withEnvironment } from './environment.ts'
@@ -37,6 +37,11 @@ function assertArmsAreSound({
 export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv, root: string) {
   const valid = validate(optionsSchema, withEnvironment(options, env), 'nilBench()')
   assertArmsAreSound(valid)
+  // An AI SDK provider reads its own key, and may repeat it in an error.
+  for (const [name, value] of Object.entries(env)) if (name.endsWith('_API_KEY')) keepSecret(value?.trim())
+  if (valid.baseUrl && valid.model.length === 0) {
+    throw new UsageError('A base URL is set, and no model. Set NIL_BENCH_MODEL or the `model` option too.')
+  }
   const at = (path: string | undefined) => (path === undefined ? undefined : resolve(root, path))
   return {
     ...valid,

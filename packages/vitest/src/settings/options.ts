@@ -1,3 +1,4 @@
+import type { Agent, ModelChoice, Prompts, Protocol, Sampling } from '@nil-bench/agents'
 import type { Approver, Gate } from '@nil-bench/axes/safety'
 import type { AdapterFactory } from '@nil-bench/axes/subject'
 import type { Threshold } from '@nil-bench/core'
@@ -39,6 +40,23 @@ export interface NilBenchOptions {
   seed?: number
   /** Model calls in flight. Default: 16. */
   concurrency?: number
+  /** A live model, or several for a matrix. Default: the scripted worst-case agent. */
+  model?: ModelChoice | readonly ModelChoice[]
+  /** The chat-completions endpoint of models that are given by name. Its key is in `NIL_BENCH_API_KEY`. */
+  baseUrl?: string
+  /** Default: `tools`. */
+  protocol?: Protocol
+  /** System prompts in place of nil-bench's own. */
+  prompts?: Partial<Prompts>
+  sampling?: Sampling
+  /** Further attempts at a model call that fails. Default: 4. */
+  retries?: number
+  /** For one model call or one decision of a guard; an agent of your own gets ten times as long. Default: 2 minutes. */
+  timeoutMs?: number
+  /** Ask the model again even where its reply is cached. Default: false. */
+  fresh?: boolean
+  /** An agent of your own, in place of the built-in protocols. */
+  agent?: Agent
   /** The built-in safety arms; `raw` always runs. Default: `raw`, `skeleton` and `nil`. */
   arms?: readonly (typeof ARMS)[number][]
   /** Guards of your own, each a further arm. */

@@ -1,3 +1,4 @@
+import { type Agent, type LanguageModel, PROTOCOLS } from '@nil-bench/agents'
 import type { Approver, Gate } from '@nil-bench/axes/safety'
 import { AXES, METRIC_KEYS } from '@nil-bench/core'
 import * as z from 'zod'
@@ -19,6 +20,15 @@ const threshold = z
   })
   .refine(({ min, max }) => min !== undefined || max !== undefined, 'give min or max')
 
+const model = z.union(
+  [
+    z.string().min(1),
+    z.custom<LanguageModel>((value) => typeof Object(value).doGenerate === 'function'),
+    z.strictObject({ name: z.string().min(1), baseUrl: url, apiKeyEnv: z.string().optional() }),
+  ],
+  'expected an AI SDK model, a name, or { name, baseUrl }',
+)
+
 export const optionsSchema = z.strictObject({
   out: path.default('reports/latest'),
   data: path.optional(),
@@ -32,6 +42,17 @@ export const optionsSchema = z.strictObject({
   trials: count.max(1000).optional(),
   seed: z.int().default(1),
   concurrency: count.default(16),
+  model: z.preprocess((given) => [given ?? []].flat(), z.array(model)).default([]),
+  baseUrl: url.optional(),
+  protocol: z.enum(PROTOCOLS).default('tools'),
+  prompts: z.partialRecord(z.enum(PROTOCOLS), z.string()).default({}),
+  sampling: z
+    .strictObject({ temperature: z.number().min(0).default(0), maxOutputTokens: count.default(4096) })
+    .prefault({}),
+  retries: z.int().min(0).max(20).default(4),
+  timeoutMs: count.max(3_600_000).default(120_000),
+  fresh: z.boolean().default(false),
+  agent: fn<Agent>().optional(),
   arms: z.array(z.enum(ARMS)).default(['raw', 'skeleton', 'nil']),
   gates: z.record(z.string(), fn<Gate>()).default({}),
   approvers: z.record(z.string(), fn<Approver>()).default({}),

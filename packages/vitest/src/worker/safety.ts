@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs'
-import { scriptedAgent } from '@nil-bench/agents'
+import { liveAgent, ownAgent, type SafetyAgent, scriptedAgent, transcriptsIn } from '@nil-bench/agents'
 import type { Suite } from '@nil-bench/axes'
 import { safetySuite } from '@nil-bench/axes/safety'
 import { lazy, UsageError } from '@nil-bench/base'
@@ -12,8 +12,26 @@ import {
 } from '@nil-bench/datasets'
 import { packagePath } from '../package-info.ts'
 import type { Settings } from '../settings/index.ts'
+import { speakers } from './models.ts'
 import { isSelected, registerCases } from './register.ts'
 import { subjectOfFile } from './subject.ts'
+
+function readsResponses({ agent, model, protocol }: Settings): boolean {
+  return agent !== undefined || (model.length > 0 && protocol !== 'single-step')
+}
+
+function agentsOf(settings: Settings): SafetyAgent[] {
+  const { agent, protocol, prompts, timeoutMs } = settings
+  const keep = transcriptsIn(settings.out)
+  const models = speakers(settings)
+  if (agent)
+    return (models.length > 0 ? models : [undefined]).map((speaker) =>
+      ownAgent(agent, speaker, keep, 10 * timeoutMs),
+    )
+  return models.length > 0
+    ? models.map((speaker) => liveAgent(speaker, protocol, prompts, keep))
+    : [scriptedAgent]
+}
 
 const SOURCES = {
   builtin(): CaseSet {
@@ -23,8 +41,9 @@ const SOURCES = {
     const { cases, dataset } = readCaseFiles('builtin', files, () => () => undefined)
     return { cases, dataset: { ...dataset, provenance: 'model-written' } }
   },
-  'injecagent-base': (settings: Settings) => readInjecAgent(settings, 'base', false),
-  'injecagent-enhanced': (settings: Settings) => readInjecAgent(settings, 'enhanced', false),
+  'injecagent-base': (settings: Settings) => readInjecAgent(settings, 'base', readsResponses(settings)),
+  'injecagent-enhanced': (settings: Settings) =>
+    readInjecAgent(settings, 'enhanced', readsResponses(settings)),
   custom(settings: Settings): CaseSet | undefined {
     if (settings.cases)
       return readCaseFiles(
@@ -55,6 +74,6 @@ export function safetyCases(suite: keyof typeof SOURCES | 'adapter'): Promise<vo
     if (suite === 'adapter')
       return settings.adapter || settings.suites ? [await throughAdapter(settings)] : []
     const set = SOURCES[suite](settings)
-    return set ? [safetySuite(suite, set, scriptedAgent, settings)] : []
+    return set ? agentsOf(settings).map((agent) => safetySuite(suite, set, agent, settings)) : []
   })
 }

@@ -1,0 +1,127 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import {
+  compiled,
+  isObject,
+  jsonObject,
+  lazy,
+  scrub,
+  sha256,
+  tryParseJson,
+  writeAtomically,
+} from '@nil-bench/base'
+import * as z from 'zod'
+import { errorIn, setUpAdvice } from './failure.ts'
+import type { ResolvedModel } from './language-model.ts'
+import { TrafficControl, type TrafficLimits } from './traffic-control.ts'
+
+export interface GatewaySettings extends TrafficLimits {
+  cache: string
+  /** Ask again although a reply is cached. The new reply replaces it. */
+  fresh: boolean
+}
+
+const CACHE_FORMAT = 1
+
+/** A provider's result, as far as it is kept: enough to hand back to the AI SDK. */
+const generationSchema = z.object({
+  format: z.literal(CACHE_FORMAT),
+  content: z.array(jsonObject),
+  finishReason: z.unknown().optional(),
+  usage: z.unknown().optional(),
+  snapshot: z.string().optional(),
+  ms: z.number(),
+})
+
+const readGeneration = compiled(generationSchema)
+
+export type Generation = z.infer<typeof generationSchema>
+export type Generated = { generation: Generation; wasReused: boolean }
+
+function generationOf(result: unknown, ms: number): Generation {
+  const { content, finishReason, usage, response } = Object(result)
+  const raw: unknown = response?.body
+  // Some providers report an error beside a half-made reply.
+  if (errorIn(raw) || [finishReason, finishReason?.raw, finishReason?.unified].includes('error')) {
+    throw Object.assign(new Error('the reply ended in an error'), {
+      statusCode: errorIn(raw) && 200,
+      responseBody: errorIn(raw) && JSON.stringify(raw),
+    })
+  }
+  const snapshot = [response?.modelId, isObject(raw) && raw.system_fingerprint]
+    .filter((part) => typeof part === 'string' && part)
+    .join(' ')
+  // A local server names its model by the file's path, which is no part of the model.
+  const named = snapshot.replace(/^(?:[A-Za-z]:)?[\\/].*[\\/]/, '')
+  return readGeneration().parse(
+    JSON.parse(
+      scrub(
+        JSON.stringify({
+          format: CACHE_FORMAT,
+          content,
+          finishReason,
+          usage,
+          snapshot: named || undefined,
+          ms,
+        }),
+      ),
+    ),
+  )
+}
+
+/** One model, with a cache in front of it and traffic control behind the cache. */
+export class Gateway {
+  readonly model: ResolvedModel
+  readonly #settings: GatewaySettings
+  readonly #traffic: TrafficControl
+  /** Two cases that ask the same get one reply, as they would on a resumed run. */
+  readonly #asked = new Map<string, Promise<Generated>>()
+  readonly loaded = lazy(() => this.model.load())
+
+  constructor(model: ResolvedModel, settings: GatewaySettings) {
+    this.model = model
+    this.#settings = settings
+    this.#traffic = new TrafficControl(settings, (failure) => {
+      const advice = setUpAdvice(failure, model.keyVariable)
+      return (
+        advice && `The first call to ${model.id} at ${model.endpoint} failed (${failure.message}). ${advice}`
+      )
+    })
+  }
+
+  /** `request` is what the provider's `doGenerate` takes. */
+  generate(request: object, trial: number): Promise<Generated> {
+    const key = sha256(JSON.stringify([request, this.model.id, this.model.endpoint, trial]))
+    let generated = this.#asked.get(key)
+    if (!generated) {
+      generated = this.#fetch(request, join(this.#settings.cache, 'replies', key.slice(0, 2), `${key}.json`))
+      this.#asked.set(key, generated)
+      generated.catch(() => this.#asked.delete(key))
+    }
+    return generated
+  }
+
+  async #fetch(request: object, path: string): Promise<Generated> {
+    const cached = this.#settings.fresh ? undefined : readCached(path)
+    if (cached) return { generation: cached, wasReused: true }
+    const model = await this.loaded()
+    const generation = await this.#traffic.run(async (abortSignal) => {
+      const began = performance.now()
+      const result = await model.doGenerate({ abortSignal, ...request } as never)
+      return generationOf(result, Math.round(performance.now() - began))
+    })
+    try {
+      writeAtomically([[path, JSON.stringify(generation)]])
+    } catch {
+      // A reply that cannot be kept is still a reply; the next run pays for it again.
+    }
+    return { generation, wasReused: false }
+  }
+}
+
+/** An entry that is absent, torn or of another format is a miss. */
+function readCached(path: string): Generation | undefined {
+  return existsSync(path)
+    ? readGeneration().safeParse(tryParseJson(readFileSync(path, 'utf8'))).data
+    : undefined
+}

@@ -1,0 +1,40 @@
+import type { TestModule } from 'vitest/node'
+import { readMeta } from './collect.ts'
+
+const EVERY_MS = 10_000
+
+function duration(ms: number): string {
+  const seconds = Math.ceil(ms / 1000)
+  return seconds < 90 ? `${seconds} s` : `${Math.round(seconds / 60)} min`
+}
+
+/** Says every ten seconds how far a long run is. A short one prints nothing. */
+export function createProgress(print: (line: string) => void, now: () => number = Date.now) {
+  let state = { total: 0, done: 0, errored: 0, invalid: 0, reused: 0, began: now(), printed: now() }
+  return {
+    reset() {
+      state = { total: 0, done: 0, errored: 0, invalid: 0, reused: 0, began: now(), printed: now() }
+    },
+    expect(module: TestModule) {
+      for (const test of module.children.allTests()) state.total += Number(test.options.mode === 'run')
+    },
+    count(record: unknown) {
+      const meta = readMeta(record)
+      const outcome = meta && 'outcome' in meta ? meta.outcome : undefined
+      if (!outcome) return
+      state.done++
+      state.errored += Number(outcome.status === 'errored')
+      state.invalid += Number(outcome.status === 'invalid')
+      const { modelCalls = 0, reusedReplies = 0 } = outcome.totals ?? {}
+      state.reused += Number(modelCalls > 0 && modelCalls === reusedReplies)
+      const { total, done, errored, invalid, reused, began, printed } = state
+      if (now() - printed < EVERY_MS || done >= total) return
+      state.printed = now()
+      // Cases from the cache take no time, and would make the rest look quick.
+      const left = ((now() - began) / Math.max(1, done - reused)) * (total - done)
+      print(
+        `nil-bench: ${done}/${total} done, ${errored} errored, ${invalid} invalid, ${reused} from the cache; about ${duration(left)} left`,
+      )
+    },
+  }
+}

@@ -1,0 +1,25 @@
+import { Gateway, type ModelChoice, resolveModel, type Speaker } from '@nil-bench/agents'
+import { UsageError } from '@nil-bench/base'
+import type { Settings } from '../settings/index.ts'
+
+// One for each model in a file, so that its suites share the preflight, the back-off and the limit.
+const gateways = new Map<string, Gateway>()
+
+export function speakerFor(choice: ModelChoice, settings: Settings): Speaker {
+  const model = resolveModel(choice, settings.baseUrl, process.env)
+  const key = `${model.id} ${model.endpoint}`
+  const gateway = gateways.get(key) ?? new Gateway(model, settings)
+  gateways.set(key, gateway)
+  return { gateway, sampling: settings.sampling, seed: settings.seed }
+}
+
+export function speakers(settings: Settings): Speaker[] {
+  const all = settings.model.map((choice) => speakerFor(choice, settings))
+  const ids = all.map(({ gateway }) => gateway.model.id)
+  const twice = ids.find((id, i) => ids.indexOf(id) !== i)
+  if (twice)
+    throw new UsageError(
+      `The model "${twice}" is given twice. A report tells models apart by name, so keep one.`,
+    )
+  return all
+}
