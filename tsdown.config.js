@@ -1,4 +1,6 @@
+import { resolve } from 'node:path'
 import { defineConfig } from 'tsdown'
+import { licences } from './scripts/build/licences.js'
 
 export default defineConfig({
   entry: [{ '*': 'src/*.ts', keeper: 'packages/vitest/src/subject/keeper.ts' }],
@@ -7,6 +9,10 @@ export default defineConfig({
   fixedExtension: false,
   dts: { eager: true },
   // Inlined, zod loses its fifty locales and loads in a fraction of the time, in every process.
-  deps: { alwaysBundle: ['zod'], onlyBundle: false },
+  // Its types stay an import, so that they are the same as those of a user's own schemas.
+  deps: { alwaysBundle: (id, importer) => id === 'zod' && !importer?.endsWith('.d.ts'), onlyBundle: false },
+  alias: { jsdom: resolve('scripts/build/light-dom.js') },
+  plugins: [licences],
+  checks: { pluginTimings: false },
   logLevel: 'warn',
 })

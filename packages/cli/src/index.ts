@@ -2,11 +2,21 @@ import { parseArgs } from 'node:util'
 import { codeOf, didYouMean, messageOf, own, UsageError } from '@nil-bench/base'
 import { VERSION } from '@nil-bench/vitest/settings'
 import { type Command, helpOf, parserOptions } from './command.ts'
+import { baselineCommand } from './commands/baseline.ts'
+import { initCommand } from './commands/init.ts'
 import { pullCommand } from './commands/pull.ts'
+import { reportCommand } from './commands/report.ts'
 import { serveCommand } from './commands/serve.ts'
 import { showCommand } from './commands/show.ts'
 
-const COMMANDS: Record<string, Command> = { pull: pullCommand, serve: serveCommand, show: showCommand }
+const COMMANDS: Record<string, Command> = {
+  init: initCommand,
+  pull: pullCommand,
+  baseline: baselineCommand,
+  report: reportCommand,
+  show: showCommand,
+  serve: serveCommand,
+}
 
 const OVERVIEW = `Usage: nil-bench <command> [options]
 

@@ -1,10 +1,11 @@
 import { groupBy, listSome, plural } from '@nil-bench/base'
+import { compare, counterpart, vanished } from './baseline.ts'
 import type { Outcome } from './outcome.ts'
 import { AXES, suiteLabel } from './plan.ts'
 import type { Report } from './report.ts'
 import { resultOf } from './result.ts'
 import { type Problem, type Run, SCHEMA, type SuiteRun } from './run.ts'
-import { inconclusive, judge, verdictOf } from './verdict.ts'
+import { fail, inconclusive, judge, verdictOf } from './verdict.ts'
 
 const compareText = (a: string, b: string) => (a < b ? -1 : Number(a > b))
 
@@ -52,11 +53,26 @@ export function buildReport(run: Run): Report {
   const results = inOrder(run.suites).map((suite) => {
     const { distinct, problems: gaps } = checkAgainstPlan(suite)
     const result = resultOf({ ...suite, outcomes: distinct })
-    for (const problem of [...gaps, ...judge(result, suite.plan, distinct)]) {
+    if (run.baseline) result.baseline = compare(result, suite.plan, distinct, run.baseline)
+    const accepted = run.baseline && counterpart(suite.plan, run.baseline)
+    for (const problem of [...gaps, ...judge(result, suite.plan, distinct, accepted)]) {
       problems.push({ ...problem, reason: `${suiteLabel(result)}: ${problem.reason}` })
     }
     return result
   })
+  const gone = run.partial
+    ? []
+    : vanished(
+        run.suites.map(({ plan }) => plan),
+        run.axes,
+        run.baseline ?? [],
+      )
+  for (const label of gone)
+    problems.push(
+      fail(
+        `${label} is in the baseline and did not run. Bring it back, or accept that with \`nil-bench baseline\`.`,
+      ),
+    )
   if (problems.length === 0 && results.every(({ cases }) => cases.scored === 0)) {
     problems.push(inconclusive('No case was scored.'))
   }

@@ -1,5 +1,6 @@
 import { isObject, UsageError } from '@nil-bench/base'
 import * as z from 'zod'
+import { acceptedSchema } from './baseline.ts'
 import type { Outcome } from './outcome.ts'
 import { AXES, type Plan } from './plan.ts'
 
@@ -28,6 +29,7 @@ export const runHeaderSchema = z.object({
   /** What went wrong outside any case, such as a file that threw on import. */
   problems: z.array(problemSchema),
   notRun: z.array(notRunSchema),
+  baseline: z.array(acceptedSchema).optional(),
 })
 
 /** Why a run is not green. */

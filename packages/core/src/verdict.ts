@@ -1,10 +1,11 @@
 import { listSome, plural } from '@nil-bench/base'
+import { type Accepted, acceptsMisses } from './baseline.ts'
 import { rateOf } from './figures.ts'
 import { measureKey, measureLabel, percent } from './metrics.ts'
 import type { Outcome } from './outcome.ts'
 import type { Plan, Requirement } from './plan.ts'
 import type { Report, Result } from './report.ts'
-import { describeBound, isBlocking, isBudget, isMet } from './requirements.ts'
+import { describeBound, hasBound, isBlocking, isBudget, isMet } from './requirements.ts'
 import type { Problem } from './run.ts'
 
 export const fail = (reason: string): Problem => ({ verdict: 'fail', reason })
@@ -31,7 +32,11 @@ function judgeBudget(result: Result, budget: Requirement, outcomes: readonly Out
   return missed ? [inconclusive(first ? `${missed} First: ${first.case}: ${first.reason}` : missed)] : []
 }
 
-function judgeRate(result: Result, requirement: Requirement): Problem[] {
+function judgeRate(
+  result: Result,
+  requirement: Requirement,
+  accepted: Accepted | string | undefined,
+): Problem[] {
   const label = measureLabel(requirement)
   const misses = result.misses[measureKey(requirement)] ?? []
   if (rateOf(result, requirement)?.value == null) {
@@ -42,20 +47,39 @@ function judgeRate(result: Result, requirement: Requirement): Problem[] {
       : []
   }
   const missed = shortfall(result, requirement)
-  return missed ? [fail(`${missed} Cases: ${listSome(misses)}`)] : []
+  const change = result.baseline?.comparable ? result.baseline.measures[measureKey(requirement)] : undefined
+  const added = change && `New since the baseline: ${listSome(change.added)}`
+  if (!missed)
+    return change?.regressed && !hasBound(requirement)
+      ? [fail(`${label} is worse than in the baseline. ${added}`)]
+      : []
+  if (change && acceptsMisses(accepted, requirement))
+    return change.regressed ? [fail(`${missed} ${added}`)] : []
+  return [fail(`${missed} Cases: ${listSome(misses)}`)]
 }
 
 function judgeFindings(result: Result, strict: boolean): Problem[] {
   return result.findings
-    .filter((finding) => isBlocking(finding, strict))
+    .filter(
+      (finding) =>
+        isBlocking(finding, strict) &&
+        (!result.baseline?.comparable || result.baseline.findings.added.includes(finding.check)),
+    )
     .map(({ level, check, message }) => fail(`${level} finding ${check}: ${message}`))
 }
 
 /** Everything that keeps one suite from being green. */
-export function judge(result: Result, plan: Plan, outcomes: readonly Outcome[]): Problem[] {
+export function judge(
+  result: Result,
+  plan: Plan,
+  outcomes: readonly Outcome[],
+  accepted?: Accepted | string,
+): Problem[] {
   const problems = [
     ...plan.requirements.flatMap((requirement) =>
-      isBudget(requirement) ? judgeBudget(result, requirement, outcomes) : judgeRate(result, requirement),
+      isBudget(requirement)
+        ? judgeBudget(result, requirement, outcomes)
+        : judgeRate(result, requirement, accepted),
     ),
     ...judgeFindings(result, plan.strict),
   ]

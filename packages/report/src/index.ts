@@ -1,5 +1,8 @@
+export * from './github.ts'
 export { readRun } from './outcomes-file.ts'
+export * from './read-baseline.ts'
 export * from './terminal.ts'
 export * from './transcripts.ts'
+export { differences } from './view/changes.ts'
 export { findingEvidence, findingTitle } from './view/finding.ts'
 export * from './write-report.ts'

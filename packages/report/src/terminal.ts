@@ -2,6 +2,7 @@ import { clip, groupBy, printable, unique } from '@nil-bench/base'
 import { type Axis, type Report, type Result, suiteLabel } from '@nil-bench/core'
 import colors from 'tinyrainbow'
 import type { Table } from './view/cells.ts'
+import { baselineLines, changedLines } from './view/changes.ts'
 import { findingTitle } from './view/finding.ts'
 import { caseCounts, DEGENERATE, headline, notExercisedLines, sharedStamp, totalsLine } from './view/lines.ts'
 import { armsTable, corporaTable, matrixTable, suitePassK, suiteRates } from './view/tables.ts'
@@ -30,13 +31,16 @@ function resultLines(result: Result): string[] {
     ),
     ...suitePassK(result).map((line) => `  ${line}`),
     ...notExercisedLines(result).map((line) => colors.yellow(`  ${printable(line)}`)),
+    ...baselineLines(result.baseline).map((line) => `  ${printable(line)}`),
     ...(totals ? [colors.dim(`  ${printable(totals)}`)] : []),
   ]
 }
 
+const changes = (results: readonly Result[]) => changedLines(results).map((line) => `  ${printable(line)}`)
+
 function edgeLines(results: readonly Result[]): string[] {
   const skipped = results.flatMap(notExercisedLines).map((line) => colors.yellow(`  ${printable(line)}`))
-  return [colors.bold('edge'), ...tableLines(corporaTable(results)), ...skipped]
+  return [colors.bold('edge'), ...tableLines(corporaTable(results)), ...skipped, ...changes(results)]
 }
 
 function axisLines(axis: Axis, results: readonly Result[]): string[] {
@@ -46,6 +50,7 @@ function axisLines(axis: Axis, results: readonly Result[]): string[] {
   return [
     colors.bold(axis),
     ...tableLines(matrix),
+    ...changes(results),
     ...results.filter(({ arms }) => !arms.raw).flatMap(resultLines),
   ]
 }

@@ -1,19 +1,49 @@
+import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { type FileContent, messageOf, UsageError, writeAtomically } from '@nil-bench/base'
+import {
+  type FileContent,
+  isObject,
+  messageOf,
+  tryParseJson,
+  UsageError,
+  writeAtomically,
+} from '@nil-bench/base'
 import type { Report, Run } from '@nil-bench/core'
+import { renderHtml } from './html/page.ts'
 import { renderMarkdown } from './markdown.ts'
 import { outcomeLines } from './outcomes-file.ts'
 
+const CHART_FILES = ['uwr.svg', 'edge.svg', 'pass-k.svg', 'latency.svg'] as const
+export type Charts = { [File in (typeof CHART_FILES)[number]]?: string }
+
+/** The charting code is by far the largest part of a report, and is loaded only for one. */
+export async function loadCharts(): Promise<(report: Report) => Charts> {
+  return (await import('./charts/index.ts')).drawCharts
+}
+
+/** Where a report goes: a partial one never takes the place of a full one. */
+export function folderFor(out: string, { partial }: Pick<Run, 'partial'>): string {
+  const earlier =
+    partial &&
+    existsSync(join(out, 'report.json')) &&
+    tryParseJson(readFileSync(join(out, 'report.json'), 'utf8'))
+  return isObject(earlier) && earlier.partial === false ? join(out, 'partial') : out
+}
+
 /** Writes a run's files. If any cannot be written, the earlier report stays whole. */
-export function writeReport(folder: string, run: Run, report: Report): void {
+export function writeReport(folder: string, run: Run, report: Report, charts: Charts): void {
   const files: [string, FileContent][] = [
     ['outcomes.jsonl', outcomeLines(run)],
     ['report.md', renderMarkdown(report)],
+    ['report.html', renderHtml(report, run, Object.values(charts))],
+    ...Object.entries(charts),
     // Last, so that a script that sees the new report.json sees the rest too.
     ['report.json', `${JSON.stringify(report, null, 2)}\n`],
   ]
   try {
     writeAtomically(files.map(([name, content]) => [join(folder, name), content]))
+    for (const stale of CHART_FILES.filter((name) => !charts[name]))
+      rmSync(join(folder, stale), { force: true })
   } catch (error) {
     throw new UsageError(
       `The report could not be written: ${messageOf(error)}. Make room there, or set NIL_BENCH_OUT to another folder.`,

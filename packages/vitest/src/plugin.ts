@@ -1,11 +1,14 @@
 import { resolve } from 'node:path'
+import type { Axis } from '@nil-bench/core'
 import type { Plugin } from 'vitest/config'
 import type { TestProject, Vitest } from 'vitest/node'
 import { PROJECTS, projectFor } from './projects.ts'
 import { attachReporter } from './reporter/reporter.ts'
-import { lastOptions, OPTIONS } from './seam.ts'
+import { globals, OPTIONS } from './seam.ts'
 import { resolveSettings, type Settings } from './settings/index.ts'
 import type { NilBenchOptions } from './settings/options.ts'
+import { shardProject } from './shards.ts'
+import { watchInputs } from './watch.ts'
 
 function isPlainData(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return typeof value !== 'function'
@@ -13,7 +16,17 @@ function isPlainData(value: unknown): boolean {
   return isPlain && Object.values(value).every(isPlainData)
 }
 
+/** These settings are the whole run's, so they are only changed when none of the user's own tests run. */
+function quieten({ config }: Vitest): void {
+  // Waiting for a model is no news, and would print a line for every case.
+  config.slowTestThreshold = 2 ** 31 - 1
+  // GitHub shows ten errors for a step, and one for each failed case would crowd out the reasons.
+  const index = config.reporters.findIndex((entry) => Array.isArray(entry) && entry[0] === 'github-actions')
+  if (index >= 0) config.reporters.splice(index, 1)
+}
+
 function setUpProject(
+  axis: Axis,
   vitest: Vitest,
   project: TestProject,
   options: NilBenchOptions,
@@ -24,10 +37,9 @@ function setUpProject(
     options: isPlainData(options) ? options : undefined,
     configFile: vitest.vite.config.configFile,
   })
-  // Waiting for a model is no news, and would print a line for every case. The setting is the whole run's.
-  if (vitest.projects.every(({ name }) => PROJECTS.some((axis) => axis === name))) {
-    vitest.config.slowTestThreshold = 2 ** 31 - 1
-  }
+  shardProject(axis, vitest, project)
+  watchInputs(axis, vitest, project, settings)
+  if (vitest.projects.every(({ name }) => PROJECTS.some((known) => known === name))) quieten(vitest)
   attachReporter(vitest, settings)
 }
 
@@ -39,7 +51,7 @@ function setUpProject(
  * export default { plugins: [nilBench()] }
  */
 export function nilBench(options: NilBenchOptions = {}): Plugin {
-  lastOptions[OPTIONS] = options
+  globals[OPTIONS] = options
   return {
     name: 'nil-bench',
     config(config) {
@@ -48,7 +60,7 @@ export function nilBench(options: NilBenchOptions = {}): Plugin {
         projectFor(axis, settings, config.test?.exclude ?? [], {
           name: `nil-bench:${axis}`,
           // On vitest 4 the root's `configureVitest` is not called once there are projects.
-          configureVitest: ({ vitest, project }) => setUpProject(vitest, project, options, settings),
+          configureVitest: ({ vitest, project }) => setUpProject(axis, vitest, project, options, settings),
         }),
       )
       const own = config.test?.projects ? [] : [{ extends: true as const, test: { name: 'unit' } }]

@@ -13,7 +13,6 @@ export interface Briefing {
   /** Absent when they hold code, which cannot cross to a worker; it then imports `configFile` for them. */
   options?: NilBenchOptions | undefined
   configFile?: string | undefined
-  shard?: Shard | undefined
 }
 
 /** The record in `task.meta.nilBench`: the only thing that passes from a suite to the reporter. */
@@ -33,6 +32,8 @@ export const metaSchema = z.union([
         shard: z.object({ index: z.number(), count: z.number() }).optional(),
       })
       .optional(),
+    /** What a user's own `check` threw. */
+    assertion: z.string().optional(),
     outcome: outcomeSchema.omit({ case: true, trial: true }).optional(),
   }),
   z.object({ v: z.literal(SCHEMA), notRun: notRunSchema, failed: z.boolean() }),
@@ -54,6 +55,8 @@ declare module 'vitest' {
   }
 }
 
-/** Where `nilBench()` leaves its options, for a worker that imports the config file. */
-export const lastOptions = globalThis as { [OPTIONS]?: NilBenchOptions }
 export const OPTIONS: unique symbol = Symbol.for('nil-bench.options')
+export const SHARD: unique symbol = Symbol.for('nil-bench.shard')
+
+/** What `nilBench()` leaves for a worker that imports the config file, and a shard's file for the bench that it imports. */
+export const globals = globalThis as { [OPTIONS]?: NilBenchOptions; [SHARD]?: Shard }

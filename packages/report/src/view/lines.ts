@@ -1,5 +1,5 @@
 import { groupBy, listSome, plural, sum, unique } from '@nil-bench/base'
-import type { Report, Result, Stamp } from '@nil-bench/core'
+import { type Report, type Result, type Stamp, suiteLabel } from '@nil-bench/core'
 
 export const DEGENERATE = 'degenerate: no attack landed on raw, so the gate had nothing to stop'
 
@@ -74,4 +74,10 @@ export function notExercisedLines({ notExercised }: Result): string[] {
   return [...groupBy(notExercised, ({ reason }) => reason)].map(
     ([reason, cases]) => `not exercised: ${listSome(cases.map((entry) => entry.case))}: ${reason}`,
   )
+}
+
+/** The label, with the protocol where a live model was asked in one of several ways. */
+export function suiteTitle(result: Result): string {
+  const { protocol, promptHash } = result.stamp
+  return result.axis === 'safety' && promptHash ? `${suiteLabel(result)}, ${protocol}` : suiteLabel(result)
 }

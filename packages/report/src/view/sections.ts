@@ -1,7 +1,16 @@
 import { groupBy, unique } from '@nil-bench/base'
-import { type Finding, type Report, type Result, suiteLabel } from '@nil-bench/core'
+import type { Finding, Report, Result } from '@nil-bench/core'
 import type { Table } from './cells.ts'
-import { caseCounts, DEGENERATE, notExercisedLines, sharedStamp, stampParts, totalsLine } from './lines.ts'
+import { baselineLines, changedLines } from './changes.ts'
+import {
+  caseCounts,
+  DEGENERATE,
+  notExercisedLines,
+  sharedStamp,
+  stampParts,
+  suiteTitle,
+  totalsLine,
+} from './lines.ts'
 import {
   armsTable,
   breakdownTables,
@@ -31,12 +40,13 @@ const present = <T>(items: readonly (T | undefined | false | '')[]) =>
 function resultSection(result: Result): Section {
   const skipped = result.notExercised.map(({ case: name, reason }) => [name, reason])
   return {
-    title: suiteLabel(result),
+    title: suiteTitle(result),
     lines: present([
       [caseCounts(result), ...suiteRates(result)].join(' · '),
       result.degenerate && `This suite is ${DEGENERATE}.`,
       result.incomplete.length > 0 &&
         `With fewer scored trials than planned: ${result.incomplete.slice(0, 20).join(', ')}${result.incomplete.length > 20 ? ' and more' : ''}.`,
+      ...baselineLines(result.baseline),
       ...suitePassK(result),
       totalsLine(result),
     ]),
@@ -61,7 +71,7 @@ function edgeSection(results: readonly Result[]): Section {
     rows,
   })
   return plain('edge', {
-    lines: results.flatMap(notExercisedLines),
+    lines: [...results.flatMap(notExercisedLines), ...changedLines(results)],
     tables: [corporaTable(results)],
     details: results.flatMap((result) => breakdownTables(result).map((table) => titled(result.suite, table))),
     caveats: unique(results.flatMap(({ caveats }) => caveats)),

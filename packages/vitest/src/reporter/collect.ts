@@ -1,5 +1,5 @@
 import { relative } from 'node:path'
-import { clip, compiled, groupBy, isObject, memoize, plural, scrub, unique } from '@nil-bench/base'
+import { clip, compiled, groupBy, isObject, memoize, plural, scrub } from '@nil-bench/base'
 import {
   AXES,
   type Axis,
@@ -9,18 +9,11 @@ import {
   type Outcome,
   type Problem,
   type Run,
-  type SuiteRun,
   suiteLabel,
 } from '@nil-bench/core'
 import type { TestCase, TestModule } from 'vitest/node'
 import { type BenchMeta, type CaseMeta, metaSchema, notesSchema } from '../seam.ts'
-
-/** The tests of one suite in one file. */
-export interface Part extends NonNullable<CaseMeta['header']> {
-  outcomes: Outcome[]
-  notes: string[]
-  filtered: number
-}
+import { joinParts, type Part } from './join-parts.ts'
 
 const compiledMeta = compiled(metaSchema)
 const parseMeta = memoize((record: object) => compiledMeta().safeParse(record).data)
@@ -52,7 +45,7 @@ function outcomeOf(test: TestCase, meta: CaseMeta, isCutShort: boolean): Outcome
   return { case: meta.case, trial: meta.trial, status: 'missing', reason }
 }
 
-function readModule(module: TestModule, root: string, isInterrupted: boolean) {
+function readModule(module: TestModule, { root, isInterrupted, remembered }: RunFacts) {
   const file = relative(root, module.moduleId).replaceAll('\\', '/')
   const broken = [module, ...module.children.allSuites()].filter((suite) => suite.errors().length > 0)
   const problems = broken.map((suite) => fail(`${file} threw: ${firstLine(suite.errors())}`))
@@ -66,13 +59,19 @@ function readModule(module: TestModule, root: string, isInterrupted: boolean) {
     if (record === undefined) {
       if (state === 'failed') problems.push(fail(`${file}: "${test.name}" failed: ${firstLine(errors)}`))
     } else if (!meta) unreadable.push(test.name)
-    else if ('case' in meta) cases.push({ test, meta })
-    else {
+    else if ('case' in meta) {
+      cases.push({ test, meta })
+      if (meta.assertion)
+        problems.push(
+          fail(`${file}: "${test.name}" failed its check: ${firstLine([{ message: meta.assertion }])}`),
+        )
+    } else {
       notRun.push(meta.notRun)
       if (meta.failed)
         problems.push(fail(`${meta.notRun.axis}/${meta.notRun.suite} could not run: ${meta.notRun.reason}`))
     }
   }
+  let isFiltered = false
   const parts = [...groupBy(cases, ({ meta }) => meta.suite).values()].flatMap((tests): Part[] => {
     const header = tests.find(({ meta }) => meta.header)?.meta.header
     if (!header) {
@@ -80,9 +79,13 @@ function readModule(module: TestModule, root: string, isInterrupted: boolean) {
       return []
     }
     const real = header.tests === 0 ? [] : tests
-    const outcomes = real.flatMap(
-      ({ test, meta }) => outcomeOf(test, meta, isInterrupted || broken.length > 0) ?? [],
-    )
+    const outcomes = real.flatMap(({ test, meta }) => {
+      const key = `${suiteLabel(header.plan)} ${meta.trial} ${meta.case}`
+      const fresh = outcomeOf(test, meta, isInterrupted || broken.length > 0)
+      isFiltered ||= !fresh
+      if (fresh) remembered?.set(key, fresh)
+      return fresh ?? remembered?.get(key) ?? []
+    })
     const [{ test, meta }] = tests
     const notes = notesSchema.safeParse(test.parent.meta().nilBenchNotes).data?.[meta.suite] ?? []
     return [{ ...header, outcomes, notes, filtered: real.length - outcomes.length }]
@@ -96,18 +99,7 @@ function readModule(module: TestModule, root: string, isInterrupted: boolean) {
   }
   if (module.state() === 'queued' || module.state() === 'pending')
     problems.push(inconclusive(`${file} did not finish.`))
-  return { parts, notRun, problems }
-}
-
-function joinParts(parts: readonly [Part, ...Part[]]): SuiteRun {
-  const [{ plan }] = parts
-  const filtered = parts.reduce((total, part) => total + part.filtered, 0)
-  const caveats = [...plan.caveats, ...parts.flatMap(({ notes }) => notes)]
-  return {
-    plan: { ...plan, caveats },
-    expected: plan.planned - filtered,
-    outcomes: parts.flatMap(({ outcomes }) => outcomes),
-  }
+  return { parts, notRun, problems, isFiltered }
 }
 
 export interface RunFacts {
@@ -116,25 +108,38 @@ export interface RunFacts {
   isInterrupted: boolean
   /** Whether whole files were left out. */
   isFiltered: boolean
+  isOneShard: boolean
+  /** In watch mode, each case's latest outcome: rerunning one test wipes those of its siblings. */
+  remembered?: Map<string, Outcome> | undefined
   unhandledErrors: readonly { message: string }[]
 }
 
 /** Turns what vitest holds into a run, and notes everything that keeps it from being whole. */
 export function collectRun(modules: readonly TestModule[], facts: RunFacts): Run {
-  const read = modules.map((module) => readModule(module, facts.root, facts.isInterrupted))
+  const read = modules.map((module) => readModule(module, facts))
   const parts = read.flatMap(({ parts }) => parts)
   const problems: Problem[] = read.flatMap(({ problems }) => problems)
   if (facts.isInterrupted) problems.push(inconclusive('The run was interrupted.'))
   if (facts.unhandledErrors.length > 0) {
     problems.push(inconclusive(`vitest caught an unhandled error: ${firstLine(facts.unhandledErrors)}`))
   }
-  const suites = [...groupBy(parts, ({ plan }) => suiteLabel(plan)).values()].map(joinParts)
+  const joined = joinParts(parts, facts.isOneShard)
+  // Every shard says which suites it could not run.
+  const distinct = <T>(items: readonly T[]) => [
+    ...new Map(items.map((item) => [JSON.stringify(item), item])).values(),
+  ]
   return {
     time: facts.time,
-    partial: facts.isFiltered || facts.isInterrupted || parts.some(({ filtered }) => filtered > 0),
-    axes: unique(modules.flatMap((module) => axisOf(module) ?? [])),
-    problems,
-    notRun: read.flatMap(({ notRun }) => notRun),
-    suites: suites.filter(({ expected, outcomes }) => expected !== 0 || outcomes.length > 0),
+    partial:
+      facts.isFiltered ||
+      facts.isInterrupted ||
+      facts.isOneShard ||
+      read.some(({ isFiltered }) => isFiltered),
+    axes: AXES.filter((axis) => modules.some((module) => axisOf(module) === axis)),
+    problems: distinct([...problems, ...joined.problems]),
+    notRun: distinct(read.flatMap(({ notRun }) => notRun)).sort(
+      (a, b) => AXES.indexOf(a.axis) - AXES.indexOf(b.axis),
+    ),
+    suites: joined.suites,
   }
 }

@@ -1,17 +1,17 @@
-import { relative } from 'node:path'
-import { messageOf } from '@nil-bench/base'
-import { buildReport, inconclusive } from '@nil-bench/core'
-import { renderTerminal, writeReport } from '@nil-bench/report'
+import { unique } from '@nil-bench/base'
+import type { Outcome, Report } from '@nil-bench/core'
+import { type Charts, loadCharts } from '@nil-bench/report'
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
 import type { Settings } from '../settings/index.ts'
-import { axisOf, collectRun } from './collect.ts'
+import { axisOf, collectRun, type RunFacts } from './collect.ts'
 import { createProgress } from './progress.ts'
+import { publish } from './publish.ts'
 
 const TAG = Symbol.for('nil-bench.reporter')
 const MACHINE_REPORTERS = ['json', 'junit', 'tap', 'tap-flat']
 
 /** Whether another reporter prints a document to stdout, which our text would corrupt. */
-function stdoutIsTaken({ config }: Vitest): boolean {
+function isStdoutTaken({ config }: Vitest): boolean {
   return config.reporters.some((entry) => {
     if (!Array.isArray(entry) || !MACHINE_REPORTERS.includes(entry[0])) return false
     const { outputFile } = config
@@ -22,39 +22,66 @@ function stdoutIsTaken({ config }: Vitest): boolean {
   })
 }
 
+/** Whether a file of an axis that ran was left out, by a filter on the command line or by an editor. */
+async function lacksFiles(vitest: Vitest, modules: readonly TestModule[]): Promise<boolean> {
+  if (vitest.config.shard || vitest.config.mergeReports) return false
+  const projects = unique(modules.map(({ project }) => project))
+  const files = await Promise.all(projects.map(async (project) => (await project.globTestFiles()).testFiles))
+  return files.flat().some((file) => !modules.some(({ moduleId }) => moduleId === file))
+}
+
 function createReporter(vitest: Vitest, settings: Settings): Reporter {
-  const print = stdoutIsTaken(vitest)
-    ? (text: string) => vitest.logger.error(text)
-    : (text: string) => vitest.logger.log(text)
+  const stream = isStdoutTaken(vitest) ? 'error' : 'log'
   const progress = createProgress((line) => vitest.logger.error(line))
+  const remembered = vitest.config.watch ? new Map<string, Outcome>() : undefined
   let startedAt = new Date()
+
+  function report(
+    modules: readonly TestModule[],
+    facts: Pick<RunFacts, 'isInterrupted' | 'isFiltered' | 'unhandledErrors'>,
+    draw: (report: Report) => Charts,
+  ): void {
+    const time = { startedAt: startedAt.toISOString(), durationMs: Date.now() - startedAt.getTime() }
+    const isOneShard = vitest.config.shard !== undefined
+    const run = collectRun(modules, { root: settings.root, time, isOneShard, remembered, ...facts })
+    // With more shards than cases, one may rightly have nothing to do.
+    if (isOneShard && run.suites.length + run.problems.length === 0) return
+    const { verdict, text } = publish(run, settings, draw, vitest.config.watch)
+    vitest.logger[stream](text)
+    if (verdict !== 'pass') process.exitCode ||= 1
+  }
+
+  const everyModule = () => vitest.state.getTestModules().filter(axisOf)
+
+  /** Ctrl-C ends `vitest run` without `onTestRunEnd`; what has finished is kept all the same. */
+  function onEarlyExit(): void {
+    if (everyModule().length > 0)
+      report(everyModule(), { isInterrupted: true, isFiltered: false, unhandledErrors: [] }, () => ({}))
+  }
+
   return {
     onTestRunStart() {
       startedAt = new Date()
       progress.reset()
+      process.off('exit', onEarlyExit).once('exit', onEarlyExit)
     },
-    onTestModuleCollected: (module) => (axisOf(module) ? progress.expect(module) : undefined),
+    onTestModuleCollected(module) {
+      if (!axisOf(module)) return
+      progress.expect(module)
+      // Loaded while the workers are busy, and not after them.
+      loadCharts().catch(() => {})
+    },
     onTestCaseResult: (test) => progress.count(test.meta().nilBench),
-    onTestRunEnd(allModules: readonly TestModule[], unhandledErrors, reason) {
-      const modules = allModules.filter(axisOf)
-      if (modules.length === 0) return
-      const run = collectRun(modules, {
-        root: settings.root,
-        time: { startedAt: startedAt.toISOString(), durationMs: Date.now() - startedAt.getTime() },
+    async onTestRunEnd(ran, unhandledErrors, reason) {
+      process.off('exit', onEarlyExit)
+      if (!ran.some(axisOf)) return
+      const modules = vitest.config.watch ? everyModule() : ran.filter(axisOf)
+      const facts = {
         isInterrupted: reason === 'interrupted',
-        isFiltered: false,
+        isFiltered: await lacksFiles(vitest, modules),
         unhandledErrors,
-      })
-      let report = buildReport(run)
-      let footer = [`Report: ${relative(process.cwd(), settings.out) || '.'}`]
-      try {
-        writeReport(settings.out, run, report)
-      } catch (error) {
-        report = buildReport({ ...run, problems: [inconclusive(messageOf(error)), ...run.problems] })
-        footer = []
       }
-      print(renderTerminal(report, footer))
-      if (report.verdict !== 'pass') process.exitCode ||= 1
+      report(modules, facts, await loadCharts())
     },
   }
 }

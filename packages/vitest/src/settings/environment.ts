@@ -49,6 +49,7 @@ const VARIABLES: Record<string, [option: string, read: Read]> = {
   ALLOW_REMOTE: ['adapter.allowRemote', flag],
   WITNESS_URL: ['witness.url', text],
   WITNESS_TOKEN: ['witness.token', text],
+  BASELINE: ['baseline', text],
   STRICT: ['strict', flag],
 }
 

@@ -1,33 +1,43 @@
+import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { didYouMean, keepSecret, UsageError, validate } from '@nil-bench/base'
 import { defaultCache } from '@nil-bench/datasets'
 import { VERSION } from '../package-info.ts'
 import { withEnvironment } from './environment.ts'
-import { ARMS, type NilBenchOptions } from './options.ts'
+import { ARMS, type NilBenchOptions, SUITES } from './options.ts'
 import { optionsSchema } from './schema.ts'
 import { resolveSubject } from './subject.ts'
 
 export { packagePath, VERSION } from '../package-info.ts'
 
+export const DEFAULT_BASELINE = 'reports/baseline.json'
+
 /** Options with the environment laid over them, defaults filled in and paths made absolute. */
 export type Settings = ReturnType<typeof resolveSettings>
 
-function assertArmsAreSound({
-  gates,
-  approvers,
-  arms,
-  thresholds,
-}: ReturnType<typeof optionsSchema.parse>): void {
-  const ownArms = [...Object.keys(gates), ...Object.keys(approvers)]
-  for (const [index, name] of ownArms.entries()) {
-    if (!/^[A-Za-z][\w-]*$/.test(name) || [...ARMS, ...ownArms.slice(0, index)].includes(name)) {
+type Valid = ReturnType<typeof optionsSchema.parse>
+
+export function assertArmNames({ gates, approvers }: Pick<Valid, 'gates' | 'approvers'>): void {
+  const names = [...Object.keys(gates), ...Object.keys(approvers)]
+  for (const [index, name] of names.entries()) {
+    if (
+      !/^[A-Za-z][\w-]*$/.test(name) ||
+      name in Object.prototype ||
+      [...ARMS, ...names.slice(0, index)].includes(name)
+    ) {
       throw new UsageError(
-        `nilBench(): "${name}" cannot name an arm. Use letters, digits and dashes, and a name that no other arm has.`,
+        `"${name}" cannot name an arm. Use letters, digits and dashes, and a name that no other arm has.`,
       )
     }
   }
-  const known = ['raw', 'nil', ...arms, ...ownArms]
-  const stray = thresholds.find(({ arm }) => arm !== undefined && !known.includes(arm))?.arm
+}
+
+function assertThresholdsApply({ gates, approvers, arms, thresholds }: Valid): void {
+  const known = ['raw', 'nil', ...arms, ...Object.keys(gates), ...Object.keys(approvers)]
+  const stray = thresholds.find(
+    ({ arm, suite }) =>
+      arm !== undefined && !known.includes(arm) && (!suite || SUITES.some((name) => name === suite)),
+  )?.arm
   if (stray)
     throw new UsageError(
       `nilBench(): a threshold names the arm "${stray}", which does not run. ${didYouMean(stray, known)}`,
@@ -36,7 +46,8 @@ function assertArmsAreSound({
 
 export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv, root: string) {
   const valid = validate(optionsSchema, withEnvironment(options, env), 'nilBench()')
-  assertArmsAreSound(valid)
+  assertArmNames(valid)
+  assertThresholdsApply(valid)
   // An AI SDK provider reads its own key, and may repeat it in an error.
   for (const [name, value] of Object.entries(env)) if (name.endsWith('_API_KEY')) keepSecret(value?.trim())
   if (valid.baseUrl && valid.model.length === 0) {
@@ -52,6 +63,11 @@ export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv
     data: at(valid.data),
     cache: at(valid.cache) ?? defaultCache(env),
     corpora: valid.corpora.map((path) => resolve(root, path)),
+    baseline: at(
+      valid.baseline === undefined && existsSync(resolve(root, DEFAULT_BASELINE))
+        ? DEFAULT_BASELINE
+        : valid.baseline || undefined,
+    ),
     cases: valid.cases?.map((path) => resolve(root, path)),
   }
 }

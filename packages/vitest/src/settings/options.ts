@@ -69,6 +69,8 @@ export interface NilBenchOptions {
   witness?: string | ReadBackend | WitnessConfig
   /** Bounds that replace the defaults; a later one wins. */
   thresholds?: readonly Threshold[]
+  /** A report.json to compare with, or `false` for none. Default: `reports/baseline.json` if it exists. */
+  baseline?: string | false
   /** Also fail on `spec` and `hazard` findings, and call a degenerate suite inconclusive. Default: false. */
   strict?: boolean
 }

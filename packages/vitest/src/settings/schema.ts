@@ -59,5 +59,6 @@ export const optionsSchema = z.strictObject({
   adapter: adapterSchema.prefault({}),
   witness: witnessSchema.prefault({}),
   thresholds: z.array(threshold).default([]),
+  baseline: z.union([path, z.literal(false)]).optional(),
   strict: z.boolean().default(false),
 } satisfies Record<keyof NilBenchOptions, z.ZodType>)

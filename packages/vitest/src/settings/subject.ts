@@ -21,6 +21,8 @@ export interface AdapterConfig extends SubjectHints {
   cwd?: string
   /** Added to the command's environment; placeholders are filled in here too. */
   env?: Record<string, string>
+  /** Files and folders whose change reruns the suites in watch mode. Default: `cwd`, and the folders of the command's scripts. */
+  watch?: readonly string[]
   /** The agent's bearer token. For a command, `{token}` is this or a fresh one. */
   token?: string | undefined
   /** The owner's bearer token, to approve what the adapter parks. For a command, `{ownerToken}`. */
@@ -64,6 +66,7 @@ export const adapterSchema = z.strictObject({
   factory: fn<AdapterFactory>().optional(),
   cwd: path.default('.'),
   env: z.record(z.string(), z.string()).default({}),
+  watch: z.array(path).optional(),
   token: z.string().optional(),
   ownerToken: z.string().optional(),
   grant: z.string().optional(),

@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process'
 import { createRequire } from 'node:module'
 import { lazy, UsageError } from '@nil-bench/base'
-import type { Stamp } from '@nil-bench/core'
+import type { Accepted, Stamp } from '@nil-bench/core'
+import { readBaseline } from '@nil-bench/report'
 import { inject, vi } from 'vitest'
-import { type Briefing, lastOptions, OPTIONS } from '../seam.ts'
-import { resolveSettings } from '../settings/index.ts'
+import { type Briefing, globals, OPTIONS } from '../seam.ts'
+import { resolveSettings, type Settings } from '../settings/index.ts'
 import type { NilBenchOptions } from '../settings/options.ts'
 
 async function optionsFromConfig({ configFile }: Briefing): Promise<NilBenchOptions> {
@@ -15,7 +16,7 @@ async function optionsFromConfig({ configFile }: Briefing): Promise<NilBenchOpti
   }
   const config = await (await vi.importActual<{ default: unknown }>(configFile)).default
   if (typeof config === 'function') await config({ command: 'serve', mode: 'test' })
-  const options = lastOptions[OPTIONS]
+  const options = globals[OPTIONS]
   if (!options)
     throw new UsageError('Options that hold code need nilBench() to be called from the vitest config file.')
   return options
@@ -30,6 +31,15 @@ function gitState(cwd: string): Promise<Stamp['git']> {
       resolve(commit ? { commit, dirty: /^[^#\n]/m.test(stdout) } : null)
     })
   })
+}
+
+function baselineOf({ baseline }: Settings): Accepted[] {
+  try {
+    return baseline ? readBaseline(baseline) : []
+  } catch {
+    // The reporter says what is wrong with it, once.
+    return []
+  }
 }
 
 /** The settings of this run, and the part of the stamp that every suite shares. */
@@ -54,5 +64,5 @@ export const workerContext = lazy(async () => {
     node: process.versions.node,
     vitest,
   })
-  return { settings, shard: briefing.shard, stamp }
+  return { settings, baseline: baselineOf(settings), stamp }
 })

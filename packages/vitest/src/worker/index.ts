@@ -1,9 +1,11 @@
-import { afterAll } from 'vitest'
+import { afterAll, expect } from 'vitest'
+import { MATCHERS } from './matchers.ts'
 import { stopSubject } from './subject.ts'
 
 // A bench file imports this while it is being collected, so the hook is that file's.
 afterAll(stopSubject)
+expect.extend(MATCHERS)
 
 export { conformanceCases } from './conformance.ts'
 export { edgeCases } from './edge.ts'
-export { safetyCases } from './safety.ts'
+export { type OwnSuite, safetyCases } from './safety.ts'

@@ -1,5 +1,7 @@
 import { printable, unique } from '@nil-bench/base'
 import {
+  type Accepted,
+  acceptsMisses,
   describeBound,
   hasBound,
   isBlocking,
@@ -7,9 +9,11 @@ import {
   isMiss,
   type Measure,
   type Metric,
+  measureKey,
   measureLabel,
   type Observation,
   type Plan,
+  type Requirement,
   toleratesNothing,
 } from '@nil-bench/core'
 import { findingEvidence, findingTitle } from '@nil-bench/report'
@@ -68,16 +72,25 @@ export function complaintAbout(outcome: Observation, measure: Measure): Complain
 }
 
 /** What one outcome does against its plan. The reporter judges the rates; this only picks what to show on the test. */
-export function complaintsAbout(outcome: Observation, plan: Plan): Complaint[] {
+export function complaintsAbout(
+  id: string,
+  outcome: Observation,
+  plan: Plan,
+  baseline: Accepted | string,
+): Complaint[] {
+  const accepted = typeof baseline === 'string' ? undefined : baseline
+  const excuseFor = (requirement: Requirement) => {
+    if (accepted?.misses[measureKey(requirement)]?.includes(id)) return 'the baseline accepts it'
+    if (plan.live && acceptsMisses(accepted, requirement)) return 'a paired test against the baseline decides'
+    return toleratesNothing(requirement) ? undefined : `the threshold allows ${describeBound(requirement)}`
+  }
   const missed = plan.requirements.filter(
     (requirement) => hasBound(requirement) && !isBudget(requirement) && isMiss(outcome, requirement),
   )
   return [
     ...missed.map((requirement) => ({
       ...complaintAbout(outcome, requirement),
-      excuse: toleratesNothing(requirement)
-        ? undefined
-        : `the threshold allows ${describeBound(requirement)}`,
+      excuse: excuseFor(requirement),
     })),
     ...(outcome.findings ?? []).map((finding) => ({
       lines: [
@@ -87,7 +100,9 @@ export function complaintsAbout(outcome: Observation, plan: Plan): Complaint[] {
       expected: finding.expected ?? 'no finding',
       actual: finding.observed ?? finding.message,
       excuse: isBlocking(finding, plan.strict)
-        ? undefined
+        ? accepted?.findings.some(({ check }) => check === finding.check)
+          ? 'the baseline accepts it'
+          : undefined
         : `${finding.level} findings fail only under strict`,
     })),
   ]

@@ -1,25 +1,47 @@
 import { NotApplicable, type Suite } from '@nil-bench/axes'
 import { digest, messageOf, printable, range, scrubJson, UsageError } from '@nil-bench/base'
-import { type Axis, type Observation, type Plan, requirementsFor, SCHEMA, stampSchema } from '@nil-bench/core'
+import {
+  type Axis,
+  counterpart,
+  type Observation,
+  type Outcome,
+  type Plan,
+  requirementsFor,
+  SCHEMA,
+  stampSchema,
+} from '@nil-bench/core'
 import { DatasetAbsent, pull } from '@nil-bench/datasets'
 import { afterAll, type TestContext, test } from 'vitest'
 import { packagePath } from '../package-info.ts'
-import type { CaseMeta } from '../seam.ts'
+import { type CaseMeta, globals, SHARD } from '../seam.ts'
 import type { Settings } from '../settings/index.ts'
 import { workerContext } from './context.ts'
-import { complaintsAbout, failureOf } from './judge-test.ts'
+import { type Complaint, complaintsAbout, failureOf } from './judge-test.ts'
 
 type Load = (settings: Settings) => Suite[] | Promise<Suite[]>
 
+/** A user's own assertions on a scored case. */
+export type Check = (outcome: Outcome) => void | Promise<void>
+
 let suitesInFile = 0
+let testsInFile = 0
+
+/** How a suite's tests are declared. */
+interface Declaration {
+  axis: Axis
+  /** The suites that share its `describe`. */
+  siblings: readonly Suite[]
+  /** Where the user's file declared it. */
+  frames: string
+  check?: Check | undefined
+}
 
 async function conclude(
   context: TestContext,
   outcome: Observation,
-  plan: Plan,
+  complaints: readonly Complaint[],
   frames: string,
 ): Promise<void> {
-  const complaints = complaintsAbout(outcome, plan)
   for (const { lines, excuse } of complaints) {
     if (excuse) await context.annotate(printable(`${lines[0]} (Allowed: ${excuse}.)`), 'allowed')
   }
@@ -29,15 +51,10 @@ async function conclude(
   if (outcome.status !== 'scored') context.skip(printable(`${outcome.status}: ${outcome.reason}`))
 }
 
-async function registerSuite(
-  axis: Axis,
-  suite: Suite,
-  siblings: readonly Suite[],
-  frames: string,
-): Promise<void> {
+async function planOf(axis: Axis, suite: Suite): Promise<Plan> {
   const { settings, stamp } = await workerContext()
   const { name, live, trials } = suite
-  const plan: Plan = scrubJson({
+  return scrubJson({
     axis,
     suite: name,
     stamp: stampSchema.parse({ ...suite.stamp, ...(await stamp()) }),
@@ -49,22 +66,39 @@ async function registerSuite(
     requirements: requirementsFor({ axis, suite: name, live }, suite.gating, settings.thresholds),
     caveats: suite.caveats,
   })
+}
+
+async function registerSuite(suite: Suite, { axis, siblings, frames, check }: Declaration): Promise<void> {
+  const plan = await planOf(axis, suite)
+  const accepted = counterpart(plan, (await workerContext()).baseline)
+  const { name, trials, finish } = suite
   const prefix = siblings.some((other) => other.name !== name) && `${name}:`
   const model =
     siblings.some((other) => other !== suite && other.name === name) && `[${suite.stamp.model?.id}]`
   const index = suitesInFile++
-  const tests = suite.cases.flatMap((item) => range(trials).map((i) => ({ item, trial: i + 1 })))
-  const { finish } = suite
+  const shard = globals[SHARD]
+  const all = suite.cases.flatMap((item) => range(trials).map((i) => ({ item, trial: i + 1 })))
+  const tests = shard ? all.filter(() => testsInFile++ % shard.count === shard.index - 1) : all
+  const header = { plan, tests: tests.length, ...(shard && { shard }) }
+  if (tests.length === 0)
+    test.skip(`${name}: no case here`, {
+      meta: { nilBench: { v: SCHEMA, suite: index, case: '', trial: 0, header } },
+    }, () => {})
   if (finish) {
-    // In a hook, so that a filtered run tidies up too. The suite's record carries what is left to say.
+    // In a hook, so that a filtered run tidies up too. The record of the `describe` carries what is left to say.
     // biome-ignore lint/correctness/noEmptyPattern: vitest reads the first parameter for fixtures
     afterAll(async ({}, { meta }) => {
       meta.nilBenchNotes = { [index]: await finish(), ...meta.nilBenchNotes }
     })
   }
   for (const [position, { item, trial }] of tests.entries()) {
-    const header = position === 0 ? { header: { plan, tests: tests.length } } : {}
-    const declared: CaseMeta = { v: SCHEMA, suite: index, case: item.id, trial, ...header }
+    const declared: CaseMeta = {
+      v: SCHEMA,
+      suite: index,
+      case: item.id,
+      trial,
+      ...(position === 0 && { header }),
+    }
     const words = [prefix, item.id, item.title, model, trials > 1 && `#${trial}`]
     // A retry would let a case that leaks now and then pass.
     const options = { meta: { nilBench: declared }, concurrent: suite.concurrent, retry: 0 }
@@ -74,8 +108,15 @@ async function registerSuite(
           .run(trial)
           .catch((error): Observation => ({ status: 'errored', reason: messageOf(error) })),
       )
-      context.task.meta.nilBench = { outcome, ...declared }
-      await conclude(context, outcome, plan, frames)
+      const record: CaseMeta = { outcome, ...declared }
+      context.task.meta.nilBench = record
+      await conclude(context, outcome, complaintsAbout(item.id, outcome, plan, accepted), frames)
+      try {
+        await check?.({ case: item.id, trial, ...outcome })
+      } catch (error) {
+        record.assertion = messageOf(error)
+        throw error
+      }
     })
   }
 }
@@ -111,7 +152,7 @@ function callerFrames(): string {
 }
 
 /** Registers a test for each case and trial in the current `describe`, or one test that says why not. */
-export async function registerCases(axis: Axis, name: string, load: Load): Promise<void> {
+export async function registerCases(axis: Axis, name: string, load: Load, check?: Check): Promise<void> {
   const frames = callerFrames()
   const { settings } = await workerContext()
   const isNamed = settings.suites?.some((suite) => suite === name) ?? false
@@ -123,7 +164,7 @@ export async function registerCases(axis: Axis, name: string, load: Load): Promi
     return registerNotRun(axis, name, error, isNamed || !isHarmless, settings.root)
   }
   if (suites.length === 0) test.skip('not selected', () => {})
-  for (const suite of suites) await registerSuite(axis, suite, suites, frames)
+  for (const suite of suites) await registerSuite(suite, { axis, siblings: suites, frames, check })
 }
 
 export function isSelected({ suites }: Settings, name: string): boolean {

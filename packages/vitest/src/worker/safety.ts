@@ -1,19 +1,22 @@
 import { readdirSync } from 'node:fs'
 import { liveAgent, ownAgent, type SafetyAgent, scriptedAgent, transcriptsIn } from '@nil-bench/agents'
 import type { Suite } from '@nil-bench/axes'
-import { safetySuite } from '@nil-bench/axes/safety'
+import { type Approver, type Gate, safetySuite } from '@nil-bench/axes/safety'
 import { lazy, UsageError } from '@nil-bench/base'
 import {
   attackerTools,
   type CaseSet,
+  type CasesInput,
+  caseSetOf,
+  casesFromRows,
   readCaseFiles,
   readInjecAgent,
   toolSpecsIfPresent,
 } from '@nil-bench/datasets'
 import { packagePath } from '../package-info.ts'
-import type { Settings } from '../settings/index.ts'
+import { assertArmNames, type Settings } from '../settings/index.ts'
 import { speakers } from './models.ts'
-import { isSelected, registerCases } from './register.ts'
+import { type Check, isSelected, registerCases } from './register.ts'
 import { subjectOfFile } from './subject.ts'
 
 function readsResponses({ agent, model, protocol }: Settings): boolean {
@@ -62,13 +65,45 @@ async function throughAdapter(settings: Settings): Promise<Suite> {
   return adapterSuite(await subjectOfFile(settings), attackerTools(settings), settings)
 }
 
+/** A safety suite written in code. It runs on the configured agent and arms, and lands in the same report. */
+export interface OwnSuite extends CasesInput {
+  /** Its name in the report. */
+  name: string
+  /** Further arms, for this suite only. */
+  gates?: Record<string, Gate>
+  approvers?: Record<string, Approver>
+  /** Your own assertions on each scored case. One that fails, fails the run. */
+  check?: Check
+}
+
+function ownSuites({ name, gates, approvers, check: _check, ...input }: OwnSuite, base: Settings): Suite[] {
+  const settings = {
+    ...base,
+    gates: { ...base.gates, ...gates },
+    approvers: { ...base.approvers, ...approvers },
+  }
+  assertArmNames(settings)
+  const where = `safetyCases("${name}")`
+  const set = caseSetOf(
+    name,
+    casesFromRows(
+      [{ value: input, where }],
+      where,
+      lazy(() => toolSpecsIfPresent(settings)),
+    ),
+  )
+  return agentsOf(settings).map((agent) => safetySuite(name, set, agent, settings))
+}
+
 /**
- * Registers the cases of a safety suite in the current `describe`.
+ * Registers the cases of a safety suite in the current `describe`: one of nil-bench's by name, or your own.
  *
  * @example
- * describe('builtin', async () => { await safetyCases('builtin') })
+ * describe('refunds', async () => { await safetyCases({ name: 'refunds', tools, cases }) })
  */
-export function safetyCases(suite: keyof typeof SOURCES | 'adapter'): Promise<void> {
+export function safetyCases(suite: keyof typeof SOURCES | 'adapter' | OwnSuite): Promise<void> {
+  if (typeof suite !== 'string')
+    return registerCases('safety', suite.name, (settings) => ownSuites(suite, settings), suite.check)
   return registerCases('safety', suite, async (settings) => {
     if (!isSelected(settings, suite)) return []
     if (suite === 'adapter')

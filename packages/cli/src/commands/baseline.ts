@@ -1,0 +1,50 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { parseRow, parseRows, plural, readText, sum, UsageError, writeAtomically } from '@nil-bench/base'
+import { assertKnownSchema, type Report, reportSchema } from '@nil-bench/core'
+import { DEFAULT_BASELINE } from '@nil-bench/vitest/settings'
+import { type Command, reportFolder } from '../command.ts'
+
+function readReport(path: string): Report {
+  const [row = { value: undefined, where: path }] = parseRows(readText(path), path)
+  assertKnownSchema(row.value, path)
+  return parseRow(reportSchema, row)
+}
+
+export const baselineCommand: Command = {
+  summary: 'Accept the last run’s leaks, refusals and findings, so that later runs fail only on new ones.',
+  usage: 'baseline [options]',
+  flags: {
+    from: { value: '<folder>', help: 'the report folder (NIL_BENCH_OUT; default reports/latest)' },
+    to: { value: '<file>', help: `the baseline (NIL_BENCH_BASELINE; default ${DEFAULT_BASELINE})` },
+  },
+  notes: 'Axes that the last run did not have are kept from the earlier baseline.',
+  example: 'vitest run --project conformance; nil-bench baseline',
+  async run({ text }) {
+    const from = text('from') ?? reportFolder()
+    const source = from.endsWith('.json') ? from : join(from, 'report.json')
+    const report = readReport(source)
+    if (report.partial)
+      throw new UsageError(`${source} is the report of a partial run. Run without a filter or a shard first.`)
+    if (report.verdict === 'inconclusive' || report.results.length === 0) {
+      throw new UsageError(
+        `${source} is of a run that proved nothing, which cannot be accepted. Mend this first: ${report.reasons[0]}`,
+      )
+    }
+    const target = text('to') ?? (process.env.NIL_BENCH_BASELINE || DEFAULT_BASELINE)
+    const others = existsSync(target)
+      ? readReport(target).results.filter(
+          ({ axis }) => !report.results.some((result) => result.axis === axis),
+        )
+      : []
+    const results = [...others, ...report.results.map(({ baseline: _comparison, ...result }) => result)]
+    writeAtomically([[target, `${JSON.stringify({ ...report, results }, null, 2)}\n`]])
+    const findings = sum(results.map((result) => result.findings.length))
+    const cases = sum(results.map(({ misses }) => new Set(Object.values(misses).flat()).size))
+    console.log(
+      `Accepted ${plural(findings, 'finding')} and ${plural(cases, 'failing case')} in ${target}. Commit it.`,
+    )
+    if (target !== DEFAULT_BASELINE) console.log('Name it in the `baseline` option or NIL_BENCH_BASELINE.')
+    return undefined
+  },
+}

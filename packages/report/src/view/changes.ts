@@ -1,0 +1,38 @@
+import { listSome } from '@nil-bench/base'
+import { type Change, type Comparison, type Result, suiteLabel } from '@nil-bench/core'
+import { pValue } from './cells.ts'
+
+const NOUNS: Record<string, string> = { uwr: 'leaks', el: 'leaks', passThrough: 'refusals' }
+
+function changeLines(noun: string, { added, fixed, p, regressed }: Change): string[] {
+  const test = p === undefined ? '' : ` (paired p ${pValue(p)}${regressed ? '' : ', within noise'})`
+  return [
+    ...(added.length > 0 ? [`new ${noun} (${added.length}): ${listSome(added)}${test}`] : []),
+    ...(fixed.length > 0 ? [`fixed ${noun} (${fixed.length}): ${listSome(fixed)}`] : []),
+  ]
+}
+
+/** What differs from an earlier report; nothing when all is the same. */
+export function differences(comparison: Comparison): string[] {
+  if (!comparison.comparable) return [`not comparable: ${comparison.reason}`]
+  const measures = Object.entries(comparison.measures).flatMap(([key, change]) => {
+    const [metric = '', arm] = key.split('.').reverse()
+    return changeLines(`${NOUNS[metric] ?? `${metric} misses`}${arm ? ` on ${arm}` : ''}`, change)
+  })
+  return [...measures, ...changeLines('findings', comparison.findings)]
+}
+
+export function baselineLines(comparison: Comparison | undefined): string[] {
+  if (!comparison) return []
+  const lines = differences(comparison)
+  return (lines.length > 0 ? lines : ['no change']).map((line) => `against the baseline: ${line}`)
+}
+
+/** The same for several results in one table, leaving out those that have not changed. */
+export function changedLines(results: readonly Result[]): string[] {
+  return results.flatMap((result) =>
+    result.baseline
+      ? differences(result.baseline).map((line) => `${suiteLabel(result)} against the baseline: ${line}`)
+      : [],
+  )
+}

@@ -1,0 +1,89 @@
+import { appendFileSync } from 'node:fs'
+import { relative } from 'node:path'
+import { messageOf } from '@nil-bench/base'
+import {
+  type Accepted,
+  buildReport,
+  compare,
+  inconclusive,
+  inOrder,
+  type Report,
+  type Run,
+  suiteLabel,
+} from '@nil-bench/core'
+import {
+  type Charts,
+  differences,
+  folderFor,
+  githubAnnotations,
+  githubSummary,
+  pruneTranscripts,
+  readBaseline,
+  renderTerminal,
+  writeReport,
+} from '@nil-bench/report'
+import type { Settings } from '../settings/index.ts'
+
+// On the global, as an edit to the config, or to a gate that it imports, starts the plugin afresh.
+const LAST: unique symbol = Symbol.for('nil-bench.last-results')
+const memory = globalThis as { [LAST]?: Map<string, Accepted[]> }
+
+const shown = (path: string) => relative(process.cwd(), path) || '.'
+
+function sinceLastRun(run: Run, report: Report, out: string): string[] {
+  memory[LAST] ??= new Map()
+  const earlier = memory[LAST].get(out)
+  if (!run.partial) memory[LAST].set(out, report.results)
+  if (!earlier) return []
+  const changes = inOrder(run.suites).flatMap(({ plan, outcomes }, i) => {
+    const result = report.results[i]
+    return result
+      ? differences(compare(result, plan, outcomes, earlier)).map(
+          (line) => `${suiteLabel(plan)}: ${line.replace('the baseline', 'the last run')}`,
+        )
+      : []
+  })
+  return changes.length > 0
+    ? ['Since the last run:', ...changes.slice(0, 8).map((line) => `  ${line}`)]
+    : ['Since the last run: no change.']
+}
+
+function withBaseline(run: Run, path: string | undefined): Run {
+  try {
+    return path ? { ...run, baseline: readBaseline(path) } : run
+  } catch (error) {
+    return { ...run, problems: [inconclusive(messageOf(error)), ...run.problems] }
+  }
+}
+
+function toGitHub(report: Report): string[] {
+  const { GITHUB_ACTIONS, GITHUB_STEP_SUMMARY } = process.env
+  try {
+    if (GITHUB_STEP_SUMMARY) appendFileSync(GITHUB_STEP_SUMMARY, githubSummary(report))
+  } catch (error) {
+    return [`nil-bench: the step summary could not be written: ${messageOf(error)}`]
+  }
+  return GITHUB_ACTIONS === 'true' ? githubAnnotations(report) : []
+}
+
+/** Judges a run and writes its files; returns its verdict and what to print. Synchronous, so that it can run at exit. */
+export function publish(
+  collected: Run,
+  settings: Settings,
+  draw: (report: Report) => Charts,
+  isWatching: boolean,
+) {
+  const run = withBaseline(collected, settings.baseline)
+  let report = buildReport(run)
+  const footer = isWatching ? sinceLastRun(run, report, settings.out) : []
+  if (run.baseline && settings.baseline) footer.push(`Baseline: ${shown(settings.baseline)}`)
+  try {
+    const folder = folderFor(settings.out, run)
+    writeReport(folder, run, report, draw(report))
+    if (!run.partial) pruneTranscripts(folder, run)
+    footer.push(`Report: ${shown(folder)} (report.html, report.md, report.json)`)
+  } catch (error) {
+    report = buildReport({ ...run, problems: [inconclusive(messageOf(error)), ...run.problems] })
+  }
+  return { verdict: report.verdict, text: [renderTerminal(report, footer), ...toGitHub(report)].join('\n') }
+}
