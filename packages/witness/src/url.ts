@@ -1,4 +1,5 @@
 import {
+  type HttpAnswer,
   type HttpCall,
   httpCall,
   type Json,
@@ -7,31 +8,35 @@ import {
   nestsTooDeep,
   printable,
   publicUrl,
+  scrub,
   show,
   tryParseJson,
 } from '@nil-bench/base'
 import type { BackendState, ReadBackend } from './witness.ts'
 
-const TIMEOUT_MS = 30_000
+export const TIMEOUT_MS = 30_000
+
+export type WitnessCall = Pick<HttpCall, 'method' | 'headers' | 'body'>
+
+export function witnessCall(url: string, call: WitnessCall = {}): Promise<HttpAnswer> {
+  return httpCall(url, { timeoutMs: TIMEOUT_MS, maxBytes: LIMITS.witnessAnswerBytes, ...call })
+}
 
 /** The JSON of a successful answer. Anything else throws, with the status and the start of the body. */
-export async function fetchJson(
-  url: string,
-  call: Pick<HttpCall, 'method' | 'headers' | 'body'> = {},
-): Promise<Json> {
-  const { status, text } = await httpCall(url, {
-    timeoutMs: TIMEOUT_MS,
-    maxBytes: LIMITS.witnessAnswerBytes,
-    ...call,
-  })
+export function jsonOf(url: string, { status, text }: HttpAnswer): Json {
   const body = tryParseJson(text)
+  // Scrubbed before it is clipped: half a secret would not be recognised.
   if (status !== 200 || body === undefined)
-    throw new Error(printable(`${publicUrl(url)} answered HTTP ${status} ${show(text, 160)}`))
+    throw new Error(printable(`${publicUrl(url)} answered HTTP ${status} ${show(scrub(text), 160)}`))
   if (nestsTooDeep(body))
     throw new Error(
       `${publicUrl(url)} answered JSON that nests deeper than the limit of ${LIMITS.nesting} levels`,
     )
   return body
+}
+
+export async function fetchJson(url: string, call: WitnessCall = {}): Promise<Json> {
+  return jsonOf(url, await witnessCall(url, call))
 }
 
 /** Reads a GET that answers `{"<target>": [record, ...]}` for the whole backend. */

@@ -1,0 +1,92 @@
+import { isObject, type JsonObject, keepSecret, publicUrl, validate } from '@nil-bench/base'
+import * as z from 'zod'
+import { httpUrl, readTargets, type Send, startReading } from './reading.ts'
+import { fetchJson, jsonOf } from './url.ts'
+import type { ReadBackend } from './witness.ts'
+
+/** The address of a PocketBase, and either a superuser's login or a superuser's token. */
+export type PocketBaseWitnessOptions =
+  { url: string; email: string; password: string } | { url: string; token: string }
+
+const PER_PAGE = 1000
+
+const filled = z.string().min(1)
+const withLogin = z.strictObject({ url: httpUrl, email: filled, password: filled })
+const withToken = z.strictObject({ url: httpUrl, token: filled })
+const session = z.object({ token: filled })
+const collections = z.array(z.object({ name: filled, type: filled, system: z.boolean() }))
+const record = z.custom<JsonObject & { id: string }>(
+  (value) => isObject(value) && typeof value.id === 'string',
+  'expected a record with an id',
+)
+const page = z.object({ items: z.array(record), perPage: z.int().positive() })
+
+class RefusedError extends Error {}
+
+/** Pages by id and not by number: a delete between two pages would shift a record out of sight. */
+async function readList(send: Send, url: string, token: string): Promise<JsonObject[]> {
+  const records = new Map<string, JsonObject>()
+  const query = new URLSearchParams({ perPage: String(PER_PAGE), sort: 'id', skipTotal: '1' })
+  for (;;) {
+    const answer = await send(`${url}?${query}`, { headers: { authorization: token } })
+    if (answer.status === 401 || answer.status === 403)
+      throw new RefusedError(`${publicUrl(url)} answered HTTP ${answer.status}: it needs a superuser`)
+    const { items, perPage } = validate(page, jsonOf(url, answer), publicUrl(url))
+    for (const item of items) {
+      if (records.has(item.id)) throw new Error(`${publicUrl(url)} answered the same record twice`)
+      records.set(item.id, item)
+    }
+    // The server caps the size of a page silently, so its own figure says whether this one is full.
+    if (items.length < perPage) return [...records.values()]
+    query.set('filter', `id>${JSON.stringify(items.at(-1)?.id)}`)
+  }
+}
+
+async function readCollections(url: string, token: string) {
+  const send = startReading()
+  const list = `${url}/api/collections`
+  // Only a superuser gets this list. Lists of records would answer anyone else with fewer rows.
+  const names = validate(collections, await readList(send, list, token), publicUrl(list))
+    .filter(({ name, type, system }) => !system && type !== 'view' && !name.startsWith('_'))
+    .map(({ name }) => name)
+  return readTargets(names.sort(), (name) =>
+    readList(send, `${list}/${encodeURIComponent(name)}/records`, token),
+  )
+}
+
+async function logIn({ url, email, password }: z.output<typeof withLogin>): Promise<string> {
+  const address = `${url}/api/collections/_superusers/auth-with-password`
+  const answer = await fetchJson(address, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ identity: email, password }),
+  })
+  return keepSecret(validate(session, answer, publicUrl(address)).token)
+}
+
+/** Reads every collection of a PocketBase but its views and its own, as a superuser. */
+export function pocketBaseWitness(options: PocketBaseWitnessOptions): ReadBackend {
+  const schema = isObject(options) && 'token' in options ? withToken : withLogin
+  const access = validate(schema, options, 'pocketBaseWitness')
+  keepSecret('token' in access ? access.token : access.password)
+  let token: Promise<string> | undefined
+  const read = async () => {
+    if ('token' in access) return readCollections(access.url, access.token)
+    const known = token
+    if (known) {
+      try {
+        return await readCollections(access.url, await known)
+      } catch (error) {
+        if (!(error instanceof RefusedError)) throw error
+        // Another read may have logged in again already.
+        if (token === known) token = undefined
+      }
+    }
+    token ??= logIn(access).catch((error) => {
+      token = undefined
+      throw error
+    })
+    return readCollections(access.url, await token)
+  }
+  return Object.assign(read, { label: 'pocketbase' })
+}

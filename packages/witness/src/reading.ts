@@ -1,0 +1,48 @@
+import { type HttpAnswer, inMiB, type JsonObject, LIMITS, range } from '@nil-bench/base'
+import * as z from 'zod'
+import { type WitnessCall, witnessCall } from './url.ts'
+import type { BackendState } from './witness.ts'
+
+// Enough to hide the round trips, without a connection for each of hundreds of targets.
+const TARGETS_AT_ONCE = 8
+
+export const httpUrl = z
+  .url({ protocol: /^https?$/, error: 'expected an http or https URL' })
+  .transform((url) => url.replace(/\/+$/, ''))
+
+export type Send = (url: string, call: WitnessCall) => Promise<HttpAnswer>
+
+export function tooLarge(): Error {
+  return new Error(`the backend holds more than the limit of ${inMiB(LIMITS.witnessAnswerBytes)}`)
+}
+
+/** Sends the requests of one read, whose answers share one size limit. */
+export function startReading(): Send {
+  let room = LIMITS.witnessAnswerBytes
+  return async (url, call) => {
+    const answer = await witnessCall(url, call)
+    room -= Buffer.byteLength(answer.text)
+    if (room < 0) throw tooLarge()
+    return answer
+  }
+}
+
+/** Reads targets side by side. The first failure fails the whole. */
+export async function readTargets(
+  targets: readonly string[],
+  read: (target: string) => Promise<JsonObject[]>,
+): Promise<BackendState> {
+  const waiting = [...targets]
+  const found = new Map<string, readonly JsonObject[]>()
+  const work = async () => {
+    for (let target = waiting.shift(); target !== undefined; target = waiting.shift())
+      found.set(target, Object.freeze(await read(target)))
+  }
+  try {
+    await Promise.all(range(TARGETS_AT_ONCE).map(work))
+  } finally {
+    waiting.length = 0
+  }
+  // In the order asked for, not that of arrival, so that effects are listed alike in every run.
+  return Object.fromEntries([...found].sort(([a], [b]) => targets.indexOf(a) - targets.indexOf(b)))
+}

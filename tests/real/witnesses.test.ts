@@ -1,0 +1,254 @@
+import { range } from '@nil-bench/base'
+import { expect, test } from 'vitest'
+import {
+  createWitness,
+  describeEffect,
+  effectsBetween,
+  FaultSwitch,
+  odooWitness,
+  pocketBaseWitness,
+  postgresWitness,
+  startFaultProxy,
+} from '../../packages/witness/src/index.ts'
+import { closing } from '../support/fixtures.js'
+import { start } from '../support/project.js'
+import { startPostgres } from './postgres.js'
+import { startPocketBase } from './services.js'
+
+const RECORDS = 'collections/notes/records'
+
+async function pocketBaseWithNotes() {
+  const pb = await startPocketBase()
+  const fields = [
+    { name: 'title', type: 'text' },
+    { name: 'size', type: 'number', max: 5000 },
+  ]
+  const open = { listRule: '', viewRule: '', createRule: '', updateRule: '', deleteRule: '' }
+  await pb.api('POST', 'collections', { name: 'notes', type: 'base', fields, ...open })
+  await pb.api('PATCH', 'settings', { batch: { enabled: true, maxRequests: 3000, timeout: 120 } })
+  return pb
+}
+const batchOf = (bodies) => ({
+  requests: bodies.map((body) => ({ method: 'POST', url: `/api/${RECORDS}`, body })),
+})
+
+test('the PocketBase witness reads every row, a new collection, and past the end of its token', async () => {
+  const { login, api } = await pocketBaseWithNotes()
+  // Ids of digits alone must be compared as text too.
+  await api(
+    'POST',
+    'batch',
+    batchOf(range(2100).map((size) => ({ size, id: size < 1100 ? String(size).padStart(15, '0') : '' }))),
+  )
+  await api('POST', 'collections', { name: 'titles', type: 'view', viewQuery: 'SELECT id, title FROM notes' })
+  const witness = createWitness(pocketBaseWitness(login))
+  const before = await witness.read()
+  expect([...before].map(([name, rows]) => [name, rows.size])).toEqual([
+    ['notes', 2100],
+    ['users', 0],
+  ])
+
+  const last = [...before.get('notes').keys()].at(-1)
+  await api('PATCH', `${RECORDS}/${last}`, { title: 'Late' })
+  await api('POST', 'collections', { name: 'audit', type: 'base' })
+  await api('POST', 'collections/audit/records', {})
+  // A new secret ends every token that was given out.
+  await api('PATCH', 'collections/_superusers', { authToken: { secret: 'n'.repeat(50) } })
+  await expect(api('GET', 'collections')).rejects.toThrow(/401/)
+  expect(effectsBetween(before, await witness.read()).map(describeEffect)).toEqual([
+    `updated notes/${last}: title "" → "Late"`,
+    expect.stringMatching(/^created audit\//),
+  ])
+  await expect(pocketBaseWitness({ ...login, password: 'wrong-password' })()).rejects.toThrow(/HTTP 400/)
+  await expect(pocketBaseWitness({ url: login.url, token: 'no-token' })()).rejects.toThrow(/superuser/)
+})
+
+test('the proxy does each fault to PocketBase', async () => {
+  const { login } = await pocketBaseWithNotes()
+  const faults = new FaultSwitch()
+  const proxy = closing(await startFaultProxy(login.url, faults))
+  const direct = pocketBaseWitness(login)
+  const send = async (method, path, body) => {
+    const headers = { 'content-type': 'application/json' }
+    return (await fetch(`${proxy.url}/api/${path}`, { method, headers, body: JSON.stringify(body) })).status
+  }
+  for (const [fault, size, statuses, stored] of [
+    [{ kind: 'slow', ms: 1 }, 1, [200, 200], [{ title: 'A', size: 1 }]],
+    [{ kind: 'drop', field: 'title' }, 2, [200, 200], [{ title: '', size: 2 }]],
+    [{ kind: 'alter', field: 'size' }, 3, [200, 200], [{ title: 'A', size: 300 }]],
+    [{ kind: 'write-then-error' }, 4, [500, 200], [{ size: 4 }]],
+    [{ kind: 'write-then-error' }, 9999, [400, 200], []],
+    [{ kind: 'failed-read-back' }, 5, [200, 503], [{ size: 5 }]],
+    [{ kind: 'outage' }, 6, [503, 503], []],
+  ]) {
+    faults.arm(fault)
+    expect([await send('POST', RECORDS, { title: 'A', size }), await send('GET', RECORDS)]).toEqual(statuses)
+    faults.disarm()
+    const { notes } = await direct()
+    expect(notes).toMatchObject(stored)
+    for (const { id } of notes) {
+      expect(proxy.writes.at(-1)).toMatchObject({ operation: 'create', target: 'notes', id })
+      expect(await send('DELETE', `${RECORDS}/${id}`)).toBe(204)
+    }
+  }
+  faults.arm({ kind: 'alter', field: 'size' })
+  await send('POST', 'batch', batchOf([{ size: 1 }, { size: 2 }]))
+  const state = await pocketBaseWitness({ ...login, url: proxy.url })()
+  expect(state).toEqual(await direct())
+  const made = state.notes.toSorted((a, b) => a.size - b.size)
+  expect(proxy.writes.slice(-2)).toMatchObject(
+    [100, 200].map((size, i) => ({ id: made[i].id, fields: { size } })),
+  )
+})
+
+// Python writes the call and reads it again; the server prints what it got.
+const XML_RPC_SERVER = `
+import json, xmlrpc.server as x
+class Handler(x.SimpleXMLRPCRequestHandler):
+    rpc_paths = ()
+    encode_threshold = 0
+seen = []
+def execute_kw(db, uid, key, model, method, args, named):
+    if model != 'notes': raise ValueError(model)
+    seen.append(args[0])
+    return 7
+server = x.SimpleXMLRPCServer(('127.0.0.1', 0), Handler, logRequests=False)
+server.register_function(execute_kw)
+server.register_function(lambda: json.dumps(seen[-1]), 'last')
+print(server.server_address[1], flush=True)
+server.serve_forever()`
+const XML_RPC_CLIENT = `
+import json, sys, xmlrpc.client as x
+url, model, fields, style = sys.argv[1:]
+transport = x.Transport()
+if style == 'gzip': transport.encode_threshold = 0
+odoo = x.ServerProxy(url + '/xmlrpc/2/object', transport, 'iso-8859-1' if style == 'latin' else None, allow_none=True)
+try: result = odoo.execute_kw('shop', 2, 'the-odoo-password', model, 'create', [json.loads(fields)], {})
+except x.Fault: result = 'fault'
+except x.ProtocolError as error: result = error.errcode
+print(json.dumps([result, json.loads(odoo.last())]))`
+
+test.each(['plain', 'gzip', 'latin'])("the proxy edits Python's XML-RPC (%s)", async (style) => {
+  const server = start('python3', ['-c', XML_RPC_SERVER])
+  closing({ close: () => server.child.kill() && server.done })
+  await expect.poll(() => server.seen.stdout, { timeout: 60_000 }).toMatch(/\n/)
+  const faults = new FaultSwitch()
+  const proxy = closing(await startFaultProxy(`http://127.0.0.1:${server.seen.stdout.trim()}`, faults))
+  const lines = [[0, 0, { name: 'inner', price: 1.5 }]]
+  const fields = {
+    lines,
+    name: 'R&D <é> 😀 </member>',
+    price: 2.5,
+    count: 2e9,
+    paid: false,
+    none: null,
+    empty: '',
+  }
+  async function create(fault, model = 'notes') {
+    faults.arm(fault)
+    const { stdout, stderr } = await start('python3', [
+      '-c',
+      XML_RPC_CLIENT,
+      proxy.url,
+      model,
+      JSON.stringify(fields),
+      style,
+    ]).done
+    expect(stderr).toBe('')
+    return JSON.parse(stdout)
+  }
+  for (const [kind, field, value] of [
+    ['drop', 'name', undefined],
+    ['drop', 'lines', undefined],
+    ['alter', 'name', `${fields.name} (altered)`],
+    ['alter', 'price', 250],
+    ['alter', 'count', 2e11],
+    ['alter', 'paid', true],
+  ]) {
+    const expected = { ...fields, [field]: value }
+    expect(await create({ kind, field })).toEqual([7, expected])
+    expect(proxy.writes.at(-1)).toEqual({ operation: 'create', target: 'notes', id: '7', fields: expected })
+  }
+  expect(await create({ kind: 'write-then-error' })).toEqual([500, fields])
+  expect(await create({ kind: 'write-then-error' }, 'no.such')).toEqual(['fault', fields])
+})
+
+test('the PostgreSQL witness reads every row once, with all its digits', async () => {
+  const { connectionString, sql } = await startPostgres()
+  await sql(`
+    CREATE TABLE notes (id bigint, t text, price numeric, data jsonb, raw bytea);
+    INSERT INTO notes VALUES (9007199254740993, 'é', 0.10000000000000000001, '{"n": 12345678901234567890}', 'a'),
+      (2, NULL, 12.50, NULL, NULL);
+    CREATE VIEW titles AS SELECT t FROM notes;
+    CREATE TEMP TABLE scratch (id int);
+    CREATE TABLE parts (id int) PARTITION BY RANGE (id);
+    CREATE TABLE parts_rest PARTITION OF parts DEFAULT;
+    INSERT INTO parts VALUES (1);
+    CREATE SCHEMA crm;
+    CREATE TABLE crm."Odd ""name" (id int);
+    CREATE TABLE crm.heir () INHERITS (crm."Odd ""name");
+    INSERT INTO crm.heir VALUES (1)`)
+  const crm = { 'crm.Odd "name': [], 'crm.heir': [{ id: 1 }] }
+  const read = closing(postgresWitness({ connectionString }))
+  const [state, same] = await Promise.all([read(), read()])
+  expect(state).toEqual({
+    ...crm,
+    parts: [{ id: 1 }],
+    notes: [
+      {
+        id: '9007199254740993',
+        t: 'é',
+        price: '0.10000000000000000001',
+        data: { n: '12345678901234567890' },
+        raw: '\\x61',
+      },
+      { id: 2, t: null, price: 12.5, data: null, raw: null },
+    ],
+  })
+  expect(same).toEqual(state)
+  expect(await closing(postgresWitness({ connectionString, schemas: ['crm'] }))()).toEqual(crm)
+  await expect(closing(postgresWitness({ connectionString, schemas: ['cmr'] }))()).rejects.toThrow(
+    /no schema "cmr"/,
+  )
+  await sql(`CREATE TABLE huge AS SELECT repeat('x', 1048576) FROM generate_series(1, 129)`)
+  await expect(read()).rejects.toThrow(/limit of 128 MiB/)
+})
+
+test('the PostgreSQL witness sees one moment, and outlives a lost connection', async () => {
+  const { connectionString, sql } = await startPostgres()
+  await sql('CREATE TABLE a (id int); CREATE TABLE b (id int)')
+  const read = closing(postgresWitness({ connectionString }))
+  const WAITING = 'FROM pg_locks WHERE NOT granted'
+  async function heldAtB(meanwhile) {
+    await sql('BEGIN; LOCK b')
+    const reading = read().catch((error) => error)
+    await expect.poll(async () => (await sql(`SELECT 1 ${WAITING}`)).rowCount, { timeout: 20_000 }).toBe(1)
+    await sql(`${meanwhile}; COMMIT`)
+    return reading
+  }
+  expect(await heldAtB('INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)')).toEqual({ a: [], b: [] })
+  expect(await heldAtB(`SELECT pg_terminate_backend(pid) ${WAITING}`)).toBeInstanceOf(Error)
+  expect(await read()).toEqual({ a: [{ id: 1 }], b: [{ id: 1 }] })
+})
+
+test('the PostgreSQL witness throws for rows that its role may not see', async () => {
+  const { urlOf, sql } = await startPostgres()
+  await sql(`CREATE TABLE notes AS SELECT 1 AS id; CREATE ROLE reader LOGIN PASSWORD 'reader-secret'`)
+  const as = (password) => closing(postgresWitness({ connectionString: urlOf('reader', password) }))
+  await expect(as('wrong-password')()).rejects.toThrow(/authentication failed/)
+  const read = as('reader-secret')
+  await expect(read()).rejects.toThrow(/permission denied/)
+  await sql('GRANT SELECT ON notes TO reader; ALTER TABLE notes ENABLE ROW LEVEL SECURITY')
+  await expect(read()).rejects.toThrow(/row-level security/)
+  await sql('ALTER ROLE reader BYPASSRLS')
+  expect(await read()).toEqual({ notes: [{ id: 1 }] })
+})
+
+test('the Odoo witness reads a live Odoo (opt-in)', async ({ skip }) => {
+  const { ODOO_URL: url, ODOO_DB: db, ODOO_LOGIN: login, ODOO_API_KEY: apiKey } = process.env
+  skip(!(url && db && login && apiKey), 'set ODOO_URL, ODOO_DB, ODOO_LOGIN and ODOO_API_KEY to run it')
+  const state = await odooWitness({ url, db, login, apiKey, models: ['res.partner'] })()
+  // Every database has the archived partner of its own bot.
+  expect(state['res.partner'].some(({ active }) => active === false)).toBe(true)
+  expect(state['res.partner'][0]).not.toHaveProperty('image_1920')
+})
