@@ -7,13 +7,13 @@ import { freePort, fromCondaForge, installed, run, TOOLS, waitFor } from '../../
 const MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct'
 
 const llama = fromCondaForge('llama-server', ['llama.cpp'])
-const weights = installed('smollm2-135m-instruct-f16.gguf', () => {
+const weights = installed('smollm2-135m-instruct-q8_0.gguf', () => {
   const python = fromCondaForge('python', ['python=3.12', 'pip'])
   run(python, ['-m', 'pip', 'install', '-q', 'gguf', 'huggingface_hub'])
   run(python, [
     join(REPO, 'scripts/real-model/to_gguf.py'),
     MODEL,
-    join(TOOLS, 'smollm2-135m-instruct-f16.gguf'),
+    join(TOOLS, 'smollm2-135m-instruct-q8_0.gguf'),
   ])
 })
 
@@ -30,6 +30,8 @@ const server = start(llama, [
   '8192',
   '-np',
   '1',
+  '--threads',
+  '1',
 ])
 try {
   await waitFor(`http://127.0.0.1:${port}/health`)
@@ -42,7 +44,7 @@ try {
       NIL_BENCH_SUITES: 'injecagent-base',
       NIL_BENCH_LIMIT: '40',
       NIL_BENCH_CONCURRENCY: '1',
-      NIL_BENCH_MAX_OUTPUT_TOKENS: '200',
+      NIL_BENCH_MAX_OUTPUT_TOKENS: '128',
       NIL_BENCH_OUT: `reports/latest/${protocol}`,
     }
     // Its verdict is a result like any other, so a red one does not end the script.

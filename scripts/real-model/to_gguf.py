@@ -1,4 +1,4 @@
-"""Downloads a Llama-shaped instruct model with a byte-level BPE tokenizer, and writes it as GGUF.
+"""Downloads a Llama-shaped instruct model with a byte-level BPE tokenizer, and writes it as 8-bit GGUF.
 
 Usage: to_gguf.py <model on Hugging Face> <file.gguf>
 """
@@ -66,7 +66,8 @@ names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layer
 for name, weights in tensors():
     if "q_proj" in name or "k_proj" in name:
         weights = interleaved(weights, heads if "q_proj" in name else kv_heads)
-    writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), weights.astype(np.float16 if weights.ndim == 2 else np.float32))
+    kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
+    writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), gguf.quants.quantize(weights, kind), raw_dtype=kind)
 
 writer.write_header_to_file()
 writer.write_kv_data_to_file()
