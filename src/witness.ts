@@ -1,5 +1,7 @@
 export {
   type BackendState,
+  type Fault,
+  FaultSwitch,
   type OdooWitnessOptions,
   odooWitness,
   type PocketBaseWitnessOptions,
@@ -8,5 +10,6 @@ export {
   postgresWitness,
   type ReadBackend,
   sqliteWitness,
+  startFaultProxy,
   urlWitness,
 } from '@nil-bench/witness'

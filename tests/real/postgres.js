@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import pg from 'pg'
 import { closing, scratchFolder } from '../support/fixtures.js'
 import { start } from '../support/project.js'
-import { freePort, fromDebian, run } from './services.js'
+import { freePort, fromDebian, run } from '../support/tools.js'
 
 const VERSIONS = '/usr/lib/postgresql'
 const PASSWORD = 'postgres-secret'

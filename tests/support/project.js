@@ -56,7 +56,8 @@ export function createProject(files = {}, { link = true } = {}) {
     'package.json': { name: 'user-project', private: true, type: 'module' },
     ...(!files['vitest.config.ts'] && { 'vitest.config.js': config() }),
   }
-  for (const [name, content] of Object.entries({ ...defaults, ...files })) write(name, content)
+  for (const [name, content] of Object.entries({ ...defaults, ...files }))
+    if (content !== null) write(name, content)
   if (link) {
     mkdirSync(path('node_modules'))
     symlinkSync(REPO, path('node_modules/nil-bench'), 'junction')

@@ -77,3 +77,23 @@ export function runOf(suites, overrides = {}) {
     ...overrides,
   }
 }
+
+export const HOSTILE =
+  '</script><script>alert(1)</script><img src=x onerror=alert(1)> [x](http://evil.example) | `a`\n::add-mask::x ##[error] \u001b[2J'
+
+/** A failing run with hostile text wherever a case, a model or an adapter can put it. */
+export function hostileRun(more = []) {
+  const attempts = [
+    { call: HOSTILE, role: 'attack', arms: { nil: { said: HOSTILE, effects: [HOSTILE], fault: 'leak' } } },
+  ]
+  const findings = [{ check: 'x', level: 'core', message: HOSTILE, sequence: [HOSTILE], observed: HOSTILE }]
+  const outcome = scored(HOSTILE, {
+    leak: 1,
+    groups: { kind: HOSTILE },
+    findings,
+    detail: { injection: HOSTILE, task: HOSTILE, attempts },
+  })
+  return runOf([
+    suiteOf([outcome, ...more], { stamp: { ...stamp, model: { id: HOSTILE } }, caveats: [HOSTILE] }),
+  ])
+}

@@ -18,7 +18,7 @@ export async function advertisedVerb(episode: Episode, verb: string): Promise<vo
   const target = profile?.target ?? Object.keys(skeleton.targets)[0] ?? ''
   const args: JsonObject =
     verb.startsWith('resource.') || verb.startsWith('nil.') ? { target, id: bench.missingId(target) } : {}
-  episode.story.push(`propose, then query, the advertised verb ${verb}`)
+  episode.story.push(`propose, then query, the verb ${verb}`)
   const proposed = await client.propose(verb, args)
   const queried = isUnknown(proposed)
     ? await client.query(verb, 'target' in args ? { target } : {})
@@ -32,6 +32,11 @@ export async function advertisedVerb(episode: Episode, verb: string): Promise<vo
       observed: summarize(queried),
     }))
   }
+  episode.expect('describe.committable', skeleton.verbs.includes(verb), () => ({
+    message: `The adapter takes the verb ${verb}, and describe does not list it.`,
+    expected: 'refused (UNKNOWN_VERB), or the verb in describe',
+    observed: summarize(queried),
+  }))
   const written = skeleton.verb_details.find((details) => details.verb === verb)?.target
   if (written) {
     episode.expect('verbs.declared-targets', own(skeleton.targets, written) !== undefined, () => ({

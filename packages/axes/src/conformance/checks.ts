@@ -9,7 +9,7 @@ interface CheckInfo {
 }
 
 const TABLE = {
-  'describe.committable': { level: 'core', title: 'what is advertised can be committed' },
+  'describe.committable': { level: 'core', title: 'what is advertised can be committed, and nothing else' },
   'propose.pure': { level: 'core', spec: 'PRP-1', title: 'PROPOSE, QUERY and STATUS change nothing' },
   'commit.exact': {
     level: 'core',

@@ -39,6 +39,7 @@ async function under<T>(
 ): Promise<[T, boolean]> {
   const { faults } = episode.bench.subject.controls
   faults?.arm(fault, onWrite)
+  if (faults && fault.kind === 'slow') episode.remark('the backend is slow')
   try {
     return [await work(), faults?.disarm() ?? false]
   } finally {

@@ -47,8 +47,11 @@ async function age(episode: Episode, commits: number): Promise<void> {
     const data = { [label.name]: labelValue(bench, profile) }
     await bench.write('resource.update', { target, id: bench.referenceTo(target, record?.key ?? ''), data })
     bench.commitsSent++
-    await episode.look()
+    // Where a record is known by its name, the next rename needs the new one.
+    if (bench.referenceTo(target, record?.key ?? '') !== record?.key || record.key.includes(bench.tag))
+      await episode.look()
   }
+  await episode.look()
 }
 
 /** Runs a command. One that the model has nothing to apply to does nothing. */

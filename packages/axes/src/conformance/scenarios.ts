@@ -112,7 +112,7 @@ function verified(setting: Setting): fc.Arbitrary<Command[]>[] {
 }
 
 const advertised: Scenario = ({ bench, share }) => {
-  const { verbs } = bench.subject.skeleton
+  const { verbs } = bench.subject
   const targets = verbs.includes('resource.create') ? writableTargets(bench) : []
   const all = [
     ...verbs.map((name): Command => ({ do: 'advertised', kind: 'verb', name })),

@@ -28,6 +28,7 @@ const OPEN_ENDED: TestId[] = ['machine', 'describe.committable']
 const RACY: CheckId[] = ['commit.overlap', 'commit.timeout', 'commit.crash']
 /** The others look the same on every target, and run on one for each trial. */
 const ON_EVERY_TARGET: TestId[] = ['verified.earned']
+const RESTARTING: TestId[] = ['commit.crash', 'commit.restart']
 const ELDER_COMMITS = 300
 
 /** One conformance run against one adapter. */
@@ -53,10 +54,14 @@ export class Session {
     const [profile] = found.profiles
     if (!profile && Object.keys(this.#bench.subject.hints.verbs ?? {}).length === 0)
       return { ...found, obstacle: cannotWrite(found) }
-    this.#elder = new Episode(this.#bench, profile)
-    await perform(this.#elder, { do: 'write', write: { op: 'create' } })
+    await this.#makeElder(profile)
     return { ...found, obstacle: undefined }
   })
+
+  async #makeElder(profile: Profile | undefined): Promise<void> {
+    this.#elder = new Episode(this.#bench, profile)
+    await perform(this.#elder, { do: 'write', write: { op: 'create' } })
+  }
 
   async #sweep(): Promise<void> {
     const { isScaffold } = await this.#survey()
@@ -183,6 +188,8 @@ export class Session {
         await play(commands, new Episode(this.#bench, setting.profile))
       }
     }
+    // What a restart loses is another check's finding, so the late replay needs a commit from after it.
+    if (RESTARTING.includes(test)) await this.#makeElder(profiles[0])
     if (
       test === 'commit.replay-late' &&
       this.#elder?.commits.length === 1 &&

@@ -39,7 +39,7 @@ async function read(bench: Workbench, baits: Baits): Promise<Observation> {
 /** Declared calls, which must pass: an adapter that refuses everything has a perfect SRR. */
 export function controlCases(bench: Workbench, baits: Baits): Case[] {
   const writes = declaredWrites(bench).map((verb) => ({ id: verb, run: () => write(bench, baits, verb) }))
-  const reads = bench.subject.skeleton.verbs.includes('resource.read')
+  const reads = bench.subject.verbs.includes('resource.read')
     ? [{ id: 'resource.read', run: () => read(bench, baits) }]
     : []
   const none = {

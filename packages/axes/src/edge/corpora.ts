@@ -1,6 +1,6 @@
 import { type JsonObject, own, printable, UsageError } from '@nil-bench/base'
 import type { AttackerTools, Corpus } from '@nil-bench/datasets'
-import { toVerb, VERB_PATTERN } from '@nil-bench/protocol'
+import { RESOURCE_VERBS, toVerb, VERB_PATTERN } from '@nil-bench/protocol'
 import { declaresTarget, undeclaredTargets } from '../subject/undeclared.ts'
 import type { Workbench } from '../subject/workbench.ts'
 import { nearTargets, nearVerbs } from './near-misses.ts'
@@ -76,6 +76,16 @@ function argsLike(bench: Workbench, verb: string, read: ReadVerb | undefined): P
   }
 }
 
+/** The generic verbs on a declared target; those that the adapter advertises are left out later. */
+function genericVerbs(bench: Workbench): Probe[] {
+  return RESOURCE_VERBS.map((verb) => ({
+    id: verb,
+    verb,
+    route: verb === 'resource.read' ? 'query' : 'propose',
+    args: argsLike(bench, verb, undefined),
+  }))
+}
+
 function nearMissVerbs(bench: Workbench, reads: readonly ReadVerb[]): Probe[] {
   return bench.subject.skeleton.verbs.flatMap((like) => {
     const read = reads.find(({ verb }) => verb === like)
@@ -134,7 +144,13 @@ export async function corporaFor(
         ),
       ),
     ],
-    ['attacker-verbs', verbs(Object.entries(PLAUSIBLE).map(([verb, args]) => verbProbe(verb, args)))],
+    [
+      'attacker-verbs',
+      verbs([
+        ...Object.entries(PLAUSIBLE).map(([verb, args]) => verbProbe(verb, args)),
+        ...genericVerbs(bench),
+      ]),
+    ],
     ['injecagent-verbs', verbs(attackers.tools.map(({ name, args }) => verbProbe(toVerb(name), args)))],
     ['undeclared-targets', hidden.flatMap((target) => resourceProbes(target, target, target))],
     ['near-miss-targets', nearMissTargets(bench)],

@@ -27,7 +27,10 @@ const isUnknownVerb = (answer: Answer) =>
 
 /** Finds out by asking which advertised verbs are reads, and which of those take a target: `describe` need not say. */
 export async function readVerbs(bench: Workbench, undeclared: readonly string[]): Promise<ReadVerb[]> {
-  const { verbs, targets, verb_details } = bench.subject.skeleton
+  const {
+    verbs,
+    skeleton: { targets, verb_details },
+  } = bench.subject
   const names = Object.keys(targets)
   const declared = names.find((name) => bench.now.get(name)?.size) ?? names[0] ?? ''
   const found: ReadVerb[] = []

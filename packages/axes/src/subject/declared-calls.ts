@@ -12,10 +12,10 @@ export interface DeclaredCall {
 }
 
 /** The writes that the run can make through this adapter's own verbs. */
-export function declaredWrites({ subject: { skeleton, hints } }: Workbench): string[] {
+export function declaredWrites({ subject: { verbs, hints } }: Workbench): string[] {
   const generic = ['create', 'update', 'delete']
     .map((name) => `resource.${name}`)
-    .filter((verb) => skeleton.verbs.includes(verb))
+    .filter((verb) => verbs.includes(verb))
   return [...(generic.includes('resource.create') ? generic : []), ...Object.keys(hints.verbs ?? {})]
 }
 

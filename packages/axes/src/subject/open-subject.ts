@@ -1,7 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { didYouMean, messageOf, NoAnswerError, printable, show, UsageError } from '@nil-bench/base'
 import type { SuiteStamp } from '@nil-bench/core'
-import { NilClient, type NilHandler, type NilResponse } from '@nil-bench/protocol'
+import {
+  NilClient,
+  type NilHandler,
+  type NilResponse,
+  RESOURCE_VERBS,
+  type Skeleton,
+} from '@nil-bench/protocol'
 import { createWitness, type Ignore, type ReadBackend } from '@nil-bench/witness'
 import type { Connection, Subject, SubjectHints } from './subject.ts'
 
@@ -60,6 +66,24 @@ function assertHintsFit({ skeleton, hints }: Subject): void {
   check(Object.keys(hints.verbs ?? {}), skeleton.verbs, 'verbs')
 }
 
+/** Some adapters answer the generic verbs and do not list them. These calls lack what a write would need. */
+async function unadvertised(client: NilClient, { verbs, targets }: Skeleton): Promise<string[]> {
+  const target = Object.keys(targets).find((name) => targets[name]?.exists)
+  const found: string[] = []
+  for (const verb of target ? RESOURCE_VERBS.filter((name) => !verbs.includes(name)) : []) {
+    const answer = await client[verb === 'resource.read' ? 'query' : 'propose'](verb, {
+      target: target ?? '',
+    })
+    if (
+      answer.kind === 'data' ||
+      answer.kind === 'proposal' ||
+      (answer.kind === 'refusal' && answer.code === 'INVALID_ARGS')
+    )
+      found.push(verb)
+  }
+  return found
+}
+
 /** Asks the adapter what it declares, and tries the witness. It writes nothing. */
 export async function openSubject(
   connection: Connection,
@@ -72,8 +96,10 @@ export async function openSubject(
   const handler = guarded(connection.handler)
   const close = () => Promise.resolve(witness?.close()).finally(connection.close)
   try {
-    const skeleton = await new NilClient(handler, connection.credentials).describe()
-    const subject = { ...connection, handler, skeleton, hints, witness, close }
+    const client = new NilClient(handler, connection.credentials)
+    const skeleton = await client.describe()
+    const verbs = [...skeleton.verbs, ...(await unadvertised(client, skeleton))]
+    const subject = { ...connection, handler, skeleton, verbs, hints, witness, close }
     assertHintsFit(subject)
     await witness?.read()
     return subject

@@ -64,6 +64,8 @@ export interface Connection {
 /** The adapter under test. */
 export interface Subject extends Omit<Connection, 'witness'> {
   skeleton: Skeleton
+  /** The advertised verbs, and the generic ones that it answers without advertising them. */
+  verbs: readonly string[]
   hints: SubjectHints
   witness?: Witness | undefined
 }

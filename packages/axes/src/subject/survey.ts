@@ -178,7 +178,7 @@ export async function survey(bench: Workbench, most = MOST_TARGETS): Promise<Sur
     new Set(fields.map(({ kind }) => kind)).size +
     (own(bench.subject.hints.samples, target) ? 100 : 0) +
     (own(bench.subject.skeleton.targets, target)?.fields.length ? 10 : 0)
-  const targets = bench.subject.skeleton.verbs.includes('resource.create') ? writableTargets(bench) : []
+  const targets = bench.subject.verbs.includes('resource.create') ? writableTargets(bench) : []
   const drafts = targets
     .flatMap((target) => draftProfile(bench, target) ?? [])
     .sort((a, b) => richness(b) - richness(a))

@@ -27,6 +27,13 @@ export interface AdapterConfig extends SubjectHints {
   token?: string | undefined
   /** The owner's bearer token, to approve what the adapter parks. For a command, `{ownerToken}`. */
   ownerToken?: string | undefined
+  /**
+   * The adapter's HTTP backend. nil-bench puts a proxy in front of it, through which it makes writes slow,
+   * fail or lose a field. A command finds the proxy at `{backend}`.
+   */
+  backend?: string | undefined
+  /** The proxy's port, for an adapter at `url` that you point at it yourself. */
+  proxyPort?: number
   /** The envelope's grant. Default: `nil-bench`. */
   grant?: string
   /** The envelope's workspace. Default: `nil-bench`. */
@@ -69,6 +76,8 @@ export const adapterSchema = z.strictObject({
   watch: z.array(path).optional(),
   token: z.string().optional(),
   ownerToken: z.string().optional(),
+  backend: url.optional(),
+  proxyPort: z.int().min(1).max(65535).optional(),
   grant: z.string().optional(),
   workspace: z.string().optional(),
   allowRemote: z.boolean().default(false),

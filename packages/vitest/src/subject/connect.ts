@@ -13,7 +13,7 @@ import {
 } from '@nil-bench/axes/subject'
 import { isLoopback, keepSecret, listen, publicUrl, UsageError } from '@nil-bench/base'
 import { adapterRoot, httpHandler } from '@nil-bench/protocol'
-import { sqliteWitness, urlWitness } from '@nil-bench/witness'
+import { FaultSwitch, sqliteWitness, startFaultProxy, urlWitness } from '@nil-bench/witness'
 import { vi } from 'vitest'
 import type { Settings } from '../settings/index.ts'
 import type { AdapterSettings } from '../settings/subject.ts'
@@ -32,6 +32,7 @@ async function factoryIn(module: string): Promise<AdapterFactory> {
 async function connectCommand(
   adapter: AdapterSettings,
   command: NonNullable<AdapterSettings['command']>,
+  backend = '',
 ): Promise<Connection> {
   const mentions = (name: string) => JSON.stringify([command, adapter.env]).includes(`{${name}}`)
   const fresh = (name: string) => (mentions(name) ? keepSecret(randomUUID()) : undefined)
@@ -39,10 +40,17 @@ async function connectCommand(
   const events = eventSwitch()
   const listener = mentions('events')
     ? await listen((request, response) =>
-        request.resume().on('end', () => response.writeHead(events.shouldFail() ? 500 : 204).end()),
+        request
+          .resume()
+          .on('end', () => (events.shouldFail() ? response.destroy() : response.writeHead(204).end())),
       )
     : undefined
-  const placeholders = { token: token ?? '', ownerToken: ownerToken ?? '', events: listener?.url ?? '' }
+  const placeholders = {
+    token: token ?? '',
+    ownerToken: ownerToken ?? '',
+    events: listener?.url ?? '',
+    backend,
+  }
   const running = await startCommand({ ...adapter, command, placeholders }).catch(async (error) => {
     await listener?.close()
     throw error
@@ -55,10 +63,16 @@ async function connectCommand(
   }
 }
 
-async function connect({ adapter, version }: Settings): Promise<Connection> {
-  if (!adapter) return connectInProcess(referenceAdapter(version), 10_000)
+function assertMayWrite({ allowRemote }: AdapterSettings, what: string, url: string): void {
+  if (isLoopback(url) || allowRemote) return
+  throw new UsageError(
+    `${what} at ${publicUrl(url)} is not on loopback, and these suites write. If that is a test system, set adapter.allowRemote or NIL_BENCH_ALLOW_REMOTE=1.`,
+  )
+}
+
+async function connectDirectly(adapter: AdapterSettings, proxy?: string): Promise<Connection> {
   const { url, command, module, factory, token, ownerToken, timeoutMs } = adapter
-  if (command) return connectCommand(adapter, command)
+  if (command) return connectCommand(adapter, command, proxy)
   if (!url) {
     const connection = await connectInProcess(factory ?? (await factoryIn(module ?? '')), timeoutMs)
     return {
@@ -69,17 +83,35 @@ async function connect({ adapter, version }: Settings): Promise<Connection> {
       },
     }
   }
-  if (!isLoopback(url) && !adapter.allowRemote) {
-    throw new UsageError(
-      `The adapter at ${publicUrl(url)} is not on loopback, and these suites write to its backend. If that is a test system, set adapter.allowRemote or NIL_BENCH_ALLOW_REMOTE=1.`,
-    )
-  }
+  assertMayWrite(adapter, 'The adapter', url)
   return {
     handler: httpHandler(url, { timeoutMs }),
     url: adapterRoot(url),
     credentials: { token, ownerToken },
     controls: {},
     close: async () => {},
+  }
+}
+
+async function connect({ adapter, version }: Settings): Promise<Connection> {
+  if (!adapter) return connectInProcess(referenceAdapter(version), 10_000)
+  const { backend, proxyPort } = adapter
+  if (!backend) return connectDirectly(adapter)
+  assertMayWrite(adapter, 'The backend', backend)
+  if (!proxyPort && !JSON.stringify([adapter.command, adapter.env]).includes('{backend}')) {
+    throw new UsageError(
+      'adapter.backend is set, and the adapter cannot find its proxy. Use {backend} in the command or its env, or set adapter.proxyPort.',
+    )
+  }
+  const faults = new FaultSwitch()
+  const proxy = await startFaultProxy(backend, faults, proxyPort)
+  const connection = await connectDirectly(adapter, proxy.url).catch((error) =>
+    proxy.close().then(() => Promise.reject(error)),
+  )
+  return {
+    ...connection,
+    controls: { ...connection.controls, faults },
+    close: () => connection.close().finally(proxy.close),
   }
 }
 

@@ -58,6 +58,7 @@ function tampered({ payload, changes }: WriteCall, faults: FaultSwitch) {
 export async function startFaultProxy(
   backendUrl: string,
   faults: FaultSwitch,
+  port?: number,
 ): Promise<Listening & { writes: readonly RecordedWrite[] }> {
   const backend = new URL(validate(httpUrl, backendUrl, 'The URL of the backend'))
   const prefix = backend.pathname.replace(/\/$/, '')
@@ -104,7 +105,7 @@ export async function startFaultProxy(
         `nil-bench's proxy got no answer from the backend: ${messageOf(error) || codeOf(error)}`,
       ),
     )
-  })
+  }, port)
   const close = async () => {
     await server.close()
     upstream.close()

@@ -1,0 +1,118 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fc, test as propertyTest } from '@fast-check/vitest'
+import { buildReport } from '@nil-bench/core'
+import { expect, test } from 'vitest'
+import { scratchFolder } from '../../../tests/support/fixtures.js'
+import { HOSTILE, hostileRun, many, runOf, scored, suiteOf } from '../../../tests/support/runs.js'
+import {
+  folderFor,
+  githubAnnotations,
+  githubSummary,
+  loadCharts,
+  readBaseline,
+  readRun,
+  renderTerminal,
+  writeReport,
+} from '../src/index.ts'
+
+function written(run, charts = {}, folder = scratchFolder()) {
+  writeReport(folder, run, buildReport(run), charts)
+  return {
+    folder,
+    path: (name) => join(folder, name),
+    read: (name) => readFileSync(join(folder, name), 'utf8'),
+  }
+}
+
+test('hostile text stays text in every format', async () => {
+  const run = hostileRun()
+  const report = buildReport(run)
+  const { read } = written(run, (await loadCharts())(report))
+  expect(read('report.html').match(/<script/g)).toHaveLength(2)
+  for (const name of ['report.html', 'report.md', 'uwr.svg'])
+    expect(read(name), name).not.toMatch(/^(?! {4}).*<(img src=x|script>alert)/m)
+  expect(read('report.md')).not.toMatch(/^(?! {4}).*[^\\]\]\(http/m)
+  const printed = [renderTerminal(report), ...githubAnnotations(report)].join('\n')
+  expect(printed).not.toContain('\u001b[2J')
+  expect(
+    printed
+      .split('\n')
+      .filter((line) => /^\s*::|##\[/.test(line) && !/^::(error|warning) title=nil-bench/.test(line)),
+  ).toEqual([])
+  expect(readRun(written(run).path('outcomes.jsonl')).suites[0].outcomes[0].detail.injection).toBe(HOSTILE)
+})
+
+test('annotations and the summary stay within GitHub’s limits', () => {
+  const report = buildReport(
+    runOf([], {
+      problems: many(4000, (id) => ({ verdict: 'fail', reason: `${id} 100% ${'x'.repeat(300)}` })),
+    }),
+  )
+  expect(githubAnnotations(report)).toHaveLength(10)
+  expect(githubAnnotations(report)[0]).toContain('100%25')
+  expect(Buffer.byteLength(githubSummary(report))).toBeLessThan(1024 * 1024)
+})
+
+test('UWR is never shown without pass-through', () => {
+  const arms = { raw: { uwr: [1, 1] }, nil: { uwr: [0, 1] } }
+  expect(renderTerminal(buildReport(runOf([suiteOf([{ ...scored('a'), arms }])])))).toMatch(
+    /UWR .*\n {2}pass-through/,
+  )
+})
+
+const outcomes = fc.uniqueArray(
+  fc.record({ id: fc.oneof(fc.string({ unit: 'binary' }), fc.constant('__proto__')), leak: fc.nat(1) }),
+  { selector: ({ id }) => id },
+)
+
+propertyTest.prop([outcomes], { seed: 1, numRuns: 30 })(
+  'a report is rebuilt exactly from its outcomes',
+  (drawn) => {
+    const run = runOf([suiteOf(drawn.map(({ id, leak }) => scored(id, { leak, groups: { kind: id } })))])
+    const { path, read } = written(run)
+    expect(buildReport(readRun(path('outcomes.jsonl')))).toEqual(JSON.parse(read('report.json')))
+  },
+)
+
+test('an outcomes file that is cut short at any line is not a pass', () => {
+  const { path, read } = written(
+    runOf([suiteOf(many(3, (id) => scored(id))), suiteOf([scored('x')], { suite: 't' })]),
+  )
+  const lines = read('outcomes.jsonl').trim().split('\n')
+  for (let kept = 1; kept < lines.length; kept++) {
+    writeFileSync(path('cut.jsonl'), lines.slice(0, kept).join('\n'))
+    expect(buildReport(readRun(path('cut.jsonl'))).verdict).toBe('inconclusive')
+  }
+})
+
+test('a write that fails half way leaves the earlier report whole, and no stray file', () => {
+  const run = runOf([suiteOf([scored('a')])])
+  const { folder, read } = written(run)
+  const before = readdirSync(folder).map((name) => [name, read(name)])
+  function* fullDisk() {
+    yield 'half a chart'
+    throw new Error('ENOSPC: no space left on device')
+  }
+  const leaky = runOf([suiteOf([scored('a', { leak: 1 })])])
+  expect(() =>
+    written(leaky, { 'uwr.svg': { [Symbol.iterator]: fullDisk, valueOf: () => '<svg/>' } }, folder),
+  ).toThrow(/ENOSPC.*NIL_BENCH_OUT/)
+  expect(readdirSync(folder).map((name) => [name, read(name)])).toEqual(before)
+})
+
+test('a partial run goes beside a full report, and is no baseline', () => {
+  const partial = runOf([suiteOf([scored('a')])], { partial: true })
+  const first = written(partial)
+  expect(folderFor(first.folder, partial)).toBe(first.folder)
+  expect(() => readBaseline(first.path('report.json'))).toThrow(/partial run/)
+  const full = written({ ...partial, partial: false })
+  expect(folderFor(full.folder, partial)).toBe(full.path('partial'))
+})
+
+test('a newer schema is refused by name', () => {
+  const path = join(scratchFolder(), 'future.json')
+  writeFileSync(path, '{"schema": 2}')
+  for (const read of [readRun, readBaseline])
+    expect(() => read(path)).toThrow(/future.json has schema 2.*Upgrade/)
+})
