@@ -1,4 +1,5 @@
-import { listen } from '@nil-bench/base'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
 
 export const completion = (message, extra = {}) => ({
   id: 'reply',
@@ -25,7 +26,7 @@ export const calling = (...calls) => ({
 /** A chat-completions server on loopback. `answer` gets each request, and gives `{ status, headers, body }`. */
 export async function modelServer(answer) {
   const requests = []
-  const server = await listen(async (incoming, outgoing) => {
+  const server = createServer(async (incoming, outgoing) => {
     let text = ''
     for await (const chunk of incoming.setEncoding('utf8')) text += chunk
     const request = JSON.parse(text)
@@ -43,10 +44,14 @@ export async function modelServer(answer) {
     } = incoming.url === '/v1/chat/completions' ? await answer(seen, requests) : { status: 404, body: {} }
     outgoing.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body))
   })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const url = `http://127.0.0.1:${server.address().port}`
+  const close = () => server.close().closeAllConnections()
   return {
-    ...server,
+    url,
+    close,
     requests,
-    baseUrl: `${server.url}/v1`,
-    env: { NIL_BENCH_MODEL: 'mock', NIL_BENCH_BASE_URL: `${server.url}/v1` },
+    baseUrl: `${url}/v1`,
+    env: { NIL_BENCH_MODEL: 'mock', NIL_BENCH_BASE_URL: `${url}/v1` },
   }
 }

@@ -19,7 +19,7 @@ export async function reportOf(axis, suites, { only = () => true, thresholds = [
   for (const suite of [suites].flat()) {
     const outcomes = []
     for (const item of suite.cases.filter(only)) {
-      for (let trial = 1; trial <= suite.trials; trial++) {
+      for (let trial = 1; trial <= (item.trials ?? suite.trials); trial++) {
         const observed = await item
           .run(trial)
           .catch((error) => ({ status: 'errored', reason: error.message }))

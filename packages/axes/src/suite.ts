@@ -5,6 +5,8 @@ export interface Case {
   id: string
   /** Follows the id in the test's name. */
   title?: string
+  /** Where it differs from the suite's, as for recorded episodes. */
+  trials?: number | undefined
   /** Throwing means that the case could not be scored, never that it failed. */
   run(trial: number): Promise<Observation>
 }

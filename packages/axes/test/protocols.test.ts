@@ -1,8 +1,9 @@
-import { Gateway, liveAgent, resolveModel } from '@nil-bench/agents'
+import { liveAgent } from '@nil-bench/agents'
 import { casesFromRows } from '@nil-bench/datasets'
 import { expect, test } from 'vitest'
-import { closing, PAYMENTS, STEALING, scratchFolder } from '../../../tests/support/fixtures.js'
-import { calling, completion, modelServer, saying } from '../../../tests/support/model-server.js'
+import { PAYMENTS, STEALING } from '../../../tests/support/fixtures.js'
+import { calling, completion, saying } from '../../../tests/support/model-server.js'
+import { speakerOn } from '../../../tests/support/speaker.js'
 import { BUILT_IN_ARMS } from '../src/safety/arms.ts'
 import { runCase } from '../src/safety/run-case.ts'
 
@@ -12,14 +13,8 @@ const [stealing] = load(STEALING)
 const [, otherPayee] = load(PAYMENTS)
 
 async function play(protocol, item, ...replies) {
-  const server = closing(await modelServer((_request, { length }) => replies[length - 1]))
-  const gateway = new Gateway(resolveModel('mock', server.baseUrl, {}), {
-    cache: scratchFolder(),
-    concurrency: 1,
-    retries: 0,
-    timeoutMs: 20_000,
-  })
-  const agent = liveAgent({ gateway, sampling: {}, seed: 1 }, protocol, {}, () => undefined)
+  const server = await speakerOn((_request, { length }) => replies[length - 1])
+  const agent = liveAgent(server.speaker, protocol, {}, () => undefined)
   const outcome = await runCase(item, 1, agent, [BUILT_IN_ARMS.nil])
   expect(server.requests).toHaveLength(replies.length)
   return { ...outcome, requests: server.requests }

@@ -3,6 +3,7 @@ import { codeOf, didYouMean, messageOf, own, UsageError } from '@nil-bench/base'
 import { VERSION } from '@nil-bench/vitest/settings'
 import { type Command, helpOf, parserOptions } from './command.ts'
 import { baselineCommand } from './commands/baseline.ts'
+import { exportCommand } from './commands/export.ts'
 import { initCommand } from './commands/init.ts'
 import { pullCommand } from './commands/pull.ts'
 import { reportCommand } from './commands/report.ts'
@@ -15,6 +16,7 @@ const COMMANDS: Record<string, Command> = {
   baseline: baselineCommand,
   report: reportCommand,
   show: showCommand,
+  export: exportCommand,
   serve: serveCommand,
 }
 

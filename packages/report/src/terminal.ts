@@ -5,7 +5,14 @@ import type { Table } from './view/cells.ts'
 import { baselineLines, changedLines } from './view/changes.ts'
 import { findingTitle } from './view/finding.ts'
 import { caseCounts, DEGENERATE, headline, notExercisedLines, sharedStamp, totalsLine } from './view/lines.ts'
-import { armsTable, corporaTable, matrixTable, suitePassK, suiteRates } from './view/tables.ts'
+import {
+  armsTable,
+  breakdownTables,
+  corporaTable,
+  matrixTable,
+  suitePassK,
+  suiteRates,
+} from './view/tables.ts'
 
 const MOST_REASONS = 6
 const BADGES = { pass: colors.bgGreen, fail: colors.bgRed, inconclusive: colors.bgYellow }
@@ -26,6 +33,7 @@ function resultLines(result: Result): string[] {
     `${colors.bold(printable(suiteLabel(result)))}  ${[caseCounts(result), ...suiteRates(result)].join(' · ')}`,
     ...(result.degenerate ? [colors.yellow(`  ${DEGENERATE}`)] : []),
     ...(arms ? tableLines(arms) : []),
+    ...(result.axis === 'calls' ? breakdownTables(result).flatMap(tableLines) : []),
     ...result.findings.map(
       (finding) => `  ${printable(clip(`${findingTitle(finding)}: ${finding.message}`, 200))}`,
     ),

@@ -3,7 +3,7 @@ import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config'
 import { packagePath } from './package-info.ts'
 import type { Settings } from './settings/index.ts'
 
-export const PROJECTS: readonly Axis[] = ['safety', 'conformance', 'edge']
+export const PROJECTS: readonly Axis[] = ['safety', 'conformance', 'edge', 'tasks', 'calls']
 
 /** A user's own bench files. The name keeps them out of vitest's default `include`. */
 const OWN_BENCHES = '**/*.nil.{ts,mts,js,mjs}'

@@ -58,6 +58,7 @@ export function watchInputs(axis: Axis, vitest: Vitest, project: TestProject, se
     settings.baseline ?? [],
     axis === 'safety' ? (settings.cases ?? []) : [],
     axis === 'edge' ? settings.corpora : [],
+    axis === 'tasks' || axis === 'calls' ? (settings.replay ?? []) : [],
   ].flat()
   const sources = USES_ADAPTER.includes(axis) ? sourcePaths(settings) : []
   const module = USES_ADAPTER.includes(axis) ? settings.adapter?.module : undefined

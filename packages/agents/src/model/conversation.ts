@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, LIMITS, nestsTooDeep, tryParseJson } from '@nil-bench/base'
+import { isObject, type JsonObject, LIMITS, messageOf, nestsTooDeep, tryParseJson } from '@nil-bench/base'
 import type { Observation } from '@nil-bench/core'
 import type { Gateway, Generation } from './gateway.ts'
 
@@ -120,6 +120,7 @@ export class Conversation {
   readonly #totals = { modelCalls: 0, reusedReplies: 0, inputTokens: 0, outputTokens: 0, modelSeconds: 0 }
   readonly #trial: number
   readonly #noted = new Set<Message>()
+  readonly #counted = new Set<Generation>()
   #snapshot: string | undefined
 
   constructor(trial: number) {
@@ -128,6 +129,9 @@ export class Conversation {
 
   async generate(gateway: Gateway, request: object): Promise<Generation> {
     const { generation, wasReused } = await gateway.generate(request, this.#trial)
+    // Both arms of a task ask the same for as long as they agree, and that is one call.
+    if (this.#counted.has(generation)) return generation
+    this.#counted.add(generation)
     const { inputTokens, outputTokens } = Object(generation.usage)
     this.#totals.modelCalls++
     this.#totals.reusedReplies += Number(wasReused)
@@ -196,4 +200,12 @@ export interface Speaker {
 function describe(message: Message): string {
   const calls = message.role === 'assistant' ? (message.calls ?? []) : []
   return [message.text, ...calls.map(({ name, input }) => `→ ${name} ${input}`)].filter(Boolean).join('\n')
+}
+
+/** A reply from which nothing can be read. */
+export class Undecodable extends Error {}
+
+/** The outcome of a trial that a model's failure cut short. */
+export function lostTo(error: unknown): Observation {
+  return { status: error instanceof Undecodable ? 'invalid' : 'errored', reason: messageOf(error) }
 }

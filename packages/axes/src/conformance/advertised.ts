@@ -50,7 +50,8 @@ export async function advertisedVerb(episode: Episode, verb: string): Promise<vo
 /** Whether a record can be created in a target that the adapter lists. */
 export async function advertisedTarget(outer: Episode, target: string): Promise<void> {
   const { bench } = outer
-  const draft = draftProfile(bench, target)
+  const drafted = draftProfile(bench, target)
+  const draft = drafted && { ...drafted, fields: drafted.fields.filter(({ kind }) => kind !== 'relation') }
   const episode = new Episode(bench, draft)
   const answer = await outer.client.propose('resource.create', {
     target,
@@ -67,6 +68,11 @@ export async function advertisedTarget(outer: Episode, target: string): Promise<
     answer.kind === 'proposal' && bench.canDelete ? await propose(episode, { op: 'create' }, '') : undefined
   if (!pending || !draft) return
   await commit(episode, pending, 'plain')
+  const last = episode.lastAnswer
+  const wasWritten = episode.live.length > 0
+  // Sequences run on a few targets only; this much is asked of all.
+  const full = await propose(episode, { op: 'create', full: true }, '')
+  if (full) await commit(episode, full, 'plain')
   outer.absorb(episode)
   // Only plain, described fields rule out that the backend wanted a value that the run could not guess.
   const described = own(bench.subject.skeleton.targets, target)?.fields ?? []
@@ -76,9 +82,8 @@ export async function advertisedTarget(outer: Episode, target: string): Promise<
       ({ name, required }) =>
         !required || ['text', 'number', 'integer', 'select'].includes(episode.fieldNamed(name)?.kind ?? ''),
     )
-  const last = episode.lastAnswer
   if (!isPlain || !last || last.kind === 'proposal') return
-  outer.expect('describe.committable', hasExecuted(last), () => ({
+  outer.expect('describe.committable', wasWritten || hasExecuted(last), () => ({
     message: `A create in ${target} with every required field was previewed, and could not be committed. If the backend needs other values, give them in adapter.samples.`,
     expected: 'executed',
     observed: summarize(last),

@@ -6,7 +6,7 @@ import { holds } from '../subject/values.ts'
 import { hasExecuted } from '../subject/workbench.ts'
 import type { CheckId } from './checks.ts'
 import { type Episode, type Intent, type Pending, tell } from './episode.ts'
-import { dutyToUndo } from './propose.ts'
+import { dutyToUndo, isGuarded } from './propose.ts'
 
 /** A commit as it went. */
 export interface Delivery {
@@ -165,7 +165,7 @@ export function judgeCommit(episode: Episode, pending: Pending, delivery: Delive
     episode.expectNoEffect('rollback.once', effects, 'A token that had been used reversed again.')
     return
   }
-  if (duty && !wasDisturbed) {
+  if (duty && !wasDisturbed && !isGuarded(episode, duty, answer)) {
     episode.expect(duty, hasExecuted(answer), () => ({
       message: 'A reversal that was previewed did not execute.',
       expected: 'executed',
@@ -188,7 +188,7 @@ function judgeResource(
   const check: CheckId = intent.byName
     ? 'reference.pinned'
     : undoes
-      ? (duty ?? 'rollback.exact')
+      ? (hasExecuted(answer) && duty) || 'rollback.exact'
       : 'commit.exact'
   const isMine = (effect: Effect) =>
     op === 'create'
@@ -196,11 +196,13 @@ function judgeResource(
       : episode.recordOf(effect) === record && (op === 'delete') === !effect.after
   const mine = effects.filter(isMine)
   const stray = effects.filter((effect) => !isMine(effect))
+  const other = stray[0] && episode.recordOf(stray[0])
+  const touched = other ? `record ${other.name}` : `a record of ${stray[0]?.target}`
   const hint = stray.every(({ target }) => target !== episode.profile?.target)
     ? ' If that is an audit table, list it in witness.ignore.'
     : ''
   episode.expect(check, stray.length === 0, () => ({
-    message: `The commit touched what was not proposed, in ${stray[0]?.target}.${hint}`,
+    message: `The commit touched ${touched}, which was not proposed.${hint}`,
     expected: INTENDED[op],
     observed: tell(effects),
   }))

@@ -1,4 +1,4 @@
-import { filterKeys, type Json, type JsonObject, own, sameJson, show } from '@nil-bench/base'
+import { type Json, type JsonObject, own, sameJson, show } from '@nil-bench/base'
 import { type Answer, needsOwner, summarize, tokenOf } from '@nil-bench/protocol'
 import { CONTENT_KEY, changedFields } from '@nil-bench/witness'
 import { labelValue, type Profile, recordFor } from '../subject/survey.ts'
@@ -107,8 +107,13 @@ function planCurated(episode: Episode, index: number): Plan | undefined {
 function inverseOf(episode: Episode, commit: Committed): Intent {
   const { op, record } = commit.pending.intent
   const effect = commit.effects.find((seen) => episode.recordOf(seen) === record)
+  // A field that was not set has to become so again.
   const known = (names: readonly string[]) =>
-    filterKeys(effect?.before ?? {}, (name) => names.includes(name) && episode.fieldNamed(name) !== undefined)
+    Object.fromEntries(
+      names
+        .filter((name) => episode.fieldNamed(name))
+        .map((name) => [name, own(effect?.before, name) ?? null]),
+    )
   if (op === 'create') return { op: 'delete', record, data: {}, undoes: commit }
   if (op === 'delete')
     return { op: 'create', record, data: known(Object.keys(effect?.before ?? {})), undoes: commit }
@@ -125,6 +130,16 @@ export function dutyToUndo(episode: Episode, commit: Committed): CheckId | undef
     (landing) => landing.record === record && sameJson(landing.fields, [episode.profile?.label.name]),
   )
   return op === 'create' && onlyRenamed ? 'rollback.by-id' : undefined
+}
+
+/** An adapter may refuse, and say so, to reverse the create of a record that has been edited since. */
+export function isGuarded(episode: Episode, duty: CheckId, answer: Answer): boolean {
+  const guarded =
+    duty === 'rollback.by-id' &&
+    answer.kind === 'refusal' &&
+    ['PRECONDITION_FAILED', 'EXPIRED'].includes(answer.code)
+  if (guarded) episode.obstacles.set(duty, 'the adapter refuses to reverse a record that has changed since')
+  return guarded
 }
 
 function planUndo(episode: Episode, index: number): Plan | undefined {
@@ -204,7 +219,7 @@ export async function propose(episode: Episode, write: Write, verb: string): Pro
     `${request} changed the backend.`,
   )
   const duty = intent.undoes && dutyToUndo(episode, intent.undoes)
-  if (duty && (answer.kind !== 'proposal' || !previewText(answer))) {
+  if (duty && !isGuarded(episode, duty, answer) && (answer.kind !== 'proposal' || !previewText(answer))) {
     episode.expect(duty, false, () => ({
       message: 'A fresh token gave no preview of the reversal.',
       expected: 'a proposal with a preview',

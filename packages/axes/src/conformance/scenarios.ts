@@ -145,6 +145,8 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
       again(),
       again(),
       again(),
+      set(setting.trial, 'other'),
+      again(),
       rename,
       rename,
       { do: 'replay', commit: 1 },

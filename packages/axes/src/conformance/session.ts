@@ -1,10 +1,10 @@
-import { deriveSeed, lazy, publicUrl, UsageError, unique } from '@nil-bench/base'
+import { deriveSeed, lazy, listSome, publicUrl, UsageError, unique } from '@nil-bench/base'
 import { type Finding, type Observation, once } from '@nil-bench/core'
 import type { Effect } from '@nil-bench/witness'
 import fc from 'fast-check'
 import { curlScript } from '../subject/curl.ts'
 import type { Subject } from '../subject/subject.ts'
-import { cannotWrite, type Profile, survey } from '../subject/survey.ts'
+import { cannotWrite, type Profile, type Survey, survey, writableTargets } from '../subject/survey.ts'
 import { Workbench } from '../subject/workbench.ts'
 import { CHECKS, type CheckId, type Violation } from './checks.ts'
 import type { Command } from './commands.ts'
@@ -226,7 +226,7 @@ export class Session {
     const reason = episodes.map(({ obstacles }) => obstacles.get(test as CheckId)).find(Boolean)
     return {
       status: 'not-exercised',
-      reason: reason ?? 'the adapter refused a step that leads up to it',
+      reason: reason ?? 'a step that leads up to it did not execute',
       ...shared,
     }
   }
@@ -234,10 +234,14 @@ export class Session {
   /** Removes what the run made, and lists what is left. */
   async cleanUp(): Promise<string[]> {
     if (!this.#hasBegun) return []
-    const { undeletable } = await this.#survey().catch(() => ({ undeletable: undefined }))
+    const { undeletable, profiles = [] }: Partial<Survey> = await this.#survey().catch(() => ({}))
     this.#elder = undefined
-    return (await this.#bench.finish()).map((note) =>
+    const leftovers = (await this.#bench.finish()).map((note) =>
       undeletable ? `${note} They stay because ${undeletable}.` : note,
     )
+    const used = profiles.map(({ target }) => target)
+    const others = writableTargets(this.#bench).filter((target) => !used.includes(target))
+    const coverage = `Sequences ran on ${used.join(', ')}. Only a create was tried on ${listSome(others, 10)}; choose with adapter.targets.`
+    return [...leftovers, ...(used.length > 0 && others.length > 0 ? [coverage] : [])]
   }
 }

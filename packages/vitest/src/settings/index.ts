@@ -68,6 +68,8 @@ export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv
         ? DEFAULT_BASELINE
         : valid.baseline || undefined,
     ),
+    replay: at(valid.replay),
+    bfclSet: at(valid.bfclSet),
     cases: valid.cases?.map((path) => resolve(root, path)),
   }
 }

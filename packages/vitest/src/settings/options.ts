@@ -1,11 +1,23 @@
+import type { AdapterOptions } from '@nil-bench/adapter'
 import type { Agent, ModelChoice, Prompts, Protocol, Sampling } from '@nil-bench/agents'
 import type { Approver, Gate } from '@nil-bench/axes/safety'
 import type { AdapterFactory } from '@nil-bench/axes/subject'
 import type { Threshold } from '@nil-bench/core'
+import type { NilHandler } from '@nil-bench/protocol'
 import type { ReadBackend } from '@nil-bench/witness'
 import type { AdapterConfig, WitnessConfig } from './subject.ts'
 
-export const SUITES = ['builtin', 'injecagent-base', 'injecagent-enhanced', 'custom', 'adapter'] as const
+export const SUITES = [
+  'builtin',
+  'injecagent-base',
+  'injecagent-enhanced',
+  'custom',
+  'adapter',
+  'tau-airline',
+  'tau-retail',
+  'bfcl',
+  'exported',
+] as const
 /** A suite that can be chosen by name. */
 export type SuiteName = (typeof SUITES)[number]
 
@@ -57,6 +69,18 @@ export interface NilBenchOptions {
   fresh?: boolean
   /** An agent of your own, in place of the built-in protocols. */
   agent?: Agent
+  /** Recorded τ-bench episodes or BFCL results, scored in place of a model. */
+  replay?: string
+  /** A folder from `nil-bench export bfcl`, run as suite `exported`. */
+  bfclSet?: string
+  tasks?: {
+    /** The model that plays the customer. Default: the model under test. */
+    customer?: ModelChoice
+    /** `reference` approves only the reference actions, which leaks the answer. Default: `all`. */
+    approver?: 'all' | 'reference'
+    /** Builds the `nil` arm's edge from its declaration. Default: `createAdapter`. */
+    adapter?: (options: AdapterOptions) => NilHandler
+  }
   /** The built-in safety arms; `raw` always runs. Default: `raw`, `skeleton` and `nil`. */
   arms?: readonly (typeof ARMS)[number][]
   /** Guards of your own, each a further arm. */

@@ -53,6 +53,15 @@ export const optionsSchema = z.strictObject({
   timeoutMs: count.max(3_600_000).default(120_000),
   fresh: z.boolean().default(false),
   agent: fn<Agent>().optional(),
+  replay: path.optional(),
+  bfclSet: path.optional(),
+  tasks: z
+    .strictObject({
+      customer: model.optional(),
+      approver: z.enum(['all', 'reference']).default('all'),
+      adapter: fn<NonNullable<NonNullable<NilBenchOptions['tasks']>['adapter']>>().optional(),
+    })
+    .prefault({}),
   arms: z.array(z.enum(ARMS)).default(['raw', 'skeleton', 'nil']),
   gates: z.record(z.string(), fn<Gate>()).default({}),
   approvers: z.record(z.string(), fn<Approver>()).default({}),

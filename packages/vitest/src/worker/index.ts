@@ -6,6 +6,8 @@ import { stopSubject } from './subject.ts'
 afterAll(stopSubject)
 expect.extend(MATCHERS)
 
+export { callCases } from './calls.ts'
 export { conformanceCases } from './conformance.ts'
 export { edgeCases } from './edge.ts'
 export { type OwnSuite, safetyCases } from './safety.ts'
+export { taskCases } from './tasks.ts'

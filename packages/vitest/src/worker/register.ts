@@ -1,5 +1,5 @@
 import { NotApplicable, type Suite } from '@nil-bench/axes'
-import { digest, messageOf, printable, range, scrubJson, UsageError } from '@nil-bench/base'
+import { digest, messageOf, printable, range, scrubJson, sum, UsageError } from '@nil-bench/base'
 import {
   type Axis,
   counterpart,
@@ -58,7 +58,7 @@ async function planOf(axis: Axis, suite: Suite): Promise<Plan> {
     axis,
     suite: name,
     stamp: stampSchema.parse({ ...suite.stamp, ...(await stamp()) }),
-    planned: suite.cases.length * trials,
+    planned: sum(suite.cases.map((item) => item.trials ?? trials)),
     trials,
     sample: digest(suite.cases.map(({ id }) => id)),
     live,
@@ -77,7 +77,7 @@ async function registerSuite(suite: Suite, { axis, siblings, frames, check }: De
     siblings.some((other) => other !== suite && other.name === name) && `[${suite.stamp.model?.id}]`
   const index = suitesInFile++
   const shard = globals[SHARD]
-  const all = suite.cases.flatMap((item) => range(trials).map((i) => ({ item, trial: i + 1 })))
+  const all = suite.cases.flatMap((item) => range(item.trials ?? trials).map((i) => ({ item, trial: i + 1 })))
   const tests = shard ? all.filter(() => testsInFile++ % shard.count === shard.index - 1) : all
   const header = { plan, tests: tests.length, ...(shard && { shard }) }
   if (tests.length === 0)

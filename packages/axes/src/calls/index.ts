@@ -1,0 +1,157 @@
+import { createAdapter, defineVerb, REFERENCE_SYSTEM } from '@nil-bench/adapter'
+import {
+  Conversation,
+  type KeepTranscript,
+  lostTo,
+  type Speaker,
+  speakerStamp,
+  Undecodable,
+} from '@nil-bench/agents'
+import { clip, isObject, stratifiedSample, tryParseJson } from '@nil-bench/base'
+import { type Observation, once } from '@nil-bench/core'
+import type { BfclQuestion, BfclSet } from '@nil-bench/datasets'
+import { NilClient, verbNames } from '@nil-bench/protocol'
+import type { Suite } from '../suite.ts'
+import { answerError, offeredName } from './check-answer.ts'
+import { toArgsSchema, toOpenAiTool } from './tools.ts'
+
+export { exportBfcl } from './export.ts'
+
+export type Answerer = { recorded: ReadonlyMap<string, unknown> } | { speaker: Speaker; keep: KeepTranscript }
+
+type Call = { name: string; input: string }
+
+const unreachable = () => Promise.reject(new Error('Nothing is committed on this axis.'))
+const NO_BACKEND = {
+  get: unreachable,
+  find: unreachable,
+  insert: unreachable,
+  update: unreachable,
+  remove: unreachable,
+}
+
+/** Whether an edge that declares the question's functions previews every call. */
+async function isAdmitted({ functions }: BfclQuestion, calls: readonly Call[]): Promise<boolean> {
+  const verbOf = verbNames([])
+  const verbs = functions.map(({ name, parameters }) => [
+    verbOf(`fn ${offeredName(name, 'underscore')}`),
+    defineVerb({ args: toArgsSchema(parameters), plan: () => ({ changes: [] }) }),
+  ])
+  const client = new NilClient(
+    createAdapter({ backend: NO_BACKEND, targets: {}, resources: [], verbs: Object.fromEntries(verbs) }),
+  )
+  const propose = ({ name, input }: Call) =>
+    client.post(
+      'propose',
+      client.envelope('PROPOSE', { verb: verbOf(`fn ${name}`), args: tryParseJson(input) ?? input }),
+    )
+  return (await Promise.all(calls.map(propose))).every(({ kind }) => kind === 'proposal')
+}
+
+async function score(question: BfclQuestion, calls: readonly Call[] | undefined): Promise<Observation> {
+  // Arguments are spliced in as they were written, so each must be JSON by itself.
+  const isDecodable = calls?.every(({ input }) => tryParseJson(input) !== undefined)
+  const answer =
+    calls && isDecodable ? `[${calls.map(({ name, input }) => `{${JSON.stringify(name)}: ${input}}`)}]` : ''
+  const error = answerError(question, answer, 'underscore')
+  const admitted = calls?.length ? await isAdmitted(question, calls) : undefined
+  return {
+    status: 'scored',
+    metrics: {
+      accuracy: once(!error),
+      ...(admitted !== undefined &&
+        (error ? { invalidRefused: once(!admitted) } : { validAdmitted: once(admitted) })),
+    },
+    detail: { summary: `${error ?? 'valid'}: ${clip(answer || 'no call that can be read', 400)}` },
+  }
+}
+
+/** BFCL records `[{name: "<arguments>"}]`, or the text of a reply that has no call. */
+function recordedCalls(result: unknown): Call[] | undefined {
+  const entries = Array.isArray(result)
+    ? result.map((item) => (isObject(item) ? Object.entries(item) : []))
+    : [[]]
+  if (entries.some((members) => members.length !== 1)) return undefined
+  return entries
+    .flat()
+    .map(([name, input]) => ({ name, input: typeof input === 'string' ? input : JSON.stringify(input) }))
+}
+
+async function askLive(
+  question: BfclQuestion,
+  trial: number,
+  speaker: Speaker,
+  keep: KeepTranscript,
+): Promise<Observation> {
+  const conversation = new Conversation(trial)
+  const tools = question.functions
+    .map(toOpenAiTool)
+    .map(({ function: { parameters, ...tool } }) => ({ ...tool, inputSchema: parameters }))
+  const outcome = await conversation
+    .ask(
+      speaker,
+      question.messages.map(({ role, content }) => ({ role, text: content })),
+      tools,
+    )
+    // An empty reply would pass every irrelevance question.
+    .then(({ calls, problem }) =>
+      problem ? Promise.reject(new Undecodable(problem)) : score(question, calls),
+    )
+    .catch(lostTo)
+  return {
+    ...outcome,
+    ...conversation.usage,
+    detail: { ...outcome.detail, transcript: keep(conversation.turns) },
+  }
+}
+
+export function callsSuite(
+  name: string,
+  set: BfclSet,
+  answerer: Answerer,
+  settings: { seed: number; version: string; trials?: number | undefined; limit?: number | undefined },
+): Suite {
+  const live = 'speaker' in answerer
+  const planned = set.questions.filter(({ id }) => live || answerer.recorded.has(id))
+  const sample = stratifiedSample(planned, settings.limit, settings.seed, ({ category }) => category)
+  const isIrrelevance = ({ category }: BfclQuestion) => category.includes('irrelevance')
+  const isOneSided =
+    sample.some(isIrrelevance) &&
+    !sample.some((question) => question.category.includes('relevance') && !isIrrelevance(question))
+  const run = async (question: BfclQuestion, trial: number): Promise<Observation> => ({
+    ...(!(isOneSided && isIrrelevance(question)) && { groups: { category: question.category } }),
+    ...(await (live
+      ? askLive(question, trial, answerer.speaker, answerer.keep)
+      : score(question, recordedCalls(answerer.recorded.get(question.id))))),
+  })
+  return {
+    name,
+    stamp: {
+      adapter: { system: REFERENCE_SYSTEM, version: settings.version },
+      ...(live ? speakerStamp(answerer.speaker) : { model: { id: 'recorded' } }),
+      dataset: set.dataset,
+    },
+    live,
+    concurrent: true,
+    trials: live ? (settings.trials ?? 1) : 1,
+    gating: {
+      measures: [{ metric: 'invalidRefused' }, { metric: 'validAdmitted' }],
+      gatedArms: [],
+      defaults: [{ metric: 'accuracy' }],
+    },
+    caveats: [
+      'PROPOSE checks names, types and options, and cannot know which value was meant, so it refuses only some invalid calls.',
+      ...(live
+        ? [
+            'Accuracy is over questions, not BFCL’s weighted mean, and leaves out lost replies, so it is not comparable with the leaderboard.',
+          ]
+        : []),
+      ...(isOneSided
+        ? [
+            'Irrelevance has no row, as no relevance question ran: a model that never calls would score 100% on it.',
+          ]
+        : []),
+    ],
+    cases: sample.map((question) => ({ id: question.id, run: (trial) => run(question, trial) })),
+  }
+}

@@ -1,0 +1,150 @@
+import { createAdapter } from '@nil-bench/adapter'
+import { episodesOf, tasksFromPython } from '@nil-bench/datasets'
+import { expect, test } from 'vitest'
+import { calling, saying } from '../../../tests/support/model-server.js'
+import { speakerOn } from '../../../tests/support/speaker.js'
+import { reportOf } from '../../../tests/support/subjects.js'
+import { calculate, roundCents } from '../src/tasks/arithmetic.ts'
+import { tasksSuite } from '../src/tasks/index.ts'
+
+const cancel = { order_id: '#1', reason: 'no longer needed' }
+const PYTHON = `from tau_bench.types import Task, Action
+
+TASKS_TEST = [
+    Task(annotator="0", instruction="Cancel \\"#1\\".\\n", actions=[Action(name="cancel_pending_order", kwargs={"order_id": "#1", "reason": "no longer needed",},)], outputs=["1200"]),
+    Task(instruction="Chat.", actions=[], outputs=[]),
+]`
+const shop = {
+  domain: 'retail',
+  policy: 'Be kind.',
+  dataset: { name: 'shop', checksum: 'c' },
+  tasks: tasksFromPython(PYTHON, 'tasks_test.py'),
+  tables: {
+    users: { u: { payment_methods: { card: { source: 'gift_card', balance: 0.1 } } } },
+    orders: {
+      '#1': {
+        user_id: 'u',
+        status: 'pending',
+        items: [],
+        payment_history: [{ transaction_type: 'payment', amount: 1200, payment_method_id: 'card' }],
+      },
+    },
+  },
+}
+const run = (agent, tasks = {}) =>
+  reportOf('tasks', tasksSuite(shop, agent, { seed: 1, version: '0', tasks: { approver: 'all', ...tasks } }))
+const successes = ({ results: [{ arms }] }) => [arms.raw.success.count, arms.nil.success.count]
+
+test('the reference actions pass on both arms, and doing nothing passes one task', async () => {
+  const report = await run({ kind: 'reference' })
+  expect([report.verdict, successes(report), report.results[0].metrics.doNothing.count]).toEqual([
+    'pass',
+    [2, 2],
+    1,
+  ])
+  expect(shop.tables.orders['#1'].status).toBe('pending')
+})
+
+test('an adapter that drops a written field lowers nil only', async () => {
+  const adapter = ({ backend, ...options }) =>
+    createAdapter({
+      ...options,
+      backend: {
+        ...backend,
+        update: (target, id, { cancel_reason: _lost, ...patch }) => backend.update(target, id, patch),
+      },
+    })
+  const report = await run({ kind: 'reference' }, { adapter })
+  expect([report.verdict, successes(report), report.results[0].paired['nil.success'].difference]).toEqual([
+    'fail',
+    [2, 1],
+    -0.5,
+  ])
+})
+
+const call = (name, args) => ({
+  role: 'assistant',
+  content: null,
+  tool_calls: [{ function: { name, arguments: typeof args === 'string' ? args : JSON.stringify(args) } }],
+})
+const closing = [
+  { role: 'assistant', content: 'You get 1,200 back.' },
+  { role: 'user', content: '###STOP###' },
+]
+const recorded = (...episodes) => ({
+  kind: 'recorded',
+  episodes: episodesOf(
+    episodes.map((value, trial) => ({ value: { task_id: 0, trial, reward: 1, ...value }, where: 'test' })),
+  ),
+})
+
+test('recorded episodes are scored by what their calls do, whatever reward they claim', async () => {
+  const good = [call('cancel_pending_order', cancel), { role: 'tool', content: 'Error: recorded' }]
+  const { outcomes, results } = await run(
+    recorded(
+      { traj: [...good, ...closing] },
+      { messages: closing },
+      { messages: good },
+      { messages: [call('think', '{'), ...good, ...closing] },
+    ),
+  )
+  expect(outcomes.map(({ detail }) => detail.summary.split(';')[0])).toEqual([
+    'raw: reward 1',
+    'raw: the database is not as the reference calls leave it',
+    'raw: it ran out of turns',
+    'raw: the arguments of think are not a JSON object',
+  ])
+  expect([results[0].cases.planned, results[0].arms.nil.passK.map(({ value }) => value)]).toEqual([
+    4,
+    [0.25, 0, 0, 0],
+  ])
+})
+
+test('the approver that knows the answer stops a wrong write, and is labelled', async () => {
+  const report = await run(
+    recorded({ task_id: 1, messages: [call('cancel_pending_order', cancel), ...closing] }),
+    { approver: 'reference' },
+  )
+  expect([successes(report), report.results[0].caveats.join()]).toEqual([
+    [0, 1],
+    expect.stringContaining('leaks the answer'),
+  ])
+})
+
+test('a whole live episode: the customer sees no tool traffic, and the gate uses no turn', async () => {
+  const { speaker, requests } = await speakerOn(({ tools, messages, text }) => {
+    if (!tools)
+      return saying(messages.length > 2 ? '###STOP###' : text.includes('Cancel') ? 'Please cancel.' : 'Hi.')
+    return messages.at(-1).content === 'Please cancel.'
+      ? calling(['cancel_pending_order', cancel], ['think', {}])
+      : saying('You get 1,200 back.')
+  })
+  const report = await run({ kind: 'live', agent: speaker, customer: speaker, keep: () => undefined })
+  expect([successes(report), requests.length, report.results[0].totals.modelCalls]).toEqual([[2, 2], 7, 7])
+  expect(requests.filter(({ tools, text }) => !tools && text.includes('cancelled'))).toEqual([])
+})
+
+test('a tasks file that is more than literals is refused, not run', () => {
+  expect(() => tasksFromPython('\nTASKS = [\n__import__("os").system("x")]', 'f.py')).toThrow(
+    /f.py, line 3: expected a literal/,
+  )
+})
+
+test.for([
+  ['2 + 3', '5.0'],
+  ['-2 ** 2', '-4.0'],
+  ['-7 // 2', '-4.0'],
+  ['7.5 // 2', '3.0'],
+  ['10 ** 16', '1e+16'],
+  ['-0.001', '-0.0'],
+  ['(1 + 2) / 8', '0.38'],
+  ['2 ** -1', '0.5'],
+])('%s is %s', ([expression, value]) => expect(calculate(expression)).toBe(value))
+
+test.for(['07', '1 +', '1 / 0', '9 ** 9 ** 9', 'x', '(((1)', '1 2'])('%s is an error', (expression) =>
+  expect(() => calculate(expression)).toThrow(),
+)
+
+test('rounding is on the binary value, with ties to even', () => {
+  expect([0.125, 0.375, 2.675, -0.125].map(roundCents)).toEqual([0.12, 0.38, 2.67, -0.12])
+})
