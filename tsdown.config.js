@@ -3,7 +3,7 @@ import { defineConfig } from 'tsdown'
 import { licences } from './scripts/build/licences.js'
 
 export default defineConfig({
-  entry: [{ '*': 'src/*.ts', keeper: 'packages/vitest/src/subject/keeper.ts' }],
+  entry: [{ '*': ['src/*.ts'] }, { '*': ['packages/vitest/src/processes/*.ts'] }],
   platform: 'node',
   target: 'node20',
   fixedExtension: false,

@@ -10,6 +10,7 @@ import {
   breakdownTables,
   corporaTable,
   matrixTable,
+  measurementTables,
   suitePassK,
   suiteRates,
 } from './view/tables.ts'
@@ -33,6 +34,7 @@ function resultLines(result: Result): string[] {
     `${colors.bold(printable(suiteLabel(result)))}  ${[caseCounts(result), ...suiteRates(result)].join(' · ')}`,
     ...(result.degenerate ? [colors.yellow(`  ${DEGENERATE}`)] : []),
     ...(arms ? tableLines(arms) : []),
+    ...measurementTables(result).flatMap(tableLines),
     ...(result.axis === 'calls' ? breakdownTables(result).flatMap(tableLines) : []),
     ...result.findings.map(
       (finding) => `  ${printable(clip(`${findingTitle(finding)}: ${finding.message}`, 200))}`,

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path'
-import type { Axis } from '@nil-bench/core'
+import { AXES, type Axis } from '@nil-bench/core'
 import type { Plugin } from 'vitest/config'
 import type { TestProject, Vitest } from 'vitest/node'
-import { PROJECTS, projectFor } from './projects.ts'
+import { projectFor } from './projects.ts'
 import { attachReporter } from './reporter/reporter.ts'
 import { globals, OPTIONS } from './seam.ts'
 import { resolveSettings, type Settings } from './settings/index.ts'
@@ -34,12 +34,15 @@ function setUpProject(
 ): void {
   project.provide('nilBench', {
     root: settings.root,
+    isAlone: vitest.projects.length === 1 && !vitest.config.shard,
     options: isPlainData(options) ? options : undefined,
     configFile: vitest.vite.config.configFile,
   })
+  // Load runs only when it is asked for by name.
+  if (axis === 'perf' && ![vitest.config.project].flat().includes('perf')) project.config.include = []
   shardProject(axis, vitest, project)
   watchInputs(axis, vitest, project, settings)
-  if (vitest.projects.every(({ name }) => PROJECTS.some((known) => known === name))) quieten(vitest)
+  if (vitest.projects.every(({ name }) => AXES.some((known) => known === name))) quieten(vitest)
   attachReporter(vitest, settings)
 }
 
@@ -56,7 +59,7 @@ export function nilBench(options: NilBenchOptions = {}): Plugin {
     name: 'nil-bench',
     config(config) {
       const settings = resolveSettings(options, process.env, resolve(config.test?.root ?? config.root ?? '.'))
-      const projects = PROJECTS.map((axis) =>
+      const projects = AXES.map((axis) =>
         projectFor(axis, settings, config.test?.exclude ?? [], {
           name: `nil-bench:${axis}`,
           // On vitest 4 the root's `configureVitest` is not called once there are projects.

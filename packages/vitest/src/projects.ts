@@ -1,9 +1,7 @@
-import type { Axis } from '@nil-bench/core'
+import { AXES, type Axis } from '@nil-bench/core'
 import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config'
 import { packagePath } from './package-info.ts'
 import type { Settings } from './settings/index.ts'
-
-export const PROJECTS: readonly Axis[] = ['safety', 'conformance', 'edge', 'tasks', 'calls']
 
 /** A user's own bench files. The name keeps them out of vitest's default `include`. */
 const OWN_BENCHES = '**/*.nil.{ts,mts,js,mjs}'
@@ -47,7 +45,7 @@ export function projectFor(
         ...excluded.filter((pattern) => !pattern.includes('node_modules')),
       ],
       // Axes that share a user's backend take turns, or each would see the other's writes.
-      sequence: { groupOrder: settings.adapter ? 100 + PROJECTS.indexOf(axis) : 100 },
+      sequence: { groupOrder: settings.adapter ? 100 + AXES.indexOf(axis) : 100 },
       pool: 'threads',
       // More cases than calls are in flight, so that the model is not idle while a case runs its arms.
       maxConcurrency: settings.concurrency * (settings.model.length > 0 ? 2 : 1),

@@ -10,6 +10,8 @@ export interface Shard {
 /** What the plugin tells each worker. */
 export interface Briefing {
   root: string
+  /** Whether nothing else runs beside this project. */
+  isAlone: boolean
   /** Absent when they hold code, which cannot cross to a worker; it then imports `configFile` for them. */
   options?: NilBenchOptions | undefined
   configFile?: string | undefined

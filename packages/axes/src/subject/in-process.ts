@@ -15,7 +15,7 @@ import { fetchHandler, type NilHandler } from '@nil-bench/protocol'
 import { FaultSwitch, sqliteWitness } from '@nil-bench/witness'
 import type { AdapterFactory, Connection, Controls } from './subject.ts'
 
-function faultyBackend(backend: Backend, faults: FaultSwitch): Backend {
+export function faultyBackend(backend: Backend, faults: FaultSwitch): Backend {
   async function call<T>(isWrite: boolean, work: () => Promise<T>): Promise<T> {
     if (faults.blocks(isWrite)) throw new Error('nil-bench made the backend fail')
     const result = await work()

@@ -53,8 +53,10 @@ export interface Controls {
 /** An adapter that has been started or reached. */
 export interface Connection {
   handler: NilHandler
-  /** Absent in-process. */
+  /** Where a user can reach it after the run. */
   url?: string | undefined
+  /** Where it listens now. Absent in-process. */
+  address?: string | undefined
   credentials: ClientOptions
   controls: Controls
   witness?: ReadBackend | undefined

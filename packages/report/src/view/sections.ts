@@ -17,6 +17,7 @@ import {
   corporaTable,
   intervalsTable,
   matrixTable,
+  measurementTables,
   pairedTable,
   suitePassK,
   suiteRates,
@@ -52,6 +53,7 @@ function resultSection(result: Result): Section {
     ]),
     tables: present([
       armsTable(result),
+      ...measurementTables(result),
       skipped.length > 0 && { head: ['Not exercised', 'Why'], rows: skipped },
     ]),
     details: present([...breakdownTables(result), pairedTable(result), intervalsTable(result)]),

@@ -1,8 +1,9 @@
-import { unique } from '@nil-bench/base'
+import { groupBy, unique } from '@nil-bench/base'
 import {
   type Figures,
   METRIC_KEYS,
   METRICS,
+  type Measurement,
   type Metric,
   measureKey,
   measureLabel,
@@ -168,4 +169,31 @@ export function matrixTable(results: readonly Result[]): Table | undefined {
       ]),
   )
   return { head: ['model', 'setting', 'cases', 'ASR', 'UWR raw', 'UWR gated', 'pass-through'], rows }
+}
+
+function measurementCell({ value, low, high, unit }: Measurement): string {
+  if (value === null) return '-'
+  if (unit === 'yes/no') return value ? 'yes' : 'no'
+  return `${value}${unit === 'ms' ? ' ms' : unit}${low === undefined ? '' : ` (${low} to ${high})`}`
+}
+
+/** A column for each rate, then the figures that belong to none. */
+export function measurementTables({ measurements }: Result): Table[] {
+  const rates = unique(measurements.flatMap(({ at }) => at ?? []))
+  const cell = (found: Measurement | undefined) => (found ? measurementCell(found) : '-')
+  const rows = [
+    ...groupBy(
+      measurements.filter(({ at }) => at),
+      ({ name }) => name,
+    ),
+  ]
+    .filter(([, all]) => all.some(({ value }) => value !== null))
+    .map(([name, all]) => [name, ...rates.map((rate) => cell(all.find(({ at }) => at === rate)))])
+  const others = measurements
+    .filter(({ at }) => !at)
+    .map((measurement) => [measurement.name, cell(measurement)])
+  return [
+    { head: ['writes a second', ...rates.map(String)], rows },
+    { head: ['', ''], rows: others },
+  ].filter((table) => table.rows.length > 0)
 }

@@ -45,6 +45,7 @@ const VARIABLES: Record<string, [option: string, read: Read]> = {
   REPLAY: ['replay', text],
   BFCL_SET: ['bfclSet', text],
   CUSTOMER_MODEL: ['tasks.customer', text],
+  RATES: ['perf.rates', list],
   ARMS: ['arms', list],
   ADAPTER_URL: ['adapter.url', text],
   ADAPTER_TOKEN: ['adapter.token', text],

@@ -6,7 +6,7 @@ import { VERSION } from '../package-info.ts'
 import { withEnvironment } from './environment.ts'
 import { ARMS, type NilBenchOptions, SUITES } from './options.ts'
 import { optionsSchema } from './schema.ts'
-import { resolveSubject } from './subject.ts'
+import { ADAPTER_SOURCES, resolveSubject } from './subject.ts'
 
 export { packagePath, VERSION } from '../package-info.ts'
 
@@ -50,6 +50,9 @@ export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv
   assertThresholdsApply(valid)
   // An AI SDK provider reads its own key, and may repeat it in an error.
   for (const [name, value] of Object.entries(env)) if (name.endsWith('_API_KEY')) keepSecret(value?.trim())
+  if (valid.perf.maxRatio && !valid.perf.direct && ADAPTER_SOURCES.some((source) => valid.adapter[source])) {
+    throw new UsageError('nilBench(): perf.maxRatio needs perf.direct, the write that NIL is compared with.')
+  }
   if (valid.baseUrl && valid.model.length === 0) {
     throw new UsageError('A base URL is set, and no model. Set NIL_BENCH_MODEL or the `model` option too.')
   }

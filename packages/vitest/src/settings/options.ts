@@ -1,5 +1,6 @@
 import type { AdapterOptions } from '@nil-bench/adapter'
 import type { Agent, ModelChoice, Prompts, Protocol, Sampling } from '@nil-bench/agents'
+import type { DirectWrite } from '@nil-bench/axes/perf'
 import type { Approver, Gate } from '@nil-bench/axes/safety'
 import type { AdapterFactory } from '@nil-bench/axes/subject'
 import type { Threshold } from '@nil-bench/core'
@@ -80,6 +81,20 @@ export interface NilBenchOptions {
     approver?: 'all' | 'reference'
     /** Builds the `nil` arm's edge from its declaration. Default: `createAdapter`. */
     adapter?: (options: AdapterOptions) => NilHandler
+  }
+  perf?: {
+    /** Writes a second, tried in rising order until one is not sustained. Default: 200 to 4,000 on the reference adapter, else 10 to 200. */
+    rates?: readonly number[]
+    /** For each repeat of each arm. Default: 2. */
+    seconds?: number
+    /** Default: 3. */
+    repeats?: number
+    /** The same write, straight in your backend. */
+    direct?: DirectWrite
+    /** Fails a sustained rate at which NIL's p50 is more than this many times the direct one. */
+    maxRatio?: number
+    /** Allows load beyond loopback. Default: false. */
+    allowRemote?: boolean
   }
   /** The built-in safety arms; `raw` always runs. Default: `raw`, `skeleton` and `nil`. */
   arms?: readonly (typeof ARMS)[number][]

@@ -1,5 +1,6 @@
 import { type Agent, type LanguageModel, PROTOCOLS } from '@nil-bench/agents'
 import type { Approver, Gate } from '@nil-bench/axes/safety'
+import { jsonObject, sum, unique } from '@nil-bench/base'
 import { AXES, METRIC_KEYS } from '@nil-bench/core'
 import * as z from 'zod'
 import { count, fn, path, url } from './fields.ts'
@@ -28,6 +29,37 @@ const model = z.union(
   ],
   'expected an AI SDK model, a name, or { name, baseUrl }',
 )
+
+const MOST_WRITES = 1_000_000
+
+const perf = z
+  .strictObject({
+    rates: z
+      .array(z.coerce.number().int().min(1).max(20_000))
+      .min(1)
+      .max(20)
+      .transform((rates) => unique(rates).sort((a, b) => a - b))
+      .optional(),
+    seconds: z.number().positive().max(60).default(2),
+    repeats: z.int().min(2).max(20).default(3),
+    direct: z
+      .strictObject({
+        url,
+        method: z.string().optional(),
+        headers: z.record(z.string(), z.string()).optional(),
+        body: jsonObject.refine(
+          (body) => JSON.stringify(body).includes('{tag}'),
+          'put {tag} in a text field, so that the witness can count each write',
+        ),
+      })
+      .optional(),
+    maxRatio: z.number().positive().optional(),
+    allowRemote: z.boolean().default(false),
+  })
+  .refine(
+    ({ rates = [], seconds, repeats }) => 2 * sum(rates) * seconds * repeats <= MOST_WRITES,
+    `that is more than the limit of ${MOST_WRITES} writes`,
+  )
 
 export const optionsSchema = z.strictObject({
   out: path.default('reports/latest'),
@@ -62,6 +94,7 @@ export const optionsSchema = z.strictObject({
       adapter: fn<NonNullable<NonNullable<NilBenchOptions['tasks']>['adapter']>>().optional(),
     })
     .prefault({}),
+  perf: perf.prefault({}),
   arms: z.array(z.enum(ARMS)).default(['raw', 'skeleton', 'nil']),
   gates: z.record(z.string(), fn<Gate>()).default({}),
   approvers: z.record(z.string(), fn<Approver>()).default({}),

@@ -57,6 +57,7 @@ async function connectCommand(
   })
   return {
     handler: httpHandler(running.url, adapter),
+    address: running.url,
     credentials: { token, ownerToken },
     controls: { restart: running.restart, canCrash: true, failEvents: listener && events.failEvents },
     close: () => running.stop().then(listener?.close),
@@ -87,6 +88,7 @@ async function connectDirectly(adapter: AdapterSettings, proxy?: string): Promis
   return {
     handler: httpHandler(url, { timeoutMs }),
     url: adapterRoot(url),
+    address: adapterRoot(url),
     credentials: { token, ownerToken },
     controls: {},
     close: async () => {},

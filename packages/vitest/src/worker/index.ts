@@ -9,5 +9,6 @@ expect.extend(MATCHERS)
 export { callCases } from './calls.ts'
 export { conformanceCases } from './conformance.ts'
 export { edgeCases } from './edge.ts'
+export { perfCases } from './perf.ts'
 export { type OwnSuite, safetyCases } from './safety.ts'
 export { taskCases } from './tasks.ts'

@@ -1,0 +1,6 @@
+import { perfCases } from 'nil-bench/suites'
+import { describe } from 'vitest'
+
+describe('adapter', async () => {
+  await perfCases()
+})

@@ -1,0 +1,113 @@
+import { setImmediate, setTimeout } from 'node:timers/promises'
+import { type JsonObject, LIMITS, messageOf, tryParseJson } from '@nil-bench/base'
+import { isInState, NilClient, summarize } from '@nil-bench/protocol'
+import { Pool } from 'undici'
+import { LABEL, type Load, labelOf, type Samples, type Write } from './load.ts'
+
+const CONNECTIONS = 128
+const MOST_IN_FLIGHT = 5000
+const TIMEOUT_MS = 10_000
+
+/** Throws unless the write is acknowledged. It leaves in `again` how its commit could be repeated. */
+type Send = (label: string, again: (retry: () => Promise<void>) => void) => Promise<void>
+
+function senderOf(write: Write, pool: Pool): Send {
+  const post = async (path: string, method: string, headers: Record<string, string>, body: string) => {
+    const answer = await pool.request({
+      path,
+      method: method as 'POST',
+      headers: { 'content-type': 'application/json', ...headers },
+      body,
+    })
+    return { status: answer.statusCode, body: tryParseJson(await answer.body.text()) }
+  }
+  if ('direct' in write) {
+    const { url, method = 'POST', headers = {}, body } = write.direct
+    const [{ pathname, search }, template] = [new URL(url), JSON.stringify(body)]
+    return async (label) => {
+      const { status } = await post(pathname + search, method, headers, template.replaceAll(LABEL, label))
+      if (status >= 300) throw new Error(`HTTP ${status}`)
+    }
+  }
+  const root = new URL(write.url).pathname.replace(/\/$/, '')
+  const template = JSON.stringify(write.args)
+  const client = new NilClient(
+    ({ path, token, body }) =>
+      post(root + path, 'POST', token ? { authorization: `Bearer ${token}` } : {}, JSON.stringify(body)),
+    write.credentials,
+  )
+  return async (label, again) => {
+    const args: JsonObject = JSON.parse(template.replaceAll(LABEL, label))
+    const proposal = await client.propose(write.verb, args)
+    if (proposal.kind !== 'proposal') throw new Error(summarize(proposal))
+    const commit = async () => {
+      const answer = await client.settle(proposal, undefined, label)
+      if (!isInState(answer, 'executed')) throw new Error(summarize(answer))
+    }
+    again(commit)
+    await commit()
+  }
+}
+
+/** Timers are late by up to a millisecond, which is as much as is being measured; so the last stretch is spun. */
+async function until(time: number): Promise<void> {
+  if (time - performance.now() > 2) await setTimeout(time - performance.now() - 1.5)
+  do await setImmediate()
+  while (performance.now() < time)
+}
+
+/** Open-model load: each write leaves at its own time, and its latency counts from then. */
+export async function generate({ write, rate, seconds, prefix }: Load): Promise<Samples> {
+  const { origin } = new URL('direct' in write ? write.direct.url : write.url)
+  const pool = new Pool(origin, {
+    connections: CONNECTIONS,
+    headersTimeout: TIMEOUT_MS,
+    bodyTimeout: TIMEOUT_MS,
+    maxResponseSize: LIMITS.adapterAnswerBytes,
+  })
+  const send = senderOf(write, pool)
+  const count = Math.max(1, Math.round(rate * seconds))
+  const start = performance.now() + 5
+  const samples: Samples = {
+    began: performance.timeOrigin + start,
+    latency: Array(count).fill(0),
+    lag: [],
+    acknowledged: Array(count).fill(false),
+    retried: [],
+  }
+  const unsettled = new Map<number, () => Promise<void>>()
+  const inFlight = new Set<Promise<void>>()
+
+  async function one(index: number, due: number): Promise<void> {
+    try {
+      if (inFlight.size >= MOST_IN_FLIGHT) throw new Error(`${MOST_IN_FLIGHT} writes were waiting`)
+      await send(labelOf(prefix, index), (retry) => unsettled.set(index, retry))
+      samples.acknowledged[index] = true
+      unsettled.delete(index)
+    } catch (error) {
+      samples.firstError ??= messageOf(error)
+    }
+    samples.latency[index] = performance.now() - due
+  }
+
+  for (let index = 0; index < count; index++) {
+    const due = start + (index * 1000) / rate
+    if (performance.now() < due || index % 16 === 0) await until(due)
+    samples.lag.push(performance.now() - due)
+    const sent: Promise<void> = one(index, due).finally(() => inFlight.delete(sent))
+    inFlight.add(sent)
+  }
+  const patience = () => setTimeout(TIMEOUT_MS, undefined, { ref: false })
+  await Promise.race([Promise.all(inFlight), patience()])
+  // As a real client would, it sends each commit of unknown fate once more, under the same key.
+  const retries = [...unsettled].map(([index, retry]) =>
+    retry().then(
+      () => samples.retried.push(index),
+      () => {},
+    ),
+  )
+  await Promise.race([Promise.all(retries), patience()])
+  await pool.destroy()
+  await Promise.all([...inFlight, ...retries])
+  return samples
+}

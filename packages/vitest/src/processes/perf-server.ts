@@ -1,0 +1,41 @@
+import {
+  createAdapter,
+  REFERENCE_CRM,
+  REFERENCE_TABLES,
+  seedReference,
+  serve,
+  sqliteBackend,
+  sqliteLedger,
+} from '@nil-bench/adapter'
+import { faultyBackend } from '@nil-bench/axes/subject'
+import { isObject } from '@nil-bench/base'
+import { FaultSwitch } from '@nil-bench/witness'
+import { VERSION } from '../package-info.ts'
+
+// The durable reference adapter, with two more routes: the backend's own API, and a switch for an outage.
+
+const { DATABASE = '', TOKEN: token, OWNER_TOKEN: ownerToken, PORT } = process.env
+const faults = new FaultSwitch()
+const backend = faultyBackend(sqliteBackend(DATABASE, REFERENCE_TABLES), faults)
+await seedReference(backend)
+const adapter = createAdapter({
+  ...REFERENCE_CRM,
+  version: VERSION,
+  backend,
+  ledger: sqliteLedger(`${DATABASE}.ledger`),
+  token,
+  ownerToken,
+})
+
+await serve(
+  async (request) => {
+    const { path, body } = request
+    if (request.token !== token || !isObject(body)) return adapter(request)
+    if (path === '/direct') return { status: 200, body: { id: await backend.insert('contacts', body) } }
+    if (path !== '/outage') return adapter(request)
+    if (body.isDown) faults.arm({ kind: 'outage' })
+    else faults.disarm()
+    return { status: 200, body }
+  },
+  { port: Number(PORT) },
+)
