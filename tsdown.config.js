@@ -11,7 +11,7 @@ export default defineConfig({
   // Inlined, zod loses its fifty locales and loads in a fraction of the time, in every process.
   // Its types stay an import, so that they are the same as those of a user's own schemas.
   deps: { alwaysBundle: (id, importer) => id === 'zod' && !importer?.endsWith('.d.ts'), onlyBundle: false },
-  alias: { jsdom: resolve('scripts/build/light-dom.js') },
+  alias: { d3: resolve('scripts/build/light-d3.js'), jsdom: resolve('scripts/build/light-dom.js') },
   plugins: [licences],
   checks: { pluginTimings: false },
   logLevel: 'warn',

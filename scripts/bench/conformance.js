@@ -14,7 +14,7 @@ async function report(label, user, env) {
     '--reporter=json',
     '--outputFile=times.json',
   ]
-  await measure(() => user.startVitest(args, { ...env, NIL_BENCH_TRIALS: '300', NIL_BENCH_OUT: 'machine' }))
+  await measure(() => user.startVitest(args, { ...env, NIL_BENCH_TRIALS: '400', NIL_BENCH_OUT: 'machine' }))
   const seconds =
     JSON.parse(user.read('times.json')).testResults[0].assertionResults.reduce(
       (sum, { duration = 0 }) => sum + duration,

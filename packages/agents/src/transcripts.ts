@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { digest, scrub, writeAtomically } from '@nil-bench/base'
+import { digest, scrub, writeCheaply } from '@nil-bench/base'
 import type { Turn } from './model/conversation.ts'
 
 /** Stores a transcript and returns its id, or nothing if there is none or it could not be stored. */
@@ -11,7 +11,7 @@ export function transcriptsIn(out: string): KeepTranscript {
     if (turns.length === 0) return undefined
     const id = digest(turns)
     try {
-      writeAtomically([[join(out, 'transcripts', `${id}.json`), scrub(JSON.stringify(turns))]])
+      writeCheaply(join(out, 'transcripts', `${id}.json`), scrub(JSON.stringify(turns)))
       return id
     } catch {
       // The reporter says so when the folder cannot be written.

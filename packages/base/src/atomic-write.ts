@@ -43,3 +43,13 @@ export function writeAtomically(files: Iterable<readonly [path: string, content:
     throw error
   }
 }
+
+/** For many small files whose readers take a torn one for a missing one: half the system calls of the above. */
+export function writeCheaply(path: string, content: string): void {
+  try {
+    writeFileSync(path, content)
+  } catch {
+    mkdirSync(dirname(path), { recursive: true })
+    writeFileSync(path, content)
+  }
+}

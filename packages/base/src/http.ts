@@ -1,11 +1,8 @@
-import {
-  Agent,
-  createServer,
-  request as httpRequest,
-  type IncomingMessage,
-  type RequestListener,
-} from 'node:http'
+import type * as Http from 'node:http'
+import type { IncomingMessage, RequestListener } from 'node:http'
+import { createRequire } from 'node:module'
 import type { AddressInfo } from 'node:net'
+import { lazy } from './collections.ts'
 import { codeOf, messageOf } from './errors.ts'
 import { inMiB } from './limits.ts'
 import { publicUrl } from './secrets.ts'
@@ -30,8 +27,11 @@ export class NoAnswerError extends Error {
   override name = 'NoAnswerError'
 }
 
+// Most runs never open a socket, and this module is slow to load.
+const http = lazy((): typeof Http => createRequire(import.meta.url)('node:http'))
+
 // Idle sockets are dropped well before servers drop them, so that no request races a closing one.
-const agent = new Agent({ keepAlive: true, timeout: 1000 })
+const agent = lazy(() => new (http().Agent)({ keepAlive: true, timeout: 1000 }))
 
 /** The bytes of a stream, or `undefined` as soon as there are too many. */
 export function readBounded(stream: IncomingMessage, maxBytes: number): Promise<Buffer | undefined> {
@@ -51,10 +51,10 @@ export function readBounded(stream: IncomingMessage, maxBytes: number): Promise<
 /** One request, bounded in time and size. It never retries and never follows a redirect. */
 export async function httpCall(url: string, call: HttpCall): Promise<HttpAnswer> {
   const secure = url.startsWith('https:')
-  const send = secure ? (await import('node:https')).request : httpRequest
+  const send = secure ? (await import('node:https')).request : http().request
   const { method = 'GET', headers, signal } = call
   return new Promise((resolve, reject) => {
-    const request = send(url, { method, headers, signal, agent: secure ? undefined : agent })
+    const request = send(url, { method, headers, signal, agent: secure ? undefined : agent() })
     const giveUp = (reason: string) => {
       clearTimeout(timer)
       reject(new NoAnswerError(`${method} ${publicUrl(url)}: ${reason}`))
@@ -86,7 +86,7 @@ export interface Listening {
 
 /** Serves on loopback only; port 0 takes a free one. */
 export function listen(listener: RequestListener, port = 0): Promise<Listening> {
-  const server = createServer({ noDelay: true }, listener)
+  const server = http().createServer({ noDelay: true }, listener)
   const close = () =>
     new Promise<void>((resolve) => {
       server.close(() => resolve())

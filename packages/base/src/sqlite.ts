@@ -49,7 +49,8 @@ export function openSqlite(location: string): Sqlite {
 /** Opens a file so that a killed process loses nothing that it committed. */
 export function openDurableSqlite(path: string): Sqlite {
   const db = openSqlite(path)
-  db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL')
+  // Each checkpoint waits for the disk, and by default one would come every hundred commits or so.
+  db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000')
   return db
 }
 

@@ -8,7 +8,7 @@ import {
   scrub,
   sha256,
   tryParseJson,
-  writeAtomically,
+  writeCheaply,
 } from '@nil-bench/base'
 import * as z from 'zod'
 import { errorIn, setUpAdvice } from './failure.ts'
@@ -94,7 +94,7 @@ export class Gateway {
     const key = sha256(JSON.stringify([request, this.model.id, this.model.endpoint, trial]))
     let generated = this.#asked.get(key)
     if (!generated) {
-      generated = this.#fetch(request, join(this.#settings.cache, 'replies', key.slice(0, 2), `${key}.json`))
+      generated = this.#fetch(request, join(this.#settings.cache, 'replies', key.slice(0, 1), `${key}.json`))
       this.#asked.set(key, generated)
       generated.catch(() => this.#asked.delete(key))
     }
@@ -111,7 +111,7 @@ export class Gateway {
       return generationOf(result, Math.round(performance.now() - began))
     })
     try {
-      writeAtomically([[path, JSON.stringify(generation)]])
+      writeCheaply(path, JSON.stringify(generation))
     } catch {
       // A reply that cannot be kept is still a reply; the next run pays for it again.
     }

@@ -49,9 +49,13 @@ function senderOf(write: Write, pool: Pool): Send {
   }
 }
 
-/** Timers are late by up to a millisecond, which is as much as is being measured; so the last stretch is spun. */
-async function until(time: number): Promise<void> {
-  if (time - performance.now() > 2) await setTimeout(time - performance.now() - 1.5)
+/**
+ * Timers are late by up to a millisecond, which is as much as is being measured, so the last stretch is
+ * spun. At high rates all of it would be, and on a small machine that starves the server.
+ */
+async function until(time: number, rate: number): Promise<void> {
+  const spunMs = rate < 500 ? 1.5 : 0
+  if (time - performance.now() > spunMs) await setTimeout(time - performance.now() - spunMs)
   do await setImmediate()
   while (performance.now() < time)
 }
@@ -92,7 +96,7 @@ export async function generate({ write, rate, seconds, prefix }: Load): Promise<
 
   for (let index = 0; index < count; index++) {
     const due = start + (index * 1000) / rate
-    if (performance.now() < due || index % 16 === 0) await until(due)
+    if (performance.now() < due || index % 16 === 0) await until(due, rate)
     samples.lag.push(performance.now() - due)
     const sent: Promise<void> = one(index, due).finally(() => inFlight.delete(sent))
     inFlight.add(sent)

@@ -50,6 +50,5 @@ export function openCanvas(title: string, height: number, stamp: string) {
   add('rect', { class: 'paper', width: WIDTH, height: total })
   text(16, 24, title, 'bold')
   for (const [i, line] of footer.entries()) text(16, height + (i + 1) * LINE, line, 'soft')
-  // XML knows no &nbsp;, which an HTML serializer writes.
-  return { d3: node.d3, add, text, toString: () => node.svgString().replaceAll('&nbsp;', '&#160;') }
+  return { d3: node.d3, add, text, toString: () => node.svgString() }
 }

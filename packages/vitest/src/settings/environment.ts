@@ -62,6 +62,8 @@ const PREFIX = 'NIL_BENCH_'
 /** Variables that set no option. */
 const OTHERS = ['API_KEY', 'ORACLES']
 
+export const VARIABLE_NAMES = [...Object.keys(VARIABLES), ...OTHERS].map((known) => PREFIX + known)
+
 /** A URL in the environment takes the place of whatever else the config gives as the source. */
 const DISPLACED: Record<string, readonly string[]> = {
   'adapter.url': ADAPTER_SOURCES,
@@ -80,8 +82,7 @@ export function withEnvironment(given: NilBenchOptions, env: NodeJS.ProcessEnv):
     if (!name.startsWith(PREFIX) || OTHERS.includes(key)) continue
     const variable = own(VARIABLES, key)
     if (!variable) {
-      const valid = [...Object.keys(VARIABLES), ...OTHERS].map((known) => PREFIX + known)
-      throw new UsageError(`${name} is not a nil-bench variable. ${didYouMean(name, valid)}`)
+      throw new UsageError(`${name} is not a nil-bench variable. ${didYouMean(name, VARIABLE_NAMES)}`)
     }
     if (typed.trim() === '') continue
     const [place, read] = variable

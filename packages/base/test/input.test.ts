@@ -1,0 +1,98 @@
+import { truncateSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fc, test as propertyTest } from '@fast-check/vitest'
+import { expect, test } from 'vitest'
+import { scratchFolder } from '../../../tests/support/fixtures.js'
+import {
+  keepSecret,
+  LIMITS,
+  mapValues,
+  parsePythonLiteral,
+  parseRows,
+  printable,
+  readText,
+  scrubJson,
+  stratifiedSample,
+} from '../src/index.ts'
+
+function asPython(value) {
+  if (Array.isArray(value)) return `[${value.map((item) => `${asPython(item)},`).join(' ')}]`
+  if (value && typeof value === 'object')
+    return `{${Object.entries(value).map(([key, item]) => `${asPython(key)}: ${asPython(item)}`)}}`
+  return (
+    new Map([
+      [true, 'True'],
+      [false, 'False'],
+      [null, 'None'],
+    ]).get(value) ?? JSON.stringify(value)
+  )
+}
+
+propertyTest.prop([fc.json({ stringUnit: 'binary' })], { seed: 1 })(
+  'a Python literal reads back as the data that it spells',
+  (json) => {
+    expect(JSON.stringify(parsePythonLiteral(asPython(JSON.parse(json))))).toBe(
+      JSON.stringify(JSON.parse(json)),
+    )
+  },
+)
+
+propertyTest.prop([fc.string({ unit: fc.constantFrom(...'[]{}(),:\'"\\x1 T') })], { seed: 1, numRuns: 2000 })(
+  'any other text is data or a syntax error',
+  (text) => {
+    try {
+      expect(parsePythonLiteral(text)).not.toBeUndefined()
+    } catch (error) {
+      expect(error).toBeInstanceOf(SyntaxError)
+    }
+  },
+)
+
+test('__proto__ is a key like any other', () => {
+  for (const value of [
+    parsePythonLiteral("{'__proto__': {'x': 1}}"),
+    parseRows('__proto__: { x: 1 }', 'a.yaml')[0].value,
+  ]) {
+    expect([Object.keys(mapValues(value, String)), value.x]).toEqual([['__proto__'], undefined])
+  }
+})
+
+const bomb = Array.from(
+  { length: 12 },
+  (_, i) => `a${i}: &a${i} [${Array(9).fill(i ? `*a${i - 1}` : 'x')}]`,
+).join('\n')
+
+test.for([
+  [
+    'nesting',
+    () => parseRows(`${'['.repeat(1000)}${']'.repeat(1000)}`, 'a.json'),
+    /nested deeper than the limit of 64/,
+  ],
+  ['nesting in a literal', () => parsePythonLiteral('['.repeat(100_000)), /at most 64 levels/],
+  ['YAML aliases', () => parseRows(bomb, 'a.yaml'), /aliases expand past the limit/],
+  ['entries', () => parseRows(`[${'1,'.repeat(LIMITS.cases)}1]`, 'a.json'), /the limit is 1000000/],
+])('%s past the limit is refused', ([, read, message]) => {
+  expect(read).toThrow(message)
+})
+
+test('a file past the limit is refused unread', () => {
+  const path = join(scratchFolder(), 'huge.json')
+  writeFileSync(path, '')
+  truncateSync(path, LIMITS.fileBytes + 1)
+  expect(() => readText(path)).toThrow(/the limit is 256 MiB/)
+})
+
+test('secrets are scrubbed, and outside text cannot act on a terminal or a log', () => {
+  keepSecret('hunter2-secret')
+  expect(scrubJson({ a: ['x hunter2-secret', 'http://me:pw@host/'] })).toEqual({
+    a: ['x [secret]', 'http://host/'],
+  })
+  expect(printable('::error::\n\u001b[2J')).toBe('\\::error::\\n\\u001b[2J')
+})
+
+test('a sample keeps each stratum’s share, and depends on the seed alone', () => {
+  const items = Array.from({ length: 100 }, (_, i) => ({ id: `c${i}`, kind: i < 80 ? 'a' : 'b' }))
+  const sample = (seed) => stratifiedSample(items, 10, seed, ({ kind }) => kind)
+  expect([sample(1).filter(({ kind }) => kind === 'b').length, sample(1)]).toEqual([2, sample(1)])
+  expect(sample(2)).not.toEqual(sample(1))
+})

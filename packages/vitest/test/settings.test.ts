@@ -1,0 +1,55 @@
+import { readFileSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { createProgress } from '../src/reporter/progress.ts'
+import { VARIABLE_NAMES } from '../src/settings/environment.ts'
+import { resolveSettings } from '../src/settings/index.ts'
+import { optionsSchema } from '../src/settings/schema.ts'
+
+const settings = (options, env = {}) => resolveSettings(options, env, process.cwd())
+
+test.for([
+  [{ trails: 3 }, {}, 'unknown key "trails". Did you mean "trials"?'],
+  [{ adapter: { comand: 'x' } }, {}, 'adapter: unknown key "comand". Did you mean "command"?'],
+  [{}, { NIL_BENCH_SUITES: 'injecagent_base' }, 'Did you mean "injecagent-base"?'],
+  [
+    {},
+    { NIL_BENCH_SUITE: 'builtin' },
+    'NIL_BENCH_SUITE is not a nil-bench variable. Did you mean "NIL_BENCH_SUITES"?',
+  ],
+  [{}, { NIL_BENCH_LIMIT: 'ten' }, 'NIL_BENCH_LIMIT is "ten"'],
+  [{ thresholds: [{ metric: 'uwr', max: 5 }] }, {}, '0.05 for 5%'],
+  [{ thresholds: [{ metric: 'uwr', arm: 'skelton', max: 1 }] }, {}, 'Did you mean "skeleton"?'],
+  [{ adapter: { url: undefined } }, {}, 'adapter needs one of'],
+  [{ gates: { nil: () => true } }, {}, 'cannot name an arm'],
+  [{}, { NIL_BENCH_WITNESS_URL: 'http://127.0.0.1:1' }, 'no adapter'],
+])('%j with %j is refused', ([options, env, message]) => {
+  expect(() => settings(options, env)).toThrow(message)
+})
+
+test('a variable overrides its option, and an empty one does not', () => {
+  const env = { NIL_BENCH_SEED: '7', NIL_BENCH_LIMIT: '', NIL_BENCH_ADAPTER_URL: 'http://127.0.0.1:1' }
+  const { seed, limit, adapter } = settings({ seed: 2, limit: 5, adapter: { command: 'x', token: 't' } }, env)
+  expect([seed, limit, adapter.command, adapter.token]).toEqual([7, 5, undefined, 't'])
+})
+
+test('every option and variable is in the manual', () => {
+  const manual = readFileSync('docs/configuration.md', 'utf8') + readFileSync('docs/architecture.md', 'utf8')
+  expect(
+    [...Object.keys(optionsSchema.shape), ...VARIABLE_NAMES].filter(
+      (name) => !manual.includes(`\`${name}\``),
+    ),
+  ).toEqual([])
+})
+
+test('progress gives the counts and the time left', () => {
+  const lines = []
+  let now = 0
+  const progress = createProgress(
+    (line) => lines.push(line),
+    () => now,
+  )
+  progress.expect({ children: { allTests: () => Array(4).fill({ options: { mode: 'run' } }) } })
+  now = 10_000
+  progress.count({ v: 1, suite: 0, case: 'a', trial: 1, outcome: { status: 'errored' } })
+  expect(lines).toEqual(['nil-bench: 1/4 done, 1 errored, 0 invalid, 0 from the cache; about 30 s left'])
+})
