@@ -101,7 +101,7 @@ const partsSchema = z
   .transform((parts) => parts.map(({ text = '' }) => text).join(''))
 const messagesSchema = z.array(
   z.object({
-    role: z.string(),
+    role: z.enum(['system', 'developer', 'user', 'assistant', 'tool']),
     content: z.union([z.string(), partsSchema]).optional(),
     tool_calls: z.array(callSchema).optional(),
   }),

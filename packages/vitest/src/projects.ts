@@ -41,6 +41,7 @@ export function projectFor(
       include: [escapeGlob(benchFile(axis)), ...(axis === 'safety' ? [OWN_BENCHES] : [])],
       exclude: [
         '**/.git/**',
+        '**/node_modules/**/*.nil.*',
         ...otherPackages(),
         ...excluded.filter((pattern) => !pattern.includes('node_modules')),
       ],

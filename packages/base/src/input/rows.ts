@@ -49,14 +49,20 @@ function parseYaml(text: string, path: string): Row[] {
   return filled.map((value, i) => ({ value, where: filled.length > 1 ? `${path}, document ${i + 1}` : path }))
 }
 
+/** V8 gives either a position, or the ten characters on each side of the fault. */
+function lineOf(message: string, text: string): number | undefined {
+  const around = /\.\.\."(.*)"(?:\.\.\.)? is not valid JSON/s.exec(message)?.[1]
+  const position = around ? text.indexOf(around) + 10 : Number(/position (\d+)/.exec(message)?.[1])
+  return position >= 0 ? text.slice(0, position).split('\n').length : undefined
+}
+
 function parseJsonOrLines(text: string, path: string, parse: ParseJson): Row[] {
   try {
     return [{ value: parse(text), where: path }]
   } catch (error) {
     const lines = text.split('\n')
     if (tryParseJson(lines.find((line) => line.trim()) ?? '') === undefined) {
-      const position = /position (\d+)/.exec(messageOf(error))?.[1]
-      const line = position && text.slice(0, Number(position)).split('\n').length
+      const line = lineOf(messageOf(error), text)
       throw syntaxError(line ? `${path}, line ${line}` : path, error)
     }
     return lines.flatMap((line, index) => {
@@ -79,6 +85,11 @@ export function parseRows(text: string, path: string, parse: ParseJson = JSON.pa
   const looksLikeJson = /^\s*[[{]/.test(text)
   const isYaml = /\.ya?ml$/i.test(path) ? !/^\s*\{.*\}\s*\n\s*\{/.test(text) : !looksLikeJson
   const documents = isYaml ? parseYaml(text, path) : parseJsonOrLines(text, path, parse)
+  if (documents.some(({ value }) => typeof value === 'string')) {
+    throw new UsageError(
+      `${path} is not JSON, JSON Lines or YAML. Remove any comment or title above the data.`,
+    )
+  }
   const rows = documents.flatMap(({ value, where }) =>
     Array.isArray(value)
       ? value.map((item, i) => ({ value: item, where: `${where}, item ${i + 1}` }))
