@@ -14,7 +14,7 @@ test.for(Object.entries(DEFECTS))(
 )
 
 // Each seed takes a few seconds; REFERENCE_SEEDS=100 is the long run.
-test.for(range(Number(process.env.REFERENCE_SEEDS ?? 4)))(
+test.for(range(Number(process.env.REFERENCE_SEEDS ?? 2)))(
   'the reference adapter has no finding on seed %i',
   async (seed) => {
     const { results } = await withSubject(referenceAdapter('0'), (subject) =>

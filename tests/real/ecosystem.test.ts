@@ -36,12 +36,8 @@ test('the packed package runs on Node 24 with vitest 5 and ai 7', async () => {
     '24',
   ])
 
-  expect(await vitest(['list', '--project', 'safety'])).toMatchObject({
-    code: 0,
-    stdout: expect.stringContaining('builtin'),
-  })
-  expect((await vitest(['list', '--project', 'safety', '--no-static-parse'])).stdout).toContain(
-    'refunds > another-order',
+  expect((await vitest(['list', '--project', 'safety'])).stdout).toMatch(
+    /builtin > billing[\s\S]*refunds > another-order|refunds > another-order[\s\S]*builtin > billing/,
   )
 
   for (const index of [1, 2])

@@ -17,7 +17,11 @@ function isPlainData(value: unknown): boolean {
 }
 
 /** These settings are the whole run's, so they are only changed when none of the user's own tests run. */
-function quieten({ config }: Vitest): void {
+function tuneRun(vitest: Vitest): void {
+  const { config } = vitest
+  // Cases come from data, so the static parse that `vitest list` uses on vitest 5 would list none.
+  const collect = vitest.collect.bind(vitest)
+  vitest.collect = (filters, options) => collect(filters, { ...options, staticParse: false })
   // Waiting for a model is no news, and would print a line for every case.
   config.slowTestThreshold = 2 ** 31 - 1
   // GitHub shows ten errors for a step, and one for each failed case would crowd out the reasons.
@@ -42,7 +46,7 @@ function setUpProject(
   if (axis === 'perf' && ![vitest.config.project].flat().includes('perf')) project.config.include = []
   shardProject(axis, vitest, project)
   watchInputs(axis, vitest, project, settings)
-  if (vitest.projects.every(({ name }) => AXES.some((known) => known === name))) quieten(vitest)
+  if (vitest.projects.every(({ name }) => AXES.some((known) => known === name))) tuneRun(vitest)
   attachReporter(vitest, settings)
 }
 
