@@ -73,8 +73,10 @@ export function sqliteLedger(path: string): Ledger & { close(): void } {
       if (db.run('DELETE FROM ledger WHERE keep_until < ?', now) > 0) [recent, older] = [new Map(), new Map()]
     },
     close() {
-      // The connection lives on until it is collected, so its lock is given up by hand.
-      db.exec('PRAGMA locking_mode = NORMAL; SELECT count(*) FROM sqlite_master')
+      // The connection lives on until it is collected, and in WAL mode it always holds a lock.
+      db.exec(
+        'PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; SELECT count(*) FROM sqlite_master',
+      )
       db.close()
     },
   }

@@ -43,7 +43,7 @@ test.for([
   ['an empty file', ' \n', /my cases.json is empty/],
   ['no case', '{"cases": []}', /holds no case/],
   ['a broken line', `${lines({ tools: PAYMENTS.tools }, rent)}\n{"id": `, /my cases.json, line 3: /],
-  ['a stray word', clean.replace('900', 'NaN'), /my cases.json, line \d+: /],
+  ['a stray word', clean.replace(/"amount": ?900/, '"amount": NaN'), /my cases.json, line \d+: /],
   [
     'a repeated id',
     lines({ tools: PAYMENTS.tools }, rent, rent),
