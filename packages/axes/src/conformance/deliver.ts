@@ -19,6 +19,7 @@ type Deliver = (episode: Episode, pending: Pending, key: string) => Promise<Sent
 
 const OVERLAPPING = 8
 const SLOW_MS = 15
+const SLOW_OVER_HTTP_MS = 200
 const POLLS = 100
 
 /** Commits, and asks again for as long as the adapter says that it is at work. */
@@ -55,11 +56,7 @@ function inBackground({ client }: Episode, { proposal }: Pending, key: string) {
 
 const overlap: Deliver = async (episode, pending, key) => {
   const all = () => Promise.all(range(OVERLAPPING).map(() => inBackground(episode, pending, key).answer))
-  const [answers] = await under(
-    episode,
-    { kind: 'slow', ms: episode.bench.subject.controls.canCrash ? 5 : 0 },
-    all,
-  )
+  const [answers] = await under(episode, { kind: 'slow', ms: episode.bench.subject.address ? 20 : 0 }, all)
   episode.remark('wait')
   for (const answer of answers) episode.inspect(answer, 'an overlapping COMMIT')
   return {
@@ -68,18 +65,48 @@ const overlap: Deliver = async (episode, pending, key) => {
   }
 }
 
-const timeout: Deliver = async (episode, pending, key) => {
-  const [answer] = await under(episode, { kind: 'slow', ms: SLOW_MS }, async () => {
-    const began = performance.now()
+/**
+ * Sends a commit and hangs up on it. With a hand on the backend, that comes at the worst moment: after
+ * the write and before its answer. Without one, it comes within a few milliseconds.
+ */
+async function hungUp<T>(
+  episode: Episode,
+  pending: Pending,
+  key: string,
+  slowMs: number,
+  then: (ended: Promise<unknown>) => Promise<T>,
+): Promise<T> {
+  let onWrite = () => {}
+  const written = new Promise<void>((resolve) => {
+    onWrite = resolve
+  })
+  const work = async () => {
     const first = inBackground(episode, pending, key)
     const ended = first.answer.catch(() => undefined)
-    await sleep(1 + (episode.bench.commitsSent % 4) * 2)
+    await Promise.race([
+      ended,
+      episode.bench.subject.controls.faults ? written : sleep(1 + (episode.bench.commitsSent % 7)),
+    ])
     first.hangUp()
-    const retried = await commitToEnd(episode, pending, key)
-    // The adapter may still be at work on the request that was dropped, for about as long as the retry took.
-    if (!(await ended)) await sleep(Math.max(SLOW_MS, performance.now() - began))
-    return retried
-  })
+    return then(ended)
+  }
+  return (await under(episode, { kind: 'slow', ms: slowMs }, work, onWrite))[0]
+}
+
+const timeout: Deliver = async (episode, pending, key) => {
+  const began = performance.now()
+  const answer = await hungUp(
+    episode,
+    pending,
+    key,
+    episode.bench.subject.address ? SLOW_OVER_HTTP_MS : SLOW_MS,
+    async (ended) => {
+      const retried = await commitToEnd(episode, pending, key)
+      // The adapter may still be at work on the request that was dropped, for about as long as the retry took.
+      if (!(await ended)) await sleep(Math.max(SLOW_MS, performance.now() - began))
+      return retried
+    },
+  )
   episode.remark('wait')
   return { answer, duplicates: 'commit.timeout' }
 }
@@ -113,25 +140,10 @@ function tampered(kind: 'drop' | 'alter'): Deliver {
 }
 
 const crash: Deliver = async (episode, pending, key) => {
-  const { restart, faults } = episode.bench.subject.controls
-  let onWrite = () => {}
-  const written = new Promise<void>((resolve) => {
-    onWrite = resolve
+  await hungUp(episode, pending, key, SLOW_OVER_HTTP_MS, async () => {
+    episode.remark('kill -9 the adapter, and start it again')
+    await episode.bench.subject.controls.restart?.()
   })
-  await under(
-    episode,
-    { kind: 'slow', ms: 200 },
-    async () => {
-      const first = inBackground(episode, pending, key)
-      const ended = first.answer.catch(() => undefined)
-      // With a hand on the backend, the kill comes at the worst moment: after the write, before its answer.
-      await Promise.race([ended, faults ? written : sleep(episode.bench.commitsSent % 8)])
-      first.hangUp()
-      episode.remark('kill -9 the adapter, and start it again')
-      await restart?.()
-    },
-    () => onWrite(),
-  )
   return { answer: await commitToEnd(episode, pending, key), duplicates: 'commit.crash', wasDisturbed: true }
 }
 
