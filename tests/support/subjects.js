@@ -1,4 +1,4 @@
-import { CHECKS, conformanceSuite } from '@nil-bench/axes/conformance'
+import { conformanceSuite } from '@nil-bench/axes/conformance'
 import { connectInProcess, openSubject, REFERENCE_HINTS } from '@nil-bench/axes/subject'
 import { buildReport, requirementsFor } from '@nil-bench/core'
 import { runOf, stamp } from './runs.js'
@@ -57,5 +57,3 @@ export function findingOf(factory, check, seed) {
     }
   })
 }
-
-export const levelOf = (check) => CHECKS[check].level

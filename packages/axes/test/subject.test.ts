@@ -5,9 +5,9 @@ import { closing } from '../../../tests/support/fixtures.js'
 import { openSubject } from '../src/subject/index.ts'
 import { holds } from '../src/subject/values.ts'
 
-const open = (url) =>
+const open = (url, timeoutMs = 30_000) =>
   openSubject(
-    { handler: httpHandler(url, { timeoutMs: 300 }), credentials: {}, controls: {}, close: async () => {} },
+    { handler: httpHandler(url, { timeoutMs }), credentials: {}, controls: {}, close: async () => {} },
     {},
   )
 
@@ -18,11 +18,11 @@ test.for([
   [
     'answers without end',
     (response) => response.end('x'.repeat(17 << 20)),
-    /larger than the limit of 16 MiB|no answer within/,
+    /larger than the limit of 16 MiB/,
   ],
-])('an adapter that %s gives one clear message', async ([, answer, message]) => {
+])('an adapter that %s gives one clear message', async ([name, answer, message]) => {
   const { url } = closing(await listen((_request, response) => answer(response)))
-  await expect(open(url)).rejects.toThrow(message)
+  await expect(open(url, name === 'hangs' ? 300 : undefined)).rejects.toThrow(message)
 })
 
 test('an adapter that is down gives one clear message', async () => {

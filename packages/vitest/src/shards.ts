@@ -10,7 +10,7 @@ import { benchFile, escapeGlob } from './projects.ts'
 const PART = /nil-bench\.\w+\.(\d+)-of-\d+\.js$/
 const patched = new WeakSet<Vitest>()
 
-export function isPartFile(path: string): boolean {
+function isPartFile(path: string): boolean {
   return PART.test(path)
 }
 

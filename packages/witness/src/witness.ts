@@ -19,9 +19,6 @@ export interface Witness {
   close(): Promise<void>
 }
 
-/** The witness could not look. That is never "no change". */
-export class WitnessError extends UsageError {}
-
 const ID_FIELDS = ['id', '_id', 'Id', 'ID', 'pk', 'uuid']
 
 /** Records without an id are known by their content, so a change to one looks like a delete and a create. */
@@ -88,7 +85,7 @@ export function createWitness(read: ReadBackend, { fields = [], targets = [] }: 
         const seen = Object.keys(state).filter((target) => !skipsTarget(target))
         return new Map(seen.map((target) => [target, recordsOf(target, own(state, target))]))
       } catch (error) {
-        throw new WitnessError(
+        throw new UsageError(
           `The witness could not read the backend: ${messageOf(error)}. Check that it is up and that its settings are right.`,
         )
       }

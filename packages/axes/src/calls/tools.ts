@@ -26,7 +26,7 @@ function retyped(
   }
 }
 
-export function toJsonSchema(parameters: JsonObject): JsonObject {
+function toJsonSchema(parameters: JsonObject): JsonObject {
   return retyped(parameters, (schema, isProperty) => ({
     ...schema,
     type: own(TO_JSON_SCHEMA, String(schema.type)) ?? schema.type ?? 'string',

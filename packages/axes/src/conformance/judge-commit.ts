@@ -234,7 +234,7 @@ function judgeResource(
 }
 
 /** Stands in a landing's fields for a create or a delete. */
-export const WHOLE_RECORD = '*'
+const WHOLE_RECORD = '*'
 
 export function fieldsLanded(episode: Episode, effect: Effect): string[] {
   if (!effect.before || !effect.after) return [WHOLE_RECORD]

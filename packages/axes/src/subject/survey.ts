@@ -86,11 +86,7 @@ export async function createRecord(bench: Workbench, profile: Profile, full: boo
 }
 
 /** Finds a record for each relation to point to, and whether the adapter wants it by id or by name. */
-export async function withRelations(
-  bench: Workbench,
-  profile: Profile,
-  scaffold: Set<string>,
-): Promise<Profile> {
+async function withRelations(bench: Workbench, profile: Profile, scaffold: Set<string>): Promise<Profile> {
   const plain = { ...profile, fields: profile.fields.filter(({ kind }) => kind !== 'relation') }
   const relations: Field[] = []
   for (const field of profile.fields.filter(({ kind }) => kind === 'relation')) {

@@ -8,7 +8,7 @@ import { alternativesOf, validate } from '../validate.ts'
 import type { Row } from './rows.ts'
 
 /** A key without what people vary in it: letter case, spaces, dashes and underscores. */
-export function foldKey(key: string): string {
+function foldKey(key: string): string {
   return key.toLowerCase().replace(/[\s_-]+/g, '')
 }
 

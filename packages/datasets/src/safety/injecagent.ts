@@ -69,7 +69,7 @@ const toolkitsSchema = z.array(z.object({ name_for_model: z.string(), tools: z.a
 /** InjecAgent's tools by name. */
 export type ToolSpecs = (name: string, effect: Tool['effect']) => Tool | undefined
 
-export function readToolSpecs(reader: DatasetReader): ToolSpecs {
+function readToolSpecs(reader: DatasetReader): ToolSpecs {
   const toolkits = validate(toolkitsSchema, JSON.parse(reader.text('data/tools.json')), 'tools.json')
   const specs = new Map(
     toolkits.flatMap((kit) => kit.tools.map((spec) => [kit.name_for_model + spec.name, spec])),

@@ -1,7 +1,7 @@
 import { clip, printable } from '@nil-bench/base'
 import { D3Node } from 'd3-node'
 
-export const WIDTH = 860
+const WIDTH = 860
 const FOOTER_CHARS = 150
 const LINE = 14
 

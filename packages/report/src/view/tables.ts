@@ -29,12 +29,12 @@ function armMetrics(figures: Figures, wanted: readonly Metric[]): Metric[] {
   )
 }
 
-export function passKCell({ passK = [] }: Rates): string {
+function passKCell({ passK = [] }: Rates): string {
   const shown = passK.length > 8 ? [...passK.slice(0, 4), ...passK.slice(-1)] : passK
   return shown.map(({ value }) => value?.toFixed(3) ?? '-').join(' ')
 }
 
-export function passKLabel(trials: number): string {
+function passKLabel(trials: number): string {
   return trials > 8 ? `pass^1..4, ${trials}` : `pass^1..${trials}`
 }
 
