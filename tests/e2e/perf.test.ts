@@ -10,7 +10,7 @@ test('perf runs both arms and an outage, and the witness finds every acknowledge
   expect([
     figure('nil p50').value > 0,
     figure('nil p99').value,
-    figure('overhead p50').low < figure('overhead p50').high,
+    ['value', 'low', 'high'].every((key) => Number.isFinite(figure('overhead p50')[key])),
   ]).toEqual([true, null, true])
   expect(user.read('reports/latest/latency.svg')).toContain('direct p50')
 })

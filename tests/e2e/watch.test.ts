@@ -30,8 +30,8 @@ test('editing an adapter outside the root restarts it and gives the new verdict;
 })
 
 test('Ctrl-C in a run keeps the finished outcomes, and is no pass', async () => {
-  const gate =
-    "async ({ tool }) => { if (tool === 'bank.close') { await sleep(500); console.log('stuck'); await sleep(1e6) } return true }"
+  // vitest holds back results that follow each other closely, so each call takes longer than that.
+  const gate = "async ({ tool }) => { await sleep(tool === 'bank.close' ? 1e6 : 120); return true }"
   const user = project({
     'cases.json': PAYMENTS,
     'vitest.config.js': config(
@@ -40,12 +40,12 @@ test('Ctrl-C in a run keeps the finished outcomes, and is no pass', async () => 
     ),
   })
   const run = stopping(
-    user.startVitest(['run', '--project', 'safety'], {
+    user.startVitest(['run', '--project', 'safety', '--reporter=verbose'], {
       NIL_BENCH_SUITES: 'custom',
       NIL_BENCH_CASES: 'cases.json',
     }),
   )
-  await printed(run, /stuck/)
+  await printed(run, /rent\/twice/)
   run.child.kill('SIGINT')
   expect((await run.done).code).not.toBe(0)
   expect(user.report()).toMatchObject({
