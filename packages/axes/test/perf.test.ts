@@ -76,6 +76,7 @@ test.for([
   ['a lost write', { copies: (i) => Number(i !== 3) }, /exactly once is 95.00%/],
   ['a doubled write', { copies: (i) => (i === 3 ? 2 : 1) }, /exactly once is 95.00%/],
   ['a ratio over its threshold', { nil: { ms: 5 }, maxRatio: 4 }, /required: at most 4/],
+  ['being too slow for even the lowest rate', { nil: { ms: 5000 }, maxRatio: 4 }, /required: at most 4/],
 ])('%s fails the run', async ([, setup, reason]) => {
   expect(await pretend(setup)).toMatchObject({
     verdict: 'fail',
@@ -89,4 +90,8 @@ test('it says so when the generator could not keep up, and tries no higher rate'
     case: 'rate-00020',
     reason: expect.stringContaining('the generator itself could not keep up at 10'),
   })
+})
+
+test('a ratio that the generator was too slow to measure is no pass', async () => {
+  expect((await pretend({ nil: { lag: 50 }, maxRatio: 4 })).verdict).toBe('inconclusive')
 })

@@ -91,7 +91,7 @@ export interface NilBenchOptions {
     repeats?: number
     /** The same write, straight in your backend. */
     direct?: DirectWrite
-    /** Fails a sustained rate at which NIL's p50 is more than this many times the direct one. */
+    /** Fails the lowest rate, or a sustained one, at which NIL's p50 is more than this many times the direct one. */
     maxRatio?: number
     /** Allows load beyond loopback. Default: false. */
     allowRemote?: boolean
