@@ -23,6 +23,7 @@ import {
   writeReport,
 } from '@nil-bench/report'
 import type { Settings } from '../settings/index.ts'
+import { idleThresholds } from './idle-thresholds.ts'
 
 // On the global, as an edit to the config, or to a gate that it imports, starts the plugin afresh.
 const LAST: unique symbol = Symbol.for('nil-bench.last-results')
@@ -73,7 +74,8 @@ export function publish(
   draw: (report: Report) => Charts,
   isWatching: boolean,
 ) {
-  const run = withBaseline(collected, settings.baseline)
+  const problems = [...collected.problems, ...idleThresholds(settings.thresholds, collected)]
+  const run = withBaseline({ ...collected, problems }, settings.baseline)
   let report = buildReport(run)
   const footer = isWatching ? sinceLastRun(run, report, settings.out) : []
   if (run.baseline && settings.baseline) footer.push(`Baseline: ${shown(settings.baseline)}`)
