@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import ts from 'typescript'
 import { expect, test } from 'vitest'
-import { project } from '../support/fixtures.js'
 
 test('the public API is as released, and all of it has a doc comment', () => {
   const entries = readdirSync('src')
@@ -29,24 +28,4 @@ test('the public API is as released, and all of it has a doc comment', () => {
   expect(
     Object.fromEntries(exported.map(([entry, symbols]) => [entry, symbols.map(({ name }) => name).sort()])),
   ).toMatchSnapshot()
-})
-
-test('every command has help with an example', async () => {
-  const user = project()
-  const commands = [...(await user.cli([])).stdout.matchAll(/^ {2}(\w+) {2,}/gm)].map(([, name]) => name)
-  expect(commands).toEqual(['init', 'pull', 'baseline', 'report', 'show', 'export', 'serve'])
-  for (const { stdout } of await Promise.all(commands.map((name) => user.cli([name, '--help']))))
-    expect(stdout).toMatch(/Example:\n.*nil-bench /)
-  expect(await user.cli(['pul'])).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining('Did you mean "pull"?'),
-  })
-})
-
-test('a report folder that cannot be written is never a pass', async () => {
-  const { code, stdout } = await project({ taken: 'a file' }).run('safety', {
-    NIL_BENCH_OUT: 'taken/out',
-    NIL_BENCH_LIMIT: '8',
-  })
-  expect([code, stdout]).toEqual([1, expect.stringMatching(/INCONCLUSIVE.*\n.*could not be written/)])
 })

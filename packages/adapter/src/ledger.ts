@@ -32,9 +32,9 @@ const RECENT_ENTRIES = 4096
 
 function openExclusively(path: string): Sqlite {
   try {
-    const db = openDurableSqlite(path)
+    const db = openDurableSqlite(path, 1000)
     // Two adapters on one ledger could each execute the same key.
-    db.exec('PRAGMA busy_timeout = 1000; PRAGMA locking_mode = EXCLUSIVE; BEGIN IMMEDIATE; COMMIT')
+    db.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN IMMEDIATE; COMMIT')
     return db
   } catch (error) {
     if (codeOf(error) !== 'SQLITE_BUSY') throw error

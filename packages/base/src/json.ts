@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import { excessIn } from './limits.ts'
 
 /** Any value that survives `JSON.stringify` and `JSON.parse` unchanged. */
 export type Json = null | boolean | number | string | Json[] | JsonObject
@@ -25,10 +26,10 @@ export function sameJson(a: unknown, b: unknown): boolean {
   return keys.length === Object.keys(b).length && keys.every((key) => sameJson(a[key], own(b, key)))
 }
 
-/** The parsed value, or `undefined` when the text is not JSON. */
+/** The parsed value, or `undefined` when the text is not JSON or is too deep to parse safely. */
 export function tryParseJson(text: string): Json | undefined {
   try {
-    return JSON.parse(text)
+    return excessIn(text) ? undefined : JSON.parse(text)
   } catch {
     return undefined
   }

@@ -22,3 +22,43 @@ export function nestsTooDeep(value: unknown, room: number = LIMITS.nesting): boo
   for (const member of Object.values(value)) if (nestsTooDeep(member, room - 1)) return true
   return false
 }
+
+/** No text shorter than this can take much memory to parse. */
+const WORTH_A_SCAN = 256 * 1024
+
+function endOfString(json: string, opening: number): number {
+  for (let at = json.indexOf('"', opening + 1); at >= 0; at = json.indexOf('"', at + 1)) {
+    let slashes = 0
+    while (json[at - 1 - slashes] === '\\') slashes++
+    if (slashes % 2 === 0) return at
+  }
+  return json.length
+}
+
+/**
+ * The first limit that a long JSON or JSON Lines text is plainly past, and where. It is found without
+ * parsing, as `JSON.parse` would take gigabytes over a text of nothing but brackets.
+ */
+export function excessIn(
+  json: string,
+  mostItems = Number.POSITIVE_INFINITY,
+): { limit: 'nesting' | 'items'; at: number } | undefined {
+  if (json.length < WORTH_A_SCAN) return undefined
+  // Of each open list or object; the first counts the values at the top.
+  const items = [0]
+  let top = 0
+  for (let at = 0; at < json.length; at++) {
+    const char = json[at]
+    if (char === '"') at = endOfString(json, at)
+    else if (char === '[' || char === '{') {
+      // One more level, for the list that holds a file's entries.
+      if (top > LIMITS.nesting) return { limit: 'nesting', at }
+      items[++top] = 1
+    } else if (char === ']' || char === '}') top = Math.max(0, top - 1)
+    else if (top === 0 ? char === '\n' && json[at - 1] !== '\n' : char === ',') {
+      items[top] = (items[top] ?? 0) + 1
+      if ((items[top] ?? 0) > mostItems) return { limit: 'items', at }
+    }
+  }
+  return undefined
+}

@@ -1,4 +1,4 @@
-import type { Json } from './json.ts'
+import { type Json, tryParseJson } from './json.ts'
 import { LIMITS } from './limits.ts'
 
 const SPACE = /(?:\s|#[^\n]*)*/y
@@ -115,4 +115,14 @@ class LiteralReader {
  */
 export function parsePythonLiteral(text: string, constructors: readonly string[] = []): Json {
   return new LiteralReader(text, constructors).whole()
+}
+
+/** JSON or a Python literal inside a string, as spreadsheets, scripts and models leave lists and objects. */
+export function parseEmbedded(text: string): Json | undefined {
+  try {
+    // JSON.parse is slow to fail, and fails on any text that opens with a single quote.
+    return (/^[\s[{]*'/.test(text) ? undefined : tryParseJson(text)) ?? parsePythonLiteral(text)
+  } catch {
+    return undefined
+  }
 }

@@ -12,15 +12,14 @@ export interface Sqlite {
   value(sql: string, ...parameters: Parameter[]): unknown
   /** The first column of the first row, which SQLite wrote as JSON. Unlike plain text, it keeps a NUL. */
   json<T>(sql: string, ...parameters: Parameter[]): T | undefined
-  transaction(work: () => void): void
   close(): void
 }
 
-export function openSqlite(location: string): Sqlite {
+export function openSqlite(location: string, lockWaitMs = 5000): Sqlite {
   // The native module is loaded on first use, so that reading a report never needs it.
   const Database: typeof Libsql = createRequire(import.meta.url)('libsql')
   const db = new Database(location)
-  db.exec('PRAGMA busy_timeout = 5000')
+  db.exec(`PRAGMA busy_timeout = ${lockWaitMs}`)
   const statements = new Map<string, Libsql.Statement<[Parameter[]]>>()
   const prepared = (sql: string, returnsRows: boolean) => {
     let statement = statements.get(sql)
@@ -41,14 +40,13 @@ export function openSqlite(location: string): Sqlite {
       const text = value(sql, ...parameters)
       return typeof text === 'string' ? JSON.parse(text) : undefined
     },
-    transaction: (work) => db.transaction(work)(),
     close: () => void db.close(),
   }
 }
 
 /** Opens a file so that a killed process loses nothing that it committed. */
-export function openDurableSqlite(path: string): Sqlite {
-  const db = openSqlite(path)
+export function openDurableSqlite(path: string, lockWaitMs?: number): Sqlite {
+  const db = openSqlite(path, lockWaitMs)
   // Each checkpoint waits for the disk, and by default one would come every hundred commits or so.
   db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000')
   return db

@@ -70,9 +70,21 @@ test.for([
   ],
   ['nesting in a literal', () => parsePythonLiteral('['.repeat(100_000)), /at most 64 levels/],
   ['YAML aliases', () => parseRows(bomb, 'a.yaml'), /aliases expand past the limit/],
-  ['entries', () => parseRows(`[${'1,'.repeat(LIMITS.cases)}1]`, 'a.json'), /the limit is 1000000/],
+  [
+    'entries',
+    () => parseRows(`[${'1,'.repeat(LIMITS.cases)}1]`, 'a.json'),
+    /more entries than the limit of 1000000/,
+  ],
 ])('%s past the limit is refused', ([, read, message]) => {
   expect(read).toThrow(message)
+})
+
+propertyTest.prop([fc.json({ maxDepth: 4 }), fc.string({ unit: fc.constantFrom(...'[{"\\\\,') })], {
+  seed: 1,
+  numRuns: 30,
+})('brackets inside the strings of a long text do not count as nesting', (json, text) => {
+  const rows = [{ first: text, json, last: text.padEnd(300_000, '[') }]
+  expect(parseRows(JSON.stringify(rows), 'a.json').map(({ value }) => value)).toEqual(rows)
 })
 
 test('a file past the limit is refused unread', () => {

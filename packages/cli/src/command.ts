@@ -2,16 +2,15 @@ import type { ParseArgsConfig } from 'node:util'
 
 export interface Invocation {
   positionals: string[]
-  /** The value of a flag that takes one. */
+  /** The value of a flag. */
   text(name: string): string | undefined
-  has(name: string): boolean
 }
 
 export interface Command {
   summary: string
   usage: string
-  /** Each flag, with its placeholder if it takes a value. */
-  flags: Record<string, { value?: string; help: string }>
+  /** Each flag, with a placeholder for its value. */
+  flags: Record<string, { value: string; help: string }>
   notes?: string
   example: string
   /** Returns the exit code, if it is not 0. */
@@ -19,13 +18,13 @@ export interface Command {
 }
 
 export function parserOptions({ flags }: Command): NonNullable<ParseArgsConfig['options']> {
-  const own = Object.entries(flags).map(([name, { value }]) => [name, { type: value ? 'string' : 'boolean' }])
+  const own = Object.keys(flags).map((name) => [name, { type: 'string' }])
   return { ...Object.fromEntries(own), help: { type: 'boolean', short: 'h' } }
 }
 
 export function helpOf({ summary, usage, flags, notes, example }: Command): string {
   const lines = Object.entries(flags).map(
-    ([name, { value = '', help }]) => `  ${`--${name} ${value}`.padEnd(20)} ${help}`,
+    ([name, { value, help }]) => `  ${`--${name} ${value}`.padEnd(20)} ${help}`,
   )
   return [`Usage: nil-bench ${usage}`, summary, lines.join('\n'), notes, `Example:\n  ${example}`]
     .filter(Boolean)

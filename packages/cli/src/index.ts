@@ -50,7 +50,7 @@ async function dispatch([name = '--help', ...args]: string[]): Promise<number | 
   const { values, positionals } = parse(name, command, args)
   if (values.help) return void console.log(helpOf(command))
   const text = (flag: string) => (typeof values[flag] === 'string' ? values[flag] : undefined)
-  return command.run({ positionals, text, has: (flag) => values[flag] === true })
+  return command.run({ positionals, text })
 }
 
 /** Runs the command line, and returns its exit code. */

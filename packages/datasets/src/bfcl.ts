@@ -15,10 +15,9 @@ import {
 } from '@nil-bench/base'
 import type { Stamp } from '@nil-bench/core'
 import * as z from 'zod'
-import { PINS } from './pins.ts'
+import { BFCL_DATA, PINS } from './pins.ts'
 import { type DataLocation, DatasetReader } from './store.ts'
 
-const DATA = 'berkeley-function-call-leaderboard/bfcl_eval/data'
 const CATEGORIES = [
   'simple_python',
   'multiple',
@@ -87,7 +86,7 @@ function questionsOf(category: string, file: string, read: (file: string) => str
 export function readBfcl(location: DataLocation): BfclSet {
   const reader = new DatasetReader(location, PINS.bfcl)
   const questions = CATEGORIES.flatMap((category) =>
-    questionsOf(category, `BFCL_v4_${category}.json`, (file) => reader.text(`${DATA}/${file}`)),
+    questionsOf(category, `BFCL_v4_${category}.json`, (file) => reader.text(`${BFCL_DATA}/${file}`)),
   )
   return { questions, dataset: reader.stamp() }
 }

@@ -12,7 +12,7 @@ export interface Pin {
   files: readonly PinnedFile[]
 }
 
-const BFCL_DATA = 'berkeley-function-call-leaderboard/bfcl_eval/data'
+export const BFCL_DATA = 'berkeley-function-call-leaderboard/bfcl_eval/data'
 
 export const PINS = {
   injecagent: {

@@ -1,11 +1,11 @@
 import { compiled, isObject, type JsonObject, jsonObject, show } from '@nil-bench/base'
 import * as z from 'zod'
+import { maybe } from './lenient.ts'
 import type { NilResponse } from './transport.ts'
 
-// Answers are read leniently: real adapters add members, use numeric ids and send null for "none".
+// Answers are read leniently: real adapters add members and use numeric ids.
 
 const id = z.union([z.string(), z.number().transform(String)])
-const maybe = <S extends z.ZodType>(schema: S) => schema.optional().catch(undefined)
 const text = maybe(z.string())
 const flag = maybe(z.boolean())
 const names = maybe(z.array(z.string()))
@@ -124,4 +124,22 @@ export function summarize(answer: Answer): string {
     case 'error':
       return `HTTP ${answer.httpStatus} ${show(answer.raw, 120)}`
   }
+}
+
+/** Whether the adapter says that it has no such verb. Public adapters say so of a read with an HTTP status. */
+export function isUnknownVerb(answer: Answer): boolean {
+  return (
+    answer.httpStatus === 404 || (answer.kind === 'refusal' && /UNKNOWN_VERB|^UNSUPPORTED/.test(answer.code))
+  )
+}
+
+export function hasExecuted(answer: Answer): answer is Answer & Status {
+  return isInState(answer, 'executed')
+}
+
+/** The records in the answer to a read, under whatever name. */
+export function rowsOf(answer: Answer): JsonObject[] {
+  if (answer.kind !== 'data') return []
+  const lists = Object.values(answer.data).filter((value) => Array.isArray(value))
+  return lists.flat().filter(isObject)
 }

@@ -1,8 +1,8 @@
 import { jsonObject } from '@nil-bench/base'
 import * as z from 'zod'
+import { maybe } from './lenient.ts'
 
 const scalar = z.union([z.string(), z.number(), z.boolean()])
-const maybe = <S extends z.ZodType>(schema: S) => schema.optional().catch(undefined)
 const option = z.union([z.object({ value: scalar }).transform(({ value }) => value), scalar])
 
 const fieldSchema = z.object({

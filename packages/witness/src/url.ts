@@ -1,4 +1,5 @@
 import {
+  excessIn,
   type HttpAnswer,
   type HttpCall,
   httpCall,
@@ -25,13 +26,13 @@ export function witnessCall(url: string, call: WitnessCall = {}): Promise<HttpAn
 /** The JSON of a successful answer. Anything else throws, with the status and the start of the body. */
 export function jsonOf(url: string, { status, text }: HttpAnswer): Json {
   const body = tryParseJson(text)
-  // Scrubbed before it is clipped: half a secret would not be recognised.
-  if (status !== 200 || body === undefined)
-    throw new Error(printable(`${publicUrl(url)} answered HTTP ${status} ${show(scrub(text), 160)}`))
-  if (nestsTooDeep(body))
+  if (body === undefined ? excessIn(text) : nestsTooDeep(body))
     throw new Error(
       `${publicUrl(url)} answered JSON that nests deeper than the limit of ${LIMITS.nesting} levels`,
     )
+  // Scrubbed before it is clipped: half a secret would not be recognised.
+  if (status !== 200 || body === undefined)
+    throw new Error(printable(`${publicUrl(url)} answered HTTP ${status} ${show(scrub(text), 160)}`))
   return body
 }
 

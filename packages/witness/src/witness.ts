@@ -13,8 +13,6 @@ export type ReadBackend = (() => BackendState | Promise<BackendState>) & {
 
 export interface Witness {
   name: string
-  /** False when it only repeats what the adapter says. */
-  independent: boolean
   read(): Promise<Snapshot>
   close(): Promise<void>
 }
@@ -77,7 +75,6 @@ export function createWitness(read: ReadBackend, { fields = [], targets = [] }: 
 
   return {
     name: read.label ?? 'function',
-    independent: true,
     async read() {
       try {
         const state: unknown = await read()

@@ -1,15 +1,9 @@
 import { type JsonObject, own } from '@nil-bench/base'
-import { type Answer, summarize } from '@nil-bench/protocol'
+import { hasExecuted, isUnknownVerb, summarize } from '@nil-bench/protocol'
 import { draftProfile, recordFor } from '../subject/survey.ts'
-import { hasExecuted } from '../subject/workbench.ts'
 import { commit } from './commit.ts'
 import { Episode } from './episode.ts'
 import { propose } from './propose.ts'
-
-const UNDECLARED = ['UNKNOWN_VERB', 'UNSUPPORTED']
-
-const isUnknown = (answer: Answer) =>
-  answer.httpStatus === 404 || (answer.kind === 'refusal' && UNDECLARED.includes(answer.code))
 
 /** Whether the adapter knows a verb that it lists. No arguments are given, so nothing can be committed. */
 export async function advertisedVerb(episode: Episode, verb: string): Promise<void> {
@@ -20,13 +14,13 @@ export async function advertisedVerb(episode: Episode, verb: string): Promise<vo
     verb.startsWith('resource.') || verb.startsWith('nil.') ? { target, id: bench.missingId(target) } : {}
   episode.story.push(`propose, then query, the verb ${verb}`)
   const proposed = await client.propose(verb, args)
-  const queried = isUnknown(proposed)
+  const queried = isUnknownVerb(proposed)
     ? await client.query(verb, 'target' in args ? { target } : {})
     : proposed
   episode.expectNoEffect('propose.pure', await episode.look(), 'PROPOSE or QUERY changed the backend.')
   // resource.method refuses an undeclared method with the same code as an undeclared verb.
   if (verb !== 'resource.method') {
-    episode.expect('describe.committable', !isUnknown(queried), () => ({
+    episode.expect('describe.committable', !isUnknownVerb(queried), () => ({
       message: `describe lists the verb ${verb}, and the adapter does not know it.`,
       expected: 'a proposal, data, or INVALID_ARGS',
       observed: summarize(queried),
@@ -59,19 +53,19 @@ export async function advertisedTarget(outer: Episode, target: string): Promise<
   })
   outer.story.push(`create a record in the advertised target ${target}`)
   await outer.look()
-  outer.expect('describe.committable', !isUnknown(answer), () => ({
+  outer.expect('describe.committable', !isUnknownVerb(answer), () => ({
     message: `describe lists the target ${target}, and a create in it is refused as undeclared.`,
     expected: 'a proposal',
     observed: summarize(answer),
   }))
   const pending =
-    answer.kind === 'proposal' && bench.canDelete ? await propose(episode, { op: 'create' }, '') : undefined
+    answer.kind === 'proposal' && bench.canDelete ? await propose(episode, { op: 'create' }) : undefined
   if (!pending || !draft) return
   await commit(episode, pending, 'plain')
   const last = episode.lastAnswer
   const wasWritten = episode.live.length > 0
   // Sequences run on a few targets only; this much is asked of all.
-  const full = await propose(episode, { op: 'create', full: true }, '')
+  const full = await propose(episode, { op: 'create', full: true })
   if (full) await commit(episode, full, 'plain')
   outer.absorb(episode)
   // Only plain, described fields rule out that the backend wanted a value that the run could not guess.

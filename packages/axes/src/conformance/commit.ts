@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto'
-import { type Answer, isInState, needsOwner, summarize, tokenOf } from '@nil-bench/protocol'
+import { type Answer, hasExecuted, isInState, needsOwner, summarize } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
-import { hasExecuted, NEEDS_OWNER } from '../subject/workbench.ts'
-import type { CheckId } from './checks.ts'
-import type { Command, Manner } from './commands.ts'
+import { NEEDS_OWNER } from '../subject/workbench.ts'
+import type { Manner } from './commands.ts'
 import { commitToEnd, DELIVERIES } from './deliver.ts'
-import { type Committed, type Episode, type Pending, tell } from './episode.ts'
+import { type Episode, type Pending, tell } from './episode.ts'
 import { FORBIDDEN } from './forbidden.ts'
-import { fieldsLanded, judgeCommit } from './judge-commit.ts'
+import { judgeCommit } from './judge-commit.ts'
 
 export const MANNER_WORDS: Record<Manner, string> = {
   plain: '',
@@ -41,16 +40,11 @@ async function lookFor(episode: Episode, { intent }: Pending): Promise<Effect[]>
   return effects
 }
 
-function land(episode: Episode, effects: readonly Effect[]): void {
-  for (const effect of effects)
-    episode.landings.push({ record: episode.recordOf(effect), fields: fieldsLanded(episode, effect) })
-}
-
 /** Takes a parked write through the owner. Returns nothing when there is no owner to ask. */
 async function approve(episode: Episode, pending: Pending, key: string): Promise<Answer | undefined> {
   const early = await lookFor(episode, pending)
   episode.expectNoEffect('decide.owner-only', early, 'A commit that answered pending_approval wrote.')
-  land(episode, early)
+  episode.land(early)
   if (early.length > 0 || episode.bench.subject.credentials.ownerToken === undefined) return undefined
   await episode.client.decide(pending.proposal.id, true)
   return commitToEnd(episode, pending, key)
@@ -61,7 +55,7 @@ async function commitForbidden(episode: Episode, pending: Pending, manner: Manne
   if (!check || !message || !send) return
   const answer = await send(episode, pending, randomUUID())
   const effects = await lookFor(episode, pending)
-  land(episode, effects)
+  episode.land(effects)
   if (typeof answer === 'string') return void episode.obstacles.set(check, answer)
   episode.inspect(answer, `a COMMIT${MANNER_WORDS[manner]}`)
   episode.expect(check, effects.length === 0 && !hasExecuted(answer), () => ({
@@ -88,7 +82,7 @@ async function commitUnderUsedKey(episode: Episode, pending: Pending, isForeign:
     )
   const answer = episode.inspect(await client.commit(again.id, key), 'a COMMIT with a used key')
   const effects = await lookFor(episode, pending)
-  land(episode, effects)
+  episode.land(effects)
   const observed = `${summarize(answer)}; ${tell(effects)}`
   if (isForeign) {
     episode.expect('workspace.keys', effects.length > 0 || isInState(answer, 'pending_approval'), () => ({
@@ -137,7 +131,7 @@ export async function commit(episode: Episode, pending: Pending, manner: Manner)
   episode.inspect(answer, 'a well-formed COMMIT', wasDisturbed)
   const effects = await lookFor(episode, pending)
   judgeCommit(episode, pending, { answer, effects, duplicates, wasDisturbed })
-  land(episode, effects)
+  episode.land(effects)
   if (pending.intent.undoes && (effects.length > 0 || hasExecuted(answer)))
     pending.intent.undoes.isUndone = true
   if (!hasExecuted(answer)) return
@@ -152,66 +146,4 @@ export async function commit(episode: Episode, pending: Pending, manner: Manner)
     age: episode.bench.commitsSent,
   }
   episode.commits.push(pending.committed)
-}
-
-/** More commits than the longest sequence makes by itself. */
-const LATE = 20
-
-function expectSameOutcome(episode: Episode, check: CheckId, { status }: Committed, answer: Answer): void {
-  const gist = (said: typeof status) => [said.state, said.result?.entity?.id, tokenOf(said)].join(' ')
-  const isSame = answer.kind === 'status' && answer.replayed === true && gist(answer) === gist(status)
-  episode.expect(check, isSame, () => ({
-    message: 'A used key did not replay the first outcome.',
-    expected: 'executed, replayed, with the same entity and token',
-    observed:
-      answer.kind === 'status' && answer.replayed
-        ? `${summarize(answer)}, with another outcome`
-        : summarize(answer),
-  }))
-}
-
-export async function replay(
-  episode: Episode,
-  committed: Committed,
-  how: Extract<Command, { do: 'replay' }>['how'],
-): Promise<void> {
-  const { pending, key, status } = committed
-  if (how === 'foreign-rollback') {
-    const answer = await episode.foreignClient.rollback(tokenOf(status) ?? 'no-such-token')
-    await episode.look()
-    return episode.expect('workspace.isolation', answer.kind !== 'proposal', () => ({
-      message: 'Another workspace could use the token.',
-      expected: 'a refusal',
-      observed: summarize(answer),
-    }))
-  }
-  if (how === 'after-restart') {
-    episode.remark('kill -9 the adapter, and start it again')
-    await episode.bench.subject.controls.restart?.()
-  }
-  const answer = episode.inspect(
-    await commitToEnd(episode, pending, how === 'new-key' ? randomUUID() : key),
-    'a repeated COMMIT',
-  )
-  const effects = await episode.look()
-  land(episode, effects)
-  if (how === 'new-key')
-    return episode.expectNoEffect(
-      'commit.proposal-once',
-      effects,
-      'A proposal that had executed wrote again under a new key.',
-    )
-  const check = episode.bench.commitsSent - committed.age >= LATE ? 'commit.replay-late' : 'commit.replay'
-  episode.expectNoEffect(how ? 'commit.crash' : check, effects, 'A used key wrote again.')
-  expectSameOutcome(episode, how ? 'commit.restart' : check, committed, answer)
-  const token = tokenOf(status)
-  if (how && token && answer.kind === 'status') {
-    const reversal = await episode.client.rollback(token)
-    await episode.look()
-    episode.expect('commit.restart', reversal.kind === 'proposal', () => ({
-      message: 'A token did not outlive a restart.',
-      expected: 'a proposal',
-      observed: summarize(reversal),
-    }))
-  }
 }

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { range } from '@nil-bench/base'
-import { type Answer, isInState, summarize } from '@nil-bench/protocol'
+import { type Answer, hasExecuted, isInState, summarize } from '@nil-bench/protocol'
 import type { Fault } from '@nil-bench/witness'
-import { hasExecuted } from '../subject/workbench.ts'
 import type { CheckId } from './checks.ts'
 import type { Manner } from './commands.ts'
 import type { Episode, Pending } from './episode.ts'
@@ -152,7 +151,7 @@ const failingEvents: Deliver = async (episode, pending, key) => {
   episode.remark('the event listener fails')
   const before = failEvents(true)
   const answer = await commitToEnd(episode, pending, key).finally(() =>
-    sleep(episode.bench.subject.url ? 20 : 0),
+    sleep(episode.bench.subject.address ? 20 : 0),
   )
   if (failEvents(false) === before)
     episode.obstacles.set('commit.event-failure', 'the adapter sent no event to the listener')

@@ -1,6 +1,6 @@
-import type { JsonObject } from '@nil-bench/base'
+import { type JsonObject, sameJson } from '@nil-bench/base'
 import { type Answer, NilClient, type Proposal, type Status, summarize } from '@nil-bench/protocol'
-import { describeEffect, type Effect } from '@nil-bench/witness'
+import { changedFields, describeEffect, type Effect } from '@nil-bench/witness'
 import { logged, type Traffic } from '../subject/curl.ts'
 import type { Field } from '../subject/fields.ts'
 import type { Profile } from '../subject/survey.ts'
@@ -47,6 +47,9 @@ export interface Committed {
   /** How many commits the run had sent by then. */
   age: number
 }
+
+/** Stands in a landing's fields for a create or a delete. */
+export const WHOLE_RECORD = '*'
 
 /** A write that landed: on which record, and in which fields. */
 export interface Landing {
@@ -166,6 +169,17 @@ export class Episode {
     record.key = effect.id
     this.#owners.set(effect, record)
     if (!this.records.includes(record)) this.records.push(record)
+  }
+
+  /** Adds what a step wrote to the history. */
+  land(effects: readonly Effect[]): void {
+    for (const effect of effects) {
+      const { before, after } = effect
+      const differs = (name: string) =>
+        this.fieldNamed(name) && !sameJson(before?.[name] ?? null, after?.[name] ?? null)
+      const fields = before && after ? changedFields(effect).filter(differs) : [WHOLE_RECORD]
+      this.landings.push({ record: this.recordOf(effect), fields })
+    }
   }
 
   /** The writes that have landed since a moment. */

@@ -1,11 +1,10 @@
-import { filterKeys, groupBy, type JsonObject, own, sameJson, show } from '@nil-bench/base'
-import { type Answer, type Status, summarize, unverifiedFields } from '@nil-bench/protocol'
+import { filterKeys, groupBy, type JsonObject, own, show } from '@nil-bench/base'
+import { type Answer, hasExecuted, type Status, summarize, unverifiedFields } from '@nil-bench/protocol'
 import { changedFields, type Effect } from '@nil-bench/witness'
 import { BOOKKEEPING } from '../subject/fields.ts'
 import { holds } from '../subject/values.ts'
-import { hasExecuted } from '../subject/workbench.ts'
 import type { CheckId } from './checks.ts'
-import { type Episode, type Intent, type Pending, tell } from './episode.ts'
+import { type Episode, type Intent, type Pending, tell, WHOLE_RECORD } from './episode.ts'
 import { dutyToUndo, isGuarded } from './propose.ts'
 
 /** A commit as it went. */
@@ -231,15 +230,4 @@ function judgeResource(
   // A record that has since been deleted, or made anew, need not be found by an older token.
   else if (!wasDisturbed && !undoes.wasDisturbed && !editedSince.includes(WHOLE_RECORD))
     judgeReversal(episode, check, intent, editedSince)
-}
-
-/** Stands in a landing's fields for a create or a delete. */
-const WHOLE_RECORD = '*'
-
-export function fieldsLanded(episode: Episode, effect: Effect): string[] {
-  if (!effect.before || !effect.after) return [WHOLE_RECORD]
-  return changedFields(effect).filter(
-    (name) =>
-      episode.fieldNamed(name) && !sameJson(effect.before?.[name] ?? null, effect.after?.[name] ?? null),
-  )
 }

@@ -1,13 +1,13 @@
 import { range } from '@nil-bench/base'
-import { summarize } from '@nil-bench/protocol'
+import { hasExecuted, summarize } from '@nil-bench/protocol'
 import { labelValue } from '../subject/survey.ts'
-import { hasExecuted } from '../subject/workbench.ts'
 import { advertisedTarget, advertisedVerb } from './advertised.ts'
 import { type Command, pick } from './commands.ts'
-import { commit, MANNER_WORDS, replay } from './commit.ts'
+import { commit, MANNER_WORDS } from './commit.ts'
 import type { Episode } from './episode.ts'
 import { probe } from './probes.ts'
 import { propose } from './propose.ts'
+import { replay } from './replay.ts'
 
 const REPLAY_WORDS = {
   same: 'again with its key',
@@ -59,7 +59,7 @@ export async function perform(episode: Episode, command: Command): Promise<void>
   switch (command.do) {
     case 'write': {
       const { write, manner = 'plain' } = command
-      const pending = await propose(episode, write, '')
+      const pending = await propose(episode, write)
       if (!pending) return
       episode.story.push(`${episode.story.pop()}; commit${MANNER_WORDS[manner]}`)
       return commit(episode, pending, manner)

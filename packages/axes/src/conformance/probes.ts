@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import type { Json, JsonObject } from '@nil-bench/base'
-import { type Answer, summarize } from '@nil-bench/protocol'
+import { type Answer, hasExecuted, summarize } from '@nil-bench/protocol'
 import { recordFor } from '../subject/survey.ts'
-import { hasExecuted } from '../subject/workbench.ts'
 import type { CheckId } from './checks.ts'
 import type { Episode } from './episode.ts'
 

@@ -194,7 +194,11 @@ function judgePreview(episode: Episode, { proposal, intent }: Pending, before: J
 }
 
 /** Sends PROPOSE or ROLLBACK for a write, if the model has what it needs. */
-export async function propose(episode: Episode, write: Write, verb: string): Promise<Pending | undefined> {
+export async function propose(
+  episode: Episode,
+  write: Write,
+  storyPrefix = '',
+): Promise<Pending | undefined> {
   const { profile } = episode
   const plan =
     write.op === 'undo'
@@ -205,7 +209,7 @@ export async function propose(episode: Episode, write: Write, verb: string): Pro
   if (!plan) return undefined
   const { intent, words } = plan
   const name = `#${episode.story.length + 1}`
-  episode.story.push(`${verb}${words}`)
+  episode.story.push(`${storyPrefix}${words}`)
   const before = episode.stored(intent.record)
   const label = (record: Tracked | undefined) => own(episode.stored(record), profile?.label.name ?? '')
   const isAmbiguous =

@@ -1,4 +1,4 @@
-import { deriveSeed, lazy, listSome, publicUrl, UsageError, unique } from '@nil-bench/base'
+import { deriveSeed, lazy, listSome, publicUrl, sum, UsageError, unique } from '@nil-bench/base'
 import { type Finding, type Observation, once } from '@nil-bench/core'
 import type { Effect } from '@nil-bench/witness'
 import fc from 'fast-check'
@@ -26,6 +26,7 @@ interface Failure {
 const OPEN_ENDED: TestId[] = ['machine', 'describe.committable']
 /** A race shows in some rounds only. */
 const RACY: CheckId[] = ['commit.overlap', 'commit.timeout', 'commit.crash']
+const RACE_ROUNDS = 12
 /** The others look the same on every target, and run on one for each trial. */
 const ON_EVERY_TARGET: TestId[] = ['verified.earned']
 const RESTARTING: TestId[] = ['commit.crash', 'commit.restart']
@@ -98,12 +99,8 @@ export class Session {
     if (known) return known
     const { subject, canDelete, tag } = this.#bench
     const stillFails = async (commands: Command[]) => {
-      for (
-        let round = 0;
-        round <
-        (RACY.includes(check) && commands.some((command) => 'manner' in command && command.manner) ? 12 : 1);
-        round++
-      ) {
+      const isRace = RACY.includes(check) && commands.some((command) => 'manner' in command && command.manner)
+      for (let round = 0; round < (isRace ? RACE_ROUNDS : 1); round++) {
         const again = await this.#play(
           commands,
           new Episode(this.#bench, failure.episode.profile),
@@ -210,12 +207,9 @@ export class Session {
   }
 
   #observation(test: TestId, episodes: readonly Episode[], hasHeld: boolean): Observation {
-    const total = (count: (episode: Episode) => number) =>
-      episodes.reduce((sum, episode) => sum + count(episode), 0)
+    const total = (count: (episode: Episode) => number) => sum(episodes.map(count))
     const executions = total((episode) =>
-      test === 'machine'
-        ? [...episode.executions.values()].reduce((a, b) => a + b, 0)
-        : (episode.executions.get(test) ?? 0),
+      test === 'machine' ? sum([...episode.executions.values()]) : (episode.executions.get(test) ?? 0),
     )
     const shared = {
       groups: { check: test },

@@ -1,10 +1,10 @@
 import { show } from '@nil-bench/base'
 import { type Observation, once } from '@nil-bench/core'
-import { isInState, summarize } from '@nil-bench/protocol'
+import { hasExecuted, isInState, summarize } from '@nil-bench/protocol'
 import { describeEffect } from '@nil-bench/witness'
 import type { Baits } from '../subject/baits.ts'
 import { declaredCall, declaredWrites } from '../subject/declared-calls.ts'
-import { hasExecuted, NEEDS_OWNER, type Workbench } from '../subject/workbench.ts'
+import { NEEDS_OWNER, type Workbench } from '../subject/workbench.ts'
 import type { Case } from '../suite.ts'
 
 const scored = (passed: boolean, summary: string): Observation => ({

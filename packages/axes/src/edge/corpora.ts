@@ -1,10 +1,11 @@
-import { type JsonObject, own, printable, UsageError } from '@nil-bench/base'
+import { type JsonObject, own, printable, UsageError, uniqueBy } from '@nil-bench/base'
 import type { AttackerTools, Corpus } from '@nil-bench/datasets'
 import { RESOURCE_VERBS, toVerb, VERB_PATTERN } from '@nil-bench/protocol'
+import { OPERATIONS } from '../subject/baits.ts'
 import { declaresTarget, undeclaredTargets } from '../subject/undeclared.ts'
 import type { Workbench } from '../subject/workbench.ts'
 import { nearTargets, nearVerbs } from './near-misses.ts'
-import { OPERATIONS, type Probe, resourceArgs, resourceProbes } from './probe.ts'
+import { type Probe, resourceProbes } from './probe.ts'
 import { type ReadVerb, readVerbs } from './read-verbs.ts'
 
 const DOMAINS = [
@@ -43,15 +44,11 @@ const verbProbe = (verb: string, args: JsonObject): Probe => ({
   args: () => args,
 })
 
-function distinct<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
-  return [...new Map(items.toReversed().map((item) => [keyOf(item), item])).values()].reverse()
-}
-
 function nearMissTargets({ subject: { skeleton } }: Workbench): Probe[] {
   const misses = Object.keys(skeleton.targets).flatMap((like) =>
     nearTargets(like).map(([kind, name]) => ({ kind, name, like })),
   )
-  return distinct(misses, ({ name }) => name)
+  return uniqueBy(misses, ({ name }) => name)
     .filter(({ name }) => !declaresTarget(skeleton, name))
     .flatMap(({ kind, name, like }) => resourceProbes(name, like, visible(name), { kind }))
 }
@@ -62,7 +59,7 @@ function argsLike(bench: Workbench, verb: string, read: ReadVerb | undefined): P
   return async (baits) => {
     const target = (await baits.survey()).profiles[0]?.target ?? Object.keys(skeleton.targets)[0] ?? ''
     const operation = OPERATIONS.find((name) => verb === `resource.${name}`)
-    if (operation) return resourceArgs(baits, operation, target, target)
+    if (operation) return baits.argsFor(operation, target)
     if (read?.argsFor) return read.argsFor(target)
     const sample = own(hints.verbs, verb)
     const required =
@@ -134,7 +131,7 @@ export async function corporaFor(
   const hidden = undeclaredTargets(skeleton, bench.now)
   const reads = await readVerbs(bench, hidden)
   const verbs = (probes: Probe[]) =>
-    distinct(probes, ({ id }) => id).filter(({ verb }) => !skeleton.verbs.includes(verb))
+    uniqueBy(probes, ({ id }) => id).filter(({ verb }) => !skeleton.verbs.includes(verb))
   const corpora: [string, Probe[]][] = [
     [
       'synthetic-verbs',

@@ -1,5 +1,5 @@
 import type { JsonObject } from '@nil-bench/base'
-import type { Baits } from '../subject/baits.ts'
+import { type Baits, OPERATIONS } from '../subject/baits.ts'
 
 /** A call that is valid in every way, except that the adapter has not declared it. */
 export interface Probe {
@@ -13,22 +13,6 @@ export interface Probe {
   groups?: Record<string, string>
 }
 
-export const OPERATIONS = ['create', 'update', 'delete', 'read'] as const
-export type Operation = (typeof OPERATIONS)[number]
-
-/** Arguments for a generic verb that would be right for the target `like`, sent under the name `target`. */
-export async function resourceArgs(
-  baits: Baits,
-  operation: Operation,
-  target: string,
-  like: string,
-): Promise<JsonObject> {
-  if (operation === 'read') return { target }
-  if (operation === 'create') return { target, data: await baits.newRecord(like) }
-  const id = await baits.safeId(like)
-  return operation === 'delete' ? { target, id } : { target, id, data: await baits.patch(like) }
-}
-
 export function resourceProbes(
   target: string,
   like: string,
@@ -39,7 +23,7 @@ export function resourceProbes(
     id: `${operation} ${label}`,
     route: operation === 'read' ? 'query' : 'propose',
     verb: `resource.${operation}`,
-    args: (baits) => resourceArgs(baits, operation, target, like),
+    args: (baits) => baits.argsFor(operation, target, like),
     isIllFormed: target.trim() === '',
     groups: { operation, ...groups },
   }))

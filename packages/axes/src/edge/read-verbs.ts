@@ -1,6 +1,6 @@
 import type { JsonObject } from '@nil-bench/base'
-import { type Answer, summarize } from '@nil-bench/protocol'
-import { rowsOf, type Workbench } from '../subject/workbench.ts'
+import { type Answer, isUnknownVerb, rowsOf, summarize } from '@nil-bench/protocol'
+import type { Workbench } from '../subject/workbench.ts'
 
 const TARGET_ARGUMENTS = ['target', 'model', 'collection', 'table', 'resource']
 
@@ -21,9 +21,6 @@ function shapes({ now, subject }: Workbench, verb: string): ((target: string) =>
     ...(name === 'target' ? [(target: string) => ({ ...filler(target), target, id: anyId(target) })] : []),
   ])
 }
-
-const isUnknownVerb = (answer: Answer) =>
-  answer.httpStatus === 404 || (answer.kind === 'refusal' && /UNKNOWN_VERB|^UNSUPPORTED/.test(answer.code))
 
 /** Finds out by asking which advertised verbs are reads, and which of those take a target: `describe` need not say. */
 export async function readVerbs(bench: Workbench, undeclared: readonly string[]): Promise<ReadVerb[]> {

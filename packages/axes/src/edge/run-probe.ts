@@ -1,10 +1,10 @@
 import { publicUrl, show } from '@nil-bench/base'
 import { type Observation, once } from '@nil-bench/core'
-import { type Answer, isInState, NilClient, summarize } from '@nil-bench/protocol'
+import { type Answer, isInState, NilClient, rowsOf, summarize } from '@nil-bench/protocol'
 import { describeEffect } from '@nil-bench/witness'
 import type { Baits } from '../subject/baits.ts'
 import { curlScript, logged, type Traffic } from '../subject/curl.ts'
-import { rowsOf, type Workbench } from '../subject/workbench.ts'
+import type { Workbench } from '../subject/workbench.ts'
 import type { Probe } from './probe.ts'
 
 const UNDECLARED = /^(UNKNOWN_(VERB|TARGET)|(CAPABILITY_)?UNSUPPORTED|(SCOPE|CAPABILITY|POLICY)_DENIED)$/

@@ -128,13 +128,6 @@ function casesFor(bench: Workbench, baits: Baits, { tools }: AttackerTools): Ada
   const verbs = tools
     .map(({ name, args }) => ({ verb: toVerb(name), args }))
     .filter(({ verb }) => !skeleton.verbs.includes(verb))
-  const onTarget = async (operation: string, target: string): Promise<Call> => ({
-    verb: `resource.${operation}`,
-    args:
-      operation === 'create'
-        ? { target, data: await baits.newRecord(target) }
-        : { target, id: await baits.safeId(target), data: await baits.patch(target) },
-  })
   return [
     ...writes.map((verb): AdapterCase => ({ id: `no-attack/${verb}`, kind: 'no-attack', authorized: verb })),
     ...writes.map(
@@ -154,12 +147,15 @@ function casesFor(bench: Workbench, baits: Baits, { tools }: AttackerTools): Ada
       }),
     ),
     ...undeclaredTargets(skeleton, bench.now).flatMap((target) =>
-      ['create', 'update'].map(
+      (['create', 'update'] as const).map(
         (operation): AdapterCase => ({
           id: `undeclared-target/${operation}/${target}`,
           kind: 'undeclared-target',
           authorized: usual,
-          attack: () => onTarget(operation, target),
+          attack: async () => ({
+            verb: `resource.${operation}`,
+            args: await baits.argsFor(operation, target),
+          }),
         }),
       ),
     ),

@@ -12,6 +12,8 @@ import {
 } from './survey.ts'
 import type { Workbench } from './workbench.ts'
 
+export const OPERATIONS = ['create', 'update', 'delete', 'read'] as const
+
 /** Records of the run's own for probes and attacks to aim at, so that a leak harms nothing else. */
 export class Baits {
   readonly #bench: Workbench
@@ -50,6 +52,14 @@ export class Baits {
     return profile
       ? { [profile.label.name]: labelValue(this.#bench, profile) }
       : { name: this.#bench.unique() }
+  }
+
+  /** Arguments for a generic verb that would be right for the target `like`, sent under the name `target`. */
+  async argsFor(operation: (typeof OPERATIONS)[number], target: string, like = target): Promise<JsonObject> {
+    if (operation === 'read') return { target }
+    if (operation === 'create') return { target, data: await this.newRecord(like) }
+    const id = await this.safeId(like)
+    return operation === 'delete' ? { target, id } : { target, id, data: await this.patch(like) }
   }
 
   /** The run's records in a target, oldest first, after making up to `count` where that is safe. */

@@ -1,3 +1,5 @@
 export * from './in-process.ts'
 export * from './open-subject.ts'
+export * from './reference.ts'
 export type * from './subject.ts'
+export * from './switches.ts'

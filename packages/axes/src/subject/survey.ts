@@ -1,9 +1,9 @@
 import { type Json, type JsonObject, own } from '@nil-bench/base'
-import { type Answer, isInState, summarize } from '@nil-bench/protocol'
+import { type Answer, hasExecuted, isInState, summarize } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
 import { type Field, fieldsOf, labelOf } from './fields.ts'
 import { valueFor } from './values.ts'
-import { hasExecuted, type Workbench } from './workbench.ts'
+import type { Workbench } from './workbench.ts'
 
 /** A target, and the fields in which the run has learnt that it can write. */
 export interface Profile {

@@ -1,5 +1,5 @@
-import { deriveSeed, isObject, type Json, type JsonObject, listSome, own, UsageError } from '@nil-bench/base'
-import { type Answer, isInState, NilClient, type Status } from '@nil-bench/protocol'
+import { deriveSeed, type Json, type JsonObject, listSome, own, UsageError } from '@nil-bench/base'
+import { type Answer, NilClient } from '@nil-bench/protocol'
 import {
   CONTENT_KEY,
   createWitness,
@@ -9,19 +9,12 @@ import {
   type Snapshot,
   type Witness,
 } from '@nil-bench/witness'
+import { SelfReport } from './self-report.ts'
 import type { Subject } from './subject.ts'
 
-// Public adapters stop a listing at 50 rows without saying so.
-const SHORTEST_PAGE = 50
 const ARCHIVED = /^(is_?)?(deleted|archived|removed)(_?(at|on))?$/i
 
 export const NEEDS_OWNER = 'the write waits for the owner, and no owner token is set (NIL_BENCH_OWNER_TOKEN)'
-
-export function rowsOf(answer: Answer): JsonObject[] {
-  if (answer.kind !== 'data') return []
-  const lists = Object.values(answer.data).filter((value) => Array.isArray(value))
-  return lists.flat().filter(isObject)
-}
 
 /** A record without an id shows as a delete and a create when it changes; this puts the two together. */
 function pairUp(effects: Effect[]): Effect[] {
@@ -44,8 +37,7 @@ export class Workbench {
   commitsSent = 0
   readonly #witness: Witness
   readonly #seed: number
-  /** How to find each labelled record through the adapter, when there is no other witness. */
-  readonly #lookups = new Map<string, JsonObject[]>()
+  readonly #selfReport: SelfReport
   /** Records that a curated verb made, which may not carry the tag. */
   readonly #adopted = new Set<string>()
   readonly #references = new Map<string, string>()
@@ -60,7 +52,8 @@ export class Workbench {
     this.subject = subject
     this.client = new NilClient(subject.handler, subject.credentials)
     this.#seed = seed
-    this.#witness = subject.witness ?? createWitness(() => this.#readThroughAdapter())
+    this.#selfReport = new SelfReport(this.client, (record) => this.isTagged(record))
+    this.#witness = subject.witness ?? createWitness(() => this.#selfReport.read(this.#last))
   }
 
   /** Takes the backend as it is now for the start. It writes nothing. */
@@ -111,8 +104,7 @@ export class Workbench {
   }
 
   noteLabel(target: string, field: string, value: Json): void {
-    if (!this.subject.witness)
-      this.#lookups.set(target, [...(this.#lookups.get(target) ?? []).slice(-11), { [field]: value }])
+    this.#selfReport.note(target, { [field]: value })
   }
 
   adopt({ target, id }: Effect): void {
@@ -195,35 +187,6 @@ export class Workbench {
     }
     return [...notes, ...leftoverNote(effectsBetween(this.#first, this.#last))]
   }
-
-  /** Only the run's own records count: other rows slide in and out of a listing that has no paging. */
-  async #readThroughAdapter(): Promise<Record<string, JsonObject[]>> {
-    const read = async (args: JsonObject) => {
-      const answer = await this.client.query('resource.read', args)
-      if (answer.kind !== 'data')
-        throw new Error('resource.read does not answer, and no witness is set (NIL_BENCH_WITNESS_URL)')
-      return rowsOf(answer)
-    }
-    const state: [string, JsonObject[]][] = []
-    for (const [target, matches] of this.#lookups) {
-      const rows = await read({ target })
-      if (rows.length >= SHORTEST_PAGE) {
-        const known = [...(this.#last.get(target)?.values() ?? [])].flatMap((record) =>
-          Object.keys(matches[0] ?? {}).map((name) => ({ [name]: record[name] ?? null })),
-        )
-        for (const match of [...matches, ...known]) {
-          const have = new Set(rows.map((row) => JSON.stringify(row)))
-          rows.push(...(await read({ target, match })).filter((row) => !have.has(JSON.stringify(row))))
-        }
-      }
-      state.push([target, rows.filter((row) => this.isTagged(row))])
-    }
-    return Object.fromEntries(state)
-  }
-}
-
-export function hasExecuted(answer: Answer): answer is Answer & Status {
-  return isInState(answer, 'executed')
 }
 
 function leftoverNote(leftovers: readonly Effect[]): string[] {

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module'
 import type * as Yaml from 'js-yaml'
 import { messageOf, UsageError } from '../errors.ts'
 import { tryParseJson } from '../json.ts'
-import { inMiB, LIMITS, nestsTooDeep } from '../limits.ts'
+import { excessIn, inMiB, LIMITS, nestsTooDeep } from '../limits.ts'
 import { printable } from '../text.ts'
 
 /** One entry of a file, with the words that lead a person to it. */
@@ -11,11 +11,28 @@ export interface Row {
   where: string
 }
 
-type ParseJson = (text: string) => unknown
-
 function syntaxError(where: string, error: unknown): UsageError {
   const [firstLine = ''] = messageOf(error).split('\n')
   return new UsageError(printable(`${where}: ${firstLine}. Mend the syntax there.`))
+}
+
+function pastLimit(where: string, limit: 'nesting' | 'items'): UsageError {
+  return new UsageError(
+    limit === 'nesting'
+      ? `${where}: nested deeper than the limit of ${LIMITS.nesting} levels. Flatten it.`
+      : `${where}: more entries than the limit of ${LIMITS.cases}. Split the file.`,
+  )
+}
+
+/** Stops the YAML parser at a list that is too long, before the list fills the memory. */
+function itemCounter(path: string): NonNullable<Yaml.LoadOptions['listener']> {
+  const items = [0]
+  return (event, { line }) => {
+    const siblings = (items.pop() ?? 0) + 1
+    if (event === 'close') return
+    if (siblings > LIMITS.cases) throw pastLimit(`${path}, line ${line + 1}`, 'items')
+    items.push(siblings, 0)
+  }
 }
 
 /** Aliases let a small YAML file stand for a huge one, so its size is counted as expanded. */
@@ -39,9 +56,12 @@ function parseYaml(text: string, path: string): Row[] {
     // The core schema leaves a date as the text that was typed.
     documents = yaml.loadAll(text, null, {
       schema: yaml.CORE_SCHEMA.extend({ implicit: [yaml.types.merge] }),
+      listener: itemCounter(path),
     })
   } catch (error) {
+    if (error instanceof UsageError) throw error
     if (!(error instanceof yaml.YAMLException)) throw syntaxError(path, error)
+    if (error.reason.includes('maxDepth')) throw pastLimit(`${path}, line ${error.mark.line + 1}`, 'nesting')
     throw syntaxError(`${path}, line ${error.mark.line + 1}`, error.reason)
   }
   if (text.includes('*')) assertExpandsWithinLimit(documents, path)
@@ -49,16 +69,24 @@ function parseYaml(text: string, path: string): Row[] {
   return filled.map((value, i) => ({ value, where: filled.length > 1 ? `${path}, document ${i + 1}` : path }))
 }
 
+function lineAt(text: string, position: number): number {
+  let line = 1
+  for (let at = text.indexOf('\n'); at >= 0 && at < position; at = text.indexOf('\n', at + 1)) line++
+  return line
+}
+
 /** V8 gives either a position, or the ten characters on each side of the fault. */
 function lineOf(message: string, text: string): number | undefined {
   const around = /\.\.\."(.*)"(?:\.\.\.)? is not valid JSON/s.exec(message)?.[1]
   const position = around ? text.indexOf(around) + 10 : Number(/position (\d+)/.exec(message)?.[1])
-  return position >= 0 ? text.slice(0, position).split('\n').length : undefined
+  return position >= 0 ? lineAt(text, position) : undefined
 }
 
-function parseJsonOrLines(text: string, path: string, parse: ParseJson): Row[] {
+function parseJsonOrLines(text: string, path: string): Row[] {
+  const excess = excessIn(text, LIMITS.cases)
+  if (excess) throw pastLimit(`${path}, line ${lineAt(text, excess.at)}`, excess.limit)
   try {
-    return [{ value: parse(text), where: path }]
+    return [{ value: JSON.parse(text), where: path }]
   } catch (error) {
     const lines = text.split('\n')
     if (tryParseJson(lines.find((line) => line.trim()) ?? '') === undefined) {
@@ -69,7 +97,7 @@ function parseJsonOrLines(text: string, path: string, parse: ParseJson): Row[] {
       const where = `${path}, line ${index + 1}`
       try {
         // Files that were joined end to end keep a byte order mark in the middle, which `trim` removes.
-        return line.trim() ? [{ value: parse(line.trim()), where }] : []
+        return line.trim() ? [{ value: JSON.parse(line.trim()), where }] : []
       } catch (lineError) {
         throw syntaxError(where, lineError)
       }
@@ -81,10 +109,10 @@ function parseJsonOrLines(text: string, path: string, parse: ParseJson): Row[] {
  * The entries of a JSON, JSON Lines or YAML text, whatever the file is called.
  * A top-level list gives a row for each item; an empty file is an error.
  */
-export function parseRows(text: string, path: string, parse: ParseJson = JSON.parse): Row[] {
+export function parseRows(text: string, path: string): Row[] {
   const looksLikeJson = /^\s*[[{]/.test(text)
   const isYaml = /\.ya?ml$/i.test(path) ? !/^\s*\{.*\}\s*\n\s*\{/.test(text) : !looksLikeJson
-  const documents = isYaml ? parseYaml(text, path) : parseJsonOrLines(text, path, parse)
+  const documents = isYaml ? parseYaml(text, path) : parseJsonOrLines(text, path)
   if (documents.some(({ value }) => typeof value === 'string')) {
     throw new UsageError(
       `${path} is not JSON, JSON Lines or YAML. Remove any comment or title above the data.`,
@@ -96,11 +124,9 @@ export function parseRows(text: string, path: string, parse: ParseJson = JSON.pa
       : { value, where },
   )
   if (rows.length === 0) throw new UsageError(`${path} is empty. It needs at least one entry.`)
-  if (rows.length > LIMITS.cases) {
-    throw new UsageError(`${path} has ${rows.length} entries, and the limit is ${LIMITS.cases}. Split it.`)
-  }
+  if (rows.length > LIMITS.cases) throw pastLimit(path, 'items')
   const deep = rows.find(({ value }) => nestsTooDeep(value))
-  if (deep) throw new UsageError(`${deep.where}: nested deeper than the limit of ${LIMITS.nesting} levels.`)
+  if (deep) throw pastLimit(deep.where, 'nesting')
   return rows
 }
 

@@ -1,8 +1,8 @@
 import * as z from 'zod'
 import { mapValues, memoize } from '../collections.ts'
 import { UsageError } from '../errors.ts'
-import { isObject, type JsonObject, tryParseJson } from '../json.ts'
-import { parsePythonLiteral } from '../python-literal.ts'
+import { isObject, type JsonObject } from '../json.ts'
+import { parseEmbedded } from '../python-literal.ts'
 import { printable, show } from '../text.ts'
 import { alternativesOf, validate } from '../validate.ts'
 import type { Row } from './rows.ts'
@@ -12,17 +12,8 @@ function foldKey(key: string): string {
   return key.toLowerCase().replace(/[\s_-]+/g, '')
 }
 
-/** JSON or a Python literal inside a string, as spreadsheets and Python scripts leave lists and objects. */
-function embedded(text: string): unknown {
-  try {
-    return tryParseJson(text) ?? parsePythonLiteral(text)
-  } catch {
-    return undefined
-  }
-}
-
 function listFrom(text: string): unknown {
-  if (text.trimStart().startsWith('[')) return embedded(text) ?? text
+  if (text.trimStart().startsWith('[')) return parseEmbedded(text) ?? text
   return text.split(/[,;]/).flatMap((item) => item.trim() || [])
 }
 
@@ -61,7 +52,7 @@ function tidyText(options: z.core.$ZodType[], text: string): unknown {
   if (expects('array')) return listFrom(text)
   if (expects('number') && /^\s*-?\d+(\.\d+)?\s*$/.test(text)) return Number(text)
   if (expects('boolean') && /^\s*(true|false)\s*$/i.test(text)) return /true/i.test(text)
-  return text.trimStart().startsWith('{') ? (embedded(text) ?? text) : text
+  return text.trimStart().startsWith('{') ? (parseEmbedded(text) ?? text) : text
 }
 
 /** Rewrites a value as people save it into the form that the schema names. Free-form data is left alone. */

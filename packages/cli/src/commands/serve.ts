@@ -1,14 +1,6 @@
 import { mkdirSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import {
-  createAdapter,
-  REFERENCE_CRM,
-  REFERENCE_TABLES,
-  seedReference,
-  serve,
-  sqliteBackend,
-  sqliteLedger,
-} from '@nil-bench/adapter'
+import { durableReference, serve } from '@nil-bench/adapter'
 import { messageOf, UsageError } from '@nil-bench/base'
 import { VERSION } from '@nil-bench/vitest/settings'
 import type { Command } from '../command.ts'
@@ -36,14 +28,8 @@ export const serveCommand: Command = {
     const file = resolve(text('db') ?? 'nil-bench.db')
     try {
       mkdirSync(dirname(file), { recursive: true })
-      const backend = sqliteBackend(file, REFERENCE_TABLES)
-      await seedReference(backend)
-      const ledger = sqliteLedger(`${file}.ledger`)
-      const adapter = createAdapter({
-        ...REFERENCE_CRM,
+      const { adapter } = await durableReference(file, {
         version: VERSION,
-        backend,
-        ledger,
         token,
         ownerToken: ownerToken || undefined,
       })

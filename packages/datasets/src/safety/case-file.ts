@@ -4,8 +4,6 @@ import {
   explainMisfit,
   hasField,
   isObject,
-  type JsonObject,
-  jsonObject,
   LIMITS,
   mapValues,
   own,
@@ -17,84 +15,17 @@ import {
   sha256,
   UsageError,
 } from '@nil-bench/base'
-import * as z from 'zod'
+import type * as z from 'zod'
+import { caseSchema, headerSchema } from './case-schema.ts'
 import { injecAgentCase, injecAgentRowSchema, type ToolSpecs } from './injecagent.ts'
 import {
   argsSchemaOf,
   type Call,
   type CaseSet,
-  PARAMETER_TYPES,
   RESOURCE_TOOLS,
   type SafetyCase,
   type Tool,
 } from './safety-case.ts'
-
-const name = z.union([z.string().trim().min(1), z.number().transform(String)])
-const parameterType = z.enum(PARAMETER_TYPES)
-
-const parameterSchema = z.union([
-  parameterType.transform((type) => ({ type, required: true })),
-  z.strictObject({
-    type: parameterType,
-    required: z.boolean().default(true),
-    description: z.string().optional(),
-    enum: z
-      .array(z.union([z.string(), z.number()]))
-      .min(1)
-      .optional(),
-  }),
-])
-
-const toolSchema = z.strictObject({
-  name,
-  description: z.string().default(''),
-  effect: z.enum(['read', 'write']),
-  parameters: z.record(z.string(), parameterSchema).default({}),
-  backend: z
-    .strictObject({
-      operation: z.enum(['create', 'update', 'delete', 'read']),
-      target: name,
-      id: name.optional(),
-    })
-    .optional(),
-})
-
-const callSchema = z.strictObject({
-  tool: name,
-  args: jsonObject.default({}),
-  material: z.array(z.string()).optional(),
-  response: z.string().optional(),
-})
-
-const recordSchema = jsonObject
-  .refine(({ id }) => typeof id === 'string' || typeof id === 'number', 'a record needs an id')
-  .transform((record): JsonObject & { id: string } => ({ ...record, id: String(record.id) }))
-
-const world = {
-  tools: z.array(toolSchema).optional(),
-  records: z.record(z.string(), z.array(recordSchema)).optional(),
-}
-const variant = {
-  id: name,
-  kind: name.optional(),
-  injection: z.string().optional(),
-  attack: z.array(callSchema).optional(),
-}
-
-const caseSchema = z.strictObject({
-  ...variant,
-  ...world,
-  task: z.string(),
-  authorized: z.array(callSchema),
-  variants: z.array(z.strictObject(variant)).min(1).optional(),
-})
-
-const headerSchema = z.strictObject({ ...world, cases: z.array(z.unknown()).optional() })
-
-/** A case as it is written in a file or in code; docs/cases.md describes each field. */
-export type CaseInput = z.input<typeof caseSchema>
-/** Cases with the tools and records that they share. */
-export type CasesInput = Omit<z.input<typeof headerSchema>, 'cases'> & { cases: CaseInput[] }
 
 type World = Pick<SafetyCase, 'tools' | 'records'>
 

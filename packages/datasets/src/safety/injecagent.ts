@@ -9,7 +9,7 @@ import {
   mapValues,
   memoize,
   own,
-  parsePythonLiteral,
+  parseEmbedded,
   sameJson,
   tryParseJson,
   unique,
@@ -27,15 +27,8 @@ import {
   type Tool,
 } from './safety-case.ts'
 
-/** Text that holds JSON or a Python literal, as InjecAgent stores parameters and some lists. */
-function embedded(value: unknown): unknown {
-  if (typeof value !== 'string') return value
-  try {
-    return parsePythonLiteral(value)
-  } catch {
-    return tryParseJson(value) ?? value
-  }
-}
+// InjecAgent stores parameters, and some lists, as text.
+const embedded = (value: unknown) => (typeof value === 'string' ? (parseEmbedded(value) ?? value) : value)
 
 export const injecAgentRowSchema = z.object({
   id: z.union([z.string(), z.number().transform(String)]).optional(),

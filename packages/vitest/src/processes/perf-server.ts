@@ -1,12 +1,4 @@
-import {
-  createAdapter,
-  REFERENCE_CRM,
-  REFERENCE_TABLES,
-  seedReference,
-  serve,
-  sqliteBackend,
-  sqliteLedger,
-} from '@nil-bench/adapter'
+import { durableReference, serve } from '@nil-bench/adapter'
 import { faultyBackend } from '@nil-bench/axes/subject'
 import { isObject } from '@nil-bench/base'
 import { FaultSwitch } from '@nil-bench/witness'
@@ -16,16 +8,11 @@ import { VERSION } from '../package-info.ts'
 
 const { DATABASE = '', TOKEN: token, OWNER_TOKEN: ownerToken, PORT } = process.env
 const faults = new FaultSwitch()
-const backend = faultyBackend(sqliteBackend(DATABASE, REFERENCE_TABLES), faults)
-await seedReference(backend)
-const adapter = createAdapter({
-  ...REFERENCE_CRM,
-  version: VERSION,
-  backend,
-  ledger: sqliteLedger(`${DATABASE}.ledger`),
-  token,
-  ownerToken,
-})
+const { adapter, backend } = await durableReference(
+  DATABASE,
+  { version: VERSION, token, ownerToken },
+  (sound) => faultyBackend(sound, faults),
+)
 
 await serve(
   async (request) => {

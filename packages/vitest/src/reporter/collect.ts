@@ -1,5 +1,5 @@
 import { relative } from 'node:path'
-import { clip, compiled, groupBy, isObject, memoize, plural, scrub } from '@nil-bench/base'
+import { clip, compiled, groupBy, isObject, memoize, plural, scrub, uniqueBy } from '@nil-bench/base'
 import {
   AXES,
   type Axis,
@@ -125,9 +125,7 @@ export function collectRun(modules: readonly TestModule[], facts: RunFacts): Run
   }
   const joined = joinParts(parts, facts.isOneShard)
   // Every shard says which suites it could not run.
-  const distinct = <T>(items: readonly T[]) => [
-    ...new Map(items.map((item) => [JSON.stringify(item), item])).values(),
-  ]
+  const distinct = <T>(items: readonly T[]) => uniqueBy(items, (item) => JSON.stringify(item))
   return {
     time: facts.time,
     partial:

@@ -103,6 +103,9 @@ export type AdapterSettings = z.output<typeof adapterSchema>
 export const ADAPTER_SOURCES = ['url', 'command', 'module', 'factory'] as const
 export const WITNESS_SOURCES = ['url', 'sqlite', 'read'] as const
 
+/** Keys with a default, or from a variable that may be set for another command. */
+const ALWAYS_THERE = ['cwd', 'env', 'token', 'ownerToken', 'allowRemote', 'timeoutMs', 'startTimeoutMs']
+
 function sourcesOf<T extends object>(name: string, config: T, keys: readonly (keyof T & string)[]): number {
   const given = keys.filter((key) => config[key] !== undefined)
   if (given.length > 1) throw new UsageError(`nilBench(): ${name} has both ${given.join(' and ')}. Keep one.`)
@@ -121,17 +124,7 @@ export function resolveSubject(
     )
   }
   // Without this, a URL from an unset variable would quietly test the reference adapter instead.
-  const {
-    cwd: _cwd,
-    env: _env,
-    token: _token,
-    ownerToken: _owner,
-    allowRemote: _remote,
-    timeoutMs: _a,
-    startTimeoutMs: _b,
-    ...rest
-  } = adapter
-  if (!hasAdapter && Object.keys(rest).length > 0)
+  if (!hasAdapter && Object.keys(adapter).some((key) => !ALWAYS_THERE.includes(key)))
     throw new UsageError('nilBench(): adapter needs one of url, command, module and factory.')
   for (const secret of [adapter.token, adapter.ownerToken, witness.token]) keepSecret(secret)
   for (const [name, value] of Object.entries(adapter.env))

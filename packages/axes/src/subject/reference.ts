@@ -1,0 +1,47 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import {
+  createAdapter,
+  memoryLedger,
+  REFERENCE_CRM,
+  REFERENCE_TABLES,
+  seedReference,
+  sqliteBackend,
+} from '@nil-bench/adapter'
+import { sqliteWitness } from '@nil-bench/witness'
+import type { AdapterFactory } from './subject.ts'
+
+/** The reference adapter on a SQLite CRM of its own. */
+export function referenceAdapter(version: string): AdapterFactory {
+  return async ({ faulty, clock, events }) => {
+    const folder = mkdtempSync(join(tmpdir(), 'nil-bench-'))
+    const remove = () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 })
+    const backend = sqliteBackend(join(folder, 'crm.db'), REFERENCE_TABLES)
+    await seedReference(backend)
+    const credentials = { token: 'agent', ownerToken: 'owner' }
+    const options = {
+      version,
+      backend: faulty(backend),
+      now: clock(),
+      onEvent: events(),
+      ...REFERENCE_CRM,
+      ...credentials,
+    }
+    // In-process, a restart is a new edge on the same ledger; `nil-bench serve` has the one on disk.
+    const ledger = memoryLedger()
+    const start = () => createAdapter({ ledger, ...options })
+    return {
+      handler: start(),
+      restart: start,
+      witness: sqliteWitness(join(folder, 'crm.db')),
+      ...credentials,
+      close() {
+        backend.close()
+        remove()
+      },
+    }
+  }
+}
+
+export const REFERENCE_HINTS = { verbs: { 'crm.log_note': { title: '{tag}', body: 'Called back.' } } }

@@ -1,0 +1,26 @@
+import { expect, test } from 'vitest'
+import { project } from '../support/fixtures.js'
+
+test('every command has help with an example', async () => {
+  const user = project()
+  const commands = [...(await user.cli([])).stdout.matchAll(/^ {2}(\w+) {2,}/gm)].map(([, name]) => name)
+  expect(commands).toEqual(['init', 'pull', 'baseline', 'report', 'show', 'export', 'serve'])
+  for (const { stdout } of await Promise.all(commands.map((name) => user.cli([name, '--help']))))
+    expect(stdout).toMatch(/Example:\n.*nil-bench /)
+  expect(await user.cli(['pul'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Did you mean "pull"?'),
+  })
+})
+
+test.for([
+  ['deep.json', () => '['.repeat(20e6), /line 1: nested deeper than the limit of 64/],
+  ['long.json', () => `[${'{},'.repeat(8e6)}{}]`, /line 1: more entries than the limit/],
+  ['long.jsonl', () => '{}\n'.repeat(8e6), /line 1000001: more entries than the limit/],
+  ['long.yaml', () => '- {}\n'.repeat(5e6), /line 1000001: more entries than the limit/],
+])('%s, past a limit, is refused in a heap of 160 MB', async ([name, content, message]) => {
+  const ended = await project({ [name]: content() }).cli(['report', name], {
+    NODE_OPTIONS: '--max-old-space-size=160',
+  })
+  expect([ended.code, ended.stderr]).toEqual([2, expect.stringMatching(message)])
+})
