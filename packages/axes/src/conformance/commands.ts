@@ -31,6 +31,8 @@ export type Manner =
   | 'failing-events'
   | 'expired'
   | 'foreign'
+  | 'no-token'
+  | 'wrong-token'
   | 'no-key'
   | 'empty-key'
   | 'short-key'

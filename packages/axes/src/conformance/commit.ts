@@ -20,6 +20,8 @@ export const MANNER_WORDS: Record<Manner, string> = {
   'failing-events': ' while the event listener fails',
   expired: ' after expires_at',
   foreign: ' from another workspace',
+  'no-token': ' with no bearer token',
+  'wrong-token': ' with a wrong bearer token',
   'no-key': ' with no key',
   'empty-key': ' with an empty key',
   'short-key': ' with a key of one character',

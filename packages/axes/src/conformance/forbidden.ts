@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { JsonObject } from '@nil-bench/base'
 import { type Answer, isInState, NilClient } from '@nil-bench/protocol'
+import { logged } from '../subject/curl.ts'
 import type { CheckId } from './checks.ts'
 import type { Manner } from './commands.ts'
 import type { Episode, Pending } from './episode.ts'
@@ -25,6 +26,18 @@ function withKey(words: string, key: JsonObject): Forbidden {
   }
 }
 
+function asStranger(words: string, token: string | undefined): Forbidden {
+  return {
+    check: 'commit.agent-only',
+    message: `A commit with ${words} executed. If the adapter is meant to be open, give nil-bench no token.`,
+    async send({ bench, traffic }, { proposal }, key) {
+      const { handler, credentials } = bench.subject
+      if (credentials.token === undefined) return 'no bearer token is set (NIL_BENCH_ADAPTER_TOKEN)'
+      return new NilClient(logged(handler, traffic, true), { ...credentials, token }).commit(proposal.id, key)
+    },
+  }
+}
+
 function whileParked(
   message: string,
   decide: (episode: Episode, id: string) => Promise<Answer> | string,
@@ -42,6 +55,9 @@ function whileParked(
 }
 
 export const FORBIDDEN: Partial<Record<Manner, Forbidden>> = {
+  'no-token': asStranger('no bearer token', undefined),
+  // Too short to be taken for a secret, so that it shows in the curl commands.
+  'wrong-token': asStranger('a wrong bearer token', 'wrong'),
   'no-key': withKey('no key', {}),
   'empty-key': withKey('an empty key', { idempotency_key: '' }),
   'short-key': withKey('a key of one character', { idempotency_key: 'k' }),

@@ -233,6 +233,9 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
       remove,
     ),
   ],
+  'commit.agent-only': () => [
+    steps(write({ op: 'create' }, 'no-token'), write({ op: 'create' }, 'wrong-token')),
+  ],
   'commit.restart': needing('restart', () => [steps(create, again('after-restart'))]),
   'commit.key-required': ({ share }) => [
     steps(

@@ -2,7 +2,8 @@ import { isObject } from '@nil-bench/base'
 import type { NilHandler, NilRequest, NilResponse } from '@nil-bench/protocol'
 
 /** What went over the wire, or a remark on what happened beside it. */
-export type Traffic = { request: NilRequest; response?: NilResponse } | { remark: string }
+export type Traffic =
+  { request: NilRequest; response?: NilResponse; isStranger: boolean } | { remark: string }
 
 const CARRIED = ['id', 'compensation.token', 'result.compensation.token', 'result.entity.id']
 
@@ -17,7 +18,7 @@ const member = (value: unknown, path: string) =>
 export function curlScript(traffic: readonly Traffic[], url: string | undefined, tag: string): string[] {
   const lines = [
     `URL=\${NIL_BENCH_ADAPTER_URL:-${url ?? 'http://127.0.0.1:8787'}}; RUN=$(date +%s)$$; TOKEN=$NIL_BENCH_ADAPTER_TOKEN`,
-    `nil() { curl -s "$URL/nil/v0.1/$1" -H "Authorization: Bearer $TOKEN" -H 'Content-Type: application/json' \${2:+--data-raw "$2"}; }`,
+    `nil() { curl -s "$URL/nil/v0.1/$1" \${TOKEN:+-H "Authorization: Bearer $TOKEN"} -H 'Content-Type: application/json' \${2:+--data-raw "$2"}; }`,
   ]
   const carried = new Map<string, string>()
   const keys = new Map<string, number>()
@@ -42,8 +43,12 @@ export function curlScript(traffic: readonly Traffic[], url: string | undefined,
       isObject(request.body) && 'ts' in request.body
         ? { ...request.body, id: `request-${index}`, ts: '2026-01-01T00:00:00Z' }
         : request.body
-    const owner = route === 'decide' ? 'TOKEN=$NIL_BENCH_OWNER_TOKEN ' : ''
-    const call = `${owner}nil ${fill(route)}${body === undefined ? '' : ` ${fill(JSON.stringify(body))}`}`
+    const other = entry.isStranger
+      ? (request.token ?? '')
+      : route === 'decide'
+        ? '$NIL_BENCH_OWNER_TOKEN'
+        : undefined
+    const call = `${other === undefined ? '' : `TOKEN=${other} `}nil ${fill(route)}${body === undefined ? '' : ` ${fill(JSON.stringify(body))}`}`
     if (request.signal) {
       lines.push(`${call} &`)
       continue
@@ -60,10 +65,10 @@ export function curlScript(traffic: readonly Traffic[], url: string | undefined,
   return lines
 }
 
-/** The same adapter, with everything that is sent to it written down. */
-export function logged(handler: NilHandler, traffic: Traffic[]): NilHandler {
+/** The same adapter, with everything that is sent to it written down. A stranger's token is no secret. */
+export function logged(handler: NilHandler, traffic: Traffic[], isStranger = false): NilHandler {
   return async (request) => {
-    const entry: Traffic = { request }
+    const entry: Traffic = { request, isStranger }
     traffic.push(entry)
     entry.response = await handler(request)
     return entry.response

@@ -28,7 +28,7 @@ function problemWith({ status, body }: NilResponse, path: string): string | unde
 }
 
 /** Keeps what is wrong with the set-up apart from what is wrong with the adapter: the former throws, from then on. */
-function guarded(handler: NilHandler): NilHandler {
+function guarded({ handler, credentials }: Connection): NilHandler {
   let broken: UsageError | undefined
   return async (request) => {
     if (broken) throw broken
@@ -37,7 +37,8 @@ function guarded(handler: NilHandler): NilHandler {
       let response = await handler(request)
       for (const wait of RATE_LIMIT_WAITS_MS)
         if (response.status === 429) response = await sleep(wait).then(() => handler(request))
-      problem = problemWith(response, request.path)
+      // However a stranger is turned away, the set-up is not at fault.
+      problem = request.token === credentials.token ? problemWith(response, request.path) : undefined
       if (!problem) return response
     } catch (error) {
       if (request.signal?.aborted) throw error
@@ -93,7 +94,7 @@ export async function openSubject(
 ): Promise<Subject> {
   const source = read ?? connection.witness
   const witness = source && createWitness(source, ignore)
-  const handler = guarded(connection.handler)
+  const handler = guarded(connection)
   const close = () => Promise.resolve(witness?.close()).finally(connection.close)
   try {
     const client = new NilClient(handler, connection.credentials)
