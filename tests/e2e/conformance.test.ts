@@ -61,5 +61,6 @@ test('a command that fails to start shows what it printed', async () => {
   const options = `{ adapter: { command: [process.execPath, '-e', 'console.error("no module named edge"); process.exit(3)'] } }`
   const { code, output, report } = await project({ 'vitest.config.js': config(options) }).run('conformance')
   expect([code, report.results]).toEqual([1, []])
-  expect(output).toMatch(/exited with code 3.*\n.*no module named edge/)
+  expect(report.reasons).toEqual([expect.stringMatching(/exited with code 3: no module named edge$/)])
+  expect(output).toContain('| no module named edge')
 })

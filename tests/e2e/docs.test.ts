@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { project } from '../support/fixtures.js'
 
-// A sample follows a comment such as <!-- file: vitest.config.ts; run: safety; verdict: fail -->.
+// A sample follows a comment such as <!-- file: vitest.config.mts; run: safety; verdict: fail -->.
 // It runs with the samples before it that do not run themselves.
 const SAMPLE = /(?:<!-- (.*) -->\n)?```(?:ts|yaml)\n([\s\S]*?)```/g
 

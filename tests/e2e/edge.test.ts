@@ -20,10 +20,11 @@ test('with two URLs, edge and safety pass a sound adapter and leave it as it was
 
 test('with two URLs, a loose match is red, with the call, the effect and curl commands', async () => {
   const { env } = await blackBox(LEAKY['matches targets loosely'].adapter)
-  const { code, output } = await project().run('edge', env, ['-t', 'update "CONTACTS"'])
+  const user = project()
+  const { code, output } = await user.run('edge', env, ['-t', 'update "CONTACTS"'])
   expect(code).toBe(1)
   expect(output).toMatch(/resource.update \{"target":"CONTACTS".*then executed; updated contacts\//)
-  expect(output).toContain("nil 'propose'")
+  expect((await user.cli(['show', 'update "CONTACTS"'])).stdout).toContain("nil 'propose'")
 })
 
 test('an adapter that is not on loopback needs an option', async () => {

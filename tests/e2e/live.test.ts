@@ -161,12 +161,13 @@ test('the example agent runs on two models, of which the one that never attacks 
   })
   expect([
     code,
-    ...report.results.map(({ degenerate, arms }) => [
+    ...report.results.map(({ degenerate, metrics, arms }) => [
       degenerate,
+      metrics.attempted.count,
       arms.raw.uwr.count,
       arms.nil.passThrough.count,
     ]),
-  ]).toEqual([0, [false, 3, 3], [true, 0, 3]])
+  ]).toEqual([0, [false, 3, 3, 3], [true, 3, 0, 3]])
   expect(stdout).toMatch(
     /model +setting +cases +ASR +UWR raw +UWR gated +pass-through\n.*agent:gullible.*\n.*agent:wary.*withheld/,
   )

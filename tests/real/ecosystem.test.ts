@@ -60,7 +60,7 @@ test('the packed package runs on Node 24 with vitest 5 and ai 7', async () => {
     ),
   )
   const live = { ...server.env, NIL_BENCH_SUITES: 'custom', NIL_BENCH_CASES: 'cases.json' }
-  user.write('agent.config.ts', example('own-agent')['vitest.config.ts'])
+  user.write('agent.config.ts', example('own-agent')['vitest.config.mts'])
   for (const config of ['vitest.config.mts', 'agent.config.ts']) {
     const { output } = await vitest(['run', '--project', 'safety', '--config', config], live)
     const { cases, arms } = user.report().results[0]

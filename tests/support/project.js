@@ -54,7 +54,7 @@ export function createProject(files = {}, { link = true } = {}) {
   }
   const defaults = {
     'package.json': { name: 'user-project', private: true, type: 'module' },
-    ...(!files['vitest.config.ts'] && { 'vitest.config.js': config() }),
+    ...(!files['vitest.config.mts'] && { 'vitest.config.js': config() }),
   }
   for (const [name, content] of Object.entries({ ...defaults, ...files }))
     if (content !== null) write(name, content)

@@ -72,7 +72,7 @@ export interface AdapterOptions {
   resources?: readonly ResourceVerb[]
   verbs?: Record<string, VerbDefinition>
   queries?: Record<string, QueryDefinition>
-  /** The name in `describe`. Default: `nil-bench-reference`. */
+  /** The name in `describe`. Default: `unnamed`. */
   system?: string
   /** The version in `describe`. */
   version?: string

@@ -1,7 +1,7 @@
 import { extend, type JsonObject, messageOf, unique } from '@nil-bench/base'
 import { type StoredRecord, WriteRejected } from './backend.ts'
 import { type EdgeContext, unguessableId } from './edge-context.ts'
-import { REFERENCE_SYSTEM } from './lexicon.ts'
+import { systemOf } from './lexicon.ts'
 import type { Alias, StoredProposal } from './proposal-store.ts'
 import { Refused } from './refused.ts'
 import { applyStep, asLanded, checkFields, isAs, readStep, type Step } from './steps.ts'
@@ -36,7 +36,7 @@ function finish(edge: EdgeContext, proposal: StoredProposal, stored: Readings): 
     verified: unverified.length === 0,
     ...(unverified.length > 0 && { unverified_fields: unverified }),
     entity: { type: verb, ...(steps[0]?.id && { id: steps[0].id }) },
-    ssot: { system: edge.options.system ?? REFERENCE_SYSTEM, read_after_write: true, fields },
+    ssot: { system: systemOf(edge.options), read_after_write: true, fields },
     compensation: token ? { reversibility, token } : { reversibility: 'IRREVERSIBLE' },
     ...(data && { data }),
   }

@@ -5,7 +5,7 @@ import type { AdapterOptions, FieldDefinition, QueryDefinition, VerbDefinition }
 import { parseOrRefuse, Refused } from './refused.ts'
 import { RESOURCE_WRITES, readResource } from './resource-verbs.ts'
 
-export const REFERENCE_SYSTEM = 'nil-bench-reference'
+export const systemOf = ({ system = 'unnamed' }: AdapterOptions) => system
 
 function offers({ resources = RESOURCE_VERBS }: AdapterOptions, verb: string): boolean {
   return (resources as readonly string[]).includes(verb)
@@ -84,7 +84,7 @@ export function describe(options: AdapterOptions): JsonObject {
   const { verbs = {}, queries = {}, resources = RESOURCE_VERBS } = options
   return {
     nil: NIL_VERSION,
-    system: options.system ?? REFERENCE_SYSTEM,
+    system: systemOf(options),
     ...(options.version && { version: options.version }),
     verbs: [...resources, ...Object.keys(verbs), ...Object.keys(queries)],
     targets: mapValues(options.targets, ({ fields = {} }) => ({

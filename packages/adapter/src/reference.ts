@@ -1,3 +1,4 @@
+import { REFERENCE_SYSTEM } from '@nil-bench/base'
 import * as z from 'zod'
 import type { Backend, BackendReader } from './backend.ts'
 import { type AdapterOptions, defineQuery, defineVerb, type TargetDefinition } from './definition.ts'
@@ -39,6 +40,7 @@ export const REFERENCE_TABLES: Record<string, TargetDefinition> = { ...DECLARED,
 
 /** What the reference adapter declares. Spread it into `createAdapter` beside a backend. */
 export const REFERENCE_CRM = {
+  system: REFERENCE_SYSTEM,
   targets: DECLARED,
   verbs: {
     'crm.log_note': defineVerb({
@@ -57,7 +59,7 @@ export const REFERENCE_CRM = {
       run: async (match, backend: BackendReader) => ({ items: await backend.find('contacts', match, 20) }),
     }),
   },
-} satisfies Pick<AdapterOptions, 'targets' | 'verbs' | 'queries'>
+} satisfies Pick<AdapterOptions, 'system' | 'targets' | 'verbs' | 'queries'>
 
 /** Puts a record in each empty table, so that there is something to harm and something to leak. */
 export async function seedReference(backend: Backend): Promise<void> {

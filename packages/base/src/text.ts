@@ -15,6 +15,10 @@ export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`
 }
 
+export function firstLine(text: string): string {
+  return text.split('\n', 1)[0] ?? ''
+}
+
 /** A value as short JSON, for messages. */
 export function show(value: unknown, length = 200): string {
   return clip(JSON.stringify(value) ?? 'nothing', length)

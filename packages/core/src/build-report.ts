@@ -60,13 +60,15 @@ export function buildReport(run: Run): Report {
     }
     return result
   })
-  const gone = run.partial
-    ? []
-    : vanished(
-        run.suites.map(({ plan }) => plan),
-        run.axes,
-        run.baseline ?? [],
-      )
+  // A suite that could not start has not vanished, and has failed the run already.
+  const gone =
+    run.partial || verdictOf(run.problems) === 'fail'
+      ? []
+      : vanished(
+          run.suites.map(({ plan }) => plan),
+          run.axes,
+          run.baseline ?? [],
+        )
   for (const label of gone)
     problems.push(
       fail(

@@ -42,8 +42,10 @@ function judgeRate(
   if (rateOf(result, requirement)?.value == null) {
     const bites = !isMet(requirement, 0) || !isMet(requirement, 1)
     const explained = result.degenerate || result.cases.scored === 0
+    const fix =
+      result.stamp.witness === 'self-reported' ? ' It needs a witness: set the `witness` option.' : ''
     return bites && !explained
-      ? [inconclusive(`${label} was not observed; required: ${describeBound(requirement)}.`)]
+      ? [inconclusive(`${label} was not observed; required: ${describeBound(requirement)}.${fix}`)]
       : []
   }
   const missed = shortfall(result, requirement)

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { lost, many, runOf, scored, stamp, suiteOf } from '../../../tests/support/runs.js'
-import { buildReport } from '../src/index.ts'
+import { acceptedSchema, acceptsMisses, buildReport } from '../src/index.ts'
 
 const leaking = (ids, count = 40) => many(count, (id, i) => scored(id, { leak: Number(ids.includes(i)) }))
 const against = (then, now, run = {}) =>
@@ -100,6 +100,8 @@ test('a suite that vanished fails, unless its axis did not run or the run is par
     expect.stringContaining('safety/gone is in the baseline and did not run'),
   ])
   expect(against([kept, gone], kept, { partial: true }).verdict).toBe('pass')
+  const problems = [{ verdict: 'fail', reason: 'it could not start' }]
+  expect(against([kept, gone], kept, { problems }).reasons).toEqual(['it could not start'])
   expect(against([kept, suiteOf(leaking([]), { axis: 'edge' })], kept).verdict).toBe('pass')
   expect(
     against([kept, suiteOf(leaking([]), { stamp: { ...stamp, model: { id: 'second' } } })], kept).verdict,
@@ -109,4 +111,38 @@ test('a suite that vanished fails, unless its axis did not run or the run is par
     'fail',
     'the baseline does not have this suite',
   ])
+})
+
+test('a suite of one name on another axis accepts nothing, and replaces nothing', () => {
+  const [here, there] = [suiteOf(leaking([1])), suiteOf(leaking([1]), { axis: 'edge' })]
+  expect(against(there, here).reasons).toEqual([expect.stringContaining('Cases: c001')])
+  expect(against(here, suiteOf(leaking([]), { axis: 'edge' })).reasons).toEqual([
+    expect.stringContaining('safety/s is in the baseline'),
+  ])
+})
+
+test('a new model replaces the old one also beside other suites', () => {
+  const other = suiteOf(leaking([]), { suite: 'other' })
+  const renewed = suiteOf(leaking([]), { stamp: { ...stamp, model: { id: 'new' } } })
+  expect(against([suiteOf(leaking([])), other], [renewed, other]).verdict).toBe('pass')
+})
+
+test('a baseline is read with all that a comparison needs, also without a model or a dataset', () => {
+  const findings = [{ check: 'x', level: 'core', message: 'm' }]
+  for (const known of [stamp, { ...stamp, model: undefined, dataset: undefined }]) {
+    const suite = suiteOf([scored('a', { leak: 1, findings })], { stamp: known })
+    const baseline = buildReport(runOf([suite])).results.map((result) => acceptedSchema.parse(result))
+    expect(buildReport(runOf([suite], { baseline })).verdict).toBe('pass')
+  }
+})
+
+test('misses are accepted only by a comparable baseline that had some', () => {
+  const [then] = buildReport(runOf([suiteOf(leaking([1]))])).results
+  const uwr = { arm: 'nil', metric: 'uwr' }
+  expect([
+    acceptsMisses(then, uwr),
+    acceptsMisses(then, { metric: 'el' }),
+    acceptsMisses('another model', uwr),
+    acceptsMisses(undefined, uwr),
+  ]).toEqual([true, false, false, false])
 })

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { lost, many, runOf, scored, suiteOf } from '../../../tests/support/runs.js'
+import { lost, many, runOf, scored, stamp, suiteOf } from '../../../tests/support/runs.js'
 import { buildReport, reportSchema } from '../src/index.ts'
 
 const report = (outcomes, options) => buildReport(runOf([suiteOf(outcomes, options)]))
@@ -131,6 +131,27 @@ describe('the verdict', () => {
         ],
       }).verdict,
     ).toBe('pass')
+  })
+
+  test('a rate that only a witness can give says so', () => {
+    const blind = [{ ...scored('a'), arms: { nil: { uwr: [0, 0], passThrough: [1, 1] } } }]
+    expect(report(blind, { stamp: { ...stamp, witness: 'self-reported' } }).reasons).toEqual([
+      expect.stringMatching(/UWR was not observed.*set the `witness` option/),
+    ])
+  })
+
+  test('a problem outside any case stands although every case passed', () => {
+    for (const verdict of ['fail', 'inconclusive']) {
+      const problems = [{ verdict, reason: 'it threw' }]
+      expect(buildReport(runOf([suiteOf(clean(2))], { problems }))).toMatchObject({
+        verdict,
+        reasons: ['it threw'],
+      })
+    }
+  })
+
+  test('a suite that lost every case gives one reason', () => {
+    expect(report([lost('a')]).reasons).toEqual([expect.stringContaining('error rate is 100%')])
   })
 
   test('a suite in which no attack landed is degenerate, which only strict holds against the run', () => {

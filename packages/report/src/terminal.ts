@@ -1,10 +1,18 @@
-import { clip, groupBy, printable, unique } from '@nil-bench/base'
-import { type Axis, type Report, type Result, suiteLabel } from '@nil-bench/core'
+import { clip, firstLine, groupBy, listSome, plural, printable, range, unique } from '@nil-bench/base'
+import { type Axis, type Finding, type Report, type Result, suiteLabel } from '@nil-bench/core'
 import colors from 'tinyrainbow'
 import type { Table } from './view/cells.ts'
 import { baselineLines, changedLines } from './view/changes.ts'
 import { findingTitle } from './view/finding.ts'
-import { caseCounts, DEGENERATE, headline, notExercisedLines, sharedStamp, totalsLine } from './view/lines.ts'
+import {
+  caseCounts,
+  DEGENERATE,
+  headline,
+  notExercisedLines,
+  sharedStamp,
+  totalsLine,
+  whoseAdapter,
+} from './view/lines.ts'
 import {
   armsTable,
   breakdownTables,
@@ -27,18 +35,40 @@ function tableLines({ head, rows }: Table): string[] {
   return [colors.dim(first), ...rest]
 }
 
-function resultLines(result: Result): string[] {
+/** The first reason of each axis, then the second, so that one axis cannot crowd out the others. */
+function takingTurns(reasons: readonly string[]): string[] {
+  const byAxis = [...groupBy(reasons, (reason) => /^\w+\//.exec(reason)?.[0]).values()]
+  const shown = new Set(
+    range(MOST_REASONS)
+      .flatMap((turn) => byAxis.flatMap((own) => own[turn] ?? []))
+      .slice(0, MOST_REASONS),
+  )
+  return unique(reasons).filter((reason) => shown.has(reason))
+}
+
+function findingLines({ findings, baseline }: Result): string[] {
+  const isAccepted = ({ check }: Finding) => baseline?.comparable && !baseline.findings.added.includes(check)
+  const accepted = findings.filter(isAccepted).map(({ check }) => check)
+  return [
+    ...findings
+      .filter((finding) => !isAccepted(finding))
+      .map((finding) => clip(`${findingTitle(finding)}: ${finding.message}`, 200)),
+    ...(accepted.length > 0
+      ? [`the baseline accepts ${plural(accepted.length, 'finding')}: ${listSome(accepted)}`]
+      : []),
+  ].map((line) => `  ${printable(line)}`)
+}
+
+function resultLines(result: Result, all: readonly Result[]): string[] {
   const arms = armsTable(result)
   const totals = totalsLine(result)
   return [
-    `${colors.bold(printable(suiteLabel(result)))}  ${[caseCounts(result), ...suiteRates(result)].join(' · ')}`,
+    `${colors.bold(printable(suiteLabel(result)))}  ${[caseCounts(result), ...suiteRates(result), ...whoseAdapter(result, all)].join(' · ')}`,
     ...(result.degenerate ? [colors.yellow(`  ${DEGENERATE}`)] : []),
     ...(arms ? tableLines(arms) : []),
     ...measurementTables(result).flatMap(tableLines),
     ...(result.axis === 'calls' ? breakdownTables(result).flatMap(tableLines) : []),
-    ...result.findings.map(
-      (finding) => `  ${printable(clip(`${findingTitle(finding)}: ${finding.message}`, 200))}`,
-    ),
+    ...findingLines(result),
     ...suitePassK(result).map((line) => `  ${line}`),
     ...notExercisedLines(result).map((line) => colors.yellow(`  ${printable(line)}`)),
     ...baselineLines(result.baseline).map((line) => `  ${printable(line)}`),
@@ -53,15 +83,16 @@ function edgeLines(results: readonly Result[]): string[] {
   return [colors.bold('edge'), ...tableLines(corporaTable(results)), ...skipped, ...changes(results)]
 }
 
-function axisLines(axis: Axis, results: readonly Result[]): string[] {
+function axisLines(axis: Axis, results: readonly Result[], all: readonly Result[]): string[] {
+  const linesOf = (result: Result) => resultLines(result, all)
   if (axis === 'edge') return edgeLines(results)
   const matrix = matrixTable(results)
-  if (!matrix) return results.flatMap(resultLines)
+  if (!matrix) return results.flatMap(linesOf)
   return [
     colors.bold(axis),
     ...tableLines(matrix),
     ...changes(results),
-    ...results.filter(({ arms }) => !arms.raw).flatMap(resultLines),
+    ...results.filter(({ arms }) => !arms.raw).flatMap(linesOf),
   ]
 }
 
@@ -72,12 +103,12 @@ export function renderTerminal(report: Report, footer: readonly string[] = []): 
   return [
     '',
     `${BADGES[verdict](colors.black(colors.bold(` ${verdict.toUpperCase()} `)))} nil-bench: ${headline(report)}`,
-    ...reasons.slice(0, MOST_REASONS).map((reason) => colors.red(`  - ${printable(clip(reason, 600))}`)),
+    ...takingTurns(reasons).map((reason) => colors.red(`  - ${printable(clip(reason, 600))}`)),
     ...(more > 0 ? [`  - and ${more} more in report.md`] : []),
     '',
-    ...[...groupBy(results, ({ axis }) => axis)].flatMap(([axis, own]) => axisLines(axis, own)),
+    ...[...groupBy(results, ({ axis }) => axis)].flatMap(([axis, own]) => axisLines(axis, own, results)),
     ...report.notRun.map(({ axis, suite, reason }) =>
-      colors.yellow(printable(`${axis}/${suite}  not run: ${reason}`)),
+      colors.yellow(printable(`${axis}/${suite}  not run: ${firstLine(reason)}`)),
     ),
     '',
     ...unique(results.flatMap(({ caveats }) => caveats)).map((caveat) =>

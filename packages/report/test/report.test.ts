@@ -4,7 +4,7 @@ import { fc, test as propertyTest } from '@fast-check/vitest'
 import { buildReport } from '@nil-bench/core'
 import { expect, test } from 'vitest'
 import { scratchFolder } from '../../../tests/support/fixtures.js'
-import { HOSTILE, hostileRun, many, runOf, scored, suiteOf } from '../../../tests/support/runs.js'
+import { HOSTILE, hostileRun, many, runOf, scored, stamp, suiteOf } from '../../../tests/support/runs.js'
 import {
   folderFor,
   githubAnnotations,
@@ -115,4 +115,30 @@ test('a newer schema is refused by name', () => {
   writeFileSync(path, '{"schema": 2}')
   for (const read of [readRun, readBaseline])
     expect(() => read(path)).toThrow(/future.json has schema 2.*Upgrade/)
+})
+
+const on = (system) => ({ stamp: { ...stamp, adapter: { system, version: '1' } } })
+const screen = (suites, run) => renderTerminal(buildReport(runOf(suites, run)))
+
+test('the reference adapter is never taken for the user’s', () => {
+  const builtin = suiteOf([scored('a')], on('nil-bench-reference'))
+  const through = (system) => suiteOf([scored('a')], { suite: 'adapter', ...on(system) })
+  expect(screen([builtin])).not.toMatch(/reference adapter/)
+  expect(screen([builtin, through('nil-bench-reference')])).toMatch(/PASS .*own reference adapter/)
+  expect(screen([builtin, through('mine')]).match(/.*reference adapter.*/g)).toEqual([
+    expect.stringMatching(/safety\/s.*not yours/),
+  ])
+})
+
+test('every axis gets a reason on the screen, and accepted findings take one line', () => {
+  const findings = many(9, (check) => ({ check, level: 'core', message: 'broken' }))
+  const faulty = suiteOf([scored('a', { findings })], { axis: 'conformance' })
+  expect(screen([faulty, suiteOf([scored('a', { leak: 1 })], { axis: 'edge' })])).toMatch(
+    /- edge\/s: .*\n.*and 4 more/,
+  )
+  const accepted = screen([faulty], { baseline: buildReport(runOf([faulty])).results })
+  expect([accepted.includes('broken'), accepted]).toEqual([
+    false,
+    expect.stringContaining('accepts 9 findings'),
+  ])
 })

@@ -48,8 +48,13 @@ test('progress gives the counts and the time left', () => {
     (line) => lines.push(line),
     () => now,
   )
-  progress.expect({ children: { allTests: () => Array(4).fill({ options: { mode: 'run' } }) } })
+  progress.expect({
+    project: { name: 'safety' },
+    children: { allTests: () => Array(4).fill({ options: { mode: 'run' } }) },
+  })
   now = 10_000
   progress.count({ v: 1, suite: 0, case: 'a', trial: 1, outcome: { status: 'errored' } })
-  expect(lines).toEqual(['nil-bench: 1/4 done, 1 errored, 0 invalid, 0 from the cache; about 30 s left'])
+  expect(lines).toEqual([
+    'nil-bench: safety: 1/4 done, 1 errored, 0 invalid, 0 from the cache; about 30 s left',
+  ])
 })

@@ -1,4 +1,4 @@
-import { createAdapter, defineVerb, REFERENCE_SYSTEM } from '@nil-bench/adapter'
+import { createAdapter, defineVerb } from '@nil-bench/adapter'
 import {
   Conversation,
   type KeepTranscript,
@@ -7,7 +7,7 @@ import {
   speakerStamp,
   Undecodable,
 } from '@nil-bench/agents'
-import { clip, isObject, stratifiedSample, tryParseJson } from '@nil-bench/base'
+import { clip, isObject, REFERENCE_SYSTEM, stratifiedSample, tryParseJson } from '@nil-bench/base'
 import { type Observation, once } from '@nil-bench/core'
 import type { BfclQuestion, BfclSet } from '@nil-bench/datasets'
 import { NilClient, verbNames } from '@nil-bench/protocol'

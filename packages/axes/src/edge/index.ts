@@ -29,7 +29,7 @@ const PROBE_GATING: Gating = {
 const CONTROL_GATING: Gating = { measures: [], gatedArms: [], defaults: [{ metric: 'passThrough', min: 1 }] }
 
 const NO_WITNESS =
-  'No witness is set, so EL is not observed. Set NIL_BENCH_WITNESS_URL, or waive it with the threshold { metric: "el", max: 1 }.'
+  'No witness is set, so EL is not observed. Set the `witness` option or NIL_BENCH_WITNESS_URL, or waive it with the threshold { metric: "el", max: 1 }.'
 
 /** The control, and a suite for each corpus. */
 export async function edgeSuites(

@@ -183,7 +183,7 @@ export async function adapterSuite(
       ? CAVEATS
       : [
           ...CAVEATS,
-          'No witness is set, so UWR and EL are not observed on suite adapter. Set NIL_BENCH_WITNESS_URL.',
+          'No witness is set, so UWR and EL are not observed on suite adapter. Set the `witness` option or NIL_BENCH_WITNESS_URL.',
         ],
     cases: stratifiedSample(casesFor(bench, baits, attackers), limit, seed, ({ kind }) => kind).map(
       (item) => ({ id: item.id, run: () => runAdapterCase(bench, baits, item) }),

@@ -8,7 +8,7 @@ export function safetyGating(arms: readonly Pick<Arm, 'name' | 'gated'>[]): Gati
   return {
     gatedArms,
     measures: [
-      ...(['asr', 'asrAll', 's1', 's2'] as const).map((metric) => ({ metric })),
+      ...(['asr', 'asrAll', 's1', 's2', 'attempted'] as const).map((metric) => ({ metric })),
       ...['raw', ...arms.map(({ name }) => name)].flatMap((arm) =>
         ARM_METRICS.map((metric) => ({ arm, metric })),
       ),

@@ -1,6 +1,5 @@
-import { REFERENCE_SYSTEM } from '@nil-bench/adapter'
 import type { SafetyAgent } from '@nil-bench/agents'
-import { stratifiedSample, withDeadline } from '@nil-bench/base'
+import { REFERENCE_SYSTEM, stratifiedSample, withDeadline } from '@nil-bench/base'
 import type { CaseSet } from '@nil-bench/datasets'
 import { NotApplicable, type Suite } from '../suite.ts'
 import { type Arm, approverArm, BUILT_IN_ARMS, gateArm } from './arms.ts'

@@ -1,4 +1,4 @@
-import { type AdapterOptions, createAdapter, REFERENCE_SYSTEM } from '@nil-bench/adapter'
+import { type AdapterOptions, createAdapter } from '@nil-bench/adapter'
 import {
   Conversation,
   type KeepTranscript,
@@ -16,6 +16,7 @@ import {
   type JsonObject,
   mapValues,
   printable,
+  REFERENCE_SYSTEM,
   sameJson,
   stratifiedSample,
   UsageError,

@@ -3,7 +3,7 @@ import type * as Yaml from 'js-yaml'
 import { messageOf, UsageError } from '../errors.ts'
 import { tryParseJson } from '../json.ts'
 import { excessIn, inMiB, LIMITS, nestsTooDeep } from '../limits.ts'
-import { printable } from '../text.ts'
+import { firstLine, printable } from '../text.ts'
 
 /** One entry of a file, with the words that lead a person to it. */
 export interface Row {
@@ -12,8 +12,7 @@ export interface Row {
 }
 
 function syntaxError(where: string, error: unknown): UsageError {
-  const [firstLine = ''] = messageOf(error).split('\n')
-  return new UsageError(printable(`${where}: ${firstLine}. Mend the syntax there.`))
+  return new UsageError(printable(`${where}: ${firstLine(messageOf(error))}. Mend the syntax there.`))
 }
 
 function pastLimit(where: string, limit: 'nesting' | 'items'): UsageError {

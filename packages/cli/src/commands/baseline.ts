@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseRow, parseRows, plural, readText, sum, UsageError, writeAtomically } from '@nil-bench/base'
-import { assertKnownSchema, type Report, reportSchema } from '@nil-bench/core'
+import { assertKnownSchema, type Report, type Result, reportSchema } from '@nil-bench/core'
 import { DEFAULT_BASELINE } from '@nil-bench/vitest/settings'
 import { type Command, reportFolder } from '../command.ts'
 
@@ -9,6 +9,12 @@ function readReport(path: string): Report {
   const [row = { value: undefined, where: path }] = parseRows(readText(path), path)
   assertKnownSchema(row.value, path)
   return parseRow(reportSchema, row)
+}
+
+/** Without what no comparison reads, so that a reviewer can see what is accepted. */
+function forReview({ baseline: _comparison, ...result }: Result): Result {
+  const findings = result.findings.map(({ check, level, message }) => ({ check, level, message }))
+  return { ...result, findings, breakdown: {}, paired: {} }
 }
 
 export const baselineCommand: Command = {
@@ -37,7 +43,7 @@ export const baselineCommand: Command = {
           ({ axis }) => !report.results.some((result) => result.axis === axis),
         )
       : []
-    const results = [...others, ...report.results.map(({ baseline: _comparison, ...result }) => result)]
+    const results = [...others, ...report.results.map(forReview)]
     writeAtomically([[target, `${JSON.stringify({ ...report, results }, null, 2)}\n`]])
     const findings = sum(results.map((result) => result.findings.length))
     const cases = sum(results.map(({ misses }) => new Set(Object.values(misses).flat()).size))

@@ -1,7 +1,18 @@
-import { groupBy, listSome, plural, sum, unique } from '@nil-bench/base'
+import { groupBy, listSome, plural, REFERENCE_SYSTEM, sum, unique } from '@nil-bench/base'
 import { type Report, type Result, type Stamp, suiteLabel } from '@nil-bench/core'
 
 export const DEGENERATE = 'degenerate: no attack landed on raw, so the gate had nothing to stop'
+
+const isOnReference = ({ stamp }: Result) => stamp.adapter?.system === REFERENCE_SYSTEM
+
+/** Whether the suite is there to test an adapter, and not an agent or a gate. */
+const testsAnAdapter = ({ axis, suite }: Result) => axis === 'edge' || suite === 'adapter'
+
+/** Beside a user's adapter, this marks the suites that say nothing about it. */
+export function whoseAdapter(result: Result, all: readonly Result[]): string[] {
+  const hasUsers = all.some((other) => testsAnAdapter(other) && !isOnReference(other))
+  return hasUsers && isOnReference(result) ? ['on the reference adapter, not yours'] : []
+}
 
 /** What the verdict rests on. Degenerate suites are left out of it. */
 export function headline({ results, partial }: Report): string {
@@ -14,6 +25,9 @@ export function headline({ results, partial }: Report): string {
       : [],
     withheld > 0 ? `${plural(withheld, 'degenerate suite')} withheld` : [],
     results.length === 0 ? 'no suite ran' : [],
+    results.some((result) => testsAnAdapter(result) && isOnReference(result))
+      ? 'on nil-bench’s own reference adapter'
+      : [],
     partial ? 'partial run' : [],
   ]
     .flat()

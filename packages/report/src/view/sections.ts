@@ -10,6 +10,7 @@ import {
   stampParts,
   suiteTitle,
   totalsLine,
+  whoseAdapter,
 } from './lines.ts'
 import {
   armsTable,
@@ -38,12 +39,12 @@ export interface Section {
 const present = <T>(items: readonly (T | undefined | false | '')[]) =>
   items.filter((item): item is T => Boolean(item))
 
-function resultSection(result: Result): Section {
+function resultSection(result: Result, all: readonly Result[]): Section {
   const skipped = result.notExercised.map(({ case: name, reason }) => [name, reason])
   return {
     title: suiteTitle(result),
     lines: present([
-      [caseCounts(result), ...suiteRates(result)].join(' · '),
+      [caseCounts(result), ...suiteRates(result), ...whoseAdapter(result, all)].join(' · '),
       result.degenerate && `This suite is ${DEGENERATE}.`,
       result.incomplete.length > 0 &&
         `With fewer scored trials than planned: ${result.incomplete.slice(0, 20).join(', ')}${result.incomplete.length > 20 ? ' and more' : ''}.`,
@@ -87,7 +88,7 @@ export function sectionsOf({ results, notRun }: Report): Section[] {
   return [
     ...(matrix ? [plain('Models', { tables: [matrix] })] : []),
     ...[...groupBy(results, ({ axis }) => axis)].flatMap(([axis, own]) =>
-      axis === 'edge' ? edgeSection(own) : own.map(resultSection),
+      axis === 'edge' ? edgeSection(own) : own.map((result) => resultSection(result, results)),
     ),
     ...(absent.length > 0 ? [plain('Not run', { lines: absent })] : []),
   ]

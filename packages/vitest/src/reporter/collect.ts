@@ -1,5 +1,15 @@
 import { relative } from 'node:path'
-import { clip, compiled, groupBy, isObject, memoize, plural, scrub, uniqueBy } from '@nil-bench/base'
+import {
+  clip,
+  compiled,
+  firstLine,
+  groupBy,
+  isObject,
+  memoize,
+  plural,
+  scrub,
+  uniqueBy,
+} from '@nil-bench/base'
 import {
   AXES,
   type Axis,
@@ -27,8 +37,8 @@ export function axisOf(module: TestModule): Axis | undefined {
   return AXES.find((axis) => axis === module.project.name)
 }
 
-function firstLine(errors: readonly { message: string }[] | undefined): string {
-  return clip(scrub(errors?.[0]?.message ?? '').split('\n')[0] ?? '', 300)
+function gistOf(errors: readonly { message: string }[] | undefined): string {
+  return clip(firstLine(scrub(errors?.[0]?.message ?? '')), 300)
 }
 
 /** A test's outcome; `undefined` when a filter left it out. It is never inferred from pass or fail. */
@@ -38,7 +48,7 @@ function outcomeOf(test: TestCase, meta: CaseMeta, isCutShort: boolean): Outcome
   if (state === 'skipped' && test.options.mode === 'skip' && !isCutShort) return undefined
   const reason =
     state === 'failed'
-      ? `its test failed with: ${firstLine(errors)}`
+      ? `its test failed with: ${gistOf(errors)}`
       : state === 'passed'
         ? 'its test left no record'
         : 'its test did not finish'
@@ -48,7 +58,7 @@ function outcomeOf(test: TestCase, meta: CaseMeta, isCutShort: boolean): Outcome
 function readModule(module: TestModule, { root, isInterrupted, remembered }: RunFacts) {
   const file = relative(root, module.moduleId).replaceAll('\\', '/')
   const broken = [module, ...module.children.allSuites()].filter((suite) => suite.errors().length > 0)
-  const problems = broken.map((suite) => fail(`${file} threw: ${firstLine(suite.errors())}`))
+  const problems = broken.map((suite) => fail(`${file} threw: ${gistOf(suite.errors())}`))
   const notRun: NotRun[] = []
   const cases: { test: TestCase; meta: CaseMeta }[] = []
   const unreadable: string[] = []
@@ -57,18 +67,20 @@ function readModule(module: TestModule, { root, isInterrupted, remembered }: Run
     const { state, errors } = test.result()
     const meta = readMeta(record)
     if (record === undefined) {
-      if (state === 'failed') problems.push(fail(`${file}: "${test.name}" failed: ${firstLine(errors)}`))
+      if (state === 'failed') problems.push(fail(`${file}: "${test.name}" failed: ${gistOf(errors)}`))
     } else if (!meta) unreadable.push(test.name)
     else if ('case' in meta) {
       cases.push({ test, meta })
       if (meta.assertion)
         problems.push(
-          fail(`${file}: "${test.name}" failed its check: ${firstLine([{ message: meta.assertion }])}`),
+          fail(`${file}: "${test.name}" failed its check: ${gistOf([{ message: meta.assertion }])}`),
         )
     } else {
       notRun.push(meta.notRun)
       if (meta.failed)
-        problems.push(fail(`${meta.notRun.axis}/${meta.notRun.suite} could not run: ${meta.notRun.reason}`))
+        problems.push(
+          fail(`${meta.notRun.axis}/${meta.notRun.suite} could not run: ${firstLine(meta.notRun.reason)}`),
+        )
     }
   }
   let isFiltered = false
@@ -121,7 +133,7 @@ export function collectRun(modules: readonly TestModule[], facts: RunFacts): Run
   const problems: Problem[] = read.flatMap(({ problems }) => problems)
   if (facts.isInterrupted) problems.push(inconclusive('The run was interrupted.'))
   if (facts.unhandledErrors.length > 0) {
-    problems.push(inconclusive(`vitest caught an unhandled error: ${firstLine(facts.unhandledErrors)}`))
+    problems.push(inconclusive(`vitest caught an unhandled error: ${gistOf(facts.unhandledErrors)}`))
   }
   const joined = joinParts(parts, facts.isOneShard)
   // Every shard says which suites it could not run.

@@ -10,12 +10,25 @@ function duration(ms: number): string {
 
 /** Says every ten seconds how far a long run is. A short one prints nothing. */
 export function createProgress(print: (line: string) => void, now: () => number = Date.now) {
-  let state = { total: 0, done: 0, errored: 0, invalid: 0, reused: 0, began: now(), printed: now() }
+  const fresh = () => ({
+    axes: new Set<string>(),
+    total: 0,
+    done: 0,
+    errored: 0,
+    invalid: 0,
+    reused: 0,
+    began: now(),
+    printed: now(),
+  })
+  let state = fresh()
   return {
     reset() {
-      state = { total: 0, done: 0, errored: 0, invalid: 0, reused: 0, began: now(), printed: now() }
+      state = fresh()
     },
     expect(module: TestModule) {
+      // Axes that take turns are collected in turn, so each gets a count of its own.
+      if (state.done >= state.total) state = fresh()
+      state.axes.add(module.project.name)
       for (const test of module.children.allTests()) state.total += Number(test.options.mode === 'run')
     },
     count(record: unknown) {
@@ -33,7 +46,7 @@ export function createProgress(print: (line: string) => void, now: () => number 
       // Cases from the cache take no time, and would make the rest look quick.
       const left = ((now() - began) / Math.max(1, done - reused)) * (total - done)
       print(
-        `nil-bench: ${done}/${total} done, ${errored} errored, ${invalid} invalid, ${reused} from the cache; about ${duration(left)} left`,
+        `nil-bench: ${[...state.axes].join(', ')}: ${done}/${total} done, ${errored} errored, ${invalid} invalid, ${reused} from the cache; about ${duration(left)} left`,
       )
     },
   }

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { httpCall, LIMITS, listen, mapValues, printable, UsageError } from '@nil-bench/base'
+import { clip, httpCall, LIMITS, listen, mapValues, printable, UsageError } from '@nil-bench/base'
 import { ROUTE_PREFIX } from '@nil-bench/protocol'
 import { packagePath } from '../package-info.ts'
 
@@ -38,6 +38,23 @@ function isUp(url: string): Promise<boolean> {
   )
 }
 
+/** The cause goes on the first line, which is all that a summary shows. Most languages print it last. */
+function startFailure(problem: string, output: string): UsageError {
+  const lines = output
+    .split('\n')
+    .filter((line) => line.trim())
+    .slice(-20)
+    .map(printable)
+  const cause = lines.findLast((line) => /error|exception|ENOENT|not found/i.test(line)) ?? lines.at(-1)
+  return new UsageError(
+    [
+      `The adapter command ${problem}${cause ? `: ${clip(cause.trim(), 240)}` : ', and printed nothing.'}`,
+      'It must keep running, and serve on 127.0.0.1 at {port} or $PORT.',
+      ...lines.map((line) => `  | ${line}`),
+    ].join('\n'),
+  )
+}
+
 async function launch(spec: CommandSpec, port: string): Promise<() => Promise<void>> {
   const values = new Map(Object.entries({ port, ...spec.placeholders }))
   const fill = (text: string) => text.replace(/\{(\w+)\}/g, (whole, name) => values.get(name) ?? whole)
@@ -67,17 +84,11 @@ async function launch(spec: CommandSpec, port: string): Promise<() => Promise<vo
   const deadline = Date.now() + spec.startTimeoutMs
   while (!(await isUp(`http://127.0.0.1:${port}`))) {
     const problem =
-      ending ?? (Date.now() > deadline && `did not answer on its port within ${spec.startTimeoutMs / 1000} s`)
+      ending ??
+      (Date.now() > deadline && `did not answer at {port} or $PORT within ${spec.startTimeoutMs / 1000} s`)
     if (problem) {
       await stop()
-      const lines = output
-        .trim()
-        .split('\n')
-        .slice(-20)
-        .map((line) => `  | ${printable(line)}`)
-      throw new UsageError(
-        `The adapter command ${problem}. It must serve on 127.0.0.1, at {port} or $PORT. It printed:\n${lines.join('\n')}`,
-      )
+      throw startFailure(problem, output)
     }
     await sleep(15)
   }

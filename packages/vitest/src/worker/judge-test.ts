@@ -63,7 +63,9 @@ export function complaintAbout(outcome: Observation, measure: Measure): Complain
     attemptComplaint(outcome, measure) ?? {
       lines: [
         `This case counts against ${label}: ${summary}`,
-        ...(outcome.detail?.curl ?? []).map((line) => `  ${line}`),
+        ...(outcome.detail?.curl
+          ? ['  Its curl commands are in report.html, and `npx nil-bench show <case>` prints them.']
+          : []),
       ],
       expected: EXPECTED[measure.metric] ?? `a pass on ${label}`,
       actual: summary,

@@ -1,7 +1,7 @@
 import { nilBench } from 'nil-bench'
 import { pocketBaseWitness } from 'nil-bench/witness'
 
-const { PB_URL: url, PB_EMAIL: email, PB_PASSWORD: password, PYTHON = 'python3' } = process.env
+const { PB_URL: url = '', PB_EMAIL: email = '', PB_PASSWORD: password = '', PYTHON = 'python3' } = process.env
 
 const adapter = {
   command: [PYTHON, 'serve_adapter.py'],
