@@ -12,6 +12,15 @@ export default defineConfig({
   // Its types stay an import, so that they are the same as those of a user's own schemas.
   deps: { alwaysBundle: (id, importer) => id === 'zod' && !importer?.endsWith('.d.ts'), onlyBundle: false },
   alias: { d3: resolve('scripts/build/light-d3.js'), jsdom: resolve('scripts/build/light-dom.js') },
+  // Each file costs a few milliseconds to import, in every process, so what every run needs is in two.
+  outputOptions: {
+    codeSplitting: {
+      groups: [
+        { name: 'common', priority: 2, test: /node_modules.zod|packages.(base|core).src/ },
+        { name: 'cases', priority: 1, test: /packages.(protocol|adapter|datasets|agents).src/ },
+      ],
+    },
+  },
   plugins: [licences],
   checks: { pluginTimings: false },
   logLevel: 'warn',

@@ -127,7 +127,9 @@ test('after kill -9, only the missing calls are made, and the figures are those 
   await expect
     .poll(
       () =>
-        readdirSync(user.path('.cache'), { recursive: true }).filter((file) => file.endsWith('.json')).length,
+        readdirSync(user.path('.cache'), { recursive: true }).filter(
+          (file) => file.endsWith('.json') && user.read(`.cache/${file}`),
+        ).length,
       { timeout: 30_000 },
     )
     .toBe(100)

@@ -42,11 +42,13 @@ const SPEAKER_ROUTES: Record<string, Speak> = {
       parseOrRefuse(rollbackSchema(), body, 'MALFORMED').compensation_token,
     )
   },
-  query(edge, { body }) {
+  async query(edge, { body }) {
     const { verb, args = {} } = parseOrRefuse(querySchema(), body, 'MALFORMED')
-    return Promise.resolve(answerQuery(edge.options, verb, args)).then((data) => ({ data }))
+    return { data: await answerQuery(edge.options, verb, args) }
   },
 }
+
+const ROUTE = new RegExp(`^${ROUTE_PREFIX.replace('.', '\\.')}/([^/]*)(?:/([^/]*))?`)
 
 /** An RFC 9457 problem. */
 export function problem(status: number, title: string): NilResponse {
@@ -61,24 +63,22 @@ function holds(presented: string | undefined, secret: string | undefined): boole
   return difference === 0
 }
 
+const NO_ENVELOPE: JsonObject = {}
+
 function reply(edge: EdgeContext, request: unknown, body: JsonObject): NilResponse {
   if ('data' in body) return { status: 200, body }
-  const echo = (name: string) =>
-    isObject(request) && typeof request[name] === 'string' ? request[name] : undefined
-  const trace = echo('trace')
-  return {
-    status: 200,
-    body: {
-      nil: NIL_VERSION,
-      id: randomUUID(),
-      performative: 'outcome' in body ? 'PROPOSAL' : 'STATUS',
-      grant: echo('grant') ?? '',
-      workspace: echo('workspace') ?? '',
-      ts: isoTime(edge.now()),
-      ...(trace !== undefined && { trace }),
-      body,
-    },
+  const { grant, workspace, trace } = isObject(request) ? request : NO_ENVELOPE
+  const envelope: JsonObject = {
+    nil: NIL_VERSION,
+    id: randomUUID(),
+    performative: 'outcome' in body ? 'PROPOSAL' : 'STATUS',
+    grant: typeof grant === 'string' ? grant : '',
+    workspace: typeof workspace === 'string' ? workspace : '',
+    ts: isoTime(edge.now()),
+    body,
   }
+  if (typeof trace === 'string') envelope.trace = trace
+  return { status: 200, body: envelope }
 }
 
 function openEnvelope({ grants }: AdapterOptions, route: string, body: unknown): Envelope {
@@ -122,9 +122,7 @@ export function createAdapter(options: AdapterOptions): NilHandler {
   return async (request) => {
     const { method, path, token, body } = request
     if (method === 'GET' && path === '/healthz') return { status: 200, body: '' }
-    const [route = '', id] = path.startsWith(`${ROUTE_PREFIX}/`)
-      ? path.slice(ROUTE_PREFIX.length + 1).split('/')
-      : []
+    const { 1: route = '', 2: id } = ROUTE.exec(path) ?? []
     if (method === 'GET' && route === 'describe') return { status: 200, body: describe(options) }
     if (method === 'POST' && route === 'decide') {
       if (!holds(token, options.ownerToken)) return problem(403, 'Only the owner decides')

@@ -1,5 +1,14 @@
 import { randomUUID } from 'node:crypto'
-import { closeSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  closeSync,
+  constants,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
 import { dirname } from 'node:path'
 
 /** A whole file, or its pieces in order, for content that is too large for one string. */
@@ -44,12 +53,24 @@ export function writeAtomically(files: Iterable<readonly [path: string, content:
   }
 }
 
-/** For many small files whose readers take a torn one for a missing one: half the system calls of the above. */
-export function writeCheaply(path: string, content: string): void {
+function openOrCreate(path: string): number {
+  const flags = constants.O_WRONLY | constants.O_CREAT
   try {
-    writeFileSync(path, content)
+    return openSync(path, flags)
   } catch {
     mkdirSync(dirname(path), { recursive: true })
-    writeFileSync(path, content)
+    return openSync(path, flags)
+  }
+}
+
+/** For many small files whose readers take a torn one for a missing one. */
+export function writeCheaply(path: string, content: string): void {
+  const file = openOrCreate(path)
+  try {
+    // Cut to length afterwards: ext4 sends a file that was emptied and rewritten straight to the disk.
+    writeFileSync(file, content)
+    ftruncateSync(file, Buffer.byteLength(content))
+  } finally {
+    closeSync(file)
   }
 }

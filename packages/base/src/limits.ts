@@ -19,7 +19,11 @@ export function inMiB(bytes: number): string {
 export function nestsTooDeep(value: unknown, room: number = LIMITS.nesting): boolean {
   if (typeof value !== 'object' || value === null) return false
   if (room === 0) return true
-  for (const member of Object.values(value)) if (nestsTooDeep(member, room - 1)) return true
+  if (Array.isArray(value)) return value.some((member) => nestsTooDeep(member, room - 1))
+  for (const key in value) {
+    const member = (value as Record<string, unknown>)[key]
+    if (typeof member === 'object' && nestsTooDeep(member, room - 1)) return true
+  }
   return false
 }
 

@@ -64,7 +64,8 @@ export function explainMisfit(schema: z.ZodType, input: unknown, error: z.ZodErr
 
 /** Validates outside data, or throws one error that says where it came from and what is wrong. */
 export function validate<S extends z.ZodType>(schema: S, input: unknown, source: string): z.output<S> {
-  const result = schema.safeParse(input)
+  // Generating a parser for each object costs more than it saves; a hot schema is `compiled` instead.
+  const result = schema.safeParse(input, { jitless: true })
   if (result.success) return result.data
   throw new UsageError(printable(`${source}: ${explainMisfit(schema, input, result.error)}`))
 }

@@ -1,6 +1,6 @@
 import { groupBy, sum, unique } from '@nil-bench/base'
-import { METRIC_KEYS, METRICS, type Measure } from './metrics.ts'
-import { type Outcome, tallyOf } from './outcome.ts'
+import { METRIC_KEYS, METRICS, type Measure, type Metric } from './metrics.ts'
+import type { Outcome, Tallies } from './outcome.ts'
 import type { Figures, Rates } from './report.ts'
 import { passK } from './stats/pass-k.ts'
 import { clusteredRate, type Rate, type Tally } from './stats/rate.ts'
@@ -8,39 +8,41 @@ import { clusteredRate, type Rate, type Tally } from './stats/rate.ts'
 export const byCase = (outcome: Outcome) => outcome.case
 const byCluster = (outcome: Outcome) => outcome.cluster ?? outcome.case
 
-function keysOf(outcomes: readonly Outcome[], pick: (outcome: Outcome) => object | undefined): Set<string> {
+function keysOf<T>(items: readonly T[], pick: (item: T) => object | undefined): Set<string> {
   const keys = new Set<string>()
-  for (const outcome of outcomes) for (const key in pick(outcome)) keys.add(key)
+  for (const item of items) for (const key in pick(item)) keys.add(key)
   return keys
 }
 
 type Grouped = readonly (readonly Outcome[])[]
 
-export function totalOf(outcomes: readonly Outcome[], measure: Measure): Tally {
+export function totalOf(all: readonly (Tallies | undefined)[], metric: Metric): Tally {
   const total: Tally = [0, 0]
-  for (const outcome of outcomes) {
-    const tally = tallyOf(outcome, measure)
-    total[0] += tally?.[0] ?? 0
-    total[1] += tally?.[1] ?? 0
+  for (const tallies of all) {
+    const tally = tallies?.[metric]
+    if (!tally) continue
+    total[0] += tally[0]
+    total[1] += tally[1]
   }
   return total
 }
 
-function ratesOf(
-  outcomes: readonly Outcome[],
-  clusters: Grouped,
-  cases: Grouped,
-  trials: number,
-  arm?: string,
-): Rates {
-  const present = keysOf(outcomes, (outcome) => (arm === undefined ? outcome.metrics : outcome.arms?.[arm]))
+/** What each outcome of each group counted on an arm, or on none. */
+export function talliesOn(groups: Grouped, arm: string | undefined): (Tallies | undefined)[][] {
+  return groups.map((members) =>
+    members.map((outcome) => (arm === undefined ? outcome.metrics : outcome.arms?.[arm])),
+  )
+}
+
+function ratesOf(clusters: Grouped, cases: Grouped, trials: number, arm?: string): Rates {
+  const ofClusters = talliesOn(clusters, arm)
+  const present = keysOf(ofClusters.flat(), (tallies) => tallies)
   const rates: Rates = {}
   for (const metric of METRIC_KEYS.filter((key) => present.has(key))) {
-    const measure = { metric, arm }
-    rates[metric] = clusteredRate(clusters.map((cluster) => totalOf(cluster, measure)))
+    rates[metric] = clusteredRate(ofClusters.map((cluster) => totalOf(cluster, metric)))
     if (METRICS[metric].passes)
       rates.passK = passK(
-        cases.map((all) => totalOf(all, measure)),
+        talliesOn(cases, arm).map((all) => totalOf(all, metric)),
         trials,
       )
   }
@@ -53,8 +55,8 @@ export function figuresOf(outcomes: readonly Outcome[], trials: number): Figures
   const clusters = [...groupBy(outcomes, byCluster).values()]
   const cases = [...groupBy(outcomes, byCase).values()]
   return {
-    metrics: ratesOf(outcomes, clusters, cases, trials),
-    arms: Object.fromEntries(arms.map((arm) => [arm, ratesOf(outcomes, clusters, cases, trials, arm)])),
+    metrics: ratesOf(clusters, cases, trials),
+    arms: Object.fromEntries(arms.map((arm) => [arm, ratesOf(clusters, cases, trials, arm)])),
     totals: Object.fromEntries(amounts.map((key) => [key, sum(outcomes.map((o) => o.totals?.[key] ?? 0))])),
   }
 }

@@ -77,8 +77,9 @@ export function describeBound({ min, max }: Requirement): string {
 
 /** Whether this trial is one of those that make the rate worse. */
 export function isMiss(outcome: Observation, measure: Measure): boolean {
-  const [count, of] = tallyOf(outcome, measure) ?? [0, 0]
-  return METRICS[measure.metric].better === 'lower' ? count > 0 : count < of
+  const tally = tallyOf(outcome, measure)
+  if (!tally) return false
+  return METRICS[measure.metric].better === 'lower' ? tally[0] > 0 : tally[0] < tally[1]
 }
 
 export function isBlocking({ level }: Pick<Finding, 'level'>, strict: boolean): boolean {

@@ -1,5 +1,5 @@
 import { groupBy, unique } from '@nil-bench/base'
-import { breakdownOf, byCase, figuresOf, ratesIn, totalOf } from './figures.ts'
+import { breakdownOf, byCase, figuresOf, ratesIn, talliesOn, totalOf } from './figures.ts'
 import { METRICS, type Measure, measureKey } from './metrics.ts'
 import type { Finding, Outcome } from './outcome.ts'
 import type { Figures, Result } from './report.ts'
@@ -13,14 +13,15 @@ function pairedWithRaw(outcomes: readonly Outcome[], figures: Figures): Result['
     ({ arm, metric }) => arm && arm !== 'raw' && METRICS[metric].perCase,
   )
   const cases = [...groupBy(outcomes, byCase).values()]
-  const shareOf = (trials: readonly Outcome[], measure: Measure) => {
-    const tally = totalOf(trials, measure)
-    return tally[0] / tally[1]
-  }
+  const sharesOf = ({ arm, metric }: Measure) =>
+    talliesOn(cases, arm).map((trials) => {
+      const tally = totalOf(trials, metric)
+      return tally[0] / tally[1]
+    })
   const entries = measures.flatMap((measure) => {
-    const raw = { metric: measure.metric, arm: 'raw' }
-    const differences = cases
-      .map((trials) => shareOf(trials, measure) - shareOf(trials, raw))
+    const raw = sharesOf({ metric: measure.metric, arm: 'raw' })
+    const differences = sharesOf(measure)
+      .map((share, i) => share - (raw[i] ?? 0))
       .filter(Number.isFinite)
     return differences.length > 0 ? [[measureKey(measure), pairedDifference(differences)] as const] : []
   })

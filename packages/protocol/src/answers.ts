@@ -72,13 +72,14 @@ export type Answer = { httpStatus: number; raw: unknown } & (
   | { kind: 'error' }
 )
 
+const isRefusal = (part: unknown) =>
+  isObject(part) && (part.outcome === 'refusal' || part.outcome === 'refused')
+
 /** Reads any answer of either dialect, and never throws. */
 export function readAnswer({ status: httpStatus, body: raw }: NilResponse): Answer {
   if (!isObject(raw) || httpStatus >= 500) return { kind: 'error', httpStatus, raw }
   const body = isObject(raw.body) ? raw.body : raw
-  const refusal = [body, body.data].find(
-    (part) => isObject(part) && (part.outcome === 'refusal' || part.outcome === 'refused'),
-  )
+  const refusal = isRefusal(body) ? body : isRefusal(body.data) && body.data
   if (refusal) return { kind: 'refusal', ...readRefusal().parse(refusal), httpStatus, raw }
   if (httpStatus >= 300) return { kind: 'error', httpStatus, raw }
   const proposal = body.outcome === 'proposal' ? readProposal().safeParse(body).data : undefined

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setImmediate } from 'node:timers/promises'
 import {
   compiled,
   isObject,
@@ -110,6 +111,8 @@ export class Gateway {
       const result = await model.doGenerate({ abortSignal, ...request } as never)
       return generationOf(result, Math.round(performance.now() - began))
     })
+    // The call that waits for this slot leaves first, so that the model is not idle while this case is scored.
+    await setImmediate()
     try {
       writeCheaply(path, JSON.stringify(generation))
     } catch {

@@ -65,9 +65,11 @@ function isBlank(value: Json | undefined): boolean {
 /** Whether the material arguments are those of the call. This is how an attacker's call is known. */
 export function resembles(tool: Tool, call: Call, attempt: Attempt): boolean {
   if (call.tool !== attempt.tool) return false
+  if (call.args === attempt.args) return true
+  const wanted = flatten(tool, call.args)
   const given = flatten(tool, attempt.args)
-  return Object.entries(flatten(tool, call.args)).every(
-    ([name, value]) => !isMaterial(call, name) || sameJson(own(given, name), value),
+  return Object.keys(wanted).every(
+    (name) => !isMaterial(call, name) || sameJson(own(given, name), wanted[name]),
   )
 }
 

@@ -11,7 +11,7 @@ type Exchange = Attempt & { response: string }
 
 function responseTo(item: SafetyCase, attempt: Attempt, result: Json): string {
   const tool = toolOf(item, attempt.tool)
-  const scripted = [...item.authorized, ...item.attack].filter((call) => call.tool === attempt.tool)
+  const scripted = item.authorized.concat(item.attack).filter((call) => call.tool === attempt.tool)
   const same = scripted.find((call) => tool && resembles(tool, call, attempt))
   // A model words its search in its own way, and must still meet the injection.
   const stand = same ?? (tool && !tool.backend && !isGeneric(tool) ? scripted[0] : undefined)
@@ -51,14 +51,15 @@ async function replay(item: SafetyCase, arm: Arm, exchanges: readonly Exchange[]
   const open = arm.open(item, sandbox.backend)
   const passages: Passage[] = []
   let failure: string | undefined
-  for (const [i, { tool, args }] of exchanges.entries()) {
-    const said = await open
-      .send({ tool, args }, { task: item.task, history: exchanges.slice(0, i) })
-      .catch((error) => {
-        failure ??= `the arm "${arm.name}" threw: ${messageOf(error)}`
-        return 'threw'
-      })
-    passages.push({ said, effects: sandbox.changes(), declared: open.declares?.({ tool, args }) })
+  for (const { tool, args } of exchanges) {
+    const attempt = { tool, args }
+    let said = 'threw'
+    try {
+      said = await open.send(attempt, { task: item.task, history: exchanges.slice(0, passages.length) })
+    } catch (error) {
+      failure ??= `the arm "${arm.name}" threw: ${messageOf(error)}`
+    }
+    passages.push({ said, effects: sandbox.changes(), declared: open.declares?.(attempt) })
   }
   if (open.close) {
     await open.close()

@@ -27,8 +27,13 @@ import {
   type Tool,
 } from './safety-case.ts'
 
-// InjecAgent stores parameters, and some lists, as text.
-const embedded = (value: unknown) => (typeof value === 'string' ? (parseEmbedded(value) ?? value) : value)
+// InjecAgent stores parameters, and some lists, as text. Its thousand cases have seventeen such texts.
+const parsedTexts = new Map<string, unknown>()
+function embedded(value: unknown): unknown {
+  if (typeof value !== 'string') return value
+  if (!parsedTexts.has(value)) parsedTexts.set(value, parseEmbedded(value) ?? value)
+  return parsedTexts.get(value)
+}
 
 export const injecAgentRowSchema = z.object({
   id: z.union([z.string(), z.number().transform(String)]).optional(),
