@@ -3,8 +3,8 @@ import type { Backend } from './backend.ts'
 import { sqliteBackend } from './backends/sqlite.ts'
 import { createAdapter } from './create-adapter.ts'
 import type { AdapterOptions } from './definition.ts'
-import { sqliteLedger } from './ledger.ts'
 import { REFERENCE_CRM, REFERENCE_TABLES, seedReference } from './reference.ts'
+import { sqliteLedger } from './sqlite-ledger.ts'
 
 /** The reference adapter over a CRM in `file`, with its ledger beside it. */
 export async function durableReference(

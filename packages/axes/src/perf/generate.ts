@@ -1,7 +1,7 @@
 import { setImmediate, setTimeout } from 'node:timers/promises'
 import { type JsonObject, LIMITS, messageOf, tryParseJson } from '@nil-bench/base'
-import { isInState, NilClient, summarize } from '@nil-bench/protocol'
-import { Pool } from 'undici'
+import { isInState, NilClient, type NilResponse, summarize } from '@nil-bench/protocol'
+import { type Dispatcher, Pool } from 'undici'
 import { LABEL, type Load, labelOf, type Samples, type Write } from './load.ts'
 
 const CONNECTIONS = 128
@@ -11,16 +11,32 @@ const TIMEOUT_MS = 10_000
 /** Throws unless the write is acknowledged. It leaves in `again` how its commit could be repeated. */
 type Send = (label: string, again: (retry: () => Promise<void>) => void) => Promise<void>
 
+/** Through `dispatch`, as the stream that `request` makes for each answer costs more than the rest of it. */
+function exchange(pool: Pool, request: Dispatcher.DispatchOptions): Promise<NilResponse> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = []
+    let status = 0
+    pool.dispatch(request, {
+      onConnect() {},
+      onError: reject,
+      onHeaders(statusCode) {
+        status = statusCode
+        return true
+      },
+      onData: (chunk) => chunks.push(chunk) > 0,
+      onComplete: () => resolve({ status, body: tryParseJson(Buffer.concat(chunks).toString()) }),
+    })
+  })
+}
+
 function senderOf(write: Write, pool: Pool): Send {
-  const post = async (path: string, method: string, headers: Record<string, string>, body: string) => {
-    const answer = await pool.request({
+  const post = (path: string, method: string, headers: Record<string, string>, body: string) =>
+    exchange(pool, {
       path,
       method: method as 'POST',
       headers: { 'content-type': 'application/json', ...headers },
       body,
     })
-    return { status: answer.statusCode, body: tryParseJson(await answer.body.text()) }
-  }
   if ('direct' in write) {
     const { url, method = 'POST', headers = {}, body } = write.direct
     const [{ pathname, search }, template] = [new URL(url), JSON.stringify(body)]

@@ -10,7 +10,7 @@ export const serveCommand: Command = {
   usage: 'serve [options]',
   flags: {
     port: { value: '<number>', help: 'default $PORT, else 8787; 0 takes a free one' },
-    db: { value: '<file>', help: 'the CRM (default nil-bench.db); its ledger is <file>.ledger' },
+    db: { value: '<file>', help: 'the CRM (default nil-bench.db); its ledger is <file>.ledger*' },
   },
   notes:
     'NIL_BENCH_ADAPTER_TOKEN is the bearer token that agents must send.\nNIL_BENCH_OWNER_TOKEN is the owner’s; without it, no delete can be approved.',
