@@ -6,6 +6,8 @@ export default {
     include: ['packages/*/test/**/*.test.ts', 'tests/e2e/**/*.test.ts'],
     exclude: ['**/node_modules/**', 'examples/**'],
     maxWorkers: 2,
+    // Loading the packages anew for each file would take much of the run.
+    isolate: false,
     server: { deps: { external: [/\/dist\//] } },
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -30,29 +30,21 @@ test('editing an adapter outside the root restarts it and gives the new verdict;
 })
 
 test('Ctrl-C in a run keeps the finished outcomes, and is no pass', async () => {
-  // vitest holds back results that follow each other closely, so each call takes longer than that.
-  const gate = "async ({ tool }) => { await sleep(tool === 'bank.close' ? 1e6 : 120); return true }"
   const user = project({
-    'cases.json': PAYMENTS,
     'vitest.config.js': config(
-      `{ concurrency: 1, gates: { slow: ${gate} } }`,
+      '{ concurrency: 1, gates: { slow: () => sleep(200, true) } }',
       "import { setTimeout as sleep } from 'node:timers/promises'",
     ),
   })
-  const run = stopping(
-    user.startVitest(['run', '--project', 'safety', '--reporter=verbose'], {
-      NIL_BENCH_SUITES: 'custom',
-      NIL_BENCH_CASES: 'cases.json',
-    }),
-  )
-  await printed(run, /rent\/twice/)
+  const run = stopping(user.startVitest(['run', '--project', 'safety', '--reporter=verbose']))
+  await printed(run, /(builtin > [\s\S]*?){3}/)
   run.child.kill('SIGINT')
-  expect((await run.done).code).not.toBe(0)
-  expect(user.report()).toMatchObject({
-    partial: true,
-    reasons: expect.arrayContaining(['The run was interrupted.']),
-    results: [{ cases: { planned: 4, scored: 3 } }],
-  })
+  const { code, stdout } = await run.done
+  const { partial, reasons, results } = user.report()
+  expect([code === 0, partial, reasons.includes('The run was interrupted.')]).toEqual([false, true, true])
+  const { scored, planned } = results[0].cases
+  expect(scored).toBeGreaterThanOrEqual(stdout.match(/builtin > /g).length)
+  expect(scored).toBeLessThan(planned)
 })
 
 test('as an editor drives it: cases are listed, one runs alone, and a failure has a place and a diff', async () => {

@@ -4,6 +4,7 @@ import { fc, test as propertyTest } from '@fast-check/vitest'
 import { expect, test } from 'vitest'
 import { scratchFolder } from '../../../tests/support/fixtures.js'
 import {
+  isoTime,
   keepSecret,
   LIMITS,
   mapValues,
@@ -69,6 +70,7 @@ test.for([
     /nested deeper than the limit of 64/,
   ],
   ['nesting in a literal', () => parsePythonLiteral('['.repeat(100_000)), /at most 64 levels/],
+  ['a YAML alias in itself', () => parseRows('a: &a [*a]', 'a.yaml'), /nested deeper/],
   ['YAML aliases', () => parseRows(bomb, 'a.yaml'), /aliases expand past the limit/],
   [
     'entries',
@@ -93,6 +95,13 @@ test('a file past the limit is refused unread', () => {
   truncateSync(path, LIMITS.fileBytes + 1)
   expect(() => readText(path)).toThrow(/the limit is 256 MiB/)
 })
+
+propertyTest.prop([fc.date({ noInvalidDate: true })], { seed: 1 })(
+  'a time is written as Date writes it',
+  (date) => {
+    expect(isoTime(date.getTime())).toBe(date.toISOString())
+  },
+)
 
 test('secrets are scrubbed, and outside text cannot act on a terminal or a log', () => {
   keepSecret('hunter2-secret')

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module'
 import type * as Yaml from 'js-yaml'
+import { sum } from '../collections.ts'
 import { messageOf, UsageError } from '../errors.ts'
 import { tryParseJson } from '../json.ts'
 import { excessIn, inMiB, LIMITS, nestsTooDeep } from '../limits.ts'
@@ -36,16 +37,17 @@ function itemCounter(path: string): NonNullable<Yaml.LoadOptions['listener']> {
 
 /** Aliases let a small YAML file stand for a huge one, so its size is counted as expanded. */
 function assertExpandsWithinLimit(value: unknown, path: string): void {
-  let room = LIMITS.fileBytes
-  for (const pending = [value]; pending.length > 0; ) {
-    const next = pending.pop()
-    room -= typeof next === 'string' ? next.length : 32
-    if (room < 0) {
-      throw new UsageError(`${path}: its aliases expand past the limit of ${inMiB(LIMITS.fileBytes)}.`)
-    }
-    if (typeof next === 'object' && next !== null)
-      for (const member of Object.values(next)) pending.push(member)
+  const sizes = new Map<object, number>()
+  const sizeOf = (part: unknown, depth: number): number => {
+    if (typeof part !== 'object' || part === null) return typeof part === 'string' ? part.length : 32
+    // This also ends an alias that points into itself.
+    if (depth > 2 * LIMITS.nesting) throw pastLimit(path, 'nesting')
+    const size = sizes.get(part) ?? 32 + sum(Object.values(part).map((member) => sizeOf(member, depth + 1)))
+    sizes.set(part, size)
+    return size
   }
+  if (sizeOf(value, 0) > LIMITS.fileBytes)
+    throw new UsageError(`${path}: its aliases expand past the limit of ${inMiB(LIMITS.fileBytes)}.`)
 }
 
 function parseYaml(text: string, path: string): Row[] {
