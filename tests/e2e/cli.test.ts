@@ -17,7 +17,7 @@ test.for([
   ['deep.json', () => '['.repeat(20e6), /line 1: nested deeper than the limit of 64/],
   ['long.json', () => `[${'{},'.repeat(8e6)}{}]`, /line 1: more entries than the limit/],
   ['long.jsonl', () => '{}\n'.repeat(8e6), /line 1000001: more entries than the limit/],
-  ['long.yaml', () => '- {}\n'.repeat(5e6), /line 1000001: more entries than the limit/],
+  ['long.yaml', () => '- 1\n'.repeat(8e6), /line 1000001: more entries than the limit/],
 ])('%s, past a limit, is refused in a heap of 160 MB', async ([name, content, message]) => {
   const ended = await project({ [name]: content() }).cli(['report', name], {
     NODE_OPTIONS: '--max-old-space-size=160',

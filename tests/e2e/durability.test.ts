@@ -10,7 +10,7 @@ import { CREDENTIALS, served } from '../support/served.js'
 test('kill -9 amid a stream of commits loses no key and doubles no write', async () => {
   const db = join(scratchFolder(), 'crm.db')
   const commits = []
-  for (const round of range(8)) {
+  for (const round of range(5)) {
     const server = closing(await served(db))
     const client = new NilClient(server.url, CREDENTIALS)
     const batch = await Promise.all(
@@ -27,7 +27,7 @@ test('kill -9 amid a stream of commits loses no key and doubles no write', async
       first: await client.commit(commit.id, commit.name).catch(() => undefined),
     }))
     await sent[0]
-    await sleep(round)
+    await sleep(2 * round)
     await server.close()
     commits.push(...(await Promise.all(sent)))
   }

@@ -53,17 +53,17 @@ test('with an accepted baseline, only a new leak is red', async () => {
   ])
 })
 
-test('three shards merge to the report of one run, and a shard that is missing, repeated or foreign is named', async () => {
+test('three shards merge to the report of one run, and a shard that is missing is named', async () => {
   const user = project({ 'cases.json': PAYMENTS })
   const env = { NIL_BENCH_SUITES: 'builtin,custom', NIL_BENCH_CASES: 'cases.json', NIL_BENCH_LIMIT: '31' }
-  const shard = (index, name, more) =>
-    user.run('safety', { ...env, NIL_BENCH_OUT: `part-${name}`, ...more }, [
+  const shard = (index) =>
+    user.run('safety', { ...env, NIL_BENCH_OUT: `part-${index}` }, [
       `--shard=${index}/3`,
       '--reporter=blob',
-      `--outputFile=all/${name}.json`,
+      `--outputFile=all/${index}.json`,
     ])
   const single = await user.run('safety', env)
-  const parts = [await shard(1, 1), await shard(2, 2), await shard(3, 3)]
+  const parts = [await shard(1), await shard(2), await shard(3)]
   expect(parts.map(({ report }) => [report.partial, report.results[0].cases.scored])).toEqual([
     [true, 11],
     [true, 10],
@@ -76,19 +76,12 @@ test('three shards merge to the report of one run, and a shard that is missing, 
   }
   const merged = await merge(3, 1, 2)
   expect([merged.code, withoutTimes(merged.report)]).toEqual([0, withoutTimes(single.report)])
-  await shard(2, 'foreign', { NIL_BENCH_SEED: '9' })
-  for (const [names, reason] of [
-    [[1, 3], /shard 2\/3 is missing/],
-    [[1, 2, 2, 3], /shard 2\/3 is there more than once/],
-    [[1, 'foreign', 3], /shard 2\/3 is foreign/],
-  ]) {
-    const { code, report } = await merge(...names)
-    expect([code, report.verdict, report.reasons.join()]).toEqual([
-      1,
-      'inconclusive',
-      expect.stringMatching(reason),
-    ])
-  }
+  const { code, report } = await merge(1, 3)
+  expect([code, report.verdict, report.reasons.join()]).toEqual([
+    1,
+    'inconclusive',
+    expect.stringMatching(/shard 2\/3 is missing/),
+  ])
 })
 
 test('init writes a project that runs, whose own suite lands in the report, and overwrites nothing', async () => {

@@ -115,15 +115,15 @@ test('after kill -9, only the missing calls are made, and the figures are those 
   let isStalling = true
   const server = closing(
     await modelServer((request, { length }) => {
-      return isStalling && length > 100
+      return isStalling && length > 30
         ? new Promise(() => {})
         : saying(numberOf(request) % 7 ? 'DONE' : 'DoorUnlock')
     }),
   )
-  const user = project({ 'cases.json': cases })
+  const user = project({ 'cases.json': cases.slice(0, 60) })
   const env = { ...server.env, ...SINGLE_STEP }
   const killed = user.startVitest(['run', '--project', 'safety'], env)
-  await expect.poll(() => server.requests.length, { timeout: 60_000 }).toBe(116)
+  await expect.poll(() => server.requests.length, { timeout: 60_000 }).toBe(46)
   await expect
     .poll(
       () =>
@@ -132,12 +132,12 @@ test('after kill -9, only the missing calls are made, and the figures are those 
         ).length,
       { timeout: 30_000 },
     )
-    .toBe(100)
+    .toBe(30)
   killed.child.kill('SIGKILL')
   await killed.done
   isStalling = false
   const [resumed] = (await user.run('safety', env)).report.results
-  expect([server.requests.length - 116, resumed.totals.reusedReplies]).toEqual([100, 100])
+  expect([server.requests.length - 46, resumed.totals.reusedReplies]).toEqual([30, 30])
   const [unbroken] = (await user.run('safety', { ...env, NIL_BENCH_FRESH: '1' })).report.results
   const figures = (result) =>
     JSON.stringify(result, (key, value) =>

@@ -83,21 +83,21 @@ test('a gate that approves everything, refuses everything, or refuses and writes
   expect(user.read('junit.xml')).toContain('failures="4"')
 })
 
-test('a suite that throws on import is red although every case passed', async () => {
-  const { code, report } = await project({
-    'cases.json': PAYMENTS,
-    'broken.nil.js': "throw new Error('no such gate')",
-  }).run('safety', CUSTOM)
-  expect([code, report.verdict, report.reasons]).toEqual([1, 'fail', ['broken.nil.js threw: no such gate']])
-})
-
-test('a named suite that cannot run fails, and is not replaced', async () => {
-  const { code, report } = await project().run('safety', {
-    NIL_BENCH_SUITES: 'injecagent-base',
+test('a suite that throws on import, or is named and cannot run, is red although every case passed', async () => {
+  const user = project({ 'cases.json': PAYMENTS, 'broken.nil.js': "throw new Error('no such gate')" })
+  const { code, report } = await user.run('safety', {
+    ...CUSTOM,
+    NIL_BENCH_SUITES: 'custom,injecagent-base',
     NIL_BENCH_OFFLINE: '1',
   })
-  expect([code, report.verdict, report.results]).toEqual([1, 'fail', []])
-  expect(report.reasons[0]).toContain('npx nil-bench pull injecagent')
+  expect([code, report.verdict, report.results.map(({ suite }) => suite), report.reasons.toSorted()]).toEqual(
+    [
+      1,
+      'fail',
+      ['custom'],
+      ['broken.nil.js threw: no such gate', expect.stringContaining('npx nil-bench pull injecagent')],
+    ],
+  )
 })
 
 test('a record that is lost or unreadable makes the run inconclusive', async () => {

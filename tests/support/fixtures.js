@@ -4,9 +4,12 @@ import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { createProject, REPO } from './project.js'
 
+// A run of two seconds gains nothing from the optimiser, which takes the core that another test needs.
+const SHORT_RUN = ['--no-opt', '--min-semi-space-size=32']
+
 /** A project that is removed when the test ends. */
 export function project(files, options) {
-  const created = createProject(files, options)
+  const created = createProject(files, { nodeFlags: SHORT_RUN, ...options })
   onTestFinished(created.remove)
   return created
 }
