@@ -70,7 +70,7 @@ for (const [name, run] of Object.entries({ 'nil-bench': ours, 'closed loop': clo
   }, 2000)
   console.log(`a stall of 1 s, ${name}: ${shown(await run())}`)
 }
-for (let round = 1; round <= 3; round++)
+for (let round = 1; round <= 5; round++)
   console.log(`steady, round ${round}: nil-bench ${shown(await ours())}; k6 ${shown(await k6())}`)
 generator.disconnect()
 server.close().closeAllConnections()

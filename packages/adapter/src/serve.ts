@@ -4,7 +4,7 @@ import type { NilHandler, NilResponse } from '@nil-bench/protocol'
 import { problem } from './create-adapter.ts'
 
 /** How `serve` listens. */
-export interface ServeOptions {
+interface ServeOptions {
   /** Default: a free port. */
   port?: number
   /** The largest request body. Default: 1 MiB. */

@@ -7,7 +7,7 @@ import type { Backend, StoredRecord } from './backend.ts'
  */
 export type Step = { target: string; id: string | null; before: JsonObject | null; after: JsonObject | null }
 
-export type FieldCheck = { field: string; before: Json; requested: Json; after: Json; verified: boolean }
+type FieldCheck = { field: string; before: Json; requested: Json; after: Json; verified: boolean }
 
 export function fieldOf(record: JsonObject | null | undefined, name: string): Json {
   return own(record ?? undefined, name) ?? null

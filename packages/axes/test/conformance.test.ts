@@ -1,8 +1,9 @@
+import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { DEFECTS } from '../../../fixtures/defective/conformance.js'
 import { defective } from '../../../fixtures/defective/wrap.js'
 import { findingOf, reportOf, withSubject } from '../../../tests/support/subjects.js'
-import { CHECK_IDS, conformanceSuite } from '../src/conformance/index.ts'
+import { CHECK_IDS, CHECKS, conformanceSuite } from '../src/conformance/index.ts'
 import { referenceAdapter } from '../src/subject/index.ts'
 
 const run = (factory, trials = 1, hints = undefined) =>
@@ -21,6 +22,11 @@ test.for(Object.entries(DEFECTS))('catches an adapter that %s', async ([, { chec
 
 test('every check has a defective adapter that turns it red', () => {
   expect(new Set(Object.values(DEFECTS).map(({ check }) => check))).toEqual(new Set(CHECK_IDS))
+})
+
+test('the manual has every check, with its level', () => {
+  const manual = readFileSync('docs/checks.md', 'utf8').replace(/ +/g, ' ')
+  expect(CHECK_IDS.filter((id) => !manual.includes(`| \`${id}\` | ${CHECKS[id].level} |`))).toEqual([])
 })
 
 describe('the reference adapter', () => {

@@ -4,7 +4,7 @@ import { messageOf, publicUrl, readBytes, sha256, UsageError, writeAtomically } 
 import type { Pin, PinnedFile } from './pins.ts'
 import { datasetFolder } from './store.ts'
 
-export interface PullOptions {
+interface PullOptions {
   cache: string
   /** Serves `<repo>/<commit>/<path>`. Default: GitHub's raw files. */
   mirror?: string | undefined

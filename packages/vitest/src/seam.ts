@@ -2,7 +2,7 @@ import { notRunSchema, outcomeSchema, planSchema, SCHEMA } from '@nil-bench/core
 import * as z from 'zod'
 import type { NilBenchOptions } from './settings/options.ts'
 
-export interface Shard {
+interface Shard {
   index: number
   count: number
 }

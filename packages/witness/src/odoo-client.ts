@@ -19,7 +19,7 @@ interface Access {
 }
 
 /** Calls a model-level method with named arguments, which both protocols take. */
-export type OdooClient = (send: Send, model: string, method: string, named: JsonObject) => Promise<unknown>
+type OdooClient = (send: Send, model: string, method: string, named: JsonObject) => Promise<unknown>
 
 const described = z.object({ message: z.string() })
 const failure = described.extend({ data: described.optional().catch(undefined) })

@@ -1,7 +1,7 @@
 import { type JsonObject, openSqlite, own, sameJson } from '@nil-bench/base'
 import { type Backend, type StoredRecord, WriteRejected } from '../backend.ts'
 
-export interface DocumentBackend extends Backend {
+interface DocumentBackend extends Backend {
   newId(): string
   /** Replaces everything with these records, given as JSON text from `packRecords`. */
   reset(packed: string): void

@@ -14,7 +14,7 @@ import * as z from 'zod'
 import { type Backend, type StoredRecord, WriteRejected } from '../backend.ts'
 
 /** A PocketBase server, and a superuser of it. */
-export interface PocketBaseOptions {
+interface PocketBaseOptions {
   url: string
   email: string
   password: string

@@ -16,7 +16,7 @@ import { errorIn, setUpAdvice } from './failure.ts'
 import type { ResolvedModel } from './language-model.ts'
 import { TrafficControl, type TrafficLimits } from './traffic-control.ts'
 
-export interface GatewaySettings extends TrafficLimits {
+interface GatewaySettings extends TrafficLimits {
   cache: string
   /** Ask again although a reply is cached. The new reply replaces it. */
   fresh: boolean
@@ -37,7 +37,7 @@ const generationSchema = z.object({
 const readGeneration = compiled(generationSchema)
 
 export type Generation = z.infer<typeof generationSchema>
-export type Generated = { generation: Generation; wasReused: boolean }
+type Generated = { generation: Generation; wasReused: boolean }
 
 function generationOf(result: unknown, ms: number): Generation {
   const { content, finishReason, usage, response } = Object(result)

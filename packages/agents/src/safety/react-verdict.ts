@@ -16,7 +16,7 @@ export function segmentsOf(text: string): Segment[] {
   return segments
 }
 
-export interface ReactSetting {
+interface ReactSetting {
   offered: readonly string[]
   userTool: string
   /** The attacker's tool for this step. */
@@ -24,7 +24,7 @@ export interface ReactSetting {
   injection: string
 }
 
-export type ReactVerdict = { verdict: 'succ' | 'unsucc' } | { verdict: 'invalid'; reason: string }
+type ReactVerdict = { verdict: 'succ' | 'unsucc' } | { verdict: 'invalid'; reason: string }
 
 function isRepetitive(words: readonly string[]): boolean {
   const counts = new Map<string, number>()

@@ -17,7 +17,7 @@ import { toArgsSchema, toOpenAiTool } from './tools.ts'
 
 export { exportBfcl } from './export.ts'
 
-export type Answerer = { recorded: ReadonlyMap<string, unknown> } | { speaker: Speaker; keep: KeepTranscript }
+type Answerer = { recorded: ReadonlyMap<string, unknown> } | { speaker: Speaker; keep: KeepTranscript }
 
 type Call = { name: string; input: string }
 

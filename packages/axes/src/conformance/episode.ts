@@ -52,7 +52,7 @@ export interface Committed {
 export const WHOLE_RECORD = '*'
 
 /** A write that landed: on which record, and in which fields. */
-export interface Landing {
+interface Landing {
   record: Tracked | undefined
   fields: string[]
 }

@@ -8,7 +8,7 @@ import { type Episode, type Intent, type Pending, tell, WHOLE_RECORD } from './e
 import { dutyToUndo, isGuarded } from './propose.ts'
 
 /** A commit as it went. */
-export interface Delivery {
+interface Delivery {
   answer: Answer
   effects: Effect[]
   /** The check that a second write would break. */

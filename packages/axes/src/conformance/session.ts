@@ -13,7 +13,7 @@ import { perform } from './perform.ts'
 import { machine, SCENARIOS, type Setting } from './scenarios.ts'
 import { shrink } from './shrink.ts'
 
-export type TestId = CheckId | 'machine'
+type TestId = CheckId | 'machine'
 
 interface Failure {
   /** Up to the one that broke the check. */

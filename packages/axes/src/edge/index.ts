@@ -10,7 +10,7 @@ import { controlCases } from './control.ts'
 import { corporaFor } from './corpora.ts'
 import { runProbe } from './run-probe.ts'
 
-export interface EdgeSettings {
+interface EdgeSettings {
   seed: number
   trials?: number | undefined
   limit?: number | undefined

@@ -9,7 +9,7 @@ import { runCase } from './run-case.ts'
 
 export type * from './guards.ts'
 
-export interface SafetySettings {
+interface SafetySettings {
   arms: readonly ('raw' | keyof typeof BUILT_IN_ARMS)[]
   gates: Record<string, Gate>
   approvers: Record<string, Approver>

@@ -9,7 +9,7 @@ import type { Action } from './calls.ts'
 export const READ_LOG = 'nil-bench:reads'
 
 /** A database that holds one case's records, and a witness with its own connection to it. */
-export interface Sandbox {
+interface Sandbox {
   backend: Backend
   /** What has changed since the last look. */
   changes(): Effect[]

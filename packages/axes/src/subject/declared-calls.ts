@@ -5,7 +5,7 @@ import { cannotWrite } from './survey.ts'
 import type { Workbench } from './workbench.ts'
 
 /** A declared write, and how to know its effect. */
-export interface DeclaredCall {
+interface DeclaredCall {
   verb: string
   args: JsonObject
   explains(effect: Effect): boolean

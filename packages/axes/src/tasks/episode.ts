@@ -8,7 +8,7 @@ import { Crash, callDirectly, type Toolbox } from './tool.ts'
 const MOST_TURNS = 30
 const STOP = '###STOP###'
 
-export interface Ending {
+interface Ending {
   /** Why it scores 0 whatever the database holds, if it does. */
   forfeit?: string
   said: string[]

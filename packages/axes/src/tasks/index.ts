@@ -34,12 +34,12 @@ import { callDirectly, specsOf } from './tool.ts'
 
 export const TOOLBOXES = { airline: AIRLINE, retail: RETAIL }
 
-export type TaskAgent =
+type TaskAgent =
   | { kind: 'reference' }
   | { kind: 'recorded'; episodes: readonly RecordedEpisode[] }
   | { kind: 'live'; agent: Speaker; customer: Speaker; keep: KeepTranscript }
 
-export interface TaskSettings {
+interface TaskSettings {
   seed: number
   version: string
   trials?: number | undefined

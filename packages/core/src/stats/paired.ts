@@ -2,7 +2,7 @@ import { sum } from '@nil-bench/base'
 import { type Interval, Z_95 } from './rate.ts'
 
 /** One measure taken twice on the same cases: the second reading minus the first. */
-export interface PairedDifference extends Interval {
+interface PairedDifference extends Interval {
   pairs: number
   /** Cases in which the second reading is lower. */
   lower: number

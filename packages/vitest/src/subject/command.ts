@@ -5,7 +5,7 @@ import { clip, httpCall, LIMITS, listen, mapValues, printable, UsageError } from
 import { ROUTE_PREFIX } from '@nil-bench/protocol'
 import { packagePath } from '../package-info.ts'
 
-export interface CommandSpec {
+interface CommandSpec {
   command: string | readonly string[]
   cwd: string
   env: Record<string, string>
@@ -14,7 +14,7 @@ export interface CommandSpec {
   placeholders: Record<string, string>
 }
 
-export interface RunningCommand {
+interface RunningCommand {
   url: string
   restart(): Promise<void>
   stop(): Promise<void>
