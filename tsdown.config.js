@@ -16,7 +16,7 @@ export default defineConfig({
   outputOptions: {
     codeSplitting: {
       groups: [
-        { name: 'common', priority: 2, test: /node_modules.zod|packages.(base|core).src/ },
+        { name: 'common', priority: 2, test: /node_modules.zod|packages.(base|core).src.(?!report)|prompts/ },
         { name: 'cases', priority: 1, test: /packages.(protocol|adapter|datasets|agents).src/ },
       ],
     },

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs'
-import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { decodeText, readBytes, sha256, UsageError } from '@nil-bench/base'
 import type { Stamp } from '@nil-bench/core'
@@ -11,10 +10,6 @@ export interface DataLocation {
   data?: string | undefined
   cache: string
   offline: boolean
-}
-
-export function defaultCache(env: NodeJS.ProcessEnv): string {
-  return join(env.XDG_CACHE_HOME || env.LOCALAPPDATA || join(homedir(), '.cache'), 'nil-bench')
 }
 
 export function datasetFolder({ data, cache }: DataLocation, pin: Pin): string {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
-import { resolve } from 'node:path'
+import { homedir } from 'node:os'
+import { join, resolve } from 'node:path'
 import { didYouMean, keepSecret, UsageError, validate } from '@nil-bench/base'
-import { defaultCache } from '@nil-bench/datasets'
 import { VERSION } from '../package-info.ts'
 import { withEnvironment } from './environment.ts'
 import { ARMS, type NilBenchOptions, SUITES } from './options.ts'
@@ -42,6 +42,10 @@ function assertThresholdsApply({ gates, approvers, arms, thresholds }: Valid): v
     throw new UsageError(
       `nilBench(): a threshold names the arm "${stray}", which does not run. ${didYouMean(stray, known)}`,
     )
+}
+
+function defaultCache(env: NodeJS.ProcessEnv): string {
+  return join(env.XDG_CACHE_HOME || env.LOCALAPPDATA || join(homedir(), '.cache'), 'nil-bench')
 }
 
 export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv, root: string) {
