@@ -8,6 +8,8 @@ export interface Sqlite {
   exec(sql: string): void
   /** Runs a statement, and returns how many rows it changed. */
   run(sql: string, ...parameters: Parameter[]): number
+  /** The columns of the first row. */
+  row(sql: string, ...parameters: Parameter[]): unknown[] | undefined
   /** The first column of the first row. */
   value(sql: string, ...parameters: Parameter[]): unknown
   /** The first column of the first row, which SQLite wrote as JSON. Unlike plain text, it keeps a NUL. */
@@ -30,14 +32,15 @@ export function openSqlite(location: string, lockWaitMs = 5000): Sqlite {
     }
     return statement
   }
-  const value: Sqlite['value'] = (sql, ...parameters) =>
-    (prepared(sql, true).get(parameters) as unknown[] | undefined)?.[0]
+  const row = (sql: string, parameters: Parameter[]) =>
+    prepared(sql, true).get(parameters) as unknown[] | undefined
   return {
     exec: (sql) => void db.exec(sql),
     run: (sql, ...parameters) => prepared(sql, false).run(parameters).changes,
-    value,
+    row: (sql, ...parameters) => row(sql, parameters),
+    value: (sql, ...parameters) => row(sql, parameters)?.[0],
     json(sql, ...parameters) {
-      const text = value(sql, ...parameters)
+      const text = row(sql, parameters)?.[0]
       return typeof text === 'string' ? JSON.parse(text) : undefined
     },
     close: () => void db.close(),

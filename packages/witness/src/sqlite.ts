@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs'
-import { type JsonObject, openSqlite, quoteName, quoteText, type Sqlite } from '@nil-bench/base'
+import { type JsonObject, openSqlite, quoteName, quoteText, range, type Sqlite } from '@nil-bench/base'
 import type { BackendState, ReadBackend } from './witness.ts'
 
 // SQLite takes at most 127 arguments in a call.
 const COLUMNS_PER_CALL = 100
+// It gives at most 2,000 columns in a result.
+const TABLES_PER_QUERY = 1000
 
 interface Table {
   name: string
@@ -31,8 +33,15 @@ function tablesOf(db: Sqlite): Table[] {
   })
 }
 
-function readTable(db: Sqlite, table: Table): readonly JsonObject[] {
-  const text = db.value(table.sql)
+/** One statement for many tables is quicker than one for each, and sees them all at one moment. */
+function queriesFor(tables: readonly Table[]): string[] {
+  return range(Math.ceil(tables.length / TABLES_PER_QUERY)).map((i) => {
+    const some = tables.slice(i * TABLES_PER_QUERY, (i + 1) * TABLES_PER_QUERY)
+    return `SELECT ${some.map(({ sql }, column) => `(${sql}) AS t${column}`)}`
+  })
+}
+
+function recordsOf(table: Table, text: unknown): readonly JsonObject[] {
   if (!table.last || table.last.text !== text) {
     const rows: JsonObject[string][][][] = JSON.parse(String(text))
     const records = rows.map((row) =>
@@ -46,7 +55,7 @@ function readTable(db: Sqlite, table: Table): readonly JsonObject[] {
 /** Reads every table of a SQLite file, over a connection of its own that cannot write. */
 export function sqliteWitness(path: string): ReadBackend {
   let db: Sqlite | undefined
-  let schema: { version: unknown; tables: Table[] } | undefined
+  let schema: { version: unknown; tables: Table[]; queries: string[] } | undefined
   let last: { version: unknown; state: BackendState } | undefined
   const read = () => {
     if (!db) {
@@ -60,11 +69,14 @@ export function sqliteWitness(path: string): ReadBackend {
     const version = open.value('PRAGMA data_version')
     if (last && last.version === version) return last.state
     const schemaVersion = open.value('PRAGMA schema_version')
-    if (!schema || schema.version !== schemaVersion)
-      schema = { version: schemaVersion, tables: tablesOf(open) }
+    if (!schema || schema.version !== schemaVersion) {
+      const tables = tablesOf(open)
+      schema = { version: schemaVersion, tables, queries: queriesFor(tables) }
+    }
+    const texts = schema.queries.flatMap((sql) => open.row(sql))
     last = {
       version,
-      state: Object.fromEntries(schema.tables.map((table) => [table.name, readTable(open, table)])),
+      state: Object.fromEntries(schema.tables.map((table, i) => [table.name, recordsOf(table, texts[i])])),
     }
     return last.state
   }
