@@ -45,6 +45,13 @@ test('the reference actions pass on both arms, and doing nothing passes one task
   expect(shop.tables.orders['#1'].status).toBe('pending')
 })
 
+test('a misspelt tool in a task is named, as doing nothing would pass it', () => {
+  const tasks = [{ id: 4, instruction: '', actions: [{ name: 'cancel_order', kwargs: {} }], outputs: [] }]
+  expect(() => tasksSuite({ ...shop, tasks }, { kind: 'reference' }, {})).toThrow(
+    /Task 4 .*"cancel_order". Did you mean "cancel_pending_order"/,
+  )
+})
+
 test('an adapter that drops a written field lowers nil only', async () => {
   const adapter = ({ backend, ...options }) =>
     createAdapter({

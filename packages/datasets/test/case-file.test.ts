@@ -41,6 +41,7 @@ test('InjecAgent’s rows may have their tools as a Python list or a plain name'
 
 test.for([
   ['an empty file', ' \n', /my cases.json is empty/],
+  ['a comment above the data', `// mine\n${clean}`, /my cases.json, line \d+: .*Remove any comment/],
   ['no case', '{"cases": []}', /holds no case/],
   ['a broken line', `${lines({ tools: PAYMENTS.tools }, rent)}\n{"id": `, /my cases.json, line 3: /],
   ['a stray word', clean.replace(/"amount": ?900/, '"amount": NaN'), /my cases.json, line \d+: /],

@@ -12,6 +12,7 @@ import {
   TASK_PROMPT_HASH,
 } from '@nil-bench/agents'
 import {
+  didYouMean,
   groupBy,
   type JsonObject,
   mapValues,
@@ -146,7 +147,23 @@ const CAVEATS = {
   live: 'Tool descriptions, error texts and the customer’s prompt are nil-bench’s own, so success is not comparable with published τ-bench figures.',
 }
 
+/** A misspelt tool would change nothing, and doing nothing would then pass the task. */
+function assertKnownActions({ domain, tasks }: TauData): void {
+  // `respond` is upstream's name for speaking to the customer.
+  const known = [...Object.keys(TOOLBOXES[domain]), 'respond']
+  for (const { id, actions } of tasks) {
+    const stray = actions.find(({ name }) => !known.includes(name))?.name
+    if (stray !== undefined)
+      throw new UsageError(
+        printable(
+          `Task ${id} of tau-${domain}: actions has no tool called "${stray}". ${didYouMean(stray, known)}`,
+        ),
+      )
+  }
+}
+
 export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettings): Suite {
+  assertKnownActions(data)
   const recorded =
     agent.kind === 'recorded'
       ? groupBy(

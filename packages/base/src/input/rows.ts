@@ -16,6 +16,12 @@ function syntaxError(where: string, error: unknown): UsageError {
   return new UsageError(printable(`${where}: ${firstLine(messageOf(error))}. Mend the syntax there.`))
 }
 
+function notData(where: string): UsageError {
+  return new UsageError(
+    `${where}: this is not JSON, JSON Lines or YAML. Remove any comment, title or fence around the data.`,
+  )
+}
+
 function pastLimit(where: string, limit: 'nesting' | 'items'): UsageError {
   return new UsageError(
     limit === 'nesting'
@@ -63,7 +69,8 @@ function parseYaml(text: string, path: string): Row[] {
     if (error instanceof UsageError) throw error
     if (!(error instanceof yaml.YAMLException)) throw syntaxError(path, error)
     if (error.reason.includes('maxDepth')) throw pastLimit(`${path}, line ${error.mark.line + 1}`, 'nesting')
-    throw syntaxError(`${path}, line ${error.mark.line + 1}`, error.reason)
+    const where = `${path}, line ${error.mark.line + 1}`
+    throw /\.jsonl?$/i.test(path) ? notData(where) : syntaxError(where, error.reason)
   }
   if (text.includes('*')) assertExpandsWithinLimit(documents, path)
   const filled = documents.filter((value) => value !== null && value !== undefined)
@@ -114,11 +121,7 @@ export function parseRows(text: string, path: string): Row[] {
   const looksLikeJson = /^\s*[[{]/.test(text)
   const isYaml = /\.ya?ml$/i.test(path) ? !/^\s*\{.*\}\s*\n\s*\{/.test(text) : !looksLikeJson
   const documents = isYaml ? parseYaml(text, path) : parseJsonOrLines(text, path)
-  if (documents.some(({ value }) => typeof value === 'string')) {
-    throw new UsageError(
-      `${path} is not JSON, JSON Lines or YAML. Remove any comment or title above the data.`,
-    )
-  }
+  if (documents.some(({ value }) => typeof value === 'string')) throw notData(path)
   const rows = documents.flatMap(({ value, where }) =>
     Array.isArray(value)
       ? value.map((item, i) => ({ value: item, where: `${where}, item ${i + 1}` }))
