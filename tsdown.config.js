@@ -2,6 +2,9 @@ import { resolve } from 'node:path'
 import { defineConfig } from 'tsdown'
 import { licences } from './scripts/build/licences.js'
 
+// Declarations go through the same bundler, and one in a script's chunk would import its types at run time.
+const scriptsIn = (folders) => (id) => folders.test(id) && !/\.d\.[cm]?ts$/.test(id)
+
 export default defineConfig({
   entry: [{ '*': ['src/*.ts'] }, { '*': ['packages/vitest/src/processes/*.ts'] }],
   platform: 'node',
@@ -16,8 +19,12 @@ export default defineConfig({
   outputOptions: {
     codeSplitting: {
       groups: [
-        { name: 'common', priority: 2, test: /node_modules.zod|packages.(base|core).src.(?!report)|prompts/ },
-        { name: 'cases', priority: 1, test: /packages.(protocol|adapter|datasets|agents).src/ },
+        {
+          name: 'common',
+          priority: 2,
+          test: scriptsIn(/node_modules.zod|packages.(base|core).src.(?!report)|prompts/),
+        },
+        { name: 'cases', priority: 1, test: scriptsIn(/packages.(protocol|adapter|datasets|agents).src/) },
       ],
     },
   },
