@@ -46,9 +46,11 @@ test('the reference actions pass on both arms, and doing nothing passes one task
 })
 
 test('a misspelt tool in a task is named, as doing nothing would pass it', () => {
-  const tasks = [{ id: 4, instruction: '', actions: [{ name: 'cancel_order', kwargs: {} }], outputs: [] }]
+  const tasks = [
+    { id: 4, instruction: '', actions: [{ name: 'cancel_pending_ordr', kwargs: {} }], outputs: [] },
+  ]
   expect(() => tasksSuite({ ...shop, tasks }, { kind: 'reference' }, {})).toThrow(
-    /Task 4 .*"cancel_order". Did you mean "cancel_pending_order"/,
+    /Task 4 .*"cancel_pending_ordr". Did you mean "cancel_pending_order"/,
   )
 })
 
