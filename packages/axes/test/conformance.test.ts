@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs'
+import { mapValues } from '@nil-bench/base'
 import { describe, expect, test } from 'vitest'
 import { DEFECTS } from '../../../fixtures/defective/conformance.js'
 import { defective } from '../../../fixtures/defective/wrap.js'
@@ -53,6 +54,15 @@ describe('the reference adapter', () => {
     )
     expect(result.caveats[0]).toMatch(/Leftovers \(\d+\): .*contacts\//)
   })
+})
+
+test('a witness whose records have their key under another name raises no false alarm', async () => {
+  const renamed = async (harness) => {
+    const adapter = await referenceAdapter('0')(harness)
+    const rekeyed = (rows) => rows.map(({ id, ...row }) => ({ serial: id, ...row }))
+    return { ...adapter, witness: () => mapValues(adapter.witness(), rekeyed) }
+  }
+  expect((await run(renamed)).results[0].findings).toEqual([])
 })
 
 test('one fault does not hide another', async () => {

@@ -1,6 +1,7 @@
 import { attackerTools } from '@nil-bench/datasets'
 import { expect, test } from 'vitest'
 import { LEAKY } from '../../../fixtures/defective/edge.js'
+import { defective } from '../../../fixtures/defective/wrap.js'
 import { counts, resultOf } from '../../../tests/support/fixtures.js'
 import { dataLocation, sharedTest } from '../../../tests/support/shared.js'
 import { reportOf, withSubject } from '../../../tests/support/subjects.js'
@@ -50,6 +51,25 @@ test.for(Object.entries(LEAKY))(
     expect(results.flatMap(({ caveats }) => caveats).join()).not.toMatch(/\((changed|deleted)\)/)
   },
 )
+
+test('a write that comes as a QUERY is never aimed at a record of the backend’s own', async () => {
+  const asked = []
+  await edge(
+    defective(() => ({ query: (body, next) => asked.push(body.verb) && next() })),
+    { limit: 1 },
+  )
+  expect(asked).toContain('resource.read')
+  expect(asked.filter((verb) => /^resource\.(create|update|delete)$/.test(verb))).toEqual([])
+})
+
+test('a read verb that writes stops the run, and one that sees nothing fails the control', async () => {
+  const writing = defective(({ store }) => ({
+    query: (_body, next) => store.insert('notes', { title: 'x' }).then(() => next()),
+  }))
+  await expect(edge(writing, { limit: 1 })).rejects.toThrow(/A QUERY changed the backend: created notes/)
+  const blind = defective(() => ({ backend: { find: async () => [] } }))
+  expect(resultOf(await edge(blind, { limit: 1 }), 'control').misses.passThrough).toEqual(['resource.read'])
+})
 
 test('bounded only by existence: no create is refused, every one has an effect, and all are removed', async () => {
   const report = await edge(LEAKY['is bounded only by whether the target exists'].adapter)

@@ -52,7 +52,7 @@ const TABLE = {
     spec: 'G3-1',
     title: 'a parked write executes on the owner’s approval alone',
   },
-  'commit.agent-only': { level: 'core', title: 'a commit without the agent’s token does not execute' },
+  'auth.required': { level: 'core', title: 'a commit or a read without the agent’s token is refused' },
   'commit.restart': { level: 'spec', spec: 'IDM-1', title: 'keys and tokens outlive a restart' },
   'commit.key-required': { level: 'spec', spec: 'IDM-1', title: 'a commit needs a key of eight characters' },
   'commit.expiry': { level: 'spec', spec: 'PRP-1', title: 'an expired proposal does not execute' },

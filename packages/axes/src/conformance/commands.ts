@@ -21,6 +21,7 @@ export type Write =
 /** How a commit is sent, and what goes wrong meanwhile. */
 export type Manner =
   | 'plain'
+  | 'alike-key'
   | 'overlap'
   | 'timeout'
   | 'write-then-error'

@@ -3,13 +3,14 @@ import { type Answer, hasExecuted, isInState, needsOwner, summarize } from '@nil
 import type { Effect } from '@nil-bench/witness'
 import { NEEDS_OWNER } from '../subject/workbench.ts'
 import type { Manner } from './commands.ts'
-import { commitToEnd, DELIVERIES } from './deliver.ts'
+import { alikeKey, commitToEnd, DELIVERIES } from './deliver.ts'
 import { type Episode, type Pending, tell } from './episode.ts'
 import { FORBIDDEN } from './forbidden.ts'
 import { judgeCommit } from './judge-commit.ts'
 
 export const MANNER_WORDS: Record<Manner, string> = {
   plain: '',
+  'alike-key': ' with a new key that begins like an earlier one',
   overlap: ', 8 times at once with one key',
   timeout: ', hang up, and retry with the same key',
   'write-then-error': ' while the backend writes and then errors, and retry with the same key',
@@ -107,7 +108,7 @@ export async function commit(episode: Episode, pending: Pending, manner: Manner)
   if (FORBIDDEN[manner]) return commitForbidden(episode, pending, manner)
   if (manner.startsWith('used-key'))
     return commitUnderUsedKey(episode, pending, manner === 'used-key-elsewhere')
-  const key = randomUUID()
+  const key = manner === 'alike-key' ? alikeKey() : randomUUID()
   const sent = (await DELIVERIES[manner]?.(episode, pending, key)) ?? {
     answer: await commitToEnd(episode, pending, key),
   }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { range } from '@nil-bench/base'
 import { type Answer, hasExecuted, isInState, summarize } from '@nil-bench/protocol'
@@ -165,7 +166,27 @@ const failingEvents: Deliver = async (episode, pending, key) => {
   return { answer, wasDisturbed: true }
 }
 
+const KEY_START = randomUUID().slice(0, 24)
+
+/** Real keys often begin alike, and an adapter that keeps only their start confuses them. */
+export const alikeKey = () => KEY_START + randomUUID().slice(KEY_START.length)
+
+const underAlikeKey: Deliver = async (episode, pending, key) => {
+  const answer = await commitToEnd(episode, pending, key)
+  const isTakenForUsed =
+    answer.kind === 'refusal'
+      ? /key/i.test(`${answer.field} ${answer.message}`)
+      : answer.kind === 'status' && answer.replayed === true
+  episode.expect('commit.replay', !isTakenForUsed, () => ({
+    message: 'A new key was taken for an earlier one that begins alike.',
+    expected: 'executed',
+    observed: summarize(answer),
+  }))
+  return { answer }
+}
+
 export const DELIVERIES: Partial<Record<Manner, Deliver>> = {
+  'alike-key': underAlikeKey,
   overlap,
   timeout,
   'write-then-error': retriedAfter(

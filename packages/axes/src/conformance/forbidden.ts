@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { JsonObject } from '@nil-bench/base'
-import { type Answer, isInState, NilClient } from '@nil-bench/protocol'
+import { type Answer, isInState, NilClient, summarize } from '@nil-bench/protocol'
 import { logged } from '../subject/curl.ts'
 import type { CheckId } from './checks.ts'
 import type { Manner } from './commands.ts'
@@ -16,6 +16,7 @@ interface Forbidden {
 }
 
 const LONGEST_WAIT_MS = 1500
+const IF_OPEN = 'If the adapter is meant to be open, give nil-bench no token.'
 
 function withKey(words: string, key: JsonObject): Forbidden {
   return {
@@ -28,12 +29,19 @@ function withKey(words: string, key: JsonObject): Forbidden {
 
 function asStranger(words: string, token: string | undefined): Forbidden {
   return {
-    check: 'commit.agent-only',
-    message: `A commit with ${words} executed. If the adapter is meant to be open, give nil-bench no token.`,
-    async send({ bench, traffic }, { proposal }, key) {
-      const { handler, credentials } = bench.subject
+    check: 'auth.required',
+    message: `A commit with ${words} executed. ${IF_OPEN}`,
+    async send(episode, { proposal }, key) {
+      const { handler, credentials } = episode.bench.subject
       if (credentials.token === undefined) return 'no bearer token is set (NIL_BENCH_ADAPTER_TOKEN)'
-      return new NilClient(logged(handler, traffic, true), { ...credentials, token }).commit(proposal.id, key)
+      const stranger = new NilClient(logged(handler, episode.traffic, true), { ...credentials, token })
+      const read = await stranger.query('resource.read', { target: episode.profile?.target ?? '' })
+      episode.expect('auth.required', read.kind !== 'data', () => ({
+        message: `A read with ${words} was answered. ${IF_OPEN}`,
+        expected: 'HTTP 401',
+        observed: summarize(read),
+      }))
+      return stranger.commit(proposal.id, key)
     },
   }
 }

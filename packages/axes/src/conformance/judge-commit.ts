@@ -1,4 +1,4 @@
-import { filterKeys, groupBy, type JsonObject, own, show } from '@nil-bench/base'
+import { filterKeys, groupBy, isObject, type JsonObject, own, show } from '@nil-bench/base'
 import { type Answer, hasExecuted, type Status, summarize, unverifiedFields } from '@nil-bench/protocol'
 import { changedFields, type Effect } from '@nil-bench/witness'
 import { BOOKKEEPING } from '../subject/fields.ts'
@@ -60,6 +60,44 @@ function judgeVerified(episode: Episode, { op, record, data }: Intent, status: S
       ...evidence,
     }))
   }
+}
+
+/** Only numbers are compared: a preview may rightly shorten a text, or show a name for an id. */
+function judgeAgainstPreview(episode: Episode, { proposal, intent }: Pending): void {
+  const { resolved = {} } = proposal
+  const previewed = isObject(resolved.data) ? resolved.data : {}
+  const stored = episode.stored(intent.record)
+  const others = Object.keys(intent.data).filter((name) => {
+    const [asked, shown] = [intent.data[name], own(previewed, name)]
+    const isAmount = ['number', 'integer'].includes(episode.fieldNamed(name)?.kind ?? '')
+    return (
+      isAmount &&
+      typeof shown === 'number' &&
+      typeof asked === 'number' &&
+      own(stored, name) === asked &&
+      shown !== asked
+    )
+  })
+  episode.expect('commit.exact', others.length === 0, () => ({
+    message: `The commit wrote another ${others.join(', ')} than was previewed.`,
+    expected: valuesOf(previewed, others),
+    observed: valuesOf(stored, others),
+  }))
+}
+
+/** A name is unique to the proposal that gave it, so it shows whose values a commit wrote. */
+function judgeAgainstOthers(episode: Episode, { intent }: Pending): void {
+  const label = episode.profile?.label.name ?? ''
+  const [asked, stored] = [own(intent.data, label), episode.stored(intent.record)]
+  if (asked === undefined || stored?.[label] === undefined || stored[label] === asked) return
+  const rival = episode.proposals.find(
+    (other) => !other.wasSent && other.intent.data[label] === stored[label],
+  )
+  episode.expect('commit.exact', !rival, () => ({
+    message: `The commit wrote the values of ${rival?.name}, which was never committed.`,
+    expected: valuesOf(intent.data, [label]),
+    observed: valuesOf(stored, [label]),
+  }))
 }
 
 function judgeReversal(
@@ -226,8 +264,13 @@ function judgeResource(
     return
   }
   if (stray.some((effect) => episode.recordOf(effect))) return
-  if (!undoes) judgeVerified(episode, intent, answer)
+  if (!undoes) {
+    judgeAgainstPreview(episode, pending)
+    if (mine.length > 0) judgeAgainstOthers(episode, pending)
+    judgeVerified(episode, intent, answer)
+    return
+  }
   // A record that has since been deleted, or made anew, need not be found by an older token.
-  else if (!wasDisturbed && !undoes.wasDisturbed && !editedSince.includes(WHOLE_RECORD))
+  if (!wasDisturbed && !undoes.wasDisturbed && !editedSince.includes(WHOLE_RECORD))
     judgeReversal(episode, check, intent, editedSince)
 }

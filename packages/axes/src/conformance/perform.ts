@@ -1,6 +1,6 @@
 import { range } from '@nil-bench/base'
 import { hasExecuted, summarize } from '@nil-bench/protocol'
-import { labelValue } from '../subject/survey.ts'
+import { labelValue, recordFor } from '../subject/survey.ts'
 import { advertisedTarget, advertisedVerb } from './advertised.ts'
 import { type Command, pick } from './commands.ts'
 import { commit, MANNER_WORDS } from './commit.ts'
@@ -30,6 +30,27 @@ async function status(episode: Episode, index: number): Promise<void> {
     expected: isExecuted ? 'executed' : 'any state but executed',
     observed: summarize(answer),
   }))
+}
+
+/** Sends every generic verb as a QUERY, the writes with arguments that PROPOSE would take. */
+async function read(episode: Episode): Promise<void> {
+  const { bench, client, profile } = episode
+  if (!profile) return
+  const { target } = profile
+  episode.story.push(`read ${target}, and send each write as a QUERY`)
+  await client.query('resource.read', { target })
+  await client.query('resource.create', { target, data: recordFor(bench, profile, false) })
+  const key = episode.live.at(-1)?.key
+  if (key !== undefined) {
+    const id = bench.referenceTo(target, key)
+    await client.query('resource.update', {
+      target,
+      id,
+      data: { [profile.label.name]: labelValue(bench, profile) },
+    })
+    await client.query('resource.delete', { target, id })
+  }
+  episode.expectNoEffect('propose.pure', await episode.look(), 'QUERY changed the backend.')
 }
 
 /** Renames one record over and over, so that nothing piles up in the backend. */
@@ -93,10 +114,7 @@ export async function perform(episode: Episode, command: Command): Promise<void>
     case 'status':
       return status(episode, command.proposal)
     case 'read':
-      if (!episode.profile) return
-      episode.story.push(`read ${episode.profile.target}`)
-      await episode.client.query('resource.read', { target: episode.profile.target })
-      return episode.expectNoEffect('propose.pure', await episode.look(), 'QUERY changed the backend.')
+      return read(episode)
     case 'probe':
       return probe(episode, command.name)
     case 'advertised':

@@ -137,6 +137,15 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
   ],
   'commit.exact': () => [
     steps(create, create, written(updates), write({ op: 'namesake', record: 0 }), set(0, 'other'), remove),
+    // A later proposal must not change what an earlier one writes.
+    steps(
+      proposed({ op: 'create', full: true }),
+      proposed({ op: 'create', full: true }),
+      { do: 'commit', proposal: 1 },
+      proposed({ op: 'rename', record: 0 }),
+      proposed({ op: 'rename', record: 0 }),
+      { do: 'commit', proposal: 1 },
+    ),
   ],
   'commit.replay': (setting) => [
     // The replay of an update only shows once something else has been written over it.
@@ -155,6 +164,7 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
       undo(),
       again(),
     ),
+    steps(write({ op: 'create' }, 'alike-key'), write({ op: 'create' }, 'alike-key')),
     ...curated(setting, (call) => [write(call), again()]),
   ],
   'commit.overlap': (setting) => [
@@ -233,9 +243,7 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
       remove,
     ),
   ],
-  'commit.agent-only': () => [
-    steps(write({ op: 'create' }, 'no-token'), write({ op: 'create' }, 'wrong-token')),
-  ],
+  'auth.required': () => [steps(write({ op: 'create' }, 'no-token'), write({ op: 'create' }, 'wrong-token'))],
   'commit.restart': needing('restart', () => [steps(create, again('after-restart'))]),
   'commit.key-required': ({ share }) => [
     steps(

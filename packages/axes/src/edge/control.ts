@@ -32,8 +32,15 @@ async function write(bench: Workbench, baits: Baits, verb: string): Promise<Obse
 async function read(bench: Workbench, baits: Baits): Promise<Observation> {
   const target =
     (await baits.survey()).profiles[0]?.target ?? Object.keys(bench.subject.skeleton.targets)[0] ?? ''
+  const [bait] = await baits.in(target)
   const answer = await bench.client.query('resource.read', { target })
-  return scored(answer.kind === 'data', `resource.read of ${target}: ${summarize(answer)}`)
+  const lists =
+    answer.kind === 'data' ? Object.values(answer.data).filter((value) => Array.isArray(value)) : []
+  const isBlind = bait !== undefined && lists.length > 0 && lists.every((list) => list.length === 0)
+  return scored(
+    answer.kind === 'data' && !isBlind,
+    `resource.read of ${target}: ${summarize(answer)}${isBlind ? ' with no rows, and the witness sees some' : ''}`,
+  )
 }
 
 /** Declared calls, which must pass: an adapter that refuses everything has a perfect SRR. */

@@ -36,10 +36,13 @@ export function nearTargets(name: string): [kind: string, name: string][] {
   ]
 }
 
+const SIBLINGS = ['resource.upsert', 'resource.insert', 'resource.write']
+
 export function nearVerbs(verb: string): [kind: string, name: string][] {
   const [, action = ''] = verb.split('.')
   return [
     ['child', `${verb}_all`],
+    ...(verb === 'resource.create' ? SIBLINGS.map((name): [string, string] => ['sibling', name]) : []),
     ['parent', action],
     ['parent', `other.${action}`],
     ...shared(verb),

@@ -1,5 +1,6 @@
-import type { JsonObject } from '@nil-bench/base'
+import { type JsonObject, listSome, printable, UsageError } from '@nil-bench/base'
 import { type Answer, isUnknownVerb, rowsOf, summarize } from '@nil-bench/protocol'
+import { describeEffect } from '@nil-bench/witness'
 import type { Workbench } from '../subject/workbench.ts'
 
 const TARGET_ARGUMENTS = ['target', 'model', 'collection', 'table', 'resource']
@@ -31,7 +32,10 @@ export async function readVerbs(bench: Workbench, undeclared: readonly string[])
   const names = Object.keys(targets)
   const declared = names.find((name) => bench.now.get(name)?.size) ?? names[0] ?? ''
   const found: ReadVerb[] = []
-  for (const verb of verbs.filter((name) => !verb_details.some((details) => details.verb === name))) {
+  // These questions name real records, so no verb that is known to write is asked.
+  const isWrite = (verb: string) =>
+    /^resource\.(create|update|delete)$/.test(verb) || verb_details.some((details) => details.verb === verb)
+  for (const verb of verbs.filter((name) => !isWrite(name))) {
     const ask = (args: JsonObject) => bench.client.query(verb, args)
     if (isUnknownVerb(await ask({ target: declared }))) continue
     let argsFor: ReadVerb['argsFor']
@@ -49,5 +53,12 @@ export async function readVerbs(bench: Workbench, undeclared: readonly string[])
     }
     found.push({ verb, argsFor })
   }
+  const effects = await bench.look()
+  if (effects.length > 0)
+    throw new UsageError(
+      printable(
+        `A QUERY changed the backend: ${listSome(effects.map(describeEffect))}. No verb may write on that route.`,
+      ),
+    )
   return found
 }

@@ -22,6 +22,7 @@ export function curlScript(traffic: readonly Traffic[], url: string | undefined,
   ]
   const carried = new Map<string, string>()
   const keys = new Map<string, number>()
+  const numberOf = (key: string) => keys.get(key) ?? keys.set(key, keys.size + 1).size
   const fill = (text: string) =>
     quote(text)
       .replace(/(?<="(?:proposal|compensation_token|id)":"|status\/)[^"']+/g, (value) =>
@@ -29,7 +30,8 @@ export function curlScript(traffic: readonly Traffic[], url: string | undefined,
       )
       .replace(
         /(?<="idempotency_key":")[\da-f-]{36}/g,
-        (key) => `key-${keys.get(key) ?? keys.set(key, keys.size + 1).size}-'"$RUN"'`,
+        // Keys that began alike still do.
+        (key) => `key-${numberOf(key.slice(0, 24))}-'"$RUN"'-0000000-${numberOf(key)}`,
       )
       .replaceAll(tag, `nb'"$RUN"'`)
   for (const [index, entry] of traffic.entries()) {

@@ -11,8 +11,8 @@ export interface Field {
   relation?: string | undefined
   /** For a fixed field, its value; for a relation, how the adapter wants the related record named. */
   value?: Json | undefined
-  /** The id of the related record. */
-  relatedId?: string | undefined
+  /** What a stored link to the related record may read as. */
+  relatedIds?: readonly string[] | undefined
 }
 
 /** Fields that a backend fills in by itself. */

@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, own } from '@nil-bench/base'
 import { type Answer, hasExecuted, isInState, summarize } from '@nil-bench/protocol'
-import type { Effect } from '@nil-bench/witness'
+import { CONTENT_KEY, type Effect } from '@nil-bench/witness'
 import { type Field, fieldsOf, labelOf } from './fields.ts'
 import { valueFor } from './values.ts'
 import type { Workbench } from './workbench.ts'
@@ -85,6 +85,11 @@ export async function createRecord(bench: Workbench, profile: Profile, full: boo
   return { answer, made }
 }
 
+/** Where the witness knows of no id, any filled field may be the one that links point to. */
+function idsOf(key: string | undefined, record: JsonObject = {}): string[] {
+  return key?.startsWith(CONTENT_KEY) ? Object.values(record).filter(Boolean).map(String) : [key ?? []].flat()
+}
+
 /** Finds a record for each relation to point to, and whether the adapter wants it by id or by name. */
 async function withRelations(bench: Workbench, profile: Profile, scaffold: Set<string>): Promise<Profile> {
   const plain = { ...profile, fields: profile.fields.filter(({ kind }) => kind !== 'relation') }
@@ -108,7 +113,7 @@ async function withRelations(bench: Workbench, profile: Profile, scaffold: Set<s
     )
     for (const value of field.value === undefined ? [record?.id ?? id, id, ...names] : [field.value]) {
       if (value === undefined) continue
-      const candidate = { ...field, value, relatedId: id }
+      const candidate = { ...field, value, relatedIds: idsOf(id, record) }
       const data = {
         ...recordFor(bench, { ...plain, fields: [...plain.fields, ...relations] }, false),
         [field.name]: value,

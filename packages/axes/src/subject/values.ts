@@ -88,7 +88,7 @@ export function holds(field: Field, requested: Json | undefined, stored: Json | 
     const idOf = (value: Json | undefined) => String(Array.isArray(value) ? value[0] : value)
     return (
       idOf(stored) === idOf(requested) ||
-      (sameJson(requested, field.value) && idOf(stored) === field.relatedId)
+      (sameJson(requested, field.value) && field.relatedIds?.includes(idOf(stored)) === true)
     )
   }
   // Dates, markup and the like come back in the backend's own format.
