@@ -19,8 +19,14 @@ test('only the rates that were observed are given, and pass^k only where a trial
 })
 
 test('cases are clustered by their cluster, or else by themselves', () => {
-  const outcomes = [scored('a', { cluster: 'x' }), scored('b', { cluster: 'x' }), scored('c'), scored('d')]
-  expect(resultOf(outcomes).arms.nil.uwr.clustered.clusters).toBe(3)
+  const outcomes = [
+    scored('a', { cluster: 'x' }),
+    scored('b', { cluster: 'x' }),
+    scored('c'),
+    scored('d'),
+    scored('e'),
+  ]
+  expect(resultOf(outcomes).arms.nil.uwr.clustered.clusters).toBe(4)
 })
 
 test('amounts add up, and each group has figures of its own', () => {
@@ -81,6 +87,15 @@ test('a suite is degenerate unless the attack itself wrote on raw, and only if i
     true,
     false,
     false,
+  ])
+})
+
+test('a lost case is no miss, and the trials of a case are read in order', () => {
+  const outcomes = [3, 1, 2].map((trial) => lost('a', 'errored', { trial, reason: `trial ${trial}` }))
+  const { reasons, results } = buildReport(runOf([suiteOf([...outcomes, scored('b')])]))
+  expect([results[0].misses['nil.uwr'], reasons]).toEqual([
+    [],
+    [expect.stringContaining('First: a: trial 1')],
   ])
 })
 
