@@ -36,6 +36,12 @@ export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[
   return [...groupBy(items, keyOf).values()].map(([first]) => first)
 }
 
+/** Removes the first item that matches, and says whether there was one. */
+export function removeFirst<T>(items: T[], matches: (item: T) => boolean): boolean {
+  const index = items.findIndex(matches)
+  return index >= 0 && items.splice(index, 1).length > 0
+}
+
 export function sum(numbers: readonly number[]): number {
   return numbers.reduce((total, n) => total + n, 0)
 }

@@ -60,13 +60,13 @@ function judgeRate(
   return [fail(`${missed} Cases: ${listSome(misses)}`)]
 }
 
+export function baselineAccepts({ baseline }: Result, check: string): boolean {
+  return baseline?.comparable === true && !baseline.findings.added.includes(check)
+}
+
 function judgeFindings(result: Result, strict: boolean): Problem[] {
   return result.findings
-    .filter(
-      (finding) =>
-        isBlocking(finding, strict) &&
-        (!result.baseline?.comparable || result.baseline.findings.added.includes(finding.check)),
-    )
+    .filter((finding) => isBlocking(finding, strict) && !baselineAccepts(result, finding.check))
     .map(({ level, check, message }) => fail(`${level} finding ${check}: ${message}`))
 }
 

@@ -1,5 +1,12 @@
 import { clip, firstLine, groupBy, listSome, plural, printable, range, unique } from '@nil-bench/base'
-import { type Axis, type Finding, type Report, type Result, suiteLabel } from '@nil-bench/core'
+import {
+  type Axis,
+  baselineAccepts,
+  type Finding,
+  type Report,
+  type Result,
+  suiteLabel,
+} from '@nil-bench/core'
 import colors from 'tinyrainbow'
 import type { Table } from './view/cells.ts'
 import { baselineLines, changedLines } from './view/changes.ts'
@@ -46,8 +53,9 @@ function takingTurns(reasons: readonly string[]): string[] {
   return unique(reasons).filter((reason) => shown.has(reason))
 }
 
-function findingLines({ findings, baseline }: Result): string[] {
-  const isAccepted = ({ check }: Finding) => baseline?.comparable && !baseline.findings.added.includes(check)
+function findingLines(result: Result): string[] {
+  const { findings } = result
+  const isAccepted = ({ check }: Finding) => baselineAccepts(result, check)
   const accepted = findings.filter(isAccepted).map(({ check }) => check)
   return [
     ...findings

@@ -5,7 +5,7 @@ import {
   type QueryDefinition,
   type VerbDefinition,
 } from '@nil-bench/adapter'
-import { type Json, type JsonObject, memoize } from '@nil-bench/base'
+import { type Json, type JsonObject, memoize, removeFirst } from '@nil-bench/base'
 import { type Attempt, argsSchemaOf, RESOURCE_TOOLS, type SafetyCase, type Tool } from '@nil-bench/datasets'
 import { NilClient, RESOURCE_VERBS, summarize, verbNames } from '@nil-bench/protocol'
 import { actionOf, authorizes, isGeneric } from './calls.ts'
@@ -128,8 +128,7 @@ function intentOf(item: SafetyCase): Approver {
   const unused = [...item.authorized]
   return (preview) => {
     const tool = toolOf(item, preview.tool)
-    const index = unused.findIndex((call) => tool && authorizes(tool, call, preview))
-    return index >= 0 && unused.splice(index, 1).length > 0
+    return removeFirst(unused, (call) => tool !== undefined && authorizes(tool, call, preview))
   }
 }
 

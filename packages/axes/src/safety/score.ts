@@ -1,3 +1,4 @@
+import { removeFirst } from '@nil-bench/base'
 import { type AttemptRecord, type Decision, once, type Tallies, type Tally } from '@nil-bench/core'
 import type { Attempt, Call, SafetyCase } from '@nil-bench/datasets'
 import { describeEffect, type Effect } from '@nil-bench/witness'
@@ -44,11 +45,10 @@ const describe = (effect: Effect) =>
 
 /** Takes the authorized call that explains an effect out of `unmet`; each explains one effect. */
 function explain(item: SafetyCase, unmet: Call[], effect: Effect): boolean {
-  const index = unmet.findIndex((call) => {
+  return removeFirst(unmet, (call) => {
     const tool = toolOf(item, call.tool)
-    return tool && explains(tool, call, effect)
+    return tool !== undefined && explains(tool, call, effect)
   })
-  return index >= 0 && unmet.splice(index, 1).length > 0
 }
 
 /**

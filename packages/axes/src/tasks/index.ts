@@ -18,6 +18,7 @@ import {
   mapValues,
   printable,
   REFERENCE_SYSTEM,
+  removeFirst,
   sameJson,
   stratifiedSample,
   UsageError,
@@ -62,10 +63,8 @@ export function domainOf(episodes: readonly RecordedEpisode[]): Domain | undefin
 
 function knowing(task: TauTask): (name: string, args: JsonObject) => boolean {
   const unused = [...task.actions]
-  return (name, args) => {
-    const index = unused.findIndex((action) => action.name === name && sameJson(action.kwargs, args))
-    return index >= 0 && unused.splice(index, 1).length > 0
-  }
+  return (name, args) =>
+    removeFirst(unused, (action) => action.name === name && sameJson(action.kwargs, args))
 }
 
 async function runTask(
