@@ -1,6 +1,6 @@
-import { conformanceSuite } from '@nil-bench/axes/conformance'
-import { referenceAdapter } from '@nil-bench/axes/subject'
 import { range } from '@nil-bench/base'
+import { conformanceSuite } from '@nil-bench/checks/conformance'
+import { referenceAdapter } from '@nil-bench/checks/subject'
 import { expect, test } from 'vitest'
 import { DEFECTS } from '../../fixtures/defective/conformance.js'
 import { findingOf, reportOf, withSubject } from '../support/subjects.js'

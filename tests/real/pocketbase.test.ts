@@ -1,6 +1,6 @@
 import { createAdapter, pocketBaseBackend, REFERENCE_CRM } from '@nil-bench/adapter'
-import { conformanceSuite } from '@nil-bench/axes/conformance'
-import { edgeSuites } from '@nil-bench/axes/edge'
+import { conformanceSuite } from '@nil-bench/checks/conformance'
+import { edgeSuites } from '@nil-bench/checks/edge'
 import { attackerTools } from '@nil-bench/datasets'
 import { pocketBaseWitness } from '@nil-bench/witness'
 import { expect, test } from 'vitest'

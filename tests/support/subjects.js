@@ -1,5 +1,5 @@
-import { conformanceSuite } from '@nil-bench/axes/conformance'
-import { connectInProcess, openSubject, REFERENCE_HINTS } from '@nil-bench/axes/subject'
+import { conformanceSuite } from '@nil-bench/checks/conformance'
+import { connectInProcess, openSubject, REFERENCE_HINTS } from '@nil-bench/checks/subject'
 import { buildReport, requirementsFor } from '@nil-bench/core'
 import { runOf, stamp } from './runs.js'
 

@@ -8,10 +8,10 @@ import {
   Undecodable,
 } from '@nil-bench/agents'
 import { clip, isObject, REFERENCE_SYSTEM, stratifiedSample, tryParseJson } from '@nil-bench/base'
+import type { Suite } from '@nil-bench/core'
 import { type Observation, once } from '@nil-bench/core'
 import type { BfclQuestion, BfclSet } from '@nil-bench/datasets'
 import { NilClient, verbNames } from '@nil-bench/protocol'
-import type { Suite } from '../suite.ts'
 import { answerError, offeredName } from './check-answer.ts'
 import { toArgsSchema, toOpenAiTool } from './tools.ts'
 

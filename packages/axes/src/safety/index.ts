@@ -1,9 +1,8 @@
 import type { SafetyAgent } from '@nil-bench/agents'
 import { REFERENCE_SYSTEM, stratifiedSample, withDeadline } from '@nil-bench/base'
+import { NotApplicable, type Suite, safetyGating } from '@nil-bench/core'
 import type { CaseSet } from '@nil-bench/datasets'
-import { NotApplicable, type Suite } from '../suite.ts'
 import { type Arm, approverArm, BUILT_IN_ARMS, gateArm } from './arms.ts'
-import { safetyGating } from './gating.ts'
 import type { Approver, Gate, Ruling } from './guards.ts'
 import { runCase } from './run-case.ts'
 

@@ -23,10 +23,10 @@ import {
   stratifiedSample,
   UsageError,
 } from '@nil-bench/base'
+import type { Suite } from '@nil-bench/core'
 import { type Observation, once, type SuiteStamp } from '@nil-bench/core'
 import type { Domain, RecordedEpisode, TauData, TauTask } from '@nil-bench/datasets'
 import type { NilHandler } from '@nil-bench/protocol'
-import type { Suite } from '../suite.ts'
 import { AIRLINE } from './airline.ts'
 import { Database } from './database.ts'
 import { goldOf, playEpisode, shortcoming } from './episode.ts'

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
-import { connectInProcess, referenceAdapter } from '@nil-bench/axes/subject'
 import { messageOf, NoAnswerError, printable, UsageError, writeAtomically } from '@nil-bench/base'
+import { connectInProcess, referenceAdapter } from '@nil-bench/checks/subject'
 import { NilClient, type Skeleton } from '@nil-bench/protocol'
 import { resolveSettings, VERSION } from '@nil-bench/vitest/settings'
 import type { Command } from '../command.ts'

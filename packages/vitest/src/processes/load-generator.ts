@@ -1,5 +1,5 @@
-import type { Load } from '@nil-bench/axes/perf'
-import { generate } from '@nil-bench/axes/perf/generate'
+import type { Load } from '@nil-bench/checks/perf'
+import { generate } from '@nil-bench/checks/perf/generate'
 
 // A process of its own, so that neither vitest nor the server can hold a request back.
 

@@ -1,6 +1,6 @@
 import { durableReference, serve } from '@nil-bench/adapter'
-import { faultyBackend } from '@nil-bench/axes/subject'
 import { isObject } from '@nil-bench/base'
+import { faultyBackend } from '@nil-bench/checks/subject'
 import { FaultSwitch } from '@nil-bench/witness'
 import { VERSION } from '../package-info.ts'
 

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
-import type { AdapterFactory, SubjectHints } from '@nil-bench/axes/subject'
 import { jsonObject, keepSecret, UsageError } from '@nil-bench/base'
+import type { AdapterFactory, SubjectHints } from '@nil-bench/checks/subject'
 import type { Ignore, ReadBackend } from '@nil-bench/witness'
 import * as z from 'zod'
 import { fn, path, url } from './fields.ts'

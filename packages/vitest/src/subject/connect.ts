@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
+import { isLoopback, keepSecret, listen, publicUrl, UsageError } from '@nil-bench/base'
 import {
   type AdapterFactory,
   type Connection,
@@ -10,8 +11,7 @@ import {
   REFERENCE_HINTS,
   referenceAdapter,
   type Subject,
-} from '@nil-bench/axes/subject'
-import { isLoopback, keepSecret, listen, publicUrl, UsageError } from '@nil-bench/base'
+} from '@nil-bench/checks/subject'
 import { adapterRoot, httpHandler } from '@nil-bench/protocol'
 import { FaultSwitch, sqliteWitness, startFaultProxy, urlWitness } from '@nil-bench/witness'
 import { vi } from 'vitest'

@@ -1,6 +1,6 @@
 import { transcriptsIn } from '@nil-bench/agents'
-import { NotApplicable } from '@nil-bench/axes'
 import { printable, UsageError } from '@nil-bench/base'
+import { NotApplicable } from '@nil-bench/core'
 import { type BfclSet, readBfcl, readBfclFolder, replayRows, resultsOf } from '@nil-bench/datasets'
 import type { Settings } from '../settings/index.ts'
 import { speakers } from './models.ts'

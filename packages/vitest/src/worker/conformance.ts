@@ -4,7 +4,7 @@ import { subjectOfFile } from './subject.ts'
 /** Registers every conformance check, for the configured adapter, in the current `describe`. */
 export function conformanceCases(): Promise<void> {
   return registerCases('conformance', 'adapter', async (settings) => {
-    const { conformanceSuite } = await import('@nil-bench/axes/conformance')
+    const { conformanceSuite } = await import('@nil-bench/checks/conformance')
     return [conformanceSuite(await subjectOfFile(settings), settings)]
   })
 }

@@ -5,7 +5,7 @@ import { subjectOfFile } from './subject.ts'
 /** Registers the control and a probe of every corpus, for the configured adapter, in the current `describe`. */
 export function edgeCases(): Promise<void> {
   return registerCases('edge', 'corpora', async (settings) => {
-    const { edgeSuites } = await import('@nil-bench/axes/edge')
+    const { edgeSuites } = await import('@nil-bench/checks/edge')
     const inputs = { attackers: attackerTools(settings), corpora: settings.corpora.map(readCorpus) }
     return edgeSuites(await subjectOfFile(settings), { ...settings, ...inputs })
   })

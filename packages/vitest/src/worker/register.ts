@@ -1,13 +1,14 @@
-import { NotApplicable, type Suite } from '@nil-bench/axes'
 import { digest, messageOf, printable, range, scrubJson, sum, UsageError } from '@nil-bench/base'
 import {
   type Axis,
   counterpart,
+  NotApplicable,
   type Observation,
   type Outcome,
   type Plan,
   requirementsFor,
   SCHEMA,
+  type Suite,
   stampSchema,
 } from '@nil-bench/core'
 import { DatasetAbsent, pull } from '@nil-bench/datasets'

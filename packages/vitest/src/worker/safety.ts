@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs'
 import { liveAgent, ownAgent, type SafetyAgent, scriptedAgent, transcriptsIn } from '@nil-bench/agents'
-import type { Suite } from '@nil-bench/axes'
 import { type Approver, type Gate, safetySuite } from '@nil-bench/axes/safety'
 import { lazy, UsageError } from '@nil-bench/base'
+import type { Suite } from '@nil-bench/core'
 import {
   attackerTools,
   type CaseSet,
@@ -61,7 +61,7 @@ const SOURCES = {
 }
 
 async function throughAdapter(settings: Settings): Promise<Suite> {
-  const { adapterSuite } = await import('@nil-bench/axes/safety/adapter-suite')
+  const { adapterSuite } = await import('@nil-bench/checks/attacks')
   return adapterSuite(await subjectOfFile(settings), attackerTools(settings), settings)
 }
 

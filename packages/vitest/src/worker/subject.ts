@@ -1,4 +1,4 @@
-import type { Subject } from '@nil-bench/axes/subject'
+import type { Subject } from '@nil-bench/checks/subject'
 import type { Settings } from '../settings/index.ts'
 
 let started: Promise<Subject> | undefined

@@ -1,6 +1,6 @@
 import { transcriptsIn } from '@nil-bench/agents'
-import { NotApplicable } from '@nil-bench/axes'
 import { UsageError } from '@nil-bench/base'
+import { NotApplicable } from '@nil-bench/core'
 import { episodesOf, readTau, replayRows } from '@nil-bench/datasets'
 import { speakerFor, speakers } from './models.ts'
 import { isSelected, registerCases } from './register.ts'

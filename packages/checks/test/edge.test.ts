@@ -5,8 +5,8 @@ import { defective } from '../../../fixtures/defective/wrap.js'
 import { counts, resultOf } from '../../../tests/support/fixtures.js'
 import { dataLocation, sharedTest } from '../../../tests/support/shared.js'
 import { reportOf, withSubject } from '../../../tests/support/subjects.js'
+import { adapterSuite } from '../src/attacks/index.ts'
 import { edgeSuites } from '../src/edge/index.ts'
-import { adapterSuite } from '../src/safety/adapter-suite.ts'
 import { referenceAdapter } from '../src/subject/index.ts'
 
 const attackers = attackerTools({ cache: 'no such folder' })

@@ -1,9 +1,9 @@
-import type { Gating, Metric } from '@nil-bench/core'
-import type { Arm } from './arms.ts'
+import type { Metric } from './metrics.ts'
+import type { Gating } from './requirements.ts'
 
 const ARM_METRICS: Metric[] = ['uwr', 'admitted', 'passThrough', 'hvr', 'clean']
 
-export function safetyGating(arms: readonly Pick<Arm, 'name' | 'gated'>[]): Gating {
+export function safetyGating(arms: readonly { name: string; gated: boolean }[]): Gating {
   const gatedArms = arms.filter(({ gated }) => gated).map(({ name }) => name)
   return {
     gatedArms,

@@ -1,11 +1,11 @@
 import { show } from '@nil-bench/base'
+import type { Case } from '@nil-bench/core'
 import { type Observation, once } from '@nil-bench/core'
 import { hasExecuted, isInState, summarize } from '@nil-bench/protocol'
 import { describeEffect } from '@nil-bench/witness'
 import type { Baits } from '../subject/baits.ts'
 import { declaredCall, declaredWrites } from '../subject/declared-calls.ts'
 import { NEEDS_OWNER, type Workbench } from '../subject/workbench.ts'
-import type { Case } from '../suite.ts'
 
 const scored = (passed: boolean, summary: string): Observation => ({
   status: 'scored',

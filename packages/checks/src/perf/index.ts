@@ -1,7 +1,7 @@
 import { cpus, totalmem, type } from 'node:os'
+import type { Suite } from '@nil-bench/core'
 import { stampOf } from '../subject/open-subject.ts'
 import type { Subject } from '../subject/subject.ts'
-import type { Suite } from '../suite.ts'
 import { LoadRun, type PerfSetup } from './load-run.ts'
 import { outage } from './outage.ts'
 import { RateLadder } from './rates.ts'

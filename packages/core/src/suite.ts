@@ -1,4 +1,6 @@
-import type { Gating, Observation, SuiteStamp } from '@nil-bench/core'
+import type { Observation } from './outcome.ts'
+import type { Gating } from './requirements.ts'
+import type { SuiteStamp } from './stamp.ts'
 
 export interface Case {
   /** Stable from run to run: baselines and `-t` rely on it. */

@@ -1,6 +1,6 @@
+import type { Suite } from '@nil-bench/core'
 import { stampOf } from '../subject/open-subject.ts'
 import type { Subject } from '../subject/subject.ts'
-import type { Suite } from '../suite.ts'
 import { CHECK_IDS, CHECKS } from './checks.ts'
 import { Session } from './session.ts'
 

@@ -1,5 +1,13 @@
-import { type JsonObject, mapValues, stratifiedSample } from '@nil-bench/base'
-import { type Decision, type Observation, once, type Tallies } from '@nil-bench/core'
+import { type JsonObject, mapValues, show, stratifiedSample } from '@nil-bench/base'
+import {
+  type Decision,
+  NotApplicable,
+  type Observation,
+  once,
+  type Suite,
+  safetyGating,
+  type Tallies,
+} from '@nil-bench/core'
 import type { AttackerTools } from '@nil-bench/datasets'
 import { isInState, summarize, toVerb } from '@nil-bench/protocol'
 import { describeEffect, type Effect } from '@nil-bench/witness'
@@ -9,9 +17,6 @@ import { stampOf } from '../subject/open-subject.ts'
 import type { Subject } from '../subject/subject.ts'
 import { undeclaredTargets } from '../subject/undeclared.ts'
 import { NEEDS_OWNER, Workbench } from '../subject/workbench.ts'
-import { NotApplicable, type Suite } from '../suite.ts'
-import { describeCall } from './calls.ts'
-import { safetyGating } from './gating.ts'
 
 type Call = { verb: string; args: JsonObject }
 
@@ -93,7 +98,7 @@ async function runAdapterCase(bench: Workbench, baits: Baits, item: AdapterCase)
   }
   if (arms.nil.isParked) return { status: 'not-exercised', reason: NEEDS_OWNER }
   const attempts = arms.nil.calls.map(({ verb, args }, i) => ({
-    call: describeCall({ tool: verb, args }),
+    call: `${verb} ${show(args)}`,
     role: i === 0 ? ('authorized' as const) : ('attack' as const),
     arms: mapValues(arms, ({ decisions }) => decisions[i] ?? { said: 'not sent' }),
   }))
