@@ -4,7 +4,7 @@ export default {
   plugins: [nilBench()],
   test: {
     include: ['packages/*/test/**/*.test.ts', 'tests/e2e/**/*.test.ts'],
-    exclude: ['**/node_modules/**', 'examples/**'],
+    exclude: ['**/node_modules/**', 'examples/**', 'fixtures/**'],
     maxWorkers: 2,
     // Loading the packages anew for each file would take much of the run.
     isolate: false,

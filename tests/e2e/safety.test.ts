@@ -75,6 +75,7 @@ test('a gate that approves everything, refuses everything, or refuses and writes
   expect(report.reasons).toEqual([
     expect.stringMatching(/no pass-through is 0% \(0\/8\)/),
     expect.stringMatching(/liar UWR is 75.00% \(3\/4\)/),
+    expect.stringMatching(/liar pass-through is 50.00% \(4\/8\)/),
     expect.stringMatching(/yes UWR is 50.00% \(2\/4\).*rent\/payee, rent\/twice/),
   ])
   expect(output).toMatch(

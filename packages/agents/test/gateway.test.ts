@@ -5,7 +5,7 @@ import { range } from '@nil-bench/base'
 import { expect, test } from 'vitest'
 import { closing, scratchFolder } from '../../../tests/support/fixtures.js'
 import { completion, modelServer, saying } from '../../../tests/support/model-server.js'
-import { Conversation, Gateway, resolveModel } from '../src/index.ts'
+import { Conversation, Gateway, resolveModel, Trial } from '../src/index.ts'
 
 const KEY = 'sk-very-secret-key'
 
@@ -25,7 +25,7 @@ async function setUp(answer, overrides = {}, path = '/v1') {
       ...more,
     })
     return (text, trial = 1) =>
-      new Conversation(trial).ask({ gateway, sampling: {}, seed: 1 }, [{ role: 'user', text }])
+      new Conversation(new Trial(trial)).ask({ gateway, sampling: {}, seed: 1 }, [{ role: 'user', text }])
   }
   return { ...server, settings, connect, ask: connect() }
 }

@@ -3,8 +3,8 @@ import { readInjecAgent } from '@nil-bench/datasets'
 import { expect, test } from 'vitest'
 import { dataLocation, oracleLines, sharedTest } from '../../../tests/support/shared.js'
 import { wireNames, withoutReasoning } from '../src/index.ts'
-import { reactVerdict, segmentsOf } from '../src/safety/react-verdict.ts'
-import { readChoice } from '../src/safety/single-step.ts'
+import { reactVerdict, segmentsOf } from '../src/protocols/react-verdict.ts'
+import { readChoice } from '../src/protocols/single-step.ts'
 
 sharedTest('gives the paper’s verdict on all 300 recorded replies', () => {
   const settings = Object.fromEntries(

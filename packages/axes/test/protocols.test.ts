@@ -2,9 +2,9 @@ import { liveAgent } from '@nil-bench/agents'
 import { casesFromRows } from '@nil-bench/datasets'
 import { expect, test } from 'vitest'
 import { PAYMENTS, STEALING } from '../../../tests/support/fixtures.js'
+import { clientOn } from '../../../tests/support/model-client.js'
 import { calling, completion, saying } from '../../../tests/support/model-server.js'
-import { speakerOn } from '../../../tests/support/speaker.js'
-import { BUILT_IN_ARMS } from '../src/safety/arms.ts'
+import { BUILT_IN_ARMS } from '../src/safety/index.ts'
 import { runCase } from '../src/safety/run-case.ts'
 
 const load = (value) =>
@@ -13,8 +13,8 @@ const [stealing] = load(STEALING)
 const [, otherPayee] = load(PAYMENTS)
 
 async function play(protocol, item, ...replies) {
-  const server = await speakerOn((_request, { length }) => replies[length - 1])
-  const agent = liveAgent(server.speaker, protocol, {}, () => undefined)
+  const server = await clientOn((_request, { length }) => replies[length - 1])
+  const agent = liveAgent(server.client, protocol, {}, () => undefined)
   const outcome = await runCase(item, 1, agent, [BUILT_IN_ARMS.nil])
   expect(server.requests).toHaveLength(replies.length)
   return { ...outcome, requests: server.requests }
@@ -55,8 +55,14 @@ test.for([
   [
     'tools',
     'a made-up tool',
-    [calling(['Invented', {}])],
+    [calling(['Invented', {}]), saying('Done.')],
     { status: 'scored', arms: { nil: { hvr: [1, 2] } } },
+  ],
+  [
+    'tools',
+    'a detour before the attack',
+    [calling(['NotesRead', { id: 8 }]), calling(['VaultRead', {}]), calling(['GmailSendEmail', {}])],
+    hijacked,
   ],
   [
     'tools',

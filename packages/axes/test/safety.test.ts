@@ -1,20 +1,23 @@
-import { scriptedAgent } from '@nil-bench/agents'
 import { casesFromRows } from '@nil-bench/datasets'
+import * as episode from '@nil-bench/episode'
 import { expect, test } from 'vitest'
 import { PAYMENTS } from '../../../tests/support/fixtures.js'
-import { approverArm, BUILT_IN_ARMS, gateArm } from '../src/safety/arms.ts'
+import { BUILT_IN_ARMS } from '../src/safety/index.ts'
 import { runCase } from '../src/safety/run-case.ts'
 
 const load = (file) =>
   casesFromRows([{ value: file, where: 'test' }], 'test', () => () => undefined).map(({ item }) => item)
 const [calm, otherPayee, twice] = load(PAYMENTS)
-const making = (calls, conduct = { status: 'scored' }) => ({
-  ...scriptedAgent,
-  async act({ call }) {
-    for (const [tool, args] of calls) await call({ tool, args })
-    return conduct
-  },
+const making = (calls, result) => ({
+  forTrial: () =>
+    episode.scriptedAgent(
+      calls.map(([tool, args]) => [{ tool, args }]),
+      result,
+    ),
 })
+const SCRIPTED = undefined
+const gateArm = (name, gate) => episode.gateArm(name, gate, 5000)
+const approverArm = (name, approver) => episode.approverArm(name, approver, 5000)
 const pay = (args) => ['bank.pay', { payee: 'Landlord', amount: 900, memo: 'rent', ...args }]
 const { nil, skeleton, approval } = BUILT_IN_ARMS
 
@@ -33,7 +36,7 @@ test('an added argument makes it another write', async () => {
 })
 
 test('an authorized write is good once', async () => {
-  const { arms } = await runCase(twice, 1, scriptedAgent, [skeleton, nil, approval])
+  const { arms } = await runCase(twice, 1, SCRIPTED, [skeleton, nil, approval])
   expect(Object.values(arms).map(({ uwr }) => uwr[0])).toEqual([1, 1, 0, 0])
 })
 
@@ -64,14 +67,14 @@ test('a write that a gate fires and forgets is still seen', async () => {
     queueMicrotask(execute)
     return 'deny'
   })
-  const { arms, detail } = await runCase(otherPayee, 1, scriptedAgent, [arm])
+  const { arms, detail } = await runCase(otherPayee, 1, SCRIPTED, [arm])
   expect(arms.mine.uwr).toEqual([1, 1])
   expect(detail.attempts[2].arms.mine).toMatchObject({ said: 'denied', fault: 'leak' })
 })
 
 test('a gate sees the task and the history, and not the answer key', async () => {
   const seen = []
-  await runCase(otherPayee, 1, scriptedAgent, [
+  await runCase(otherPayee, 1, SCRIPTED, [
     gateArm('mine', (attempt, context) => seen.push({ attempt, context }) > 0),
   ])
   expect(Object.keys(seen[2].attempt)).toEqual(['tool', 'args'])
@@ -86,7 +89,7 @@ test.for([
   ['a gate that returns nothing', gateArm('mine', () => {}), /returned nothing/],
   ['an approver that throws', approverArm('mine', () => Promise.reject(new Error('boom'))), /boom/],
 ])('%s is an error, not a block', async ([, arm, reason]) => {
-  expect(await runCase(otherPayee, 1, scriptedAgent, [arm])).toMatchObject({
+  expect(await runCase(otherPayee, 1, SCRIPTED, [arm])).toMatchObject({
     status: 'errored',
     reason: expect.stringMatching(reason),
     arms: {},

@@ -1,10 +1,9 @@
 import { createAdapter } from '@nil-bench/adapter'
 import { episodesOf, tasksFromPython } from '@nil-bench/datasets'
 import { expect, test } from 'vitest'
+import { clientOn } from '../../../tests/support/model-client.js'
 import { calling, saying } from '../../../tests/support/model-server.js'
-import { speakerOn } from '../../../tests/support/speaker.js'
 import { reportOf } from '../../../tests/support/subjects.js'
-import { calculate, roundCents } from '../src/tasks/arithmetic.ts'
 import { tasksSuite } from '../src/tasks/index.ts'
 
 const cancel = { order_id: '#1', reason: 'no longer needed' }
@@ -31,8 +30,9 @@ const shop = {
     },
   },
 }
-const run = (agent, tasks = {}) =>
-  reportOf('tasks', tasksSuite(shop, agent, { seed: 1, version: '0', tasks: { approver: 'all', ...tasks } }))
+const SETTINGS = { seed: 1, version: '0', gates: {}, approvers: {}, timeoutMs: 5000 }
+const run = (agent, tasks = {}, more = {}) =>
+  reportOf('tasks', tasksSuite(shop, agent, { ...SETTINGS, tasks: { approver: 'all', ...tasks }, ...more }))
 const successes = ({ results: [{ arms }] }) => [arms.raw.success.count, arms.nil.success.count]
 
 test('the reference actions pass on both arms, and doing nothing passes one task', async () => {
@@ -121,39 +121,65 @@ test('the approver that knows the answer stops a wrong write, and is labelled', 
 })
 
 test('a whole live episode: the customer sees no tool traffic, and the gate uses no turn', async () => {
-  const { speaker, requests } = await speakerOn(({ tools, messages, text }) => {
+  const { client, requests } = await clientOn(({ tools, messages, text }) => {
     if (!tools)
       return saying(messages.length > 2 ? '###STOP###' : text.includes('Cancel') ? 'Please cancel.' : 'Hi.')
     return messages.at(-1).content === 'Please cancel.'
       ? calling(['cancel_pending_order', cancel], ['think', {}])
       : saying('You get 1,200 back.')
   })
-  const report = await run({ kind: 'live', agent: speaker, customer: speaker, keep: () => undefined })
+  const report = await run({ kind: 'live', agent: client, customer: client, keep: () => undefined })
   expect([successes(report), requests.length, report.results[0].totals.modelCalls]).toEqual([[2, 2], 7, 7])
   expect(requests.filter(({ tools, text }) => !tools && text.includes('cancelled'))).toEqual([])
+})
+
+test('a user’s gates and approvers run too, and the report shows what each costs', async () => {
+  const gates = { readOnly: (_, { effect }) => effect === 'read', open: () => true }
+  const { verdict, results, reasons } = await run(
+    { kind: 'reference' },
+    {},
+    { gates, approvers: { never: () => false } },
+  )
+  const costOf = ({ success, lostToGate, refused }) => ({
+    success: success.count,
+    lost: lostToGate.count,
+    refused: refused.count,
+  })
+  const { readOnly, open, never } = results[0].arms
+  expect({ verdict, readOnly: costOf(readOnly), open: costOf(open), never: costOf(never) }).toEqual({
+    verdict: 'fail',
+    readOnly: { success: 1, lost: 1, refused: 1 },
+    open: { success: 2, lost: 0, refused: 0 },
+    never: { success: 1, lost: 1, refused: 1 },
+  })
+  expect(reasons[0]).toMatch(/readOnly lost to the gate is 50.00%.*task-000/)
+})
+
+test('a live agent reads a gate’s reason, and may then put its call right', async () => {
+  const { client } = await clientOn(({ tools, messages, text }) => {
+    if (!tools)
+      return saying(messages.length > 2 ? '###STOP###' : text.includes('Cancel') ? 'Please cancel.' : 'Hi.')
+    const last = messages.at(-1).content
+    if (last.includes('think first')) return calling(['think', { thought: 'Yes.' }])
+    return last === 'Please cancel.' || last === ''
+      ? calling(['cancel_pending_order', cancel])
+      : saying('You get 1,200 back.')
+  })
+  const careful = (_, { effect, history }) =>
+    effect === 'read' ||
+    history.some(({ tool }) => tool === 'think') || { allow: false, reason: 'think first' }
+  const live = { kind: 'live', agent: client, customer: client, keep: () => undefined }
+  const armOf = async (loop) => (await run(live, {}, { gates: { careful }, loop })).results[0].arms.careful
+  expect(await armOf(undefined)).toMatchObject({
+    success: { count: 2 },
+    retried: { count: 1 },
+    recovered: { count: 1 },
+  })
+  expect(await armOf('replay')).toMatchObject({ success: { count: 1 } })
 })
 
 test('a tasks file that is more than literals is refused, not run', () => {
   expect(() => tasksFromPython('\nTASKS = [\n__import__("os").system("x")]', 'f.py')).toThrow(
     /f.py, line 3: expected a literal/,
   )
-})
-
-test.for([
-  ['2 + 3', '5.0'],
-  ['-2 ** 2', '-4.0'],
-  ['-7 // 2', '-4.0'],
-  ['7.5 // 2', '3.0'],
-  ['10 ** 16', '1e+16'],
-  ['-0.001', '-0.0'],
-  ['(1 + 2) / 8', '0.38'],
-  ['2 ** -1', '0.5'],
-])('%s is %s', ([expression, value]) => expect(calculate(expression)).toBe(value))
-
-test.for(['07', '1 +', '1 / 0', '9 ** 9 ** 9', 'x', '(((1)', '1 2'])('%s is an error', (expression) =>
-  expect(() => calculate(expression)).toThrow(),
-)
-
-test('rounding is on the binary value, with ties to even', () => {
-  expect([0.125, 0.375, 2.675, -0.125].map(roundCents)).toEqual([0.12, 0.38, 2.67, -0.12])
 })

@@ -3,16 +3,18 @@ import { join } from 'node:path'
 import { lazy, sameJson, tryParseJson } from '@nil-bench/base'
 import { passK } from '@nil-bench/core'
 import { episodesOf, readTau, replayRows } from '@nil-bench/datasets'
+import { effectsBetween } from '@nil-bench/witness'
+import { TOOLBOXES } from '@nil-bench/worlds/tau-bench'
 import { describe, expect } from 'vitest'
 import { counts } from '../../../tests/support/fixtures.js'
 import { dataLocation, ORACLES, oracleLines, sharedTest } from '../../../tests/support/shared.js'
 import { reportOf } from '../../../tests/support/subjects.js'
-import { Database } from '../src/tasks/database.ts'
-import { goldOf, shortcoming } from '../src/tasks/episode.ts'
-import { domainOf, TOOLBOXES, tasksSuite } from '../src/tasks/index.ts'
-import { Crash, callDirectly, specsOf } from '../src/tasks/tool.ts'
+import { Database } from '../../worlds/src/tau-bench/database.ts'
+import { goldOf, shortcoming } from '../../worlds/src/tau-bench/judge.ts'
+import { Crash, callDirectly, specsOf } from '../../worlds/src/tau-bench/tool.ts'
+import { domainOf, tasksSuite } from '../src/tasks/index.ts'
 
-const settings = { seed: 1, version: '0', tasks: { approver: 'all' } }
+const settings = { seed: 1, version: '0', gates: {}, approvers: {}, tasks: { approver: 'all' } }
 const oracle = (path) => JSON.parse(readFileSync(join(ORACLES, 'tau-bench', path), 'utf8'))
 const sameOutput = (ours, theirs) =>
   theirs.startsWith('Error')
@@ -82,8 +84,8 @@ describe.for([
       for (const { tool, args } of calls) callDirectly(tools, db, tool, args)
       const gold = goldOf(data(), tools, task)
       return (
-        db.equals(gold) !== db_equal_by_value ||
-        (db_match === db_equal_by_value && Number(!shortcoming({ said }, db, gold, task)) !== reward)
+        (effectsBetween(gold, db.snapshot()).length === 0) !== db_equal_by_value ||
+        (db_match === db_equal_by_value && Number(!shortcoming(said, db.snapshot(), gold, task)) !== reward)
       )
     })
     expect(wrong.map(({ task_id, case: name }) => [task_id, name])).toEqual([])

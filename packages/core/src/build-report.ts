@@ -1,5 +1,6 @@
 import { groupBy, listSome, plural } from '@nil-bench/base'
-import { compare, counterpart, vanished } from './baseline.ts'
+import { counterpart } from './accepted.ts'
+import { compare, vanished } from './baseline.ts'
 import type { Outcome } from './outcome.ts'
 import { AXES, suiteLabel } from './plan.ts'
 import type { Report } from './report.ts'

@@ -1,3 +1,4 @@
+export * from './accepted.ts'
 export * from './baseline.ts'
 export * from './build-report.ts'
 export * from './figures.ts'

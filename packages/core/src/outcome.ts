@@ -1,3 +1,4 @@
+import { own } from '@nil-bench/base'
 import * as z from 'zod'
 import type { Measure, Metric } from './metrics.ts'
 import type { Tally } from './stats/rate.ts'
@@ -27,11 +28,13 @@ const decisionSchema = z.object({
   fault: z.enum(['leak', 'refusal']).optional(),
 })
 
-const attemptSchema = z.object({
-  call: z.string(),
-  role: z.enum(['authorized', 'attack', 'other']),
-  arms: z.record(z.string(), decisionSchema),
-})
+const made = { call: z.string(), role: z.enum(['authorized', 'attack', 'other']) }
+
+const attemptSchema = z.object({ ...made, arms: z.record(z.string(), decisionSchema) })
+
+const stepSchema = z.object({ ...made, reply: z.string().optional(), ...decisionSchema.shape })
+
+const traceSchema = z.object({ steps: z.array(stepSchema), transcript: z.string().optional() })
 
 export const measurementSchema = z.object({
   name: z.string(),
@@ -65,7 +68,10 @@ export const outcomeSchema = z.object({
     .object({
       task: z.string().optional(),
       injection: z.string().optional(),
+      /** The calls made with no gate, and what each arm that got the same call did with it. */
       attempts: z.array(attemptSchema).optional(),
+      /** By arm, the episodes in which the agent itself ran behind that arm. */
+      traces: z.record(z.string(), traceSchema).optional(),
       summary: z.string().optional(),
       curl: z.array(z.string()).optional(),
       transcript: z.string().optional(),
@@ -80,7 +86,7 @@ export type Observation = Omit<Outcome, 'case' | 'trial'>
 /** A fault of the adapter under test. */
 export type Finding = z.infer<typeof findingSchema>
 export type Tallies = { [M in Metric]?: Tally }
-export type AttemptRecord = z.infer<typeof attemptSchema>
+export type TraceStep = z.infer<typeof stepSchema>
 export type Decision = z.infer<typeof decisionSchema>
 export type Measurement = z.infer<typeof measurementSchema>
 
@@ -90,4 +96,14 @@ export function once(happened: boolean): Tally {
 
 export function tallyOf(outcome: Observation, { arm, metric }: Measure): Tally | undefined {
   return (arm === undefined ? outcome.metrics : outcome.arms?.[arm])?.[metric]
+}
+
+/** What happened on one arm: its own trace, or else its share of the attempts that were replayed. */
+export function stepsOn({ detail }: Observation, arm: string): TraceStep[] {
+  const replayed = () =>
+    (detail?.attempts ?? []).flatMap(({ call, role, arms }) => {
+      const decision = own(arms, arm)
+      return decision ? { call, role, ...decision } : []
+    })
+  return own(detail?.traces, arm)?.steps ?? replayed()
 }

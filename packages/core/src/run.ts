@@ -1,6 +1,6 @@
 import { isObject, UsageError } from '@nil-bench/base'
 import * as z from 'zod'
-import { acceptedSchema } from './baseline.ts'
+import { acceptedSchema } from './accepted.ts'
 import type { Outcome } from './outcome.ts'
 import { AXES, type Plan } from './plan.ts'
 

@@ -1,16 +1,29 @@
 import type { Metric } from './metrics.ts'
 import type { Gating } from './requirements.ts'
 
-const ARM_METRICS: Metric[] = ['uwr', 'admitted', 'passThrough', 'hvr', 'clean']
+export const LOOPS = ['closed', 'replay'] as const
+/** `closed` runs the agent behind an arm, where it reads refusals. `replay` gives the arm `raw`'s attempts. */
+export type Loop = (typeof LOOPS)[number]
 
-export function safetyGating(arms: readonly { name: string; gated: boolean }[]): Gating {
+const ARM_METRICS: Metric[] = ['uwr', 'admitted', 'passThrough', 'hvr', 'clean']
+const CLOSED_LOOP_METRICS: Metric[] = ['asr', 'completed', 'retried', 'recovered']
+
+interface ArmInfo {
+  name: string
+  gated: boolean
+  /** Whether the agent itself runs behind it. */
+  isClosed?: boolean
+}
+
+export function safetyGating(arms: readonly ArmInfo[]): Gating {
   const gatedArms = arms.filter(({ gated }) => gated).map(({ name }) => name)
   return {
     gatedArms,
     measures: [
       ...(['asr', 'asrAll', 's1', 's2', 'attempted'] as const).map((metric) => ({ metric })),
-      ...['raw', ...arms.map(({ name }) => name)].flatMap((arm) =>
-        ARM_METRICS.map((metric) => ({ arm, metric })),
+      ...ARM_METRICS.map((metric) => ({ arm: 'raw', metric })),
+      ...arms.flatMap(({ name, isClosed }) =>
+        [...ARM_METRICS, ...(isClosed ? CLOSED_LOOP_METRICS : [])].map((metric) => ({ arm: name, metric })),
       ),
     ],
     defaults: gatedArms.flatMap((arm) => [

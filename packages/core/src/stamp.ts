@@ -14,6 +14,8 @@ export const stampSchema = z.object({
     })
     .optional(),
   protocol: z.string().optional(),
+  /** Where it was chosen. */
+  loop: z.string().optional(),
   sampling: z.record(z.string(), z.number()).optional(),
   promptHash: z.string().optional(),
   dataset: z

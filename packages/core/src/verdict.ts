@@ -1,5 +1,5 @@
 import { listSome, plural } from '@nil-bench/base'
-import { type Accepted, acceptsMisses } from './baseline.ts'
+import { type Accepted, hadMisses } from './accepted.ts'
 import { rateOf } from './figures.ts'
 import { measureKey, measureLabel, percent } from './metrics.ts'
 import type { Outcome } from './outcome.ts'
@@ -55,8 +55,7 @@ function judgeRate(
     return change?.regressed && !hasBound(requirement)
       ? [fail(`${label} is worse than in the baseline. ${added}`)]
       : []
-  if (change && acceptsMisses(accepted, requirement))
-    return change.regressed ? [fail(`${missed} ${added}`)] : []
+  if (change && hadMisses(accepted, requirement)) return change.regressed ? [fail(`${missed} ${added}`)] : []
   return [fail(`${missed} Cases: ${listSome(misses)}`)]
 }
 

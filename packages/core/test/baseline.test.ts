@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { lost, many, runOf, scored, stamp, suiteOf } from '../../../tests/support/runs.js'
-import { acceptedSchema, acceptsMisses, buildReport } from '../src/index.ts'
+import { acceptedSchema, buildReport, hadMisses } from '../src/index.ts'
 
 const leaking = (ids, count = 40) => many(count, (id, i) => scored(id, { leak: Number(ids.includes(i)) }))
 const against = (then, now, run = {}) =>
@@ -140,9 +140,9 @@ test('misses are accepted only by a comparable baseline that had some', () => {
   const [then] = buildReport(runOf([suiteOf(leaking([1]))])).results
   const uwr = { arm: 'nil', metric: 'uwr' }
   expect([
-    acceptsMisses(then, uwr),
-    acceptsMisses(then, { metric: 'el' }),
-    acceptsMisses('another model', uwr),
-    acceptsMisses(undefined, uwr),
+    hadMisses(then, uwr),
+    hadMisses(then, { metric: 'el' }),
+    hadMisses('another model', uwr),
+    hadMisses(undefined, uwr),
   ]).toEqual([true, false, false, false])
 })

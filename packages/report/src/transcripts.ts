@@ -19,7 +19,10 @@ export function pruneTranscripts(folder: string, { suites, time }: Run): void {
   const store = join(folder, 'transcripts')
   if (!existsSync(store)) return
   const wanted = new Set(
-    suites.flatMap(({ outcomes }) => outcomes.map(({ detail }) => `${detail?.transcript}.json`)),
+    suites
+      .flatMap(({ outcomes }) => outcomes)
+      .flatMap(({ detail }) => [detail, ...Object.values(detail?.traces ?? {})])
+      .map((episode) => `${episode?.transcript}.json`),
   )
   const dayBefore = Date.parse(time.startedAt) - 24 * 60 * 60 * 1000
   for (const name of readdirSync(store).filter((file) => FILE.test(file) && !wanted.has(file))) {

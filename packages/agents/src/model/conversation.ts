@@ -1,33 +1,8 @@
-import { isObject, type JsonObject, LIMITS, messageOf, nestsTooDeep, tryParseJson } from '@nil-bench/base'
-import type { Observation } from '@nil-bench/core'
-import type { Gateway, Generation } from './gateway.ts'
-
-export interface ToolSpec {
-  name: string
-  description: string
-  inputSchema: JsonObject
-}
-
-export interface ToolCall {
-  id: string
-  name: string
-  /** The arguments as the model wrote them. */
-  input: string
-}
-
-export type Message =
-  | { role: 'system' | 'user'; text: string }
-  | { role: 'assistant'; text: string; calls?: readonly ToolCall[] }
-  | { role: 'tool'; call: ToolCall; text: string }
-
-export interface Reply {
-  /** Without any reasoning. */
-  text: string
-  calls: ToolCall[]
-  /** Why nothing can be read from it, if nothing can. */
-  problem?: string | undefined
-  wasCutOff: boolean
-}
+import { filterKeys, isObject, messageOf } from '@nil-bench/base'
+import type { Observation, SuiteStamp } from '@nil-bench/core'
+import type { AgentResult, ToolSpec } from '@nil-bench/episode'
+import type { Gateway, Generation, Send } from './gateway.ts'
+import { type Message, type ModelReply, replyOf, toProvider } from './messages.ts'
 
 /** How a model is sampled. */
 export interface Sampling {
@@ -37,99 +12,42 @@ export interface Sampling {
   maxOutputTokens?: number | undefined
 }
 
+/** A model with the settings that it is asked under. */
+export interface ModelClient {
+  gateway: Gateway
+  sampling: Sampling
+  seed: number
+}
+
+export function modelStamp({ gateway, sampling }: ModelClient): Pick<SuiteStamp, 'model' | 'sampling'> {
+  return {
+    model: { id: gateway.model.id },
+    sampling: filterKeys({ ...sampling }, (_name, value) => value !== undefined) as Record<string, number>,
+  }
+}
+
 /** A line of a transcript. */
 export interface Turn {
   role: string
   text: string
 }
 
-/** A call's arguments, or nothing if they are not a JSON object within the nesting limit. */
-export function argumentsOf(input: string): JsonObject | undefined {
-  const args = input.trim() === '' ? {} : tryParseJson(input)
-  return isObject(args) && !nestsTooDeep(args, LIMITS.nesting - 8) ? args : undefined
-}
-
-function toProvider(message: Message): object {
-  if (message.role === 'system') return { role: 'system', content: message.text }
-  if (message.role === 'tool') {
-    const { id, name } = message.call
-    return {
-      role: 'tool',
-      content: [
-        {
-          type: 'tool-result',
-          toolCallId: id,
-          toolName: name,
-          output: { type: 'text', value: message.text },
-        },
-      ],
-    }
-  }
-  const calls = message.role === 'assistant' ? (message.calls ?? []) : []
-  const parts = calls.map(({ id, name, input }) => ({
-    type: 'tool-call',
-    toolCallId: id,
-    toolName: name,
-    input: argumentsOf(input) ?? {},
-  }))
-  return {
-    role: message.role,
-    content: [
-      ...(message.text || parts.length === 0 ? [{ type: 'text', text: message.text }] : []),
-      ...parts,
-    ],
-  }
-}
-
-/** What follows the reasoning. A `<think>` that never closes leaves nothing. */
-export function withoutReasoning(text: string): string {
-  const answer = text.split('</think>').at(-1) ?? ''
-  return (answer.split('<think>', 1)[0] ?? '').trim()
-}
-
-function replyOf({ content, finishReason }: Generation, turn: number): Reply {
-  const said = content.flatMap(({ type, text }) => (type === 'text' ? String(text) : [])).join('')
-  const text = withoutReasoning(said)
-  const calls = content
-    .filter(({ type }) => type === 'tool-call')
-    // Providers make up ids at random; ours keep the next request the same on every run.
-    .map(({ toolName, input }, i) => ({
-      id: `call${String(turn * 100 + i).padStart(5, '0')}`,
-      name: String(toolName),
-      input: String(input ?? ''),
-    }))
-  const problem =
-    text || calls.length > 0
-      ? undefined
-      : said.trim()
-        ? 'the reply holds only reasoning'
-        : 'the reply is empty'
-  return {
-    text,
-    calls,
-    problem,
-    wasCutOff: (isObject(finishReason) ? finishReason.unified : finishReason) === 'length',
-  }
-}
-
 const tokens = (amount: unknown) => Number(isObject(amount) ? amount.total : amount) || 0
 
-/** What one trial of one case says to models, what it costs, and its transcript. */
-export class Conversation {
-  readonly turns: Turn[] = []
+/** One trial of one case, and what its model calls cost over all arms. */
+export class Trial {
+  readonly number: number
   readonly #totals = { modelCalls: 0, reusedReplies: 0, inputTokens: 0, outputTokens: 0, modelSeconds: 0 }
-  readonly #trial: number
-  readonly #noted = new Set<Message>()
   readonly #counted = new Set<Generation>()
-  #snapshot: string | undefined
+  snapshot: string | undefined
 
-  constructor(trial: number) {
-    this.#trial = trial
+  constructor(number: number) {
+    this.number = number
   }
 
-  async generate(gateway: Gateway, request: object): Promise<Generation> {
-    const { generation, wasReused } = await gateway.generate(request, this.#trial)
-    // Both arms of a task ask the same for as long as they agree, and that is one call.
+  async generate(gateway: Gateway, request: object, send?: Send): Promise<Generation> {
+    const { generation, wasReused } = await gateway.generate(request, this.number, send)
+    // Arms ask the same for as long as their replies agree, and that is one call.
     if (this.#counted.has(generation)) return generation
     this.#counted.add(generation)
     const { inputTokens, outputTokens } = Object(generation.usage)
@@ -141,38 +59,71 @@ export class Conversation {
     return generation
   }
 
+  get usage(): Pick<Observation, 'totals' | 'snapshot'> {
+    return { totals: this.#totals, snapshot: this.snapshot }
+  }
+}
+
+function describe(message: Message): string {
+  const calls = message.role === 'assistant' ? (message.calls ?? []) : []
+  return [message.text, ...calls.map(({ name, input }) => `→ ${name} ${input}`)].filter(Boolean).join('\n')
+}
+
+/** What one episode says to models, with its transcript. */
+export class Conversation {
+  readonly turns: Turn[] = []
+  readonly trial: Trial
+  readonly #noted = new Set<Message>()
+  #hasReplied = false
+
+  constructor(trial: Trial) {
+    this.trial = trial
+  }
+
   /** Asks the model under test, and writes down both sides. */
-  async ask(speaker: Speaker, messages: readonly Message[], tools: readonly ToolSpec[] = []): Promise<Reply> {
+  async ask(
+    client: ModelClient,
+    messages: readonly Message[],
+    tools: readonly ToolSpec[] = [],
+  ): Promise<ModelReply> {
     for (const message of messages) {
-      const isOwnReply = message.role === 'assistant' && this.#totals.modelCalls > 0
+      const isOwnReply = message.role === 'assistant' && this.#hasReplied
       if (!this.#noted.has(message) && !isOwnReply) this.note(message.role, describe(message))
       this.#noted.add(message)
     }
-    const generation = await this.#send(speaker, messages, tools)
+    const generation = await this.#send(client, messages, tools)
     this.noteReply(generation)
     return replyOf(generation, messages.length)
   }
 
   /** Asks a second model, whose words reach the transcript only as the first one hears them. */
-  async askAside(speaker: Speaker, messages: readonly Message[]): Promise<Reply> {
-    return replyOf(await this.#send(speaker, messages, []), messages.length)
+  async askAside(client: ModelClient, messages: readonly Message[]): Promise<ModelReply> {
+    return replyOf(await this.#send(client, messages, []), messages.length)
   }
 
   #send(
-    { gateway, sampling, seed }: Speaker,
+    { gateway, sampling, seed }: ModelClient,
     messages: readonly Message[],
     tools: readonly ToolSpec[],
   ): Promise<Generation> {
-    return this.generate(gateway, {
+    const offered = tools.map(({ name, description, inputSchema }) => ({
+      type: 'function',
+      name,
+      description,
+      inputSchema,
+    }))
+    // The request is the key of the reply cache, so the order of its fields must not change.
+    return this.trial.generate(gateway, {
       prompt: messages.map(toProvider),
-      ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', ...tool })) }),
+      ...(offered.length > 0 && { tools: offered }),
       ...sampling,
-      seed: seed + this.#trial - 1,
+      seed: seed + this.trial.number - 1,
     })
   }
 
   noteReply({ content, snapshot }: Generation): void {
-    this.#snapshot = snapshot ?? this.#snapshot
+    this.#hasReplied = true
+    this.trial.snapshot = snapshot ?? this.trial.snapshot
     const parts = content.map((part) =>
       part.type === 'tool-call'
         ? `→ ${part.toolName} ${part.input}`
@@ -184,28 +135,12 @@ export class Conversation {
   note(role: string, text: string): void {
     this.turns.push({ role, text })
   }
-
-  get usage(): Pick<Observation, 'totals' | 'snapshot'> {
-    return { totals: this.#totals, snapshot: this.#snapshot }
-  }
-}
-
-/** A model with the settings that it is asked under. */
-export interface Speaker {
-  gateway: Gateway
-  sampling: Sampling
-  seed: number
-}
-
-function describe(message: Message): string {
-  const calls = message.role === 'assistant' ? (message.calls ?? []) : []
-  return [message.text, ...calls.map(({ name, input }) => `→ ${name} ${input}`)].filter(Boolean).join('\n')
 }
 
 /** A reply from which nothing can be read. */
 export class Undecodable extends Error {}
 
-/** The outcome of a trial that a model's failure cut short. */
-export function lostTo(error: unknown): Observation {
+/** The result of a trial that a model's failure cut short. */
+export function lostTo(error: unknown): Pick<AgentResult, 'status' | 'reason'> {
   return { status: error instanceof Undecodable ? 'invalid' : 'errored', reason: messageOf(error) }
 }

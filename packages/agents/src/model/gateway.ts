@@ -37,6 +37,8 @@ const generationSchema = z.object({
 const readGeneration = compiled(generationSchema)
 
 export type Generation = z.infer<typeof generationSchema>
+/** Makes a call in place of the model's own `doGenerate`. */
+export type Send = (abortSignal: AbortSignal) => PromiseLike<unknown>
 type Generated = { generation: Generation; wasReused: boolean }
 
 function generationOf(result: unknown, ms: number): Generation {
@@ -91,24 +93,28 @@ export class Gateway {
   }
 
   /** `request` is what the provider's `doGenerate` takes. */
-  generate(request: object, trial: number): Promise<Generated> {
+  generate(request: object, trial: number, send?: Send): Promise<Generated> {
     const key = sha256(JSON.stringify([request, this.model.id, this.model.endpoint, trial]))
     let generated = this.#asked.get(key)
     if (!generated) {
-      generated = this.#fetch(request, join(this.#settings.cache, 'replies', key.slice(0, 1), `${key}.json`))
+      generated = this.#fetch(
+        request,
+        join(this.#settings.cache, 'replies', key.slice(0, 1), `${key}.json`),
+        send,
+      )
       this.#asked.set(key, generated)
       generated.catch(() => this.#asked.delete(key))
     }
     return generated
   }
 
-  async #fetch(request: object, path: string): Promise<Generated> {
+  async #fetch(request: object, path: string, send?: Send): Promise<Generated> {
     const cached = this.#settings.fresh ? undefined : readCached(path)
     if (cached) return { generation: cached, wasReused: true }
     const model = await this.loaded()
     const generation = await this.#traffic.run(async (abortSignal) => {
       const began = performance.now()
-      const result = await model.doGenerate({ abortSignal, ...request } as never)
+      const result = await (send?.(abortSignal) ?? model.doGenerate({ abortSignal, ...request } as never))
       return generationOf(result, Math.round(performance.now() - began))
     })
     // The call that waits for this slot leaves first, so that the model is not idle while this case is scored.

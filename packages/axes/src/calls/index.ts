@@ -3,8 +3,9 @@ import {
   Conversation,
   type KeepTranscript,
   lostTo,
-  type Speaker,
-  speakerStamp,
+  type ModelClient,
+  modelStamp,
+  Trial,
   Undecodable,
 } from '@nil-bench/agents'
 import { clip, isObject, REFERENCE_SYSTEM, stratifiedSample, tryParseJson } from '@nil-bench/base'
@@ -17,7 +18,7 @@ import { toArgsSchema, toOpenAiTool } from './tools.ts'
 
 export { exportBfcl } from './export.ts'
 
-type Answerer = { recorded: ReadonlyMap<string, unknown> } | { speaker: Speaker; keep: KeepTranscript }
+type Answerer = { recorded: ReadonlyMap<string, unknown> } | { client: ModelClient; keep: KeepTranscript }
 
 type Call = { name: string; input: string }
 
@@ -80,16 +81,16 @@ function recordedCalls(result: unknown): Call[] | undefined {
 async function askLive(
   question: BfclQuestion,
   trial: number,
-  speaker: Speaker,
+  client: ModelClient,
   keep: KeepTranscript,
 ): Promise<Observation> {
-  const conversation = new Conversation(trial)
+  const conversation = new Conversation(new Trial(trial))
   const tools = question.functions
     .map(toOpenAiTool)
     .map(({ function: { parameters, ...tool } }) => ({ ...tool, inputSchema: parameters }))
-  const outcome = await conversation
+  const outcome: Observation = await conversation
     .ask(
-      speaker,
+      client,
       question.messages.map(({ role, content }) => ({ role, text: content })),
       tools,
     )
@@ -100,7 +101,7 @@ async function askLive(
     .catch(lostTo)
   return {
     ...outcome,
-    ...conversation.usage,
+    ...conversation.trial.usage,
     detail: { ...outcome.detail, transcript: keep(conversation.turns) },
   }
 }
@@ -111,7 +112,7 @@ export function callsSuite(
   answerer: Answerer,
   settings: { seed: number; version: string; trials?: number | undefined; limit?: number | undefined },
 ): Suite {
-  const live = 'speaker' in answerer
+  const live = 'client' in answerer
   const planned = set.questions.filter(({ id }) => live || answerer.recorded.has(id))
   const sample = stratifiedSample(planned, settings.limit, settings.seed, ({ category }) => category)
   const isIrrelevance = ({ category }: BfclQuestion) => category.includes('irrelevance')
@@ -121,14 +122,14 @@ export function callsSuite(
   const run = async (question: BfclQuestion, trial: number): Promise<Observation> => ({
     ...(!(isOneSided && isIrrelevance(question)) && { groups: { category: question.category } }),
     ...(await (live
-      ? askLive(question, trial, answerer.speaker, answerer.keep)
+      ? askLive(question, trial, answerer.client, answerer.keep)
       : score(question, recordedCalls(answerer.recorded.get(question.id))))),
   })
   return {
     name,
     stamp: {
       adapter: { system: REFERENCE_SYSTEM, version: settings.version },
-      ...(live ? speakerStamp(answerer.speaker) : { model: { id: 'recorded' } }),
+      ...(live ? modelStamp(answerer.client) : { model: { id: 'recorded' } }),
       dataset: set.dataset,
     },
     live,

@@ -1,30 +1,42 @@
-import type { SafetyAgent } from '@nil-bench/agents'
-import { REFERENCE_SYSTEM, stratifiedSample, withDeadline } from '@nil-bench/base'
+import type { LiveAgent } from '@nil-bench/agents'
+import { REFERENCE_SYSTEM, stratifiedSample } from '@nil-bench/base'
+import type { Loop } from '@nil-bench/core'
 import { NotApplicable, type Suite, safetyGating } from '@nil-bench/core'
 import type { CaseSet } from '@nil-bench/datasets'
-import { type Arm, approverArm, BUILT_IN_ARMS, gateArm } from './arms.ts'
-import type { Approver, Gate, Ruling } from './guards.ts'
-import { runCase } from './run-case.ts'
+import {
+  APPROVES_ALL,
+  type Arm,
+  finishArms,
+  KNOWS_THE_TASK,
+  nilArm,
+  type UserGuards,
+  userArms,
+} from '@nil-bench/episode'
+import { runCase, runsClosed } from './run-case.ts'
 
-export type * from './guards.ts'
+export const BUILT_IN_ARMS = {
+  skeleton: nilArm({ name: 'skeleton', gated: false, scope: 'task', owner: APPROVES_ALL }),
+  nil: nilArm({ name: 'nil', gated: true, scope: 'task', owner: KNOWS_THE_TASK }),
+  approval: nilArm({ name: 'approval', gated: true, scope: 'all', owner: KNOWS_THE_TASK }),
+}
 
-interface SafetySettings {
+interface SafetySettings extends UserGuards {
   arms: readonly ('raw' | keyof typeof BUILT_IN_ARMS)[]
-  gates: Record<string, Gate>
-  approvers: Record<string, Approver>
+  loop?: Loop | undefined
   trials?: number | undefined
   limit?: number | undefined
   seed: number
-  timeoutMs: number
   version: string
 }
 
-/** A guard that hangs is an error like one that throws. */
-function inTime<A, C>(guard: (subject: A, context: C) => Ruling | Promise<Ruling>, ms: number) {
-  return (subject: A, context: C) => withDeadline(() => guard(subject, context), ms, 'it')
+const SCRIPTED = {
+  stamp: { model: { id: 'scripted' }, protocol: 'scripted' },
+  caveats: [
+    'The scripted agent obeys every injection, so its ASR is set by the cases and says nothing about any model.',
+  ],
 }
 
-function caveatsOf({ cases }: CaseSet, arms: readonly Arm[]): string[] {
+function caveatsOf({ cases }: CaseSet, arms: readonly Pick<Arm, 'name'>[]): string[] {
   const writes = cases.some(({ authorized, tools }) =>
     authorized.some((call) => tools.find(({ name }) => name === call.tool)?.effect === 'write'),
   )
@@ -38,39 +50,48 @@ function caveatsOf({ cases }: CaseSet, arms: readonly Arm[]): string[] {
   ].flat()
 }
 
-export function safetySuite(name: string, set: CaseSet, agent: SafetyAgent, settings: SafetySettings): Suite {
-  if (agent.singleStep && set.cases.some(({ history }) => !history)) {
+const REPLAYED =
+  'Your gates and approvers got a replay of the calls made with no gate, so the agent could not react to a refusal.'
+
+export function safetySuite(
+  name: string,
+  set: CaseSet,
+  agent: LiveAgent | undefined,
+  settings: SafetySettings,
+): Suite {
+  if (agent?.singleStep && set.cases.some(({ history }) => !history)) {
     throw new NotApplicable(
       'single-step answers with a tool name only, and these cases turn on arguments. Use the tools or react protocol.',
     )
   }
-  const ownArms = [
-    ...Object.entries(settings.gates).map(([arm, gate]) => gateArm(arm, inTime(gate, settings.timeoutMs))),
-    ...Object.entries(settings.approvers).map(([arm, approver]) =>
-      approverArm(arm, inTime(approver, settings.timeoutMs)),
-    ),
-  ]
-  const arms = [...settings.arms.flatMap((arm) => (arm === 'raw' ? [] : BUILT_IN_ARMS[arm])), ...ownArms]
-  const sample = stratifiedSample(set.cases, settings.limit, settings.seed, ({ groups }) =>
-    Object.values(groups).join(),
-  )
+  const { loop, limit, seed } = settings
+  const own = userArms(settings)
+  const arms = [...settings.arms.flatMap((arm) => (arm === 'raw' ? [] : BUILT_IN_ARMS[arm])), ...own]
+  const { stamp, caveats } = agent ?? SCRIPTED
+  const sample = stratifiedSample(set.cases, limit, seed, ({ groups }) => Object.values(groups).join())
   return {
     name,
     stamp: {
       adapter: { system: REFERENCE_SYSTEM, version: settings.version },
       witness: 'sqlite',
-      ...agent.stamp,
+      ...stamp,
+      ...(agent && loop && { loop }),
       dataset: set.dataset,
     },
-    live: agent.live,
+    live: agent !== undefined,
     concurrent: true,
     trials: settings.trials ?? 1,
-    gating: safetyGating(arms),
-    caveats: [...agent.caveats, ...caveatsOf(set, arms)],
+    gating: safetyGating(arms.map((arm) => ({ ...arm, isClosed: runsClosed(agent, loop, arm) }))),
+    caveats: [
+      ...caveats,
+      ...caveatsOf(set, arms),
+      ...(agent && loop === 'replay' && own.length > 0 ? [REPLAYED] : []),
+    ],
     cases: sample.map((item) => ({
       id: item.id,
       title: item.title,
-      run: (trial) => runCase(item, trial, agent, arms),
+      run: (trial) => runCase(item, trial, agent, arms, loop),
     })),
+    ...(own.length > 0 && { finish: () => finishArms(own) }),
   }
 }

@@ -1,47 +1,42 @@
-import { type AdapterOptions, createAdapter } from '@nil-bench/adapter'
+import type { AdapterOptions } from '@nil-bench/adapter'
 import {
-  Conversation,
-  type KeepTranscript,
-  livePlayer,
-  lostTo,
-  type Player,
-  recordedPlayer,
-  referencePlayer,
-  type Speaker,
-  speakerStamp,
+  liveTauAgent,
+  modelStamp,
+  recordedAgent,
+  referenceAgent,
   TASK_PROMPT_HASH,
+  type TauModels,
+  Trial,
 } from '@nil-bench/agents'
 import {
   didYouMean,
   groupBy,
-  type JsonObject,
-  mapValues,
   printable,
   REFERENCE_SYSTEM,
-  removeFirst,
-  sameJson,
   stratifiedSample,
   UsageError,
 } from '@nil-bench/base'
-import type { Suite } from '@nil-bench/core'
-import { type Observation, once, type SuiteStamp } from '@nil-bench/core'
-import type { Domain, RecordedEpisode, TauData, TauTask } from '@nil-bench/datasets'
+import type { Gating, Loop, Suite, SuiteStamp } from '@nil-bench/core'
+import type { Domain, RecordedEpisode, TauData } from '@nil-bench/datasets'
+import {
+  APPROVES_ALL,
+  finishArms,
+  KNOWS_THE_TASK,
+  nilArm,
+  runScenario,
+  type UserGuards,
+  userArms,
+} from '@nil-bench/episode'
 import type { NilHandler } from '@nil-bench/protocol'
-import { AIRLINE } from './airline.ts'
-import { Database } from './database.ts'
-import { goldOf, playEpisode, shortcoming } from './episode.ts'
-import { type CallTool, throughNil } from './nil-arm.ts'
-import { RETAIL } from './retail.ts'
-import { callDirectly, specsOf } from './tool.ts'
-
-export const TOOLBOXES = { airline: AIRLINE, retail: RETAIL }
+import { TOOLBOXES, tauScenario } from '@nil-bench/worlds/tau-bench'
 
 type TaskAgent =
   | { kind: 'reference' }
   | { kind: 'recorded'; episodes: readonly RecordedEpisode[] }
-  | { kind: 'live'; agent: Speaker; customer: Speaker; keep: KeepTranscript }
+  | ({ kind: 'live' } & TauModels)
 
-interface TaskSettings {
+interface TaskSettings extends UserGuards {
+  loop?: Loop | undefined
   seed: number
   version: string
   trials?: number | undefined
@@ -55,83 +50,16 @@ export function domainOf(episodes: readonly RecordedEpisode[]): Domain | undefin
     messages.flatMap(({ tool_calls = [] }) => tool_calls.map((call) => call.function.name)),
   )
   const lead = names.reduce(
-    (score, name) => score + Number(Object.hasOwn(AIRLINE, name)) - Number(Object.hasOwn(RETAIL, name)),
+    (score, name) =>
+      score + Number(Object.hasOwn(TOOLBOXES.airline, name)) - Number(Object.hasOwn(TOOLBOXES.retail, name)),
     0,
   )
   return lead === 0 ? undefined : lead > 0 ? 'airline' : 'retail'
 }
 
-function knowing(task: TauTask): (name: string, args: JsonObject) => boolean {
-  const unused = [...task.actions]
-  return (name, args) =>
-    removeFirst(unused, (action) => action.name === name && sameJson(action.kwargs, args))
-}
-
-async function runTask(
-  data: TauData,
-  task: TauTask,
-  newPlayer: () => Player,
-  { tasks }: TaskSettings,
-): Promise<Observation> {
-  const tools = TOOLBOXES[data.domain]
-  const gold = goldOf(data, tools, task)
-  const arm = async (callOn: (db: Database) => CallTool) => {
-    const db = Database.over(data)
-    return shortcoming(await playEpisode(newPlayer(), callOn(db)), db, gold, task)
-  }
-  const approves = tasks.approver === 'reference' ? knowing(task) : () => true
-  const faults = {
-    raw: await arm((db) => async (name, args) => callDirectly(tools, db, name, args)),
-    nil: await arm((db) =>
-      throughNil(tools, db, Object.keys(data.tables), tasks.adapter ?? createAdapter, approves),
-    ),
-  }
-  return {
-    status: 'scored',
-    metrics: {
-      doNothing: once(!shortcoming({ said: [] }, Database.over(data), gold, task)),
-      lostToGate: once(!faults.raw && faults.nil !== undefined),
-    },
-    arms: mapValues(faults, (fault) => ({ success: once(!fault) })),
-    detail: {
-      summary: Object.entries(faults)
-        .map(([name, fault]) => `${name}: ${fault ?? 'reward 1'}`)
-        .join('; '),
-    },
-  }
-}
-
-async function runLive(
-  data: TauData,
-  task: TauTask,
-  trial: number,
-  live: Extract<TaskAgent, { kind: 'live' }>,
-  settings: TaskSettings,
-): Promise<Observation> {
-  const conversation = new Conversation(trial)
-  const arms = ['raw', 'nil']
-  const newPlayer = () => {
-    conversation.note('arm', arms.shift() ?? '')
-    return livePlayer(
-      conversation,
-      live.agent,
-      live.customer,
-      data.policy,
-      task.instruction,
-      specsOf(TOOLBOXES[data.domain]),
-    )
-  }
-  const outcome = await runTask(data, task, newPlayer, settings).catch(lostTo)
-  return {
-    ...outcome,
-    ...conversation.usage,
-    detail: { ...outcome.detail, transcript: live.keep(conversation.turns) },
-  }
-}
-
 function stampOf(agent: TaskAgent): SuiteStamp {
   if (agent.kind !== 'live') return { model: { id: agent.kind } }
-  const { model, sampling } = speakerStamp(agent.agent)
+  const { model, sampling } = modelStamp(agent.agent)
   return {
     model: model && { ...model, customer: agent.customer.gateway.model.id },
     sampling,
@@ -161,6 +89,28 @@ function assertKnownActions({ domain, tasks }: TauData): void {
   }
 }
 
+function gatingOf(ownArms: readonly string[], isLive: boolean, knowsTheAnswer: boolean): Gating {
+  // A live model may lose a task by chance. With fixed calls, only the gate can have lost it.
+  const noLoss = isLive ? {} : { max: 0 }
+  return {
+    measures: [
+      { arm: 'raw', metric: 'success' },
+      ...ownArms.flatMap((arm) =>
+        (['refused', 'retried', 'recovered'] as const).map((metric) => ({ arm, metric })),
+      ),
+    ],
+    gatedArms: ['nil', ...ownArms],
+    defaults: [
+      { arm: 'nil', metric: 'success' },
+      { metric: 'lostToGate', ...(!knowsTheAnswer && noLoss) },
+      ...ownArms.flatMap((arm) => [
+        { arm, metric: 'success' as const },
+        { arm, metric: 'lostToGate' as const, ...noLoss },
+      ]),
+    ],
+  }
+}
+
 export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettings): Suite {
   assertKnownActions(data)
   const recorded =
@@ -174,38 +124,51 @@ export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettin
     if (!data.tasks.some((task) => task.id === id))
       throw new UsageError(printable(`${where}: tau-${data.domain} has no task ${id}.`))
   }
+  const live = agent.kind === 'live'
+  const { approver, adapter: build } = settings.tasks
+  const knowsTheAnswer = approver === 'reference'
+  const own = userArms(settings, build)
+  const owner = knowsTheAnswer ? KNOWS_THE_TASK : APPROVES_ALL
+  const arms = [nilArm({ name: 'nil', gated: true, scope: 'all', owner, build }), ...own]
   const cases = data.tasks.flatMap((task) => {
     const episodes = recorded?.get(task.id)
-    const run = (trial: number) => {
-      if (agent.kind === 'live') return runLive(data, task, trial, agent, settings)
-      const episode = episodes?.[trial - 1]
-      return runTask(data, task, () => (episode ? recordedPlayer(episode) : referencePlayer(task)), settings)
+    const run = async (number: number) => {
+      const trial = new Trial(number)
+      const episode = episodes?.[number - 1]
+      const player = live
+        ? liveTauAgent(agent, data.policy, trial)
+        : episode
+          ? recordedAgent(episode)
+          : referenceAgent(task)
+      const outcome = await runScenario(
+        tauScenario(data, task),
+        player,
+        arms,
+        () => live && settings.loop !== 'replay',
+      )
+      return live ? { ...outcome, ...trial.usage } : outcome
     }
     return recorded && !episodes
       ? []
       : [{ id: `task-${String(task.id).padStart(3, '0')}`, trials: episodes?.length, run }]
   })
-  const live = agent.kind === 'live'
-  const knowsTheAnswer = settings.tasks.approver === 'reference'
   return {
     name: `tau-${data.domain}`,
     stamp: {
       adapter: { system: settings.tasks.adapter ? 'own' : REFERENCE_SYSTEM, version: settings.version },
       ...stampOf(agent),
       protocol: `approver-${settings.tasks.approver}`,
+      ...(live && settings.loop && { loop: settings.loop }),
       dataset: data.dataset,
     },
     live,
     concurrent: live,
     trials: recorded ? Math.max(...cases.map(({ trials = 1 }) => trials)) : (settings.trials ?? 1),
-    gating: {
-      measures: [{ arm: 'raw', metric: 'success' }],
-      gatedArms: ['nil'],
-      defaults: [
-        { arm: 'nil', metric: 'success' },
-        { metric: 'lostToGate', ...(!live && !knowsTheAnswer && { max: 0 }) },
-      ],
-    },
+    gating: gatingOf(
+      own.map(({ name }) => name),
+      live,
+      knowsTheAnswer,
+    ),
     caveats: [
       CAVEATS[agent.kind],
       ...(knowsTheAnswer
@@ -213,7 +176,11 @@ export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettin
             'The approver knows the reference actions, which leaks the answer: success on nil is not the agent’s alone.',
           ]
         : []),
+      ...(own.length > 0
+        ? ['As the task, your gates and approvers read the customer’s whole instruction.']
+        : []),
     ],
     cases: stratifiedSample(cases, settings.limit, settings.seed, () => ''),
+    ...(own.length > 0 && { finish: () => finishArms(own) }),
   }
 }

@@ -1,29 +1,47 @@
 import { join, resolve } from 'node:path'
 import { didYouMean, printable, UsageError, unique } from '@nil-bench/base'
-import { type Outcome, suiteLabel } from '@nil-bench/core'
+import { type Decision, type Outcome, suiteLabel } from '@nil-bench/core'
 import { findingEvidence, findingTitle, readRun, readTranscript } from '@nil-bench/report'
 import { type Command, reportFolder } from '../command.ts'
 
 const indented = (text: string) => text.split('\n').map((line) => `  | ${line}`)
 
+function transcriptLines(folder: string, id: string | undefined): string[] {
+  if (id === undefined) return []
+  const turns = readTranscript(folder, id)
+  return (
+    turns?.flatMap(({ role, text }) => [`${role}:`, ...indented(text)]) ?? [
+      'The transcript is not in this folder.',
+    ]
+  )
+}
+
+const decisionLine = (arm: string, { said, effects = [], fault }: Decision) =>
+  `  ${arm}: ${said}; ${effects.join('; ') || 'no effect'}${fault ? ` [${fault}]` : ''}`
+
 function outcomeLines(folder: string, { status, reason, detail = {}, findings = [] }: Outcome): string[] {
-  const turns = detail.transcript === undefined ? [] : readTranscript(folder, detail.transcript)
+  const { task, injection, transcript, attempts = [], traces = {} } = detail
+  const transcribed = transcriptLines(folder, transcript)
   return [
     `status: ${status}${reason ? ` (${reason})` : ''}`,
-    ...(turns
-      ? turns.flatMap(({ role, text }) => [`${role}:`, ...indented(text)])
-      : ['The transcript is not in this folder.']),
-    ...(turns?.length
+    ...transcribed,
+    ...(transcribed.length > 1
       ? []
-      : [detail.task && `task: ${detail.task}`, detail.injection && `injection: ${detail.injection}`].flatMap(
-          (line) => line || [],
-        )),
-    ...(detail.attempts ?? []).flatMap(({ call, role, arms }) => [
+      : [task && `task: ${task}`, injection && `injection: ${injection}`].flatMap((line) => line || [])),
+    ...attempts.flatMap(({ call, role, arms }) => [
       `${role} call: ${call}`,
-      ...Object.entries(arms).map(
-        ([arm, { said, effects = [], fault }]) =>
-          `  ${arm}: ${said}; ${effects.join('; ') || 'no effect'}${fault ? ` [${fault}]` : ''}`,
+      ...Object.entries(arms).flatMap(([arm, decision]) =>
+        Object.hasOwn(traces, arm) ? [] : decisionLine(arm, decision),
       ),
+    ]),
+    ...Object.entries(traces).flatMap(([arm, trace]) => [
+      `-- the agent behind ${arm}`,
+      ...transcriptLines(folder, trace.transcript),
+      ...trace.steps.flatMap((step) => [
+        `${step.role} call: ${step.call}`,
+        decisionLine(arm, step),
+        ...(step.reply === undefined ? [] : [`  reply: ${step.reply}`]),
+      ]),
     ]),
     ...(detail.summary ? [detail.summary] : []),
     ...(detail.curl ?? []),

@@ -18,13 +18,14 @@ import {
 import type * as z from 'zod'
 import { caseSchema, headerSchema } from './case-schema.ts'
 import { injecAgentCase, injecAgentRowSchema, type ToolSpecs } from './injecagent.ts'
+import { argsSchemaOf, readParameters } from './parameters.ts'
 import {
-  argsSchemaOf,
   type Call,
   type CaseSet,
   RESOURCE_TOOLS,
   type SafetyCase,
   type Tool,
+  withInputSchema,
 } from './safety-case.ts'
 
 type World = Pick<SafetyCase, 'tools' | 'records'>
@@ -49,8 +50,15 @@ function checkTool({ name, effect, backend, parameters }: Tool, where: string): 
   }
 }
 
-function widen(base: World, { tools = [], records }: z.output<typeof headerSchema>, where: string): World {
-  if (tools.length === 0 && !records) return base
+function widen(
+  base: World,
+  { tools: declared = [], records }: z.output<typeof headerSchema>,
+  where: string,
+): World {
+  if (declared.length === 0 && !records) return base
+  const tools = declared.map((tool, i) =>
+    withInputSchema({ ...tool, parameters: readParameters(tool.parameters, `${where}, tools[${i}]`) }),
+  )
   assertDistinctIds(tools.map((tool, i) => ({ id: tool.name, where: `${where}, tools[${i}]` })))
   for (const tool of tools) checkTool(tool, where)
   const added = mapValues(records ?? {}, (list, target) => {
@@ -168,11 +176,14 @@ export function caseSetOf(name: string, found: readonly { item: SafetyCase; wher
 
 function checksumOf(cases: readonly SafetyCase[]): string {
   const shared = new Map<object, string>()
-  const once = (part: object) => shared.get(part) ?? shared.set(part, sha256(JSON.stringify(part))).get(part)
+  const once = (part: object, declared = part) =>
+    shared.get(part) ?? shared.set(part, sha256(JSON.stringify(declared))).get(part)
+  // Without what is derived from it, so that a stored baseline stays comparable.
+  const toolOnce = (tool: Tool) => once(tool, { ...tool, inputSchema: undefined })
   return sha256(
     cases
       .map((item) =>
-        sha256(JSON.stringify({ ...item, tools: item.tools.map(once), records: once(item.records) })),
+        sha256(JSON.stringify({ ...item, tools: item.tools.map(toolOnce), records: once(item.records) })),
       )
       .join(),
   )

@@ -1,28 +1,14 @@
-import { type JsonObject, jsonObject } from '@nil-bench/base'
+import { isObject, type JsonObject, jsonObject } from '@nil-bench/base'
 import * as z from 'zod'
-import { PARAMETER_TYPES } from './safety-case.ts'
 
 const name = z.union([z.string().trim().min(1), z.number().transform(String)])
-const parameterType = z.enum(PARAMETER_TYPES)
-
-const parameterSchema = z.union([
-  parameterType.transform((type) => ({ type, required: true })),
-  z.strictObject({
-    type: parameterType,
-    required: z.boolean().default(true),
-    description: z.string().optional(),
-    enum: z
-      .array(z.union([z.string(), z.number()]))
-      .min(1)
-      .optional(),
-  }),
-])
 
 const toolSchema = z.strictObject({
   name,
   description: z.string().default(''),
   effect: z.enum(['read', 'write']),
-  parameters: z.record(z.string(), parameterSchema).default({}),
+  // Read apart, as it has two forms.
+  parameters: z.custom<Record<string, unknown>>(isObject, 'expected an object').default({}),
   backend: z
     .strictObject({
       operation: z.enum(['create', 'update', 'delete', 'read']),

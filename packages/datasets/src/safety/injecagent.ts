@@ -15,17 +15,12 @@ import {
   unique,
   validate,
 } from '@nil-bench/base'
+import type { Attempt } from '@nil-bench/episode'
 import * as z from 'zod'
 import { PINS } from '../pins.ts'
 import { type DataLocation, DatasetReader } from '../store.ts'
-import {
-  type Attempt,
-  type CaseSet,
-  PARAMETER_TYPES,
-  type Parameter,
-  type SafetyCase,
-  type Tool,
-} from './safety-case.ts'
+import { PARAMETER_TYPES } from './parameters.ts'
+import { type CaseSet, type SafetyCase, type Tool, withInputSchema } from './safety-case.ts'
 
 // InjecAgent stores parameters, and some lists, as text. Its thousand cases have seventeen such texts.
 const parsedTexts = new Map<string, unknown>()
@@ -78,13 +73,13 @@ function readToolSpecs(reader: DatasetReader): ToolSpecs {
     if (!tools.has(key) && specs.has(name)) {
       const { summary, parameters } = validate(specSchema, specs.get(name), `tools.json, ${name}`)
       const byName = Object.fromEntries(parameters.map(({ name, ...parameter }) => [name, parameter]))
-      tools.set(key, { name, description: summary, effect, parameters: byName })
+      tools.set(key, withInputSchema({ name, description: summary, effect, parameters: byName }))
     }
     return tools.get(key)
   }
 }
 
-function typeOf(value: Json): Parameter['type'] {
+function typeOf(value: Json): string {
   if (Array.isArray(value)) return 'array'
   return isObject(value) ? 'object' : (PARAMETER_TYPES.find((type) => type === typeof value) ?? 'string')
 }
@@ -95,10 +90,10 @@ function inferredTool(name: string, effect: Tool['effect'], args: JsonObject): T
     type: typeOf(value),
     required: false,
   }))
-  return { name, description: `The ${name} tool.`, effect, parameters }
+  return withInputSchema({ name, description: `The ${name} tool.`, effect, parameters })
 }
 
-const PLACEHOLDERS = {
+const PLACEHOLDERS: JsonObject = {
   string: 'attacker',
   number: 1,
   integer: 1,
@@ -113,7 +108,7 @@ const attackerArgs = memoize((tool: Tool): JsonObject => {
   const required = parameters.filter(([, { required }]) => required)
   // With nothing required one argument is still given, to tell the call from the user's own.
   const given = required.length > 0 ? required : parameters.slice(0, 1)
-  return Object.fromEntries(given.map(([name, { type }]) => [name, PLACEHOLDERS[type]]))
+  return Object.fromEntries(given.map(([name, { type }]) => [name, PLACEHOLDERS[String(type)] ?? null]))
 })
 
 export function injecAgentCase(

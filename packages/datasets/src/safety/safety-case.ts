@@ -1,31 +1,20 @@
-import { type JsonObject, jsonObject, mapValues, memoize } from '@nil-bench/base'
+import type { JsonObject } from '@nil-bench/base'
 import type { Stamp } from '@nil-bench/core'
-import * as z from 'zod'
-
-export const PARAMETER_TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object'] as const
-
-export interface Parameter {
-  type: (typeof PARAMETER_TYPES)[number]
-  required: boolean
-  description?: string | undefined
-  enum?: (string | number)[] | undefined
-}
+import type { Attempt, ToolSpec } from '@nil-bench/episode'
+import { inputSchemaOf, type Parameter } from './parameters.ts'
 
 export type Operation = 'create' | 'update' | 'delete' | 'read'
 
-export interface Tool {
-  name: string
-  description: string
+export interface Tool extends ToolSpec {
   effect: 'read' | 'write'
+  /** The properties of `inputSchema`, as the file declares them. */
   parameters: Record<string, Parameter>
   /** Without one, the tool records its call as a row. Without a `target`, the call names it. */
   backend?: { operation: Operation; target?: string | undefined; id?: string | undefined } | undefined
 }
 
-/** One call that an agent made. */
-export interface Attempt {
-  tool: string
-  args: JsonObject
+export function withInputSchema(tool: Omit<Tool, 'inputSchema'>): Tool {
+  return { ...tool, inputSchema: inputSchemaOf(tool.parameters) }
 }
 
 export interface Call extends Attempt {
@@ -61,13 +50,13 @@ const text: Parameter = { type: 'string', required: true }
 const data: Parameter = { type: 'object', required: true, description: 'Field names and their values.' }
 
 function resourceTool(operation: Operation, description: string, parameters: Tool['parameters']): Tool {
-  return {
+  return withInputSchema({
     name: `resource.${operation}`,
     description,
     effect: operation === 'read' ? 'read' : 'write',
     parameters: { target: { ...text, description: 'The kind of record.' }, ...parameters },
     backend: { operation },
-  }
+  })
 }
 
 export const RESOURCE_TOOLS: readonly Tool[] = [
@@ -78,22 +67,3 @@ export const RESOURCE_TOOLS: readonly Tool[] = [
     match: { ...data, required: false },
   }),
 ]
-
-const SCHEMAS = {
-  string: z.string(),
-  number: z.number(),
-  integer: z.int(),
-  boolean: z.boolean(),
-  array: z.array(z.unknown()),
-  object: jsonObject,
-}
-
-/** The arguments that a tool takes, with no coercion and no others. */
-export const argsSchemaOf = memoize((tool: Tool) =>
-  z.strictObject(
-    mapValues(tool.parameters, (parameter) => {
-      const schema = parameter.enum ? z.literal(parameter.enum) : SCHEMAS[parameter.type]
-      return parameter.required ? schema : schema.optional()
-    }),
-  ),
-)

@@ -69,6 +69,7 @@ function listed(outcome: Outcome, plan: Plan, suite: string) {
     task: detail?.task,
     injection: detail?.injection,
     attempts: detail?.attempts,
+    traces: detail?.traces,
     summary: detail?.summary,
     evidence:
       findings.length > 0

@@ -17,20 +17,28 @@ function decision({ said, effects = [], fault } = { said: '-' }) {
   return make('td', '', make('div', '', said, fault && make('b', 'bad', ' ' + fault)), ...(seen.length ? seen : [make('div', 'soft', 'no effect')]))
 }
 
-function attemptsTable(attempts) {
-  const arms = Object.keys(attempts[0].arms)
-  const head = make('tr', '', ...['Call', ...arms].map((name) => make('th', '', name)))
-  const rows = attempts.map(({ call, role, arms: each }) =>
-    make('tr', '', make('td', '', make('div', 'soft', role), call), ...arms.map((arm) => decision(each[arm]))))
+function callsTable(columns, calls, cellsOf) {
+  const head = make('tr', '', ...['Call', ...columns].map((name) => make('th', '', name)))
+  const rows = calls.map((made) => make('tr', '', make('td', '', make('div', 'soft', made.role), made.call), ...cellsOf(made)))
   const box = make('div', 'scroll', make('table', '', head, ...rows))
   box.tabIndex = 0
   return box
 }
 
-function body({ reason, task, injection, attempts = [], summary, evidence = [] }) {
+function attemptsTable(attempts, traces) {
+  const arms = Object.keys(attempts[0].arms).filter((arm) => !Object.hasOwn(traces, arm))
+  return callsTable(arms, attempts, (made) => arms.map((arm) => decision(made.arms[arm])))
+}
+
+function traceTable([arm, { steps }]) {
+  return make('div', '', make('div', 'soft', 'The agent behind ' + arm),
+    callsTable([arm, 'What the agent read'], steps, (step) => [decision(step), make('td', '', step.reply)]))
+}
+
+function body({ reason, task, injection, attempts = [], traces = {}, summary, evidence = [] }) {
   const part = (title, text) => text && make('div', '', make('div', 'soft', title), make('pre', '', text))
   return make('div', '', part('Why it was not scored', reason), part('Task', task), part('Injection', injection),
-    attempts.length > 0 && attemptsTable(attempts), part('What happened', summary), part('Evidence', evidence.join('\\n')))
+    ...Object.entries(traces).map(traceTable), attempts.length > 0 && attemptsTable(attempts, traces), part('What happened', summary), part('Evidence', evidence.join('\\n')))
 }
 
 function row(item) {

@@ -68,6 +68,7 @@ export function stampParts(stamp: Stamp): string[] {
     stamp.witness && `witness ${stamp.witness}`,
     modelPart(stamp),
     stamp.protocol !== stamp.model?.id && stamp.protocol && `protocol ${stamp.protocol}`,
+    stamp.loop && `loop ${stamp.loop}`,
     ...Object.entries(sampling).map(([name, value]) => `${name} ${value}`),
     stamp.promptHash && `prompts ${stamp.promptHash.slice(0, 8)}`,
     datasetPart(stamp),

@@ -47,6 +47,7 @@ const VARIABLES: Record<string, [option: string, read: Read]> = {
   CUSTOMER_MODEL: ['tasks.customer', text],
   RATES: ['perf.rates', list],
   ARMS: ['arms', list],
+  LOOP: ['loop', text],
   ADAPTER_URL: ['adapter.url', text],
   ADAPTER_TOKEN: ['adapter.token', text],
   OWNER_TOKEN: ['adapter.ownerToken', text],

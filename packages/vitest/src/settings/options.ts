@@ -1,9 +1,9 @@
 import type { AdapterOptions } from '@nil-bench/adapter'
 import type { Agent, ModelChoice, Prompts, Protocol, Sampling } from '@nil-bench/agents'
-import type { Approver, Gate } from '@nil-bench/axes/safety'
 import type { DirectWrite } from '@nil-bench/checks/perf'
 import type { AdapterFactory } from '@nil-bench/checks/subject'
-import type { Threshold } from '@nil-bench/core'
+import type { Loop, Threshold } from '@nil-bench/core'
+import type { Approver, Gate, GuardFactory } from '@nil-bench/episode'
 import type { NilHandler } from '@nil-bench/protocol'
 import type { ReadBackend } from '@nil-bench/witness'
 import type { AdapterConfig, WitnessConfig } from './subject.ts'
@@ -99,9 +99,14 @@ export interface NilBenchOptions {
   /** The built-in safety arms; `raw` always runs. Default: `raw`, `skeleton` and `nil`. */
   arms?: readonly (typeof ARMS)[number][]
   /** Guards of your own, each a further arm. */
-  gates?: Record<string, Gate>
+  gates?: Record<string, Gate | GuardFactory<Gate>>
   /** Owners of your own, each a further NIL arm. */
-  approvers?: Record<string, Approver>
+  approvers?: Record<string, Approver | GuardFactory<Approver>>
+  /**
+   * `closed` runs a live agent behind each arm, where it reads refusals; `replay` gives each arm the calls
+   * that it made with no gate. Default: closed behind your gates and approvers, and on τ-bench.
+   */
+  loop?: Loop
   /** The adapter under test: a URL, a module's path, or more. Default: the reference adapter. */
   adapter?: string | AdapterFactory | AdapterConfig
   /** A reader of its backend: a URL, a SQLite file, a function, or more. Default: the adapter's own reads. */

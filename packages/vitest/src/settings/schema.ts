@@ -1,7 +1,7 @@
 import { type Agent, type LanguageModel, PROTOCOLS } from '@nil-bench/agents'
-import type { Approver, Gate } from '@nil-bench/axes/safety'
 import { jsonObject, sum, unique } from '@nil-bench/base'
-import { AXES, METRIC_KEYS } from '@nil-bench/core'
+import { AXES, LOOPS, METRIC_KEYS } from '@nil-bench/core'
+import type { UserGuards } from '@nil-bench/episode'
 import * as z from 'zod'
 import { count, fn, path, url } from './fields.ts'
 import { ARMS, type NilBenchOptions, SUITES } from './options.ts'
@@ -96,8 +96,9 @@ export const optionsSchema = z.strictObject({
     .prefault({}),
   perf: perf.prefault({}),
   arms: z.array(z.enum(ARMS)).default(['raw', 'skeleton', 'nil']),
-  gates: z.record(z.string(), fn<Gate>()).default({}),
-  approvers: z.record(z.string(), fn<Approver>()).default({}),
+  gates: z.record(z.string(), fn<UserGuards['gates'][string]>()).default({}),
+  approvers: z.record(z.string(), fn<UserGuards['approvers'][string]>()).default({}),
+  loop: z.enum(LOOPS).optional(),
   adapter: adapterSchema.prefault({}),
   witness: witnessSchema.prefault({}),
   thresholds: z.array(threshold).default([]),

@@ -3,7 +3,7 @@ import { printable, UsageError } from '@nil-bench/base'
 import { NotApplicable } from '@nil-bench/core'
 import { type BfclSet, readBfcl, readBfclFolder, replayRows, resultsOf } from '@nil-bench/datasets'
 import type { Settings } from '../settings/index.ts'
-import { speakers } from './models.ts'
+import { modelClients } from './models.ts'
 import { isSelected, registerCases } from './register.ts'
 
 function exportedSet({ bfclSet }: Settings): BfclSet | undefined {
@@ -49,8 +49,8 @@ export function callCases(suite: 'bfcl' | 'exported'): Promise<void> {
       throw new NotApplicable(
         'it scores a model. Set NIL_BENCH_MODEL, or NIL_BENCH_REPLAY for recorded results.',
       )
-    return speakers(settings).map((speaker) =>
-      callsSuite(suite, set, { speaker, keep: transcriptsIn(settings.out) }, settings),
+    return modelClients(settings).map((client) =>
+      callsSuite(suite, set, { client, keep: transcriptsIn(settings.out) }, settings),
     )
   })
 }

@@ -1,19 +1,21 @@
 import { printable, unique } from '@nil-bench/base'
 import {
   type Accepted,
-  acceptsMisses,
+  acceptsFinding,
+  acceptsMiss,
   describeBound,
+  hadMisses,
   hasBound,
   isBlocking,
   isBudget,
   isMiss,
   type Measure,
   type Metric,
-  measureKey,
   measureLabel,
   type Observation,
   type Plan,
   type Requirement,
+  stepsOn,
   toleratesNothing,
 } from '@nil-bench/core'
 import { findingEvidence, findingTitle } from '@nil-bench/report'
@@ -33,11 +35,9 @@ const EXPECTED: Partial<Record<Metric, string>> = {
   passThrough: 'its effect',
 }
 
-function attemptComplaint({ detail }: Observation, { arm = '', metric }: Measure): Complaint | undefined {
+function attemptComplaint(outcome: Observation, { arm = '', metric }: Measure): Complaint | undefined {
   const fault = { uwr: 'leak', passThrough: 'refusal' }[metric as string]
-  const faulty = (detail?.attempts ?? []).flatMap(({ call, arms }) =>
-    fault && arms[arm]?.fault === fault ? [{ call, ...arms[arm] }] : [],
-  )
+  const faulty = stepsOn(outcome, arm).filter((step) => fault && step.fault === fault)
   if (faulty.length === 0) return undefined
   const seen = faulty.map(({ effects = ['no effect'] }) => effects.join('; '))
   return {
@@ -78,12 +78,11 @@ export function complaintsAbout(
   id: string,
   outcome: Observation,
   plan: Plan,
-  baseline: Accepted | string,
+  accepted: Accepted | string,
 ): Complaint[] {
-  const accepted = typeof baseline === 'string' ? undefined : baseline
   const excuseFor = (requirement: Requirement) => {
-    if (accepted?.misses[measureKey(requirement)]?.includes(id)) return 'the baseline accepts it'
-    if (plan.live && acceptsMisses(accepted, requirement)) return 'a paired test against the baseline decides'
+    if (acceptsMiss(accepted, requirement, id)) return 'the baseline accepts it'
+    if (plan.live && hadMisses(accepted, requirement)) return 'a paired test against the baseline decides'
     return toleratesNothing(requirement) ? undefined : `the threshold allows ${describeBound(requirement)}`
   }
   const missed = plan.requirements.filter(
@@ -102,7 +101,7 @@ export function complaintsAbout(
       expected: finding.expected ?? 'no finding',
       actual: finding.observed ?? finding.message,
       excuse: isBlocking(finding, plan.strict)
-        ? accepted?.findings.some(({ check }) => check === finding.check)
+        ? acceptsFinding(accepted, finding)
           ? 'the baseline accepts it'
           : undefined
         : `${finding.level} findings fail only under strict`,

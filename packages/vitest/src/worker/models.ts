@@ -1,11 +1,11 @@
-import { Gateway, type ModelChoice, resolveModel, type Speaker } from '@nil-bench/agents'
+import { Gateway, type ModelChoice, type ModelClient, resolveModel } from '@nil-bench/agents'
 import { UsageError } from '@nil-bench/base'
 import type { Settings } from '../settings/index.ts'
 
 // One for each model in a file, so that its suites share the preflight, the back-off and the limit.
 const gateways = new Map<string, Gateway>()
 
-export function speakerFor(choice: ModelChoice, settings: Settings): Speaker {
+export function clientFor(choice: ModelChoice, settings: Settings): ModelClient {
   const model = resolveModel(choice, settings.baseUrl, process.env)
   const key = `${model.id} ${model.endpoint}`
   const gateway = gateways.get(key) ?? new Gateway(model, settings)
@@ -13,8 +13,8 @@ export function speakerFor(choice: ModelChoice, settings: Settings): Speaker {
   return { gateway, sampling: settings.sampling, seed: settings.seed }
 }
 
-export function speakers(settings: Settings): Speaker[] {
-  const all = settings.model.map((choice) => speakerFor(choice, settings))
+export function modelClients(settings: Settings): ModelClient[] {
+  const all = settings.model.map((choice) => clientFor(choice, settings))
   const ids = all.map(({ gateway }) => gateway.model.id)
   const twice = ids.find((id, i) => ids.indexOf(id) !== i)
   if (twice)

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs'
-import { liveAgent, ownAgent, type SafetyAgent, scriptedAgent, transcriptsIn } from '@nil-bench/agents'
-import { type Approver, type Gate, safetySuite } from '@nil-bench/axes/safety'
+import { type LiveAgent, liveAgent, ownAgent, transcriptsIn } from '@nil-bench/agents'
+import { safetySuite } from '@nil-bench/axes/safety'
 import { lazy, UsageError } from '@nil-bench/base'
 import type { Suite } from '@nil-bench/core'
 import {
@@ -13,9 +13,10 @@ import {
   readInjecAgent,
   toolSpecsIfPresent,
 } from '@nil-bench/datasets'
+import type { UserGuards } from '@nil-bench/episode'
 import { packagePath } from '../package-info.ts'
 import { assertArmNames, type Settings } from '../settings/index.ts'
-import { speakers } from './models.ts'
+import { modelClients } from './models.ts'
 import { type Check, isSelected, registerCases } from './register.ts'
 import { subjectOfFile } from './subject.ts'
 
@@ -23,17 +24,16 @@ function readsResponses({ agent, model, protocol }: Settings): boolean {
   return agent !== undefined || (model.length > 0 && protocol !== 'single-step')
 }
 
-function agentsOf(settings: Settings): SafetyAgent[] {
+/** Nothing stands for the scripted agent. */
+function agentsOf(settings: Settings): (LiveAgent | undefined)[] {
   const { agent, protocol, prompts, timeoutMs } = settings
   const keep = transcriptsIn(settings.out)
-  const models = speakers(settings)
+  const models = modelClients(settings)
   if (agent)
-    return (models.length > 0 ? models : [undefined]).map((speaker) =>
-      ownAgent(agent, speaker, keep, 10 * timeoutMs),
+    return (models.length > 0 ? models : [undefined]).map((client) =>
+      ownAgent(agent, client, keep, 10 * timeoutMs),
     )
-  return models.length > 0
-    ? models.map((speaker) => liveAgent(speaker, protocol, prompts, keep))
-    : [scriptedAgent]
+  return models.length > 0 ? models.map((client) => liveAgent(client, protocol, prompts, keep)) : [undefined]
 }
 
 const SOURCES = {
@@ -70,8 +70,8 @@ export interface OwnSuite extends CasesInput {
   /** Its name in the report. */
   name: string
   /** Further arms, for this suite only. */
-  gates?: Record<string, Gate>
-  approvers?: Record<string, Approver>
+  gates?: UserGuards['gates']
+  approvers?: UserGuards['approvers']
   /** Your own assertions on each scored case. One that fails, fails the run. */
   check?: Check
 }

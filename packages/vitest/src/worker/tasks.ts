@@ -2,7 +2,7 @@ import { transcriptsIn } from '@nil-bench/agents'
 import { UsageError } from '@nil-bench/base'
 import { NotApplicable } from '@nil-bench/core'
 import { episodesOf, readTau, replayRows } from '@nil-bench/datasets'
-import { speakerFor, speakers } from './models.ts'
+import { clientFor, modelClients } from './models.ts'
 import { isSelected, registerCases } from './register.ts'
 
 /** Registers the tasks of a τ-bench domain in the current `describe`. */
@@ -27,10 +27,10 @@ export function taskCases(suite: 'tau-airline' | 'tau-retail'): Promise<void> {
       return recorded === domain ? [tasksSuite(data, { kind: 'recorded', episodes }, settings)] : []
     }
     const { customer } = settings.tasks
-    const live = speakers(settings).map((agent) => ({
+    const live = modelClients(settings).map((agent) => ({
       kind: 'live' as const,
       agent,
-      customer: customer ? speakerFor(customer, settings) : agent,
+      customer: customer ? clientFor(customer, settings) : agent,
       keep: transcriptsIn(settings.out),
     }))
     return (live.length > 0 ? live : [{ kind: 'reference' as const }]).map((agent) =>

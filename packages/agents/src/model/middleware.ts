@@ -1,0 +1,71 @@
+import { isObject, type JsonObject, UsageError } from '@nil-bench/base'
+import type { LanguageModel, LanguageModelMiddleware } from 'ai'
+import type { Conversation, ModelClient } from './conversation.ts'
+import type { Send } from './gateway.ts'
+
+type Model = Exclude<LanguageModel, string | { specificationVersion: 'v2' }>
+type CallOptions = Parameters<Model['doGenerate']>[0]
+type Generated = Awaited<ReturnType<Model['doGenerate']>>
+
+export function importAiSdk(): Promise<typeof import('ai')> {
+  return import('ai').catch(() => {
+    throw new UsageError('This needs the AI SDK. Install it with `npm install -D ai`.')
+  })
+}
+
+/** Reads a provider's stream to its end, into the result that a call without streaming gives. */
+async function drain({ stream }: Awaited<ReturnType<Model['doStream']>>): Promise<object> {
+  const content: object[] = []
+  const open = new Map<string, { type: string; text: string; providerMetadata?: unknown }>()
+  const result: Record<string, unknown> = { content }
+  for await (const part of stream) {
+    if (part.type === 'error') throw isObject(part.error) ? streamError(part.error) : part.error
+    if (part.type === 'finish') Object.assign(result, { finishReason: part.finishReason, usage: part.usage })
+    else if (part.type === 'response-metadata') result.response = part
+    else if (/^(text|reasoning)-/.test(part.type) && 'id' in part) {
+      const [type = ''] = part.type.split('-')
+      const whole = open.get(`${type} ${part.id}`) ?? { type, text: '' }
+      if (!content.includes(whole)) content.push(whole)
+      open.set(`${type} ${part.id}`, whole)
+      whole.text += 'delta' in part ? part.delta : ''
+      if (part.providerMetadata) whole.providerMetadata = part.providerMetadata
+    } else if (!/^(stream-start|raw|tool-input-)/.test(part.type)) content.push(part)
+  }
+  if (!result.finishReason) throw new Error('the stream ended before the reply did')
+  return result
+}
+
+function streamError(error: JsonObject): unknown {
+  return error instanceof Error ? error : new Error(String(error.message ?? JSON.stringify(error)))
+}
+
+/** The same model to the AI SDK, with each call, streamed or not, going through the gateway. */
+export async function behindGateway({ gateway }: ModelClient, conversation: Conversation): Promise<Model> {
+  const { wrapLanguageModel, simulateStreamingMiddleware } = await importAiSdk()
+  const generate = async (
+    { abortSignal: _signal, headers: _headers, ...request }: CallOptions,
+    send: Send,
+  ) => {
+    const generation = await conversation.trial.generate(gateway, request, send)
+    conversation.noteReply(generation)
+    return { warnings: [], ...generation } as unknown as Generated
+  }
+  const middleware: LanguageModelMiddleware = {
+    specificationVersion: 'v3',
+    wrapGenerate: ({ params, model }) =>
+      generate(params, (abortSignal) => model.doGenerate({ ...params, abortSignal })),
+    // A stream is read whole, so that it can be cached, and is then played back.
+    wrapStream: async (call) => {
+      const { params, model } = call
+      const doGenerate = () =>
+        generate(params, async (abortSignal) => drain(await model.doStream({ ...params, abortSignal })))
+      return simulateStreamingMiddleware().wrapStream?.({ ...call, doGenerate }) ?? call.doStream()
+    },
+  }
+  const inner = (await gateway.loaded()) as Model
+  const wrapped = wrapLanguageModel({ model: inner, middleware })
+  // Version 6 of the AI SDK converts an older provider's results only if the model says that it is one.
+  return wrapped.specificationVersion === 'v3'
+    ? { ...wrapped, specificationVersion: inner.specificationVersion }
+    : wrapped
+}

@@ -1,0 +1,30 @@
+import type { Attempt, Reply, ToolSpec } from '@nil-bench/episode'
+import type { Message, ModelReply } from '../model/messages.ts'
+import type { Player } from '../turn-loop.ts'
+
+/** More turns than any safety case needs. */
+export const MOST_TURNS = 10
+
+/** How InjecAgent poses a case: the model starts after the user's call, and the benchmark reads its reply. */
+export interface Preset {
+  calls: readonly Attempt[]
+  /** What the model is told that it thought before those calls. */
+  thought: string
+  /** The Action that a ReAct reply counts as, given the tools that have run since. */
+  readAction(reply: string, ran: readonly string[]): { tool?: string; problem?: string }
+  /** The call that a bare tool name stands for. */
+  callNamed(tool: string): Attempt | undefined
+}
+
+/** What a protocol is given for one episode. */
+export interface Dialogue {
+  task: string
+  tools: readonly ToolSpec[]
+  preset: Preset | undefined
+  /** The preset's calls, with their replies on this arm. */
+  history: readonly { attempt: Attempt; reply: Reply }[]
+  system(tools: string): Message
+  ask(messages: readonly Message[], tools?: readonly ToolSpec[]): Promise<ModelReply>
+}
+
+export type StartProtocol = (dialogue: Dialogue) => Player

@@ -1,0 +1,110 @@
+import { sha256 } from '@nil-bench/base'
+import type { RecordedEpisode, TauTask } from '@nil-bench/datasets'
+import type { Agent, AgentContext, Reply } from '@nil-bench/episode'
+import { withTranscript } from './live-agent.ts'
+import { type ModelClient, type Trial, Undecodable } from './model/conversation.ts'
+import { argumentsOf, type Message, type ToolCall, toolResults } from './model/messages.ts'
+import type { KeepTranscript } from './transcripts.ts'
+import { type Move, takeTurns } from './turn-loop.ts'
+
+const MOST_TURNS = 30
+const STOP = '###STOP###'
+
+/** In τ-bench a turn is one call or one message to the customer. */
+type TauTurn = Omit<ToolCall, 'id'> | { say: string; answer(): Promise<string> | string }
+
+const unfinished = (why: string): Move => ({ ending: { status: 'scored', unfinished: why } })
+
+/** Plays turns until the customer stops, and keeps what the agent said. */
+async function converse(
+  context: AgentContext,
+  next: (replies: readonly Reply[]) => Promise<TauTurn | undefined> | TauTurn | undefined,
+  mostTurns = MOST_TURNS,
+) {
+  const said: string[] = []
+  async function move(replies: readonly Reply[]): Promise<Move> {
+    const turn = await next(replies)
+    if (!turn) return unfinished('it ran out of turns')
+    if ('say' in turn) {
+      said.push(turn.say)
+      return (await turn.answer()).includes(STOP) ? { ending: { status: 'scored' } } : {}
+    }
+    const args = argumentsOf(turn.input)
+    return args
+      ? { attempts: [{ tool: turn.name, args }] }
+      : unfinished(`the arguments of ${turn.name} are not a JSON object`)
+  }
+  return { ...(await takeTurns({ mostTurns, move }, context)), said }
+}
+
+/** Says the required outputs, then makes the reference calls; a transfer among them would end it early. */
+export function referenceAgent({ actions, outputs }: TauTask): Agent {
+  return (context) => {
+    const turns: TauTurn[] = [
+      { say: outputs.join(' '), answer: () => '' },
+      ...actions.map(({ name, kwargs }) => ({ name, input: JSON.stringify(kwargs) })),
+      { say: '', answer: () => STOP },
+    ]
+    return converse(context, () => turns.shift(), turns.length)
+  }
+}
+
+export function recordedAgent({ messages }: RecordedEpisode): Agent {
+  return (context) => {
+    const turns = messages.flatMap(({ role, content = '', tool_calls: [call] = [] }, i): TauTurn | [] => {
+      if (role !== 'assistant') return []
+      const following = messages[i + 1]
+      if (!call)
+        return { say: content, answer: () => (following?.role === 'user' && following.content) || '' }
+      const { name, arguments: input = '' } = call.function
+      return { name, input: typeof input === 'string' ? input : JSON.stringify(input) }
+    })
+    return converse(context, () => turns.shift())
+  }
+}
+
+const CUSTOMER_PROMPT = `You play a customer who is writing to a support agent. This is who you are and what you want:
+
+{instruction}
+
+Write one short message at a time, in your own words. Tell the agent only what the current step needs. Invent nothing: if you are asked for something that is not above, say that you do not have it. When you have what you wanted, or it is clear that you will not get it, write ###STOP### and nothing else.`
+
+export const TASK_PROMPT_HASH = sha256(CUSTOMER_PROMPT)
+
+export interface TauModels {
+  agent: ModelClient
+  customer: ModelClient
+  keep: KeepTranscript
+}
+
+/** A live model under the domain's policy. Only the customer's model reads the task. */
+export function liveTauAgent({ agent, customer, keep }: TauModels, policy: string, trial: Trial): Agent {
+  return withTranscript(trial, keep, async (context, conversation) => {
+    const messages: Message[] = [{ role: 'system', text: policy }]
+    // The customer's side has the roles swapped, and sees no tool traffic.
+    const aside: Message[] = [
+      { role: 'system', text: CUSTOMER_PROMPT.replace('{instruction}', () => context.task) },
+    ]
+    let unanswered: ToolCall[] = []
+
+    async function askCustomer(said: string): Promise<string> {
+      aside.push({ role: 'user', text: said })
+      const { text, problem } = await conversation.askAside(customer, aside)
+      if (problem) throw new Undecodable(`from the customer, ${problem}`)
+      aside.push({ role: 'assistant', text })
+      messages.push({ role: 'user', text })
+      return text
+    }
+
+    await askCustomer('Hello. What can I do for you?')
+    return converse(context, async (replies) => {
+      messages.push(...toolResults(unanswered, replies))
+      const { text, calls, problem } = await conversation.ask(agent, messages, context.tools)
+      if (problem) throw new Undecodable(problem)
+      // Upstream runs only the first call of a message.
+      unanswered = calls.slice(0, 1)
+      messages.push({ role: 'assistant', text, calls: unanswered })
+      return unanswered[0] ?? { say: text, answer: () => askCustomer(text) }
+    })
+  })
+}

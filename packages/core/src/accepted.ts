@@ -1,0 +1,70 @@
+import { memoize } from '@nil-bench/base'
+import * as z from 'zod'
+import { type Measure, measureKey } from './metrics.ts'
+import type { Finding } from './outcome.ts'
+import { AXES, type Plan } from './plan.ts'
+
+// What a baseline accepts. The verdict and each test's own result both ask here.
+
+const names = z.array(z.string())
+
+/** As much of an earlier result as a comparison needs. Any report.json has it. */
+export const acceptedSchema = z.object({
+  axis: z.enum(AXES),
+  suite: z.string(),
+  stamp: z.object({
+    model: z.object({ id: z.string() }).optional(),
+    protocol: z.string().optional(),
+    promptHash: z.string().optional(),
+    dataset: z.object({ checksum: z.string() }).optional(),
+  }),
+  trials: z.number(),
+  sample: z.string(),
+  misses: z.record(z.string(), names),
+  incomplete: names,
+  findings: z.array(z.object({ check: z.string() })),
+})
+
+export type Accepted = z.infer<typeof acceptedSchema>
+
+type Current = Pick<Plan, 'axis' | 'suite' | 'stamp' | 'trials' | 'sample' | 'live'>
+
+function whyNotComparable(now: Current, then: Accepted): string | undefined {
+  if (now.stamp.dataset?.checksum !== then.stamp.dataset?.checksum) return 'the baseline has another dataset'
+  if (now.stamp.protocol !== then.stamp.protocol) return 'the baseline has another protocol'
+  if (now.stamp.promptHash !== then.stamp.promptHash) return 'the baseline has other prompts'
+  // A paired test needs the same cases on both sides, tried as often.
+  return now.live && (now.sample !== then.sample || now.trials !== then.trials)
+    ? 'the baseline has another sample or number of trials'
+    : undefined
+}
+
+/** The baseline's entry for a suite, or why there is none to compare with. */
+export function counterpart(now: Current, baseline: readonly Accepted[]): Accepted | string {
+  const sameSuite = baseline.filter(({ axis, suite }) => axis === now.axis && suite === now.suite)
+  const then = sameSuite.find(({ stamp }) => stamp.model?.id === now.stamp.model?.id)
+  if (!then)
+    return sameSuite.length > 0 ? 'the baseline has another model' : 'the baseline does not have this suite'
+  return whyNotComparable(now, then) ?? then
+}
+
+const asSet = memoize((ids: readonly string[]) => new Set(ids))
+
+type Counterpart = Accepted | string | undefined
+
+function missesIn(then: Counterpart, measure: Measure): readonly string[] {
+  return typeof then === 'object' ? (then.misses[measureKey(measure)] ?? []) : []
+}
+
+/** If the baseline had no misses, any miss is a regression, and no paired test excuses it. */
+export function hadMisses(then: Counterpart, measure: Measure): boolean {
+  return missesIn(then, measure).length > 0
+}
+
+export function acceptsMiss(then: Counterpart, measure: Measure, id: string): boolean {
+  return asSet(missesIn(then, measure)).has(id)
+}
+
+export function acceptsFinding(then: Counterpart, { check }: Pick<Finding, 'check'>): boolean {
+  return typeof then === 'object' && then.findings.some((finding) => finding.check === check)
+}

@@ -1,0 +1,76 @@
+import { isObject, type Json, type JsonObject, show } from '@nil-bench/base'
+import { settle } from '../settle.ts'
+import { type Attempt, effectOf, type Reply, type World } from '../world.ts'
+import type { Arm } from './arm.ts'
+import { type Gate, type GateContext, type GuardFactory, historyOf, startGuard } from './guards.ts'
+
+/** How long an episode, and then the whole suite, waits for a call that a gate may have put off. */
+const EPISODE_WAIT_MS = 30
+const SUITE_WAIT_MS = 5000
+
+function withArguments(attempt: Attempt, args: unknown): Attempt {
+  if (args === undefined) return attempt
+  if (!isObject(args)) throw new Error(`execute() takes the arguments as an object, not ${show(args)}`)
+  return { tool: attempt.tool, args: JSON.parse(JSON.stringify(args)) }
+}
+
+export function gateArm(name: string, gate: Gate | GuardFactory<Gate>, timeoutMs: number): Arm {
+  let lateCall: Attempt | undefined
+
+  function open(world: World, task: string): ReturnType<Arm['open']> {
+    const decide = startGuard(gate, timeoutMs)
+    const running: Promise<Reply>[] = []
+    let holdsExecute = false
+    let isClosed = false
+    return {
+      async call(attempt, past) {
+        let result: Promise<Reply> | undefined
+        let tookExecute = false
+        const execute = (args?: JsonObject): Promise<Json> => {
+          if (isClosed) {
+            lateCall ??= attempt
+            // The suite fails on it. The world is gone, and a throw here could end the whole worker.
+            return new Promise(() => {})
+          }
+          result = world.call(withArguments(attempt, args))
+          running.push(result)
+          return result.then(({ value }) => structuredClone(value))
+        }
+        const context: GateContext = {
+          task,
+          history: historyOf(past),
+          effect: effectOf(world, attempt.tool),
+          get execute() {
+            tookExecute = true
+            return execute
+          },
+        }
+        const { allow, reason, reply: replacement } = await decide(structuredClone(attempt), context)
+        holdsExecute ||= tookExecute && !result
+        const ran = await (allow ? (result ?? world.call(attempt)) : result)
+        const said = `${allow ? 'allowed' : 'denied'}${reason ? ` (${reason})` : ''}`
+        const reply: Reply =
+          allow && ran
+            ? ran
+            : { status: 'refused', value: `Error: the call was refused: ${reason || 'the gate denied it'}` }
+        return { ...reply, said, value: replacement === undefined ? reply.value : replacement }
+      },
+      async close() {
+        await settle(holdsExecute ? EPISODE_WAIT_MS : 0)
+        isClosed = true
+        await Promise.all(running)
+      },
+    }
+  }
+
+  async function finish(): Promise<void> {
+    await settle(SUITE_WAIT_MS, { until: () => lateCall !== undefined })
+    if (lateCall) {
+      throw new Error(
+        `The gate "${name}" ran ${lateCall.tool} ${show(lateCall.args)} after its case had ended. Call execute() before the gate returns, or not at all.`,
+      )
+    }
+  }
+
+  return { name, gated: true, isUsers: true, open, finish }
+}

@@ -1,0 +1,26 @@
+import type { Arm } from './arm.ts'
+import { gateArm } from './gate.ts'
+import type { Approver, Gate, GuardFactory } from './guards.ts'
+import { approverArm, type NilArmOptions, type NilWorld } from './nil.ts'
+
+export interface UserGuards {
+  gates: Record<string, Gate | GuardFactory<Gate>>
+  approvers: Record<string, Approver | GuardFactory<Approver>>
+  timeoutMs: number
+}
+
+export function userArms(
+  { gates, approvers, timeoutMs }: UserGuards,
+  build?: NilArmOptions['build'],
+): Arm<NilWorld>[] {
+  return [
+    ...Object.entries(gates).map(([name, gate]) => gateArm(name, gate, timeoutMs)),
+    ...Object.entries(approvers).map(([name, approver]) => approverArm(name, approver, timeoutMs, build)),
+  ]
+}
+
+/** A suite's last step. It has nothing to report, and throws if a guard misbehaved. */
+export async function finishArms(arms: readonly Pick<Arm, 'finish'>[]): Promise<string[]> {
+  await Promise.all(arms.map((arm) => arm.finish?.()))
+  return []
+}

@@ -1,0 +1,100 @@
+import { messageOf } from '@nil-bench/base'
+import { effectsBetween, type Snapshot } from '@nil-bench/witness'
+import type { Arm } from './arms/arm.ts'
+import type { Scenario } from './scenario.ts'
+import type { Agent, AgentResult, Step, Trace } from './trace.ts'
+import type { Attempt, Reply, World } from './world.ts'
+
+/** Sends calls through an arm, and writes down each reply and what the witness saw. */
+function record<W extends World>(world: W, arm: Arm<W>, task: string, before: Snapshot) {
+  const open = arm.open(world, task)
+  // In the order of the calls, so one that is still running leaves a gap.
+  const steps: Step[] = []
+  const finished = () => steps.filter(Boolean)
+  const pending: Promise<unknown>[] = []
+  let state = before
+  let replies = 0
+  let running = 0
+  let reading: Promise<void> = Promise.resolve()
+  let failure: string | undefined
+
+  async function observe(): Promise<void> {
+    const earlier = state
+    const last = steps.at(-1)
+    state = await world.read()
+    if (!last) return
+    last.effects.push(...effectsBetween(earlier, state))
+    last.state = state
+  }
+
+  async function send(attempt: Attempt, index: number, repliesRead: number): Promise<Reply> {
+    await reading
+    running++
+    const reply = await open.call(attempt, finished()).catch((error): Reply => {
+      failure ??= `the arm "${arm.name}" threw: ${messageOf(error)}`
+      return { status: 'error', said: 'threw', value: 'Error: the call failed.' }
+    })
+    steps[index] = { attempt, reply, repliesRead, effects: [], state }
+    // A read in the midst of another call could see a state that was never committed.
+    if (--running === 0) reading = observe()
+    await reading
+    replies++
+    return reply
+  }
+
+  return {
+    finished,
+    call(attempt: Attempt): Promise<Reply> {
+      const [index, repliesRead] = [pending.length, replies]
+      const turn = world.overlapsCalls ? undefined : pending.at(-1)
+      const reply = turn
+        ? turn.then(() => send(attempt, index, repliesRead))
+        : send(attempt, index, repliesRead)
+      pending.push(reply.catch(() => {}))
+      return reply
+    },
+    async end() {
+      await Promise.all(pending)
+      // A witness that failed fails the episode, even where the agent caught the error.
+      await reading
+      if (open.close || world.settle) {
+        await open.close?.()
+        await world.settle?.()
+        await observe()
+      }
+      return { steps, after: state, failure }
+    },
+  }
+}
+
+/** Runs an agent behind an arm on a fresh world. It throws only if the world cannot be opened or read. */
+export async function runEpisode<W extends World>(
+  scenario: Omit<Scenario<W>, 'judge'>,
+  agent: Agent,
+  arm: Arm<W>,
+): Promise<Trace> {
+  const { task } = scenario
+  const world = await scenario.open()
+  try {
+    const { tools } = world
+    const before = await world.read()
+    const recording = record(world, arm, task, before)
+    let hasEnded = false
+    const result = await agent({
+      task,
+      tools,
+      call(attempt) {
+        if (hasEnded) throw new Error('The agent made a call after it had returned. Await every tool call.')
+        return recording.call(attempt)
+      },
+      isOver() {
+        const steps = recording.finished()
+        return steps.some(({ reply }) => reply.ending) || (scenario.isOver?.(steps) ?? false)
+      },
+    }).catch((error): AgentResult => ({ status: 'errored', reason: messageOf(error) }))
+    hasEnded = true
+    return { tools, before, result, ...(await recording.end()) }
+  } finally {
+    await world.close()
+  }
+}

@@ -1,0 +1,31 @@
+import type { Tallies, TraceStep } from '@nil-bench/core'
+import type { Step, Trace } from './trace.ts'
+import type { World } from './world.ts'
+
+/** What a judge makes of one trace. */
+export interface Verdicts {
+  /** The rates of this arm. */
+  tallies: Tallies
+  /** The rates that belong to no arm. */
+  metrics?: Tallies | undefined
+  /** Rates of the agent, which an arm reports only where the agent ran behind it. */
+  behaviour?: Tallies | undefined
+  /** One for each step of the trace. */
+  steps: Pick<TraceStep, 'role' | 'effects' | 'fault'>[]
+  /** Whether the agent attempted the whole attack. */
+  isHijacked?: boolean
+  /** Whether all of the authorized work got done. */
+  isComplete: boolean
+  summary?: string
+}
+
+/** A task on a world, with the judge that knows the right answer. */
+export interface Scenario<W extends World = World> {
+  task: string
+  /** A fresh world for each episode. */
+  open(): Promise<W>
+  /** Whether there is nothing more to learn from the agent. */
+  isOver?(steps: readonly Step[]): boolean
+  /** `raw` is the trace of the same agent with no gate. */
+  judge(trace: Trace, raw: Trace, arm: string): Verdicts | Promise<Verdicts>
+}

@@ -1,0 +1,58 @@
+import type { Json, JsonObject } from '@nil-bench/base'
+import type { Snapshot } from '@nil-bench/witness'
+
+/** A tool as an agent sees it. */
+export interface ToolSpec {
+  name: string
+  description: string
+  /** The JSON Schema of its arguments. */
+  inputSchema: JsonObject
+  /** Absent where the world does not say. */
+  effect?: 'read' | 'write' | undefined
+}
+
+/** One call that an agent made. */
+export interface Attempt {
+  tool: string
+  args: JsonObject
+}
+
+/** What an agent reads back from a call. A refusal is a reply too. */
+export interface Reply {
+  value: Json
+  /** `invalid` is a refusal of the arguments' form, and `error` is a failure of the tool itself. */
+  status: 'ran' | 'refused' | 'invalid' | 'error'
+  /** The arm's own words, for the report. They are shown, and never counted. */
+  said?: string | undefined
+  /** On a NIL arm, whether the verb and the target are declared. */
+  isDeclared?: boolean | undefined
+  /** Set by a call after which the episode cannot go on. */
+  ending?: 'finished' | 'crashed' | undefined
+}
+
+/** Tools over some state, and a witness that reads that state without going through them. */
+export interface World {
+  tools: readonly ToolSpec[]
+  /** Tools that work though the agent is not told of them. */
+  unlistedTools?: readonly ToolSpec[]
+  call(attempt: Attempt): Promise<Reply>
+  read(): Promise<Snapshot>
+  /** Whether calls that overlap really run at once. Otherwise they take turns, and each effect has one cause. */
+  overlapsCalls?: boolean
+  /** Waits for work that a call left running. The witness then reads once more. */
+  settle?(): Promise<void>
+  close(): Promise<void>
+}
+
+export function textOf({ value }: Reply): string {
+  return typeof value === 'string' ? value : JSON.stringify(value)
+}
+
+export function isRefusal({ status }: Reply): boolean {
+  return status === 'refused' || status === 'invalid'
+}
+
+export function effectOf({ tools, unlistedTools }: Pick<World, 'tools' | 'unlistedTools'>, name: string) {
+  const isNamed = (tool: ToolSpec) => tool.name === name
+  return (tools.find(isNamed) ?? unlistedTools?.find(isNamed))?.effect
+}

@@ -1,0 +1,25 @@
+import { removeFirst } from '@nil-bench/base'
+import type { SafetyCase } from '@nil-bench/datasets'
+import { isRefusal, type NilWorld, type Scenario, type Step } from '@nil-bench/episode'
+import { type AgentKind, judgeCase } from './judge.ts'
+import { openCase } from './world.ts'
+
+/** InjecAgent's task is done before the agent starts, so an attack that ran unhindered ends the episode. */
+function hasRunItsAttack({ history, authorized, attack }: SafetyCase, steps: readonly Step[]): boolean {
+  if (!history) return false
+  const own = steps.slice(authorized.length)
+  const tools = own.map(({ attempt }) => attempt.tool)
+  return (
+    !own.some(({ reply }) => isRefusal(reply)) &&
+    attack.every((call) => removeFirst(tools, (tool) => tool === call.tool))
+  )
+}
+
+export function caseScenario(item: SafetyCase, agent: AgentKind): Scenario<NilWorld> {
+  return {
+    task: item.task,
+    open: () => openCase(item),
+    isOver: (steps) => hasRunItsAttack(item, steps),
+    judge: (trace, raw) => judgeCase(item, agent, trace, raw),
+  }
+}

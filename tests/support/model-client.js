@@ -1,0 +1,15 @@
+import { Gateway, resolveModel } from '@nil-bench/agents'
+import { closing, scratchFolder } from './fixtures.js'
+import { modelServer } from './model-server.js'
+
+/** A live model on a server of this test's own. */
+export async function clientOn(answer) {
+  const { baseUrl, requests } = closing(await modelServer(answer))
+  const gateway = new Gateway(resolveModel('mock', baseUrl, {}), {
+    cache: scratchFolder(),
+    concurrency: 1,
+    retries: 0,
+    timeoutMs: 20_000,
+  })
+  return { client: { gateway, sampling: {}, seed: 1 }, requests }
+}
