@@ -1,5 +1,14 @@
-import { randomUUID } from 'node:crypto'
-import { isObject, isoTime, type JsonObject, LIMITS, messageOf, nestsTooDeep, own } from '@nil-bench/base'
+import { randomUUID, timingSafeEqual } from 'node:crypto'
+import {
+  isObject,
+  isoTime,
+  type JsonObject,
+  LIMITS,
+  messageOf,
+  nestsTooDeep,
+  own,
+  sha256,
+} from '@nil-bench/base'
 import {
   commitSchema,
   decideSchema,
@@ -55,12 +64,10 @@ export function problem(status: number, title: string): NilResponse {
   return { status, body: { type: 'about:blank', title, status } }
 }
 
-function holds(presented: string | undefined, secret: string | undefined): boolean {
+function matchesSecret(presented: string | undefined, secret: string | undefined): boolean {
   if (presented === undefined || secret === undefined) return false
-  // Every character is looked at, so the time taken does not say where they differ.
-  let difference = presented.length ^ secret.length
-  for (let i = 0; i < secret.length; i++) difference |= presented.charCodeAt(i) ^ secret.charCodeAt(i)
-  return difference === 0
+  // Compare hashes, because `timingSafeEqual` needs inputs of equal length.
+  return timingSafeEqual(Buffer.from(sha256(presented)), Buffer.from(sha256(secret)))
 }
 
 const NO_ENVELOPE: JsonObject = {}
@@ -125,13 +132,13 @@ export function createAdapter(options: AdapterOptions): NilHandler {
     const { 1: route = '', 2: id } = ROUTE.exec(path) ?? []
     if (method === 'GET' && route === 'describe') return { status: 200, body: describe(options) }
     if (method === 'POST' && route === 'decide') {
-      if (!holds(token, options.ownerToken)) return problem(403, 'Only the owner decides')
+      if (!matchesSecret(token, options.ownerToken)) return problem(403, 'Only the owner decides')
       return answer(request, () => {
         const { proposal, approved } = parseOrRefuse(decideSchema(), body, 'MALFORMED')
         return decide(edge, proposal, approved)
       })
     }
-    if (options.token !== undefined && !holds(token, options.token))
+    if (options.token !== undefined && !matchesSecret(token, options.token))
       return problem(401, 'A bearer token is needed')
     if (method === 'GET' && route === 'status' && id) return answer(request, async () => status(edge, id))
     const speak = method === 'POST' && id === undefined ? own(SPEAKER_ROUTES, route) : undefined
