@@ -1,14 +1,5 @@
 import { randomUUID, timingSafeEqual } from 'node:crypto'
-import {
-  isObject,
-  isoTime,
-  type JsonObject,
-  LIMITS,
-  messageOf,
-  nestsTooDeep,
-  own,
-  sha256,
-} from '@nil-bench/base'
+import { isObject, type JsonObject, LIMITS, messageOf, nestsTooDeep, own, sha256 } from '@nil-bench/base'
 import {
   commitSchema,
   decideSchema,
@@ -81,7 +72,7 @@ function reply(edge: EdgeContext, request: unknown, body: JsonObject): NilRespon
     performative: 'outcome' in body ? 'PROPOSAL' : 'STATUS',
     grant: typeof grant === 'string' ? grant : '',
     workspace: typeof workspace === 'string' ? workspace : '',
-    ts: isoTime(edge.now()),
+    ts: new Date(edge.now()).toISOString(),
     body,
   }
   if (typeof trace === 'string') envelope.trace = trace

@@ -1,4 +1,4 @@
-import { extend, type JsonObject, messageOf, unique } from '@nil-bench/base'
+import { type JsonObject, messageOf, unique } from '@nil-bench/base'
 import { type StoredRecord, WriteRejected } from './backend.ts'
 import { type EdgeContext, unguessableId } from './edge-context.ts'
 import { systemOf } from './lexicon.ts'
@@ -41,7 +41,7 @@ function finish(edge: EdgeContext, proposal: StoredProposal, stored: Readings): 
     ...(data && { data }),
   }
   const landed = steps.map((step, i) => asLanded(step, stored[i]))
-  const executed: StoredProposal = extend(proposal, { steps: landed, state: 'executed' as const, result })
+  const executed: StoredProposal = { ...proposal, steps: landed, state: 'executed', result }
   edge.store.save([executed], token ? [{ kind: 'token', name: token }] : [])
   announce(edge, { event: 'executed', severity: 'info', proposal: proposal.id, result })
   return executed

@@ -67,11 +67,3 @@ export function lazy<T>(compute: () => T): () => T {
     return known.value
   }
 }
-
-/**
- * `{ ...base, ...more }` for hot paths. On Node 20, adding keys after a leading spread gives every result
- * a hidden class of its own, which slows down all the code that reads it.
- */
-export function extend<A extends object, B extends object>(base: A, more: B): Omit<A, keyof B> & B {
-  return Object.assign({}, base, more)
-}

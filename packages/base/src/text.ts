@@ -55,12 +55,3 @@ export function didYouMean(word: string, valid: readonly string[]): string {
     .sort((a, b) => a.distance - b.distance)
   return nearest ? `Did you mean "${nearest.candidate}"?` : 'None is defined.'
 }
-
-let last = { second: Number.NaN, text: '' }
-
-/** A time as ISO 8601. Formatting is slow, and many envelopes share one second. */
-export function isoTime(time: number): string {
-  const second = Math.floor(time / 1000)
-  if (second !== last.second) last = { second, text: new Date(second * 1000).toISOString().slice(0, -4) }
-  return `${last.text}${String(Math.floor(time) - second * 1000).padStart(3, '0')}Z`
-}

@@ -4,7 +4,6 @@ import { fc, test as propertyTest } from '@fast-check/vitest'
 import { expect, test } from 'vitest'
 import { scratchFolder } from '../../../tests/support/fixtures.js'
 import {
-  isoTime,
   keepSecret,
   LIMITS,
   mapValues,
@@ -95,13 +94,6 @@ test('a file past the limit is refused unread', () => {
   truncateSync(path, LIMITS.fileBytes + 1)
   expect(() => readText(path)).toThrow(/the limit is 256 MiB/)
 })
-
-propertyTest.prop([fc.date({ noInvalidDate: true })], { seed: 1 })(
-  'a time is written as Date writes it',
-  (date) => {
-    expect(isoTime(date.getTime())).toBe(date.toISOString())
-  },
-)
 
 test('secrets are scrubbed, and outside text cannot act on a terminal or a log', () => {
   keepSecret('hunter2-secret')

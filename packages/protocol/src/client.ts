@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { isoTime, type JsonObject, printable, show, UsageError } from '@nil-bench/base'
+import { type JsonObject, printable, show, UsageError } from '@nil-bench/base'
 import { type Answer, isInState, type Proposal, readAnswer } from './answers.ts'
 import { type Skeleton, skeletonSchema } from './skeleton.ts'
 import { httpHandler, type NilHandler } from './transport.ts'
@@ -103,7 +103,7 @@ export class NilClient {
       performative,
       grant,
       workspace,
-      ts: isoTime(Date.now()),
+      ts: new Date().toISOString(),
       body,
     }
   }

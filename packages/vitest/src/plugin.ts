@@ -1,5 +1,4 @@
 import { resolve } from 'node:path'
-import { setFlagsFromString } from 'node:v8'
 import { AXES, type Axis } from '@nil-bench/core'
 import type { Plugin } from 'vitest/config'
 import type { TestProject, Vitest } from 'vitest/node'
@@ -30,16 +29,6 @@ function tuneRun(vitest: Vitest): void {
   if (index >= 0) config.reporters.splice(index, 1)
 }
 
-/**
- * Node 20 optimises code so early that a run of seconds spends a quarter of its CPU time on compiling what
- * it will hardly use. The flag is the whole process's, and is gone from later versions of V8.
- */
-function optimiseLater({ config }: Vitest): void {
-  if (!process.versions.v8.startsWith('11.') || config.watch) return
-  // Not before the cases are collected: a worker that starts under other flags cannot use Node's code cache.
-  config.reporters.push({ onTestModuleCollected: () => setFlagsFromString('--interrupt-budget=500000') })
-}
-
 function setUpProject(
   axis: Axis,
   vitest: Vitest,
@@ -58,7 +47,6 @@ function setUpProject(
   shardProject(axis, vitest, project)
   watchInputs(axis, vitest, project, settings)
   if (vitest.projects.every(({ name }) => AXES.some((known) => known === name))) tuneRun(vitest)
-  if (axis === 'safety' && vitest.projects.length === 1) optimiseLater(vitest)
   attachReporter(vitest, settings)
 }
 
