@@ -16,21 +16,21 @@ import { shrink } from './shrink.ts'
 type TestId = CheckId | 'machine'
 
 interface Failure {
-  /** Up to the one that broke the check. */
+  /** The commands up to and including the one that broke the check. */
   commands: Command[]
   episode: Episode
   violation: Violation
 }
 
-/** These two run whatever comes, so any core check that breaks in them is theirs to report. */
+/** These tests run arbitrary commands, so they report any core check that fails. */
 const OPEN_ENDED: TestId[] = ['machine', 'describe.committable']
-/** A race shows in some rounds only. */
+/** These checks depend on a race, so a failure may take several rounds to reproduce. */
 const RACY: CheckId[] = ['commit.overlap', 'commit.timeout', 'commit.crash']
 const RACE_ROUNDS = 12
-/** The others look the same on every target, and run on one for each trial. */
+/** These tests run on every target. The others run on one target per trial. */
 const ON_EVERY_TARGET: TestId[] = ['verified.earned']
 const RESTARTING: TestId[] = ['commit.crash', 'commit.restart']
-const ELDER_COMMITS = 300
+const COMMITS_BEFORE_LATE_REPLAY = 300
 
 /** One conformance run against one adapter. */
 export class Session {
@@ -40,7 +40,7 @@ export class Session {
   /** Each check is shrunk once, however many trials break it. */
   readonly #findings = new Map<CheckId, Finding>()
   /** The run's first commit, kept to be replayed after all the others. */
-  #elder: Episode | undefined
+  #firstCommit: Episode | undefined
   #hasBegun = false
 
   constructor(subject: Subject, seed: number, trials: number) {
@@ -55,20 +55,20 @@ export class Session {
     const [profile] = found.profiles
     if (!profile && Object.keys(this.#bench.subject.hints.verbs ?? {}).length === 0)
       return { ...found, obstacle: cannotWrite(found) }
-    await this.#makeElder(profile)
+    await this.#makeFirstCommit(profile)
     return { ...found, obstacle: undefined }
   })
 
-  async #makeElder(profile: Profile | undefined): Promise<void> {
-    this.#elder = new Episode(this.#bench, profile)
-    await perform(this.#elder, { do: 'write', write: { op: 'create' } })
+  async #makeFirstCommit(profile: Profile | undefined): Promise<void> {
+    this.#firstCommit = new Episode(this.#bench, profile)
+    await perform(this.#firstCommit, { do: 'write', write: { op: 'create' } })
   }
 
   async #sweep(): Promise<void> {
     const { isScaffold } = await this.#survey()
-    const isElder = ({ target, id }: Effect) =>
-      target === this.#elder?.profile?.target && this.#elder.records.some(({ key }) => key === id)
-    await this.#bench.sweep((record) => isScaffold(record) || isElder(record))
+    const isFirstCommit = ({ target, id }: Effect) =>
+      target === this.#firstCommit?.profile?.target && this.#firstCommit.records.some(({ key }) => key === id)
+    await this.#bench.sweep((record) => isScaffold(record) || isFirstCommit(record))
   }
 
   /** Runs commands until one breaks a check that matters here. */
@@ -78,17 +78,13 @@ export class Session {
     matters: (check: CheckId) => boolean,
   ): Promise<Failure | undefined> {
     let failure: Failure | undefined
-    const steps = commands.map(
-      (command, index): fc.AsyncCommand<Episode, unknown> => ({
-        check: () => !failure,
-        async run(model) {
-          await perform(model, command)
-          const violation = model.violations.find(({ check }) => matters(check))
-          if (violation) failure = { commands: commands.slice(0, index + 1), episode, violation }
-        },
-      }),
-    )
-    await fc.asyncModelRun(() => ({ model: episode, real: this.#bench.subject }), steps)
+    for (const [index, command] of commands.entries()) {
+      await perform(episode, command)
+      const violation = episode.violations.find(({ check }) => matters(check))
+      if (!violation) continue
+      failure = { commands: commands.slice(0, index + 1), episode, violation }
+      break
+    }
     await this.#sweep()
     return failure
   }
@@ -110,9 +106,9 @@ export class Session {
       }
       return undefined
     }
-    // Shrinking makes more records, which is harm where they cannot be removed.
+    // Shrinking creates more records, so skip it when they cannot be deleted.
     const { episode, violation } =
-      canDelete && failure.episode !== this.#elder ? await shrink(failure, stillFails) : failure
+      canDelete && failure.episode !== this.#firstCommit ? await shrink(failure, stillFails) : failure
     const name = `${test.replaceAll('.', '\\.')} .*${this.#trials > 1 ? `#${trial}$` : ''}`
     const finding: Finding = {
       level: CHECKS[check].level,
@@ -132,7 +128,7 @@ export class Session {
       items.length < trials
         ? items.filter((_, i) => i === (trial - 1) % items.length)
         : items.filter((_, i) => i % trials === trial - 1)
-    // Lists are shared out over the trials on the richest target; the others take turns beside it.
+    // Rotate through the targets by trial. `rollback.exact` also always runs on the first target.
     const other = profiles[(trial - 1) % profiles.length]
     const chosen =
       ON_EVERY_TARGET.includes(test) && profiles.length > 0
@@ -166,7 +162,7 @@ export class Session {
         (check) => matters(check) && !findings.some((known) => known.check === check),
       )
       if (failure) findings.push(await this.#findingOf(failure, test, trial))
-      // A core fault that shows on the way is reported here, as its own check might never meet it.
+      // Report any other core violation too: its own test might never trigger it.
       const passing = episode.violations.find(
         ({ check }) => CHECKS[check].level === 'core' && !this.#findings.has(check),
       )
@@ -185,19 +181,19 @@ export class Session {
         await play(commands, new Episode(this.#bench, setting.profile))
       }
     }
-    // What a restart loses is another check's finding, so the late replay needs a commit from after it.
-    if (RESTARTING.includes(test)) await this.#makeElder(profiles[0])
+    // Another check reports data lost in a restart, so give the late replay a commit made after it.
+    if (RESTARTING.includes(test)) await this.#makeFirstCommit(profiles[0])
     if (
       test === 'commit.replay-late' &&
-      this.#elder?.commits.length === 1 &&
-      this.#elder.story.length === 1
+      this.#firstCommit?.commits.length === 1 &&
+      this.#firstCommit.story.length === 1
     ) {
       await play(
         [
-          { do: 'age', commits: ELDER_COMMITS },
+          { do: 'age', commits: COMMITS_BEFORE_LATE_REPLAY },
           { do: 'replay', commit: 0 },
         ],
-        this.#elder,
+        this.#firstCommit,
       )
     }
     return {
@@ -229,7 +225,7 @@ export class Session {
   async cleanUp(): Promise<string[]> {
     if (!this.#hasBegun) return []
     const { undeletable, profiles = [] }: Partial<Survey> = await this.#survey().catch(() => ({}))
-    this.#elder = undefined
+    this.#firstCommit = undefined
     const leftovers = (await this.#bench.finish()).map((note) =>
       undeletable ? `${note} They stay because ${undeletable}.` : note,
     )
