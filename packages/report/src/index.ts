@@ -1,3 +1,4 @@
+export type { Charts } from './charts/files.ts'
 export * from './github.ts'
 export { readRun } from './outcomes-file.ts'
 export * from './read-baseline.ts'

@@ -9,14 +9,12 @@ import {
   writeAtomically,
 } from '@nil-bench/base'
 import type { Report, Run } from '@nil-bench/core'
+import { CHART_FILES, type Charts } from './charts/files.ts'
 import { renderHtml } from './html/page.ts'
 import { renderMarkdown } from './markdown.ts'
 import { outcomeLines } from './outcomes-file.ts'
 
-const CHART_FILES = ['uwr.svg', 'edge.svg', 'pass-k.svg', 'latency.svg'] as const
-export type Charts = { [File in (typeof CHART_FILES)[number]]?: string }
-
-/** The charting code is by far the largest part of a report, and is loaded only for one. */
+/** The charting code is large, so it is loaded only when a report is written. */
 export async function loadCharts(): Promise<(report: Report) => Charts> {
   return (await import('./charts/index.ts')).drawCharts
 }

@@ -2,7 +2,7 @@ import { groupBy } from '@nil-bench/base'
 import { type Report, type Result, suiteLabel } from '@nil-bench/core'
 import { sharedStamp, suiteTitle } from '../view/lines.ts'
 import { armsOf } from '../view/tables.ts'
-import type { Charts } from '../write-report.ts'
+import type { Charts } from './files.ts'
 import { lineChart, type Series } from './lines.ts'
 import { type BarRow, rateBars } from './rate-bars.ts'
 
