@@ -1,8 +1,10 @@
-import type * as Http from 'node:http'
-import type { IncomingMessage, RequestListener } from 'node:http'
-import { createRequire } from 'node:module'
+import { createServer, type IncomingHttpHeaders, type RequestListener } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { lazy } from './collections.ts'
+import { unescape as percentDecode } from 'node:querystring'
+import type { Readable } from 'node:stream'
+import { setImmediate } from 'node:timers/promises'
+import type { Agent, Dispatcher } from 'undici'
+import { DeadlineError, withDeadline } from './deadline.ts'
 import { codeOf, messageOf } from './errors.ts'
 import { inMiB } from './limits.ts'
 import { publicUrl } from './secrets.ts'
@@ -18,23 +20,24 @@ export interface HttpCall {
 
 export interface HttpAnswer {
   status: number
-  headers: IncomingMessage['headers']
+  headers: IncomingHttpHeaders
   text: string
 }
 
-/** No whole answer came. Whether the server acted on the request is unknown. */
+/** No complete response arrived. Whether the server acted on the request is unknown. */
 export class NoAnswerError extends Error {
   override name = 'NoAnswerError'
 }
 
-// Most runs never open a socket, and this module is slow to load.
-const http = lazy((): typeof Http => createRequire(import.meta.url)('node:http'))
+/** The response was larger than `maxBytes`, so sending the request again would not help. */
+export class AnswerTooLargeError extends NoAnswerError {}
 
-// Idle sockets are dropped well before servers drop them, so that no request races a closing one.
-const agent = lazy(() => new (http().Agent)({ keepAlive: true, timeout: 1000 }))
+// Each call has its own timeout. Idle sockets close before servers close them, so no request races a close.
+const AGENT_OPTIONS = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 1000, keepAliveMaxTimeout: 1000 }
+let agent: Agent | undefined
 
 /** The bytes of a stream, or `undefined` as soon as there are too many. */
-export function readBounded(stream: IncomingMessage, maxBytes: number): Promise<Buffer | undefined> {
+export function readBounded(stream: Readable, maxBytes: number): Promise<Buffer | undefined> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = []
     let size = 0
@@ -48,31 +51,49 @@ export function readBounded(stream: IncomingMessage, maxBytes: number): Promise<
   })
 }
 
+/** undici ignores a login in the URL, so send it as a header unless the caller gave one. */
+function withLogin({ username, password }: URL, headers: Record<string, string> = {}) {
+  if (!(username || password) || new Headers(headers).has('authorization')) return headers
+  const login = Buffer.from(percentDecode(`${username}:${password}`)).toString('base64')
+  return { ...headers, authorization: `Basic ${login}` }
+}
+
 /** One request, bounded in time and size. It never retries and never follows a redirect. */
 export async function httpCall(url: string, call: HttpCall): Promise<HttpAnswer> {
-  const secure = url.startsWith('https:')
-  const send = secure ? (await import('node:https')).request : http().request
-  const { method = 'GET', headers, signal } = call
-  return new Promise((resolve, reject) => {
-    const request = send(url, { method, headers, signal, agent: secure ? undefined : agent() })
-    const giveUp = (reason: string) => {
-      clearTimeout(timer)
-      reject(new NoAnswerError(`${method} ${publicUrl(url)}: ${reason}`))
-      request.destroy()
-    }
-    const onError = (error: unknown) => giveUp(messageOf(error) || codeOf(error) || 'the connection failed')
-    const timer = setTimeout(giveUp, call.timeoutMs, `no answer within ${call.timeoutMs / 1000} s`)
-    request.on('error', onError)
-    request.on('response', (response) => {
-      // Python's servers close the connection after a crash without saying so.
-      if (response.statusCode === 500) request.shouldKeepAlive = false
-      readBounded(response, call.maxBytes).then((body) => {
-        if (!body) return giveUp(`the answer is larger than the limit of ${inMiB(call.maxBytes)}`)
-        clearTimeout(timer)
-        resolve({ status: response.statusCode ?? 0, headers: response.headers, text: body.toString() })
-      }, onError)
+  // undici takes about 100 ms to load, and most runs never open a socket.
+  const { Agent, request } = await import('undici')
+  const { method = 'GET', body, signal, timeoutMs, maxBytes } = call
+  const describe = (reason: string) => `${method} ${publicUrl(url)}: ${reason}`
+
+  async function send(deadline: AbortSignal): Promise<HttpAnswer> {
+    agent ??= new Agent(AGENT_OPTIONS)
+    const response = await request(url, {
+      dispatcher: agent,
+      method: method as Dispatcher.HttpMethod,
+      headers: withLogin(new URL(url), call.headers),
+      body,
+      signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
     })
-    request.end(call.body)
+    if (response.statusCode === 500) {
+      // Python servers close the connection after a 500 without saying so. Calls in flight still finish.
+      agent?.close(() => {})
+      agent = undefined
+    }
+    const bytes = await readBounded(response.body, maxBytes)
+    if (!bytes) {
+      response.body.destroy()
+      throw new AnswerTooLargeError(describe(`the answer is larger than the limit of ${inMiB(maxBytes)}`))
+    }
+    // undici frees the socket on the next turn. A second one would stall on a single-threaded server.
+    await setImmediate()
+    return { status: response.statusCode, headers: response.headers, text: bytes.toString() }
+  }
+
+  return withDeadline(send, timeoutMs, 'the server').catch((error) => {
+    if (error instanceof AnswerTooLargeError) throw error
+    if (error instanceof DeadlineError)
+      throw new NoAnswerError(describe(`no answer within ${timeoutMs / 1000} s`))
+    throw new NoAnswerError(describe(messageOf(error) || codeOf(error) || 'the connection failed'))
   })
 }
 
@@ -86,7 +107,7 @@ export interface Listening {
 
 /** Serves on loopback only; port 0 takes a free one. */
 export function listen(listener: RequestListener, port = 0): Promise<Listening> {
-  const server = http().createServer({ noDelay: true }, listener)
+  const server = createServer({ noDelay: true }, listener)
   const close = () =>
     new Promise<void>((resolve) => {
       server.close(() => resolve())

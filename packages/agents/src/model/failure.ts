@@ -1,4 +1,13 @@
-import { clip, DeadlineError, isObject, messageOf, printable, scrub, tryParseJson } from '@nil-bench/base'
+import {
+  AnswerTooLargeError,
+  clip,
+  DeadlineError,
+  isObject,
+  messageOf,
+  printable,
+  scrub,
+  tryParseJson,
+} from '@nil-bench/base'
 import * as z from 'zod'
 
 /** A call to a model that gave no reply. */
@@ -50,18 +59,18 @@ export function failureOf(error: unknown): Failure {
   const words =
     inner?.message ??
     (statusCode === 200 ? `not a chat completion: ${responseBody}` : responseBody || messageOf(error))
-  const isOurs = error instanceof Error && /larger than the limit/.test(error.message)
+  const isTooLarge = error instanceof AnswerTooLargeError
   return {
-    // Scrubbed before it is cut, or half a key would survive.
+    // Scrub before clipping: a clipped key would no longer be recognised.
     message: printable(`${statusCode ? `HTTP ${statusCode}: ` : ''}${clip(scrub(words), 300)}`),
     status,
     isTimeout: error instanceof DeadlineError,
-    isRetryable: !isOurs && (status === undefined || status >= 500 || [408, 409, 429].includes(status)),
+    isRetryable: !isTooLarge && (status === undefined || status >= 500 || [408, 409, 429].includes(status)),
     retryAfterMs: retryAfterMs(responseHeaders),
   }
 }
 
-/** What to mend, if the first call failed in a way that every other call would. */
+/** Advice for a failure of the first call that every later call would repeat. */
 export function setUpAdvice(
   { status, message }: Failure,
   keyVariable = 'the provider’s key',
