@@ -88,6 +88,18 @@ propertyTest.prop([fc.json({ maxDepth: 4 }), fc.string({ unit: fc.constantFrom(.
   expect(parseRows(JSON.stringify(rows), 'a.json').map(({ value }) => value)).toEqual(rows)
 })
 
+test.for([
+  ['a bare word', '[\n{"a": 1},\n{"a": NaN},\n{"a": NaN}\n]', 3],
+  ['a missing comma', '[\n{"a": 1}\n{"a": 2}\n]', 3],
+  ['a trailing comma', '{\n"a": 1,\n\n}', 4],
+  ['a comment', '{\n// note\n"a": 1}', 2],
+  ['a line break in a string', '{\n"a": "b\nc"}', 2],
+  ['a file that is cut short', '[\n{"a":\n', 3],
+  ['an error before very deep nesting', `[\nx,${'['.repeat(100_000)}`, 2],
+])('a JSON syntax error names its line: %s', ([, text, line]) => {
+  expect(() => parseRows(text, 'a.json')).toThrow(`a.json, line ${line}: `)
+})
+
 test('a file past the limit is refused unread', () => {
   const path = join(scratchFolder(), 'huge.json')
   writeFileSync(path, '')

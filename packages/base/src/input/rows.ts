@@ -1,12 +1,13 @@
 import { createRequire } from 'node:module'
 import type * as Yaml from 'js-yaml'
+import type * as Jsonc from 'jsonc-parser'
 import { sum } from '../collections.ts'
 import { messageOf, UsageError } from '../errors.ts'
 import { tryParseJson } from '../json.ts'
 import { excessIn, inMiB, LIMITS, nestsTooDeep } from '../limits.ts'
 import { firstLine, printable } from '../text.ts'
 
-/** One entry of a file, with the words that lead a person to it. */
+/** One entry of a file, with its location for error messages. */
 export interface Row {
   value: unknown
   where: string
@@ -83,11 +84,19 @@ function lineAt(text: string, position: number): number {
   return line
 }
 
-/** V8 gives either a position, or the ten characters on each side of the fault. */
-function lineOf(message: string, text: string): number | undefined {
-  const around = /\.\.\."(.*)"(?:\.\.\.)? is not valid JSON/s.exec(message)?.[1]
-  const position = around ? text.indexOf(around) + 10 : Number(/position (\d+)/.exec(message)?.[1])
-  return position >= 0 ? lineAt(text, position) : undefined
+/** The line of the first syntax error. `JSON.parse` gives its position only as part of a message. */
+function syntaxErrorLine(text: string): number | undefined {
+  const { visit }: typeof Jsonc = createRequire(import.meta.url)('jsonc-parser')
+  let first: number | undefined
+  const onError: Jsonc.JSONVisitor['onError'] = (_code, _offset, _length, line) => {
+    first ??= line + 1
+  }
+  try {
+    visit(text, { onError }, { disallowComments: true })
+  } catch {
+    // Very deep nesting overflows the parser's stack.
+  }
+  return first
 }
 
 function parseJsonOrLines(text: string, path: string): Row[] {
@@ -98,7 +107,7 @@ function parseJsonOrLines(text: string, path: string): Row[] {
   } catch (error) {
     const lines = text.split('\n')
     if (tryParseJson(lines.find((line) => line.trim()) ?? '') === undefined) {
-      const line = lineOf(messageOf(error), text)
+      const line = syntaxErrorLine(text)
       throw syntaxError(line ? `${path}, line ${line}` : path, error)
     }
     return lines.flatMap((line, index) => {
