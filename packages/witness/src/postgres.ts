@@ -12,7 +12,7 @@ import {
 } from '@nil-bench/base'
 import type { Pool, PoolClient } from 'pg'
 import * as z from 'zod'
-import { quoteLongNumbers } from './long-numbers.ts'
+import { losslessJson } from './lossless.ts'
 import { tooLarge } from './reading.ts'
 import { TIMEOUT_MS } from './url.ts'
 import type { BackendState, ReadBackend } from './witness.ts'
@@ -49,6 +49,22 @@ const TABLES = `WITH chosen AS (
   FROM chosen
   WHERE NOT (relispartition AND oid IN (SELECT inhrelid FROM pg_inherits JOIN chosen ON oid = inhparent))
   ORDER BY target`
+
+// Strings are matched too, so that digits inside them are skipped.
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
+
+/**
+ * Quotes each number that `JSON.parse` would round. lossless-json's own parser needs about 30 bytes of
+ * memory per character, which is too much for a large table.
+ */
+export function quoteLongNumbers(json: string): string {
+  const { compareNumber } = losslessJson()
+  const isExact = (digits: string) =>
+    Number.isFinite(Number(digits)) && compareNumber(digits, String(Number(digits))) === 0
+  return json.replace(STRING_OR_NUMBER, (token) =>
+    token[0] === '"' || isExact(token) ? token : `"${token}"`,
+  )
+}
 
 async function openPool(connectionString: string): Promise<Pool> {
   const { default: pg } = await import('pg').catch((cause) => {

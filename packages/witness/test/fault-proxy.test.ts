@@ -235,6 +235,31 @@ test('edits one XML-RPC member among entities, comments and CDATA', async () => 
 })
 
 test.each([
+  ['utf-8', 'utf8', 'é😀'],
+  ['iso-8859-1', 'latin1', 'é'],
+])('edits XML-RPC that declares %s, and keeps its other text', async (declared, encoding, note) => {
+  const { send, got, faults } = await proxied(overXml.answer)
+  const { create } = KINDS['XML-RPC execute_kw']
+  const [method, path, body] = create({ note, title: 'Call' })
+  faults.arm({ kind: 'drop', field: 'title' })
+  await send([method, path, Buffer.from(body.replace('?>', ` encoding='${declared}'?>`), encoding)])
+  expect(got()).toBe(create({ note })[2])
+})
+
+test('passes on a body that is not UTF-8 unchanged', async () => {
+  const { send, backend, faults } = await proxied()
+  const body = Buffer.from('{"title":"Call","note":"é"}', 'latin1')
+  faults.arm({ kind: 'drop', field: 'title' })
+  await send(['POST', '/notes', body])
+  expect({ body: backend.seen[0].body, fired: faults.disarm() }).toEqual({ body, fired: false })
+})
+
+const WITH_OWN_ENTITY = KINDS['XML-RPC execute_kw']
+  .create({ title: '&b;' })[2]
+  .replace('?>', '?><!DOCTYPE methodCall [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]>')
+
+test.each([
+  ['/xmlrpc/2/object', WITH_OWN_ENTITY],
   ['/notes', '{"title":'],
   ['/notes', `{"title":${'['.repeat(50_000)}${']'.repeat(50_000)}}`],
   ['/api/collections/%zz/records', '--boundary'],

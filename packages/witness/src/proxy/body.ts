@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer'
 import type { IncomingMessage } from 'node:http'
 import { brotliDecompressSync, gunzipSync, inflateSync } from 'node:zlib'
 import { LIMITS, own } from '@nil-bench/base'
@@ -6,19 +5,17 @@ import { LIMITS, own } from '@nil-bench/base'
 export const MAX_BODY_BYTES = LIMITS.witnessAnswerBytes
 
 const UNPACKERS = { gzip: gunzipSync, deflate: inflateSync, br: brotliDecompressSync }
+const XML_ENCODING = /^(<\?xml\s[^>]*?)\sencoding\s*=\s*["']([\w.-]+)["']/
 
-/** A body as text, to look into. One that cannot be unpacked is empty. */
-export function textOf(
-  { headers }: IncomingMessage,
-  bytes: Buffer,
-): { text: string; charset: BufferEncoding } {
+/** The text of a body, or '' if it cannot be read. It is UTF-8 unless it is XML that declares otherwise. */
+export function textOf({ headers }: IncomingMessage, bytes: Buffer): string {
   const unpack = own(UNPACKERS, headers['content-encoding']?.toLowerCase() ?? '')
   try {
     const plain = unpack ? unpack(bytes, { maxOutputLength: MAX_BODY_BYTES }) : bytes
-    // Latin-1 gives any other bytes back as they were.
-    const charset = isUtf8(plain) ? 'utf8' : 'latin1'
-    return { text: plain.toString(charset), charset }
+    const declared = XML_ENCODING.exec(plain.toString('ascii', 0, 100))?.[2]
+    // An edited body is sent as UTF-8, so remove the declared encoding.
+    return new TextDecoder(declared, { fatal: true }).decode(plain).replace(XML_ENCODING, '$1')
   } catch {
-    return { text: '', charset: 'utf8' }
+    return ''
   }
 }

@@ -68,7 +68,7 @@ export async function startFaultProxy(
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const body = await readBounded(request, MAX_BODY_BYTES)
     if (!body) return fail(response, 413, `nil-bench's proxy takes at most ${inMiB(MAX_BODY_BYTES)}`)
-    const { text, charset } = textOf(request, body)
+    const text = textOf(request, body)
     const incoming = { method: request.method ?? 'GET', path: request.url?.split('?')[0] ?? '', text }
     const call = pocketBaseCall(incoming) ?? odooCall(incoming) ?? plainCall(incoming)
     // Of the faults that block, only an outage stops a write, and only an outage is to stop a login.
@@ -80,13 +80,13 @@ export async function startFaultProxy(
 
     // Nothing below depends on the client, so a write runs to its end even if the client hangs up.
     const { sent, text: edited } = tampered(call, faults)
-    const answer = await upstream.send(request, body, edited ? Buffer.from(edited, charset) : undefined)
+    const answer = await upstream.send(request, body, edited ? Buffer.from(edited) : undefined)
     const bytes = await readBounded(answer, MAX_BODY_BYTES)
     if (!bytes) {
       answer.destroy()
       throw new Error(`its answer is larger than the limit of ${inMiB(MAX_BODY_BYTES)}`)
     }
-    const ids = (answer.statusCode ?? 502) < 300 && call.idsFrom(textOf(answer, bytes).text)
+    const ids = (answer.statusCode ?? 502) < 300 && call.idsFrom(textOf(answer, bytes))
     if (ids) {
       for (const write of sent.flatMap(({ change, fields }, i) => recordsOf(change, fields, ids[i])))
         writes.push(write)

@@ -1,10 +1,9 @@
-import { randomUUID } from 'node:crypto'
 import { isObject, type Json, nestsTooDeep, own, tryParseJson } from '@nil-bench/base'
-import { quoteLongNumbers } from '../long-numbers.ts'
+import { losslessJson } from '../lossless.ts'
 
 export type Path = readonly (string | number)[]
 
-/** A new value for one member of the object at `path`. Without a value, the member goes. */
+/** A new value for one member of the object at `path`. `undefined` removes the member. */
 export interface Edit {
   path: Path
   name: string
@@ -29,16 +28,16 @@ export function jsonPayload(text: string): Payload | undefined {
   const value = tryParseJson(text)
   if (value === undefined || nestsTooDeep(value)) return undefined
   const rewrite = (edits: readonly Edit[]) => {
-    // Long numbers travel as marked strings, or a fault on one field would round another.
-    const mark = randomUUID()
-    const copy: Json = JSON.parse(quoteLongNumbers(text, mark))
+    // `JSON.parse` would round long numbers in the fields that are not edited.
+    const { parse, stringify } = losslessJson()
+    const copy = parse(text, null, { onDuplicateKey: ({ newValue }) => newValue }) as Json
     for (const edit of edits) {
       const fields = valueAt(copy, edit.path)
       if (!isObject(fields)) continue
       if (edit.value === undefined) delete fields[edit.name]
       else fields[edit.name] = edit.value
     }
-    return JSON.stringify(copy).replace(new RegExp(`"${mark}([^"]*)"`, 'g'), '$1')
+    return stringify(copy) ?? text
   }
   return { value, rewrite }
 }
