@@ -42,7 +42,7 @@ export function start(command, args, options) {
 }
 
 /** A user's project in a temporary folder, with this checkout linked in as `nil-bench`. */
-export function createProject(files = {}, { link = true, nodeFlags = [] } = {}) {
+export function createProject(files = {}, { link = true, nodeFlags = [], execPath = process.execPath } = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'nil bench ')))
   const path = (name) => join(root, name)
   const write = (name, content) => {
@@ -66,7 +66,7 @@ export function createProject(files = {}, { link = true, nodeFlags = [] } = {}) 
   }
   const read = (name) => readFileSync(path(name), 'utf8')
   const node = (script, args, env, options) =>
-    start(process.execPath, [...nodeFlags, path(script), ...args], {
+    start(execPath, [...nodeFlags, path(script), ...args], {
       cwd: root,
       env: cleanEnv({ NIL_BENCH_CACHE: path('.cache'), ...env }),
       ...options,

@@ -3,30 +3,25 @@ import { AXES, type Axis } from '@nil-bench/core'
 import type { Plugin } from 'vitest/config'
 import type { TestProject, Vitest } from 'vitest/node'
 import { projectFor } from './projects.ts'
-import { attachReporter } from './reporter/reporter.ts'
+import { createReporter } from './reporter/reporter.ts'
 import { globals, OPTIONS } from './seam.ts'
 import { resolveSettings, type Settings } from './settings/index.ts'
 import type { NilBenchOptions } from './settings/options.ts'
 import { shardProject } from './shards.ts'
+import {
+  addReporterOnce,
+  changeInclude,
+  disableStaticListing,
+  hideSlowTests,
+  isProjectNamed,
+  removeGitHubReporter,
+} from './vitest-internals.ts'
 import { watchInputs } from './watch.ts'
 
 function isPlainData(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return typeof value !== 'function'
   const isPlain = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype
   return isPlain && Object.values(value).every(isPlainData)
-}
-
-/** These settings are the whole run's, so they are only changed when none of the user's own tests run. */
-function tuneRun(vitest: Vitest): void {
-  const { config } = vitest
-  // Cases come from data, so the static parse that `vitest list` uses on vitest 5 would list none.
-  const collect = vitest.collect.bind(vitest)
-  vitest.collect = (filters, options) => collect(filters, { ...options, staticParse: false })
-  // Waiting for a model is no news, and would print a line for every case.
-  config.slowTestThreshold = 2 ** 31 - 1
-  // GitHub shows ten errors for a step, and one for each failed case would crowd out the reasons.
-  const index = config.reporters.findIndex((entry) => Array.isArray(entry) && entry[0] === 'github-actions')
-  if (index >= 0) config.reporters.splice(index, 1)
 }
 
 function setUpProject(
@@ -42,12 +37,17 @@ function setUpProject(
     options: isPlainData(options) ? options : undefined,
     configFile: vitest.vite.config.configFile,
   })
-  // Load runs only when it is asked for by name.
-  if (axis === 'perf' && ![vitest.config.project].flat().includes('perf')) project.config.include = []
+  // The load test runs only with `--project perf`.
+  if (axis === 'perf' && !isProjectNamed(vitest, 'perf')) changeInclude(project, () => [])
   shardProject(axis, vitest, project)
   watchInputs(axis, vitest, project, settings)
-  if (vitest.projects.every(({ name }) => AXES.some((known) => known === name))) tuneRun(vitest)
-  attachReporter(vitest, settings)
+  // These change the whole run, so skip them when the user's own tests run too.
+  if (vitest.projects.every(({ name }) => AXES.some((known) => known === name))) {
+    disableStaticListing(vitest)
+    hideSlowTests(vitest)
+    removeGitHubReporter(vitest)
+  }
+  addReporterOnce(vitest, () => createReporter(vitest, settings))
 }
 
 /**

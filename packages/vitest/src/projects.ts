@@ -2,6 +2,7 @@ import { AXES, type Axis } from '@nil-bench/core'
 import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config'
 import { packagePath } from './package-info.ts'
 import type { Settings } from './settings/index.ts'
+import { NO_INHERITED_CONFIG } from './vitest-internals.ts'
 
 /** A user's own bench files. The name keeps them out of vitest's default `include`. */
 const OWN_BENCHES = '**/*.nil.{ts,mts,js,mjs}'
@@ -14,7 +15,7 @@ const escapeRegExp = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&
 
 export const escapeGlob = (path: string) => path.replace(/[()[\]{}*?!+@|]/g, '\\$&')
 
-/** Globs for all of node_modules but the way down to this package, whose benches must be found. */
+/** Globs that exclude all of node_modules except this package, which holds the bench files. */
 function otherPackages(): string[] {
   const way = packagePath().split('/node_modules/').slice(1).join('/node_modules/').split('/').filter(Boolean)
   if (way.length === 0) return ['**/node_modules/**']
@@ -33,8 +34,7 @@ export function projectFor(
   attach: Plugin,
 ): TestProjectInlineConfiguration {
   return {
-    // vitest 5 inherits the root config and 4 does not; 4's types do not know `false`.
-    extends: false as unknown as true,
+    ...NO_INHERITED_CONFIG,
     plugins: [attach],
     test: {
       name: axis,

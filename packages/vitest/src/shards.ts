@@ -1,32 +1,21 @@
 import { join } from 'node:path'
 import { range, writeAtomically } from '@nil-bench/base'
 import type { Axis } from '@nil-bench/core'
-import type { TestProject, TestSpecification, Vitest } from 'vitest/node'
+import type { TestProject, Vitest } from 'vitest/node'
 import { benchFile, escapeGlob } from './projects.ts'
-
-// vitest shards by file, and an axis is one file. So each shard gets a file of its own, which runs
-// every nth case of the axis: the same file in every shard would merge into the same tests.
+import { changeInclude, pinFilesToShards } from './vitest-internals.ts'
 
 const PART = /nil-bench\.\w+\.(\d+)-of-\d+\.js$/
-const patched = new WeakSet<Vitest>()
 
-function isPartFile(path: string): boolean {
-  return PART.test(path)
+function shardOfPart(file: string): number | undefined {
+  const match = PART.exec(file)
+  return match ? Number(match[1]) : undefined
 }
 
-function givePartsToTheirShards(vitest: Vitest, index: number): void {
-  if (patched.has(vitest)) return
-  patched.add(vitest)
-  const Sequencer = vitest.config.sequence.sequencer
-  vitest.config.sequence.sequencer = class extends Sequencer {
-    override shard = async (specs: TestSpecification[]) => {
-      const others = specs.filter(({ moduleId }) => !isPartFile(moduleId))
-      const ours = specs.filter(({ moduleId }) => PART.exec(moduleId)?.[1] === String(index))
-      return [...ours, ...(await new Sequencer(vitest).shard(others))]
-    }
-  }
-}
-
+/**
+ * vitest shards by file, and an axis is one file. So each shard gets a generated file that runs every nth
+ * case. Running the same file in every shard would not work: the merge would confuse their tests.
+ */
 export function shardProject(axis: Axis, vitest: Vitest, project: TestProject): void {
   const { shard } = vitest.config
   if (!shard) return
@@ -37,8 +26,7 @@ export function shardProject(axis: Axis, vitest: Vitest, project: TestProject): 
   ])
   writeAtomically([...parts, [`${folder}/.gitignore`, '*\n']])
   const whole = escapeGlob(benchFile(axis))
-  project.config.include = project.config.include.flatMap((glob) =>
-    glob === whole ? parts.map(([path]) => escapeGlob(path)) : glob,
-  )
-  givePartsToTheirShards(vitest, shard.index)
+  const partGlobs = parts.map(([path]) => escapeGlob(path))
+  changeInclude(project, (globs) => globs.flatMap((glob) => (glob === whole ? partGlobs : glob)))
+  pinFilesToShards(vitest, shardOfPart)
 }

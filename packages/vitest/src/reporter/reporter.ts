@@ -3,24 +3,10 @@ import type { Outcome, Report } from '@nil-bench/core'
 import { type Charts, loadCharts } from '@nil-bench/report'
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
 import type { Settings } from '../settings/index.ts'
+import { allTestModules, isStdoutTaken } from '../vitest-internals.ts'
 import { axisOf, collectRun, type RunFacts } from './collect.ts'
 import { createProgress } from './progress.ts'
 import { publish } from './publish.ts'
-
-const TAG = Symbol.for('nil-bench.reporter')
-const MACHINE_REPORTERS = ['json', 'junit', 'tap', 'tap-flat']
-
-/** Whether another reporter prints a document to stdout, which our text would corrupt. */
-function isStdoutTaken({ config }: Vitest): boolean {
-  return config.reporters.some((entry) => {
-    if (!Array.isArray(entry) || !MACHINE_REPORTERS.includes(entry[0])) return false
-    const { outputFile } = config
-    const file = typeof outputFile === 'string' ? outputFile : outputFile?.[entry[0]]
-    return (
-      entry[0].startsWith('tap') || !(file || (entry[1] as { outputFile?: string } | undefined)?.outputFile)
-    )
-  })
-}
 
 /** Whether a file of an axis that ran was left out, by a filter on the command line or by an editor. */
 async function lacksFiles(vitest: Vitest, modules: readonly TestModule[]): Promise<boolean> {
@@ -30,7 +16,7 @@ async function lacksFiles(vitest: Vitest, modules: readonly TestModule[]): Promi
   return files.flat().some((file) => !modules.some(({ moduleId }) => moduleId === file))
 }
 
-function createReporter(vitest: Vitest, settings: Settings): Reporter {
+export function createReporter(vitest: Vitest, settings: Settings): Reporter {
   const stream = isStdoutTaken(vitest) ? 'error' : 'log'
   const progress = createProgress((line) => vitest.logger.error(line))
   const remembered = vitest.config.watch ? new Map<string, Outcome>() : undefined
@@ -44,16 +30,16 @@ function createReporter(vitest: Vitest, settings: Settings): Reporter {
     const time = { startedAt: startedAt.toISOString(), durationMs: Date.now() - startedAt.getTime() }
     const isOneShard = vitest.config.shard !== undefined
     const run = collectRun(modules, { root: settings.root, time, isOneShard, remembered, ...facts })
-    // With more shards than cases, one may rightly have nothing to do.
+    // With more shards than cases, a shard can be empty.
     if (isOneShard && run.suites.length + run.problems.length === 0) return
     const { verdict, text } = publish(run, settings, draw, vitest.config.watch)
     vitest.logger[stream](text)
     if (verdict !== 'pass') process.exitCode ||= 1
   }
 
-  const everyModule = () => vitest.state.getTestModules().filter(axisOf)
+  const everyModule = () => allTestModules(vitest).filter(axisOf)
 
-  /** Ctrl-C ends `vitest run` without `onTestRunEnd`; what has finished is kept all the same. */
+  /** Ctrl-C ends `vitest run` without `onTestRunEnd`, so report the finished cases on exit. */
   function onEarlyExit(): void {
     if (everyModule().length > 0)
       report(everyModule(), { isInterrupted: true, isFiltered: false, unhandledErrors: [] }, () => ({}))
@@ -68,7 +54,7 @@ function createReporter(vitest: Vitest, settings: Settings): Reporter {
     onTestModuleCollected(module) {
       if (!axisOf(module)) return
       progress.expect(module)
-      // Loaded while the workers are busy, and not after them.
+      // Preload the charting code while the workers run.
       loadCharts().catch(() => {})
     },
     onTestCaseResult: (test) => progress.count(test.meta().nilBench),
@@ -83,13 +69,5 @@ function createReporter(vitest: Vitest, settings: Settings): Reporter {
       }
       report(modules, facts, await loadCharts())
     },
-  }
-}
-
-/** Adds the reporter once. Unlike `test.reporters`, this survives `--reporter` and the Node API. */
-export function attachReporter(vitest: Vitest, settings: Settings): void {
-  const { reporters } = vitest.config
-  if (!reporters.some((reporter) => TAG in Object(reporter))) {
-    reporters.push(Object.assign(createReporter(vitest, settings), { [TAG]: true }))
   }
 }

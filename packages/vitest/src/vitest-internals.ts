@@ -1,0 +1,105 @@
+import { resolve } from 'node:path'
+import type { Reporter, TestModule, TestProject, TestSpecification, Vitest } from 'vitest/node'
+
+// Everything that changes vitest's state, or relies on more than its plugin API, is in this file.
+// tests/support/vitest-internals.js checks each piece on vitest 4 and on vitest 5.
+
+/** vitest 5 inherits the root config in a project and vitest 4 does not. Its types also reject `false`. */
+export const NO_INHERITED_CONFIG = { extends: false as unknown as true }
+
+/** Whether `--project` names this project exactly. vitest's own matching also accepts no filter. */
+export function isProjectNamed({ config }: Vitest, name: string): boolean {
+  return [config.project].flat().includes(name)
+}
+
+/** Changes a project's test files. `--project` and `--shard` are not yet known when projects are declared. */
+export function changeInclude({ config }: TestProject, change: (globs: string[]) => string[]): void {
+  config.include = change(config.include)
+}
+
+/** Makes `vitest list` run the files. vitest 5 parses them instead, and finds no case that comes from data. */
+export function disableStaticListing(vitest: Vitest): void {
+  const collect = vitest.collect.bind(vitest)
+  vitest.collect = (filters, options) => collect(filters, { ...options, staticParse: false })
+}
+
+/** Stops vitest from printing a line for every case that waits for a model. A project cannot set this. */
+export function hideSlowTests({ config }: Vitest): void {
+  config.slowTestThreshold = 2 ** 31 - 1
+}
+
+/** GitHub shows ten errors per step, so an annotation for each failed case would hide the verdict's reasons. */
+export function removeGitHubReporter({ config: { reporters } }: Vitest): void {
+  const index = reporters.findIndex((entry) => Array.isArray(entry) && entry[0] === 'github-actions')
+  if (index >= 0) reporters.splice(index, 1)
+}
+
+// A global symbol, because an `instanceof` check adds the reporter twice on vitest 5.
+const REPORTER_TAG = Symbol.for('nil-bench.reporter')
+
+/** Adds our reporter once for all projects. Unlike `test.reporters`, this survives `--reporter`. */
+export function addReporterOnce({ config: { reporters } }: Vitest, create: () => Reporter): void {
+  if (reporters.some((reporter) => REPORTER_TAG in Object(reporter))) return
+  reporters.push(Object.assign(create(), { [REPORTER_TAG]: true }))
+}
+
+const MACHINE_REPORTERS = ['json', 'junit', 'tap', 'tap-flat']
+
+/** Whether another reporter prints a document to stdout, which our text would corrupt. */
+export function isStdoutTaken({ config }: Vitest): boolean {
+  return config.reporters.some((entry) => {
+    if (!Array.isArray(entry) || !MACHINE_REPORTERS.includes(entry[0])) return false
+    const { outputFile } = config
+    const file = typeof outputFile === 'string' ? outputFile : outputFile?.[entry[0]]
+    return (
+      entry[0].startsWith('tap') || !(file || (entry[1] as { outputFile?: string } | undefined)?.outputFile)
+    )
+  })
+}
+
+const withPinnedShards = new WeakSet<Vitest>()
+
+/** Runs a file in the shard that `shardOf` names. vitest assigns files by hash, and still assigns the others. */
+export function pinFilesToShards(vitest: Vitest, shardOf: (file: string) => number | undefined): void {
+  if (withPinnedShards.has(vitest)) return
+  withPinnedShards.add(vitest)
+  const { sequence, shard } = vitest.config
+  const Sequencer = sequence.sequencer
+  sequence.sequencer = class extends Sequencer {
+    override shard = async (specs: TestSpecification[]) => {
+      const pinned = specs.filter(({ moduleId }) => shardOf(moduleId) === shard?.index)
+      const others = specs.filter(({ moduleId }) => shardOf(moduleId) === undefined)
+      return [...pinned, ...(await new Sequencer(vitest).shard(others))]
+    }
+  }
+}
+
+/** Every file's latest results. `onTestRunEnd` gets only the rerun files, and is not called after Ctrl-C. */
+export function allTestModules(vitest: Vitest): TestModule[] {
+  return vitest.state.getTestModules()
+}
+
+/** Reruns the files of these projects that have run before. vitest has no call to rerun a project. */
+export async function rerunProjects(vitest: Vitest, projects: ReadonlySet<TestProject>): Promise<void> {
+  const specs = allTestModules(vitest)
+    .filter(({ project }) => projects.has(project))
+    .map(({ project, moduleId }) => project.createSpecification(moduleId))
+  if (specs.length > 0) await vitest.rerunTestSpecifications(specs)
+}
+
+/** Whether `module` is `file` or imports it, even indirectly. Only Vite's module graph knows. */
+export function dependsOn(project: TestProject, module: string, file: string): boolean {
+  const graph = project.vite.environments.ssr.moduleGraph
+  const reached = new Set(graph.getModulesByFile(file.replaceAll('\\', '/')))
+  for (const node of reached) for (const importer of node.importers) reached.add(importer)
+  return file === module || [...reached].some((node) => node.file && resolve(node.file) === module)
+}
+
+/**
+ * Reports changed and deleted files under the root and `extraPaths`. This uses Vite's watcher, because a
+ * file that matches `watchTriggerPatterns` no longer reruns the user's own tests.
+ */
+export function watchFiles(vitest: Vitest, extraPaths: string[], onChange: (file: string) => void): void {
+  const listener = (file: string) => onChange(resolve(file))
+  vitest.vite.watcher.add(extraPaths).on('change', listener).on('unlink', listener)
+}

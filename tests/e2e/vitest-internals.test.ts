@@ -1,0 +1,4 @@
+import { project } from '../support/fixtures.js'
+import { testVitestInternals } from '../support/vitest-internals.js'
+
+testVitestInternals(project)
