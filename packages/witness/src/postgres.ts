@@ -10,9 +10,9 @@ import {
   show,
   validate,
 } from '@nil-bench/base'
+import { compareNumber } from 'lossless-json'
 import type { Pool, PoolClient } from 'pg'
 import * as z from 'zod'
-import { losslessJson } from './lossless.ts'
 import { tooLarge } from './reading.ts'
 import { TIMEOUT_MS } from './url.ts'
 import type { BackendState, ReadBackend } from './witness.ts'
@@ -58,7 +58,6 @@ const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
  * memory per character, which is too much for a large table.
  */
 export function quoteLongNumbers(json: string): string {
-  const { compareNumber } = losslessJson()
   const isExact = (digits: string) =>
     Number.isFinite(Number(digits)) && compareNumber(digits, String(Number(digits))) === 0
   return json.replace(STRING_OR_NUMBER, (token) =>

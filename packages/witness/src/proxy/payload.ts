@@ -1,5 +1,5 @@
 import { isObject, type Json, nestsTooDeep, own, tryParseJson } from '@nil-bench/base'
-import { losslessJson } from '../lossless.ts'
+import { parse, stringify } from 'lossless-json'
 
 export type Path = readonly (string | number)[]
 
@@ -29,7 +29,6 @@ export function jsonPayload(text: string): Payload | undefined {
   if (value === undefined || nestsTooDeep(value)) return undefined
   const rewrite = (edits: readonly Edit[]) => {
     // `JSON.parse` would round long numbers in the fields that are not edited.
-    const { parse, stringify } = losslessJson()
     const copy = parse(text, null, { onDuplicateKey: ({ newValue }) => newValue }) as Json
     for (const edit of edits) {
       const fields = valueAt(copy, edit.path)

@@ -1,16 +1,11 @@
-import { createRequire } from 'node:module'
-import { type Json, lazy, nestsTooDeep } from '@nil-bench/base'
-import type * as Xml from '@rgrove/parse-xml'
-import type { XmlElement } from '@rgrove/parse-xml'
+import { type Json, nestsTooDeep } from '@nil-bench/base'
+import { parseXml, XmlElement } from '@rgrove/parse-xml'
 import type { Edit, Path, Payload } from './payload.ts'
-
-// This parser ignores a DOCTYPE, so a document cannot define entities.
-const parser = lazy((): typeof Xml => createRequire(import.meta.url)('@rgrove/parse-xml'))
 
 const NUMBER = /^(?:ex:)?(?:int|i[1248]|biginteger|double|float)$/
 
 const elementsOf = (parent: XmlElement | undefined) =>
-  parent?.children.filter((node) => node instanceof parser().XmlElement)
+  parent?.children.filter((node) => node instanceof XmlElement)
 const child = (parent: XmlElement | undefined, name: string) =>
   elementsOf(parent)?.find((element) => element.name === name)
 const itemsOf = (value: XmlElement | undefined) => elementsOf(child(child(value, 'array'), 'data'))
@@ -53,8 +48,8 @@ function elementAt(params: readonly (XmlElement | undefined)[], [first, ...rest]
 }
 
 function parseMessage(xml: string) {
-  const { parseXml } = parser()
   try {
+    // This parser ignores a DOCTYPE, so a document cannot define entities.
     const root = parseXml(xml, { includeOffsets: true }).root ?? undefined
     const params = elementsOf(child(root, 'params'))?.map((param) => child(param, 'value'))
     return params && { method: child(root, 'methodName')?.text.trim(), params, values: params.map(toJson) }
@@ -71,15 +66,9 @@ export function xmlRpcPayload(xml: string): (Payload & { method: string | undefi
   const { method, params, values } = message
   const splicesOf = ({ path, name, value }: Edit) =>
     membersNamed(elementAt(params, path), name).flatMap((member) => {
-      if (value === undefined) return { start: member.start, end: member.end, text: '' }
+      if (value === undefined) return { ...member, text: '' }
       const old = child(member, 'value')
-      return old
-        ? {
-            start: old.start,
-            end: old.end,
-            text: `<value>${toXml(value, elementsOf(old)?.[0]?.name)}</value>`,
-          }
-        : []
+      return old ? { ...old, text: `<value>${toXml(value, elementsOf(old)?.[0]?.name)}</value>` } : []
     })
   const rewrite = (edits: readonly Edit[]) =>
     edits
