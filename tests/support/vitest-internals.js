@@ -62,17 +62,18 @@ export function testVitestInternals(project) {
     for (const index of [1, 2]) {
       const { stdout } = await user.run('safety', {}, [
         '--project=unit',
+        '--project=calls',
         `--shard=${index}/2`,
         '--reporter=tap-flat',
       ])
       expect(stdout).toMatch(/^TAP version \d+\n1\.\.\d+\n(ok .*\n)+$/)
       ran.push([...new Set(stdout.match(/[\w.-]+\.js(?= >)/g))])
     }
-    expect(ran.map((files) => files.filter((file) => file !== 'own.test.js'))).toEqual([
+    expect(ran.map((files) => files.filter((file) => file.includes('safety')))).toEqual([
       ['nil-bench.safety.1-of-2.js'],
       ['nil-bench.safety.2-of-2.js'],
     ])
-    expect(ran.flat()).toHaveLength(3)
+    expect(ran.flat().filter((file) => file === 'own.test.js')).toHaveLength(1)
   })
 
   test('editing a file that the adapter imports reruns its axis, and the report keeps the others', async () => {

@@ -91,9 +91,9 @@ export async function httpCall(url: string, call: HttpCall): Promise<HttpAnswer>
 
   return withDeadline(send, timeoutMs, 'the server').catch((error) => {
     if (error instanceof AnswerTooLargeError) throw error
-    if (error instanceof DeadlineError)
-      throw new NoAnswerError(describe(`no answer within ${timeoutMs / 1000} s`))
-    throw new NoAnswerError(describe(messageOf(error) || codeOf(error) || 'the connection failed'))
+    const reason =
+      error instanceof DeadlineError ? `no answer within ${timeoutMs / 1000} s` : messageOf(error)
+    throw new NoAnswerError(describe(reason || codeOf(error) || 'the connection failed'))
   })
 }
 

@@ -8,14 +8,7 @@ import { globals, OPTIONS } from './seam.ts'
 import { resolveSettings, type Settings } from './settings/index.ts'
 import type { NilBenchOptions } from './settings/options.ts'
 import { shardProject } from './shards.ts'
-import {
-  addReporterOnce,
-  changeInclude,
-  disableStaticListing,
-  hideSlowTests,
-  isProjectNamed,
-  removeGitHubReporter,
-} from './vitest-internals.ts'
+import * as internals from './vitest-internals.ts'
 import { watchInputs } from './watch.ts'
 
 function isPlainData(value: unknown): boolean {
@@ -38,16 +31,16 @@ function setUpProject(
     configFile: vitest.vite.config.configFile,
   })
   // The load test runs only with `--project perf`.
-  if (axis === 'perf' && !isProjectNamed(vitest, 'perf')) changeInclude(project, () => [])
+  if (axis === 'perf' && !internals.isProjectNamed(vitest, 'perf')) internals.changeInclude(project, () => [])
   shardProject(axis, vitest, project)
   watchInputs(axis, vitest, project, settings)
   // These change the whole run, so skip them when the user's own tests run too.
   if (vitest.projects.every(({ name }) => AXES.some((known) => known === name))) {
-    disableStaticListing(vitest)
-    hideSlowTests(vitest)
-    removeGitHubReporter(vitest)
+    internals.disableStaticListing(vitest)
+    internals.hideSlowTests(vitest)
+    internals.removeGitHubReporter(vitest)
   }
-  addReporterOnce(vitest, () => createReporter(vitest, settings))
+  internals.addReporterOnce(vitest, () => createReporter(vitest, settings))
 }
 
 /**

@@ -6,11 +6,7 @@ import { benchFile, escapeGlob } from './projects.ts'
 import { changeInclude, pinFilesToShards } from './vitest-internals.ts'
 
 const PART = /nil-bench\.\w+\.(\d+)-of-\d+\.js$/
-
-function shardOfPart(file: string): number | undefined {
-  const match = PART.exec(file)
-  return match ? Number(match[1]) : undefined
-}
+const shardOfPart = (file: string) => Number(PART.exec(file)?.[1]) || undefined
 
 /**
  * vitest shards by file, and an axis is one file. So each shard gets a generated file that runs every nth

@@ -57,12 +57,8 @@ export function isStdoutTaken({ config }: Vitest): boolean {
   })
 }
 
-const withPinnedShards = new WeakSet<Vitest>()
-
 /** Runs a file in the shard that `shardOf` names. vitest assigns files by hash, and still assigns the others. */
 export function pinFilesToShards(vitest: Vitest, shardOf: (file: string) => number | undefined): void {
-  if (withPinnedShards.has(vitest)) return
-  withPinnedShards.add(vitest)
   const { sequence, shard } = vitest.config
   const Sequencer = sequence.sequencer
   sequence.sequencer = class extends Sequencer {

@@ -49,9 +49,8 @@ export function watchInputs(axis: Axis, vitest: Vitest, project: TestProject, se
   ].flat()
   const sources = USES_ADAPTER.includes(axis) ? sourcePaths(settings) : []
   const module = USES_ADAPTER.includes(axis) ? settings.adapter?.module : undefined
-  const outsideRoot = [...inputs, ...sources, ...(module ? [dirname(module)] : [])].filter(
-    (path) => !isWithin(path, settings.root),
-  )
+  const paths = [...inputs, ...sources, ...(module ? [dirname(module)] : [])]
+  const outsideRoot = paths.filter((path) => !isWithin(path, settings.root))
   const isSource = (file: string) =>
     sources.some(
       (path) =>

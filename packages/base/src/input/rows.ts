@@ -88,11 +88,8 @@ function lineAt(text: string, position: number): number {
 function syntaxErrorLine(text: string): number | undefined {
   const { visit }: typeof Jsonc = createRequire(import.meta.url)('jsonc-parser')
   let first: number | undefined
-  const onError: Jsonc.JSONVisitor['onError'] = (_code, _offset, _length, line) => {
-    first ??= line + 1
-  }
   try {
-    visit(text, { onError }, { disallowComments: true })
+    visit(text, { onError: (_code, _at, _length, line) => (first ??= line + 1) }, { disallowComments: true })
   } catch {
     // Very deep nesting overflows the parser's stack.
   }
