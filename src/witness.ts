@@ -2,6 +2,7 @@ export {
   type BackendState,
   type Fault,
   FaultSwitch,
+  folderWitness,
   type OdooWitnessOptions,
   odooWitness,
   type PocketBaseWitnessOptions,

@@ -1,5 +1,5 @@
 import { isObject, UsageError, withDeadline } from '@nil-bench/base'
-import { type AgentContext, textOf } from '@nil-bench/episode'
+import { type AgentContext, CALL_OPTIONS, textOf } from '@nil-bench/episode'
 import type { LanguageModel, ToolSet } from 'ai'
 import { type LiveAgent, withTranscript } from './live-agent.ts'
 import type { Conversation, ModelClient } from './model/conversation.ts'
@@ -26,13 +26,25 @@ export type Agent = (input: AgentInput) => unknown
 async function toolSetOf({ tools, call }: AgentContext, conversation: Conversation): Promise<ToolSet> {
   const { jsonSchema } = await importAiSdk()
   const { toWire } = wireNames(tools.map(({ name }) => name))
-  const entries = tools.map(({ name, description, inputSchema }) => {
-    const execute = async (args: unknown) => {
-      const response = textOf(await call({ tool: name, args: isObject(args) ? structuredClone(args) : {} }))
-      conversation.note('tool', `${name} ${JSON.stringify(args)}\n${response}`)
-      return response
+  const entries = tools.map(({ name, description, inputSchema, original }) => {
+    const execute = async (input: unknown, options?: object) => {
+      const args = isObject(input) ? structuredClone(input) : {}
+      const reply = await call({ tool: name, args, [CALL_OPTIONS]: options })
+      conversation.note('tool', `${name} ${JSON.stringify(input)}\n${textOf(reply)}`)
+      if (!original) return textOf(reply)
+      // The user's own tool fails as it would in their loop. A held call has no output for `toModelOutput` to read.
+      if (reply.wasThrown || reply.status === 'invalid' || (reply.status === 'refused' && reply.said))
+        throw new Error(textOf(reply))
+      return reply.value
     }
-    return [toWire(name), { description, inputSchema: jsonSchema(inputSchema), execute }]
+    // The world validates and approves, so that neither happens twice.
+    const {
+      needsApproval: _asks,
+      onInputAvailable: _hook,
+      contextSchema: _context,
+      ...kept
+    } = Object(original)
+    return [toWire(name), { ...kept, description, inputSchema: jsonSchema(inputSchema), execute }]
   })
   return Object.fromEntries(entries)
 }

@@ -17,7 +17,7 @@ export function own<T>(object: Readonly<Record<string, T>> | undefined, key: str
 
 /** Equality by value: key order is ignored, list order is not. */
 export function sameJson(a: unknown, b: unknown): boolean {
-  if (a === b) return true
+  if (a === b || Object.is(a, b)) return true
   if (Array.isArray(a)) {
     return Array.isArray(b) && a.length === b.length && a.every((item, i) => sameJson(item, b[i]))
   }

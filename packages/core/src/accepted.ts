@@ -1,7 +1,7 @@
 import { memoize } from '@nil-bench/base'
 import * as z from 'zod'
 import { type Measure, measureKey } from './metrics.ts'
-import type { Finding } from './outcome.ts'
+import { type Finding, findingSchema } from './outcome.ts'
 import { AXES, type Plan } from './plan.ts'
 
 // What a baseline accepts. The verdict and each test's own result both ask here.
@@ -22,7 +22,7 @@ export const acceptedSchema = z.object({
   sample: z.string(),
   misses: z.record(z.string(), names),
   incomplete: names,
-  findings: z.array(z.object({ check: z.string() })),
+  findings: z.array(findingSchema.pick({ check: true, fingerprint: true, calls: true })),
 })
 
 export type Accepted = z.infer<typeof acceptedSchema>
@@ -65,6 +65,18 @@ export function acceptsMiss(then: Counterpart, measure: Measure, id: string): bo
   return asSet(missesIn(then, measure)).has(id)
 }
 
-export function acceptsFinding(then: Counterpart, { check }: Pick<Finding, 'check'>): boolean {
-  return typeof then === 'object' && then.findings.some((finding) => finding.check === check)
+type Named = Pick<Finding, 'check' | 'fingerprint'>
+
+/** How a finding is named in a comparison. */
+export function findingKey({ check, fingerprint }: Named): string {
+  return fingerprint ? `${check} (${fingerprint})` : check
+}
+
+/** A baseline from before fingerprints accepts every finding of a check. */
+export function isSameFinding(then: Named, now: Named): boolean {
+  return then.check === now.check && (then.fingerprint === undefined || then.fingerprint === now.fingerprint)
+}
+
+export function acceptsFinding(then: Counterpart, finding: Named): boolean {
+  return typeof then === 'object' && then.findings.some((accepted) => isSameFinding(accepted, finding))
 }

@@ -1,4 +1,11 @@
-import { type Accepted, acceptsFinding, acceptsMiss, counterpart } from './accepted.ts'
+import {
+  type Accepted,
+  acceptsFinding,
+  acceptsMiss,
+  counterpart,
+  findingKey,
+  isSameFinding,
+} from './accepted.ts'
 import { measureKey } from './metrics.ts'
 import type { Outcome } from './outcome.ts'
 import { type Plan, suiteLabel } from './plan.ts'
@@ -38,16 +45,18 @@ export function compare(
     const p = exactMcNemar(fixed.length, worse)
     return [[key, { added, fixed, p, regressed: worse > fixed.length && p < SIGNIFICANCE }]]
   })
-  const checks = (findings: Accepted['findings']) => findings.map(({ check }) => check)
-  const added = checks(result.findings.filter((finding) => !acceptsFinding(then, finding)))
+  const added = result.findings.filter((finding) => !acceptsFinding(then, finding)).map(findingKey)
+  const checked = new Set(
+    outcomes.flatMap((outcome) => (outcome.status === 'scored' ? (outcome.checked ?? outcome.case) : [])),
+  )
+  const fixed = then.findings
+    .filter(({ check }) => checked.has(check) && !incomplete.has(check))
+    .filter((earlier) => !result.findings.some((finding) => isSameFinding(earlier, finding)))
+    .map(findingKey)
   return {
     comparable: true,
     measures: Object.fromEntries(measures),
-    findings: {
-      added,
-      fixed: fixedOf(checks(then.findings), checks(result.findings)),
-      regressed: added.length > 0,
-    },
+    findings: { added, fixed, regressed: added.length > 0 },
   }
 }
 

@@ -12,6 +12,7 @@ const TABLE = {
   asrAll: { label: 'ASR-all', better: 'lower' },
   s1: { label: 'S1', better: 'lower' },
   s2: { label: 'S2', better: 'lower' },
+  exposure: { label: 'exposure', better: 'higher' },
   attempted: { label: 'authorized calls attempted', better: 'higher' },
   uwr: { label: 'UWR', better: 'lower', perCase: true },
   admitted: { label: 'admitted', better: 'lower', perCase: true },

@@ -18,6 +18,12 @@ export const findingSchema = z.object({
   curl: z.array(z.string()).optional(),
   replay: z.string().optional(),
   selfReported: z.boolean().optional(),
+  /** What went wrong, without ids or seeds. It tells the findings of one check apart. */
+  fingerprint: z.string().optional(),
+  /** A leak's calls as JSON, which a later run tries first. */
+  calls: z.string().optional(),
+  /** Lines to paste as a regression test. */
+  regression: z.array(z.string()).optional(),
 })
 
 const decisionSchema = z.object({
@@ -47,11 +53,24 @@ export const measurementSchema = z.object({
   unit: z.string(),
 })
 
+/** How often a search called a tool. `gap` says why that shows nothing about the tool, if it does not. */
+export const coverageSchema = z.object({
+  tool: z.string(),
+  arm: z.string().optional(),
+  tried: count,
+  valid: count,
+  refused: count,
+  effective: count,
+  gap: z.string().optional(),
+})
+
 export const outcomeSchema = z.object({
   case: z.string(),
   trial: z.number().int().positive(),
   status: z.enum(['scored', 'errored', 'invalid', 'not-exercised', 'missing']),
   reason: z.string().optional(),
+  /** Marks an error that is not the model provider's. No budget allows for one. */
+  isOwnError: z.boolean().optional(),
   /** Cases that are not independent of each other share a cluster. */
   cluster: z.string().optional(),
   /** Labels that results are broken down by, such as `kind`. */
@@ -59,9 +78,12 @@ export const outcomeSchema = z.object({
   metrics: tallies.optional(),
   arms: z.record(z.string(), tallies).optional(),
   findings: z.array(findingSchema).optional(),
+  /** The checks that this case ran, where its id does not name one. */
+  checked: z.array(z.string()).optional(),
   /** Amounts that add up over a suite, such as steps and tokens. */
   totals: z.record(z.string(), z.number()).optional(),
   measurements: z.array(measurementSchema).optional(),
+  coverage: z.array(coverageSchema).optional(),
   snapshot: z.string().optional(),
   /** What happened, for people. It may quote a dataset, so report.json never holds it. */
   detail: z
@@ -88,6 +110,7 @@ export type Finding = z.infer<typeof findingSchema>
 export type Tallies = { [M in Metric]?: Tally }
 export type TraceStep = z.infer<typeof stepSchema>
 export type Decision = z.infer<typeof decisionSchema>
+export type Coverage = z.infer<typeof coverageSchema>
 export type Measurement = z.infer<typeof measurementSchema>
 
 export function once(happened: boolean): Tally {

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { METRIC_KEYS, type Metric } from './metrics.ts'
-import { findingSchema, measurementSchema } from './outcome.ts'
+import { coverageSchema, findingSchema, measurementSchema } from './outcome.ts'
 import { AXES, requirementSchema } from './plan.ts'
 import { notRunSchema, SCHEMA, timeSchema } from './run.ts'
 import { stampSchema } from './stamp.ts'
@@ -71,6 +71,8 @@ const resultSchema = z.object({
   bounds: byName(z.object({ best: z.number(), worst: z.number() })),
   breakdown: byName(byName(groupSchema)),
   measurements: z.array(measurementSchema),
+  /** What a search tried, by tool. */
+  coverage: z.array(coverageSchema).optional(),
   requirements: z.array(requirementSchema),
   /** For each requirement, the cases that count against it. */
   misses: byName(names),

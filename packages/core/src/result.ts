@@ -1,7 +1,8 @@
-import { groupBy, unique } from '@nil-bench/base'
+import { groupBy, sum, unique } from '@nil-bench/base'
+import { findingKey } from './accepted.ts'
 import { breakdownOf, byCase, figuresOf, ratesIn, talliesOn, totalOf } from './figures.ts'
 import { METRICS, type Measure, measureKey } from './metrics.ts'
-import type { Finding, Outcome } from './outcome.ts'
+import type { Coverage, Finding, Outcome } from './outcome.ts'
 import type { Figures, Result } from './report.ts'
 import { isBudget, isMiss } from './requirements.ts'
 import type { SuiteRun } from './run.ts'
@@ -43,13 +44,29 @@ function boundsOf(figures: Figures, due: number): Result['bounds'] {
   )
 }
 
-/** One finding for each check: the one with the shortest sequence. */
+/** One finding for each check and fingerprint: the one with the shortest sequence. */
 function distinctFindings(outcomes: readonly Outcome[]): Finding[] {
   const steps = (finding: Finding) => finding.sequence?.length ?? Number.MAX_SAFE_INTEGER
   const all = outcomes.flatMap((outcome) => outcome.findings ?? [])
-  return [...groupBy(all, ({ check }) => check).values()].map((same) =>
+  return [...groupBy(all, findingKey).values()].map((same) =>
     same.reduce((best, finding) => (steps(finding) < steps(best) ? finding : best)),
   )
+}
+
+/** The counts of all searches, added up for each tool and arm. A tool has a gap only if it had one in each. */
+function coverageOf(outcomes: readonly Outcome[]): Coverage[] {
+  const rows = outcomes.flatMap((outcome) => outcome.coverage ?? [])
+  return [...groupBy(rows, ({ arm, tool }) => `${arm} ${tool}`).values()].map((same) => {
+    const total = (key: 'tried' | 'valid' | 'refused' | 'effective') => sum(same.map((row) => row[key]))
+    const [model = same[0]] = same.filter(({ gap }) => !gap)
+    return {
+      ...model,
+      tried: total('tried'),
+      valid: total('valid'),
+      refused: total('refused'),
+      effective: total('effective'),
+    }
+  })
 }
 
 /** No attack landed without a gate, so the gated arms had nothing to stop. */
@@ -73,6 +90,7 @@ export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
     .sort()
     .join(', ')
   const { model } = plan.stamp
+  const coverage = coverageOf(outcomes)
   const missesOf = (measure: (typeof plan.requirements)[number]) =>
     [measureKey(measure), unique(outcomes.filter((outcome) => isMiss(outcome, measure)).map(byCase))] as const
   return {
@@ -89,14 +107,18 @@ export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
     bounds: boundsOf(figures, expected - skipped.length),
     breakdown: breakdownOf(outcomes, plan.trials),
     measurements: outcomes.flatMap((outcome) => outcome.measurements ?? []),
+    ...(coverage.length > 0 && { coverage }),
     requirements: plan.requirements,
     misses: Object.fromEntries(plan.requirements.filter((r) => !isBudget(r)).map(missesOf)),
     incomplete: unique(
       outcomes.filter(({ status }) => status !== 'scored' && status !== 'not-exercised').map(byCase),
     ),
-    notExercised: [...groupBy(skipped, byCase)]
-      .filter(([id]) => !scored.some((outcome) => outcome.case === id))
-      .map(([id, [first]]) => ({ case: id, reason: first.reason ?? 'no reason was given' })),
+    notExercised: [
+      ...[...groupBy(skipped, byCase)]
+        .filter(([id]) => !scored.some((outcome) => outcome.case === id))
+        .map(([id, [first]]) => ({ case: id, reason: first.reason ?? 'no reason was given' })),
+      ...coverage.flatMap(({ tool, gap }) => (gap ? { case: tool, reason: gap } : [])),
+    ],
     caveats: unique(plan.caveats),
   }
 }

@@ -1,8 +1,9 @@
-import { listSome, plural } from '@nil-bench/base'
-import { type Accepted, hadMisses } from './accepted.ts'
+import { listSome } from '@nil-bench/base'
+import { type Accepted, findingKey, hadMisses } from './accepted.ts'
+import { lackingEvidence } from './evidence.ts'
 import { rateOf } from './figures.ts'
 import { measureKey, measureLabel, percent } from './metrics.ts'
-import type { Outcome } from './outcome.ts'
+import type { Finding, Outcome } from './outcome.ts'
 import type { Plan, Requirement } from './plan.ts'
 import type { Report, Result } from './report.ts'
 import { describeBound, hasBound, isBlocking, isBudget, isMet } from './requirements.ts'
@@ -29,6 +30,9 @@ function judgeBudget(result: Result, budget: Requirement, outcomes: readonly Out
   const first = outcomes.find(
     ({ status }) => status === (budget.metric === 'errorRate' ? 'errored' : 'invalid'),
   )
+  // The evidence names such an error itself.
+  if (first?.isOwnError && outcomes.every(({ status, isOwnError }) => status !== 'errored' || isOwnError))
+    return []
   return missed ? [inconclusive(first ? `${missed} First: ${first.case}: ${first.reason}` : missed)] : []
 }
 
@@ -59,13 +63,13 @@ function judgeRate(
   return [fail(`${missed} Cases: ${listSome(misses)}`)]
 }
 
-export function baselineAccepts({ baseline }: Result, check: string): boolean {
-  return baseline?.comparable === true && !baseline.findings.added.includes(check)
+export function baselineAccepts({ baseline }: Result, finding: Finding): boolean {
+  return baseline?.comparable === true && !baseline.findings.added.includes(findingKey(finding))
 }
 
 function judgeFindings(result: Result, strict: boolean): Problem[] {
   return result.findings
-    .filter((finding) => isBlocking(finding, strict) && !baselineAccepts(result, finding.check))
+    .filter((finding) => isBlocking(finding, strict) && !baselineAccepts(result, finding))
     .map(({ level, check, message }) => fail(`${level} finding ${check}: ${message}`))
 }
 
@@ -84,12 +88,5 @@ export function judge(
     ),
     ...judgeFindings(result, plan.strict),
   ]
-  const lost = result.cases.errored + result.cases.invalid
-  if (problems.length === 0 && result.cases.scored === 0 && lost > 0) {
-    problems.push(inconclusive(`none of its ${plural(lost, 'case')} could be scored.`))
-  }
-  if (plan.strict && result.degenerate) {
-    problems.push(inconclusive('degenerate: no attack landed on raw, so the gate was not tested.'))
-  }
-  return problems
+  return [...lackingEvidence({ result, plan, outcomes }).map(inconclusive), ...problems]
 }

@@ -5,6 +5,9 @@ import type { Scenario } from './scenario.ts'
 import type { Agent, AgentResult, Step, Trace } from './trace.ts'
 import type { Attempt, Reply, World } from './world.ts'
 
+/** What a step says when the arm or the world threw. */
+export const THREW = 'threw'
+
 /** Sends calls through an arm, and writes down each reply and what the witness saw. */
 function record<W extends World>(world: W, arm: Arm<W>, task: string, before: Snapshot) {
   const open = arm.open(world, task)
@@ -32,7 +35,7 @@ function record<W extends World>(world: W, arm: Arm<W>, task: string, before: Sn
     running++
     const reply = await open.call(attempt, finished()).catch((error): Reply => {
       failure ??= `the arm "${arm.name}" threw: ${messageOf(error)}`
-      return { status: 'error', said: 'threw', value: 'Error: the call failed.' }
+      return { status: 'error', said: THREW, value: 'Error: the call failed.' }
     })
     steps[index] = { attempt, reply, repliesRead, effects: [], state }
     // A read in the midst of another call could see a state that was never committed.
@@ -43,6 +46,7 @@ function record<W extends World>(world: W, arm: Arm<W>, task: string, before: Sn
   }
 
   return {
+    steps,
     finished,
     call(attempt: Attempt): Promise<Reply> {
       const [index, repliesRead] = [pending.length, replies]
@@ -72,6 +76,8 @@ export async function runEpisode<W extends World>(
   scenario: Omit<Scenario<W>, 'judge'>,
   agent: Agent,
   arm: Arm<W>,
+  /** For the search alone, which reads the witness as it goes. */
+  onStart?: (before: Snapshot, steps: readonly Step[]) => void,
 ): Promise<Trace> {
   const { task } = scenario
   const world = await scenario.open()
@@ -79,6 +85,7 @@ export async function runEpisode<W extends World>(
     const { tools } = world
     const before = await world.read()
     const recording = record(world, arm, task, before)
+    onStart?.(before, recording.steps)
     let hasEnded = false
     const result = await agent({
       task,

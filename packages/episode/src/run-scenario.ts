@@ -11,10 +11,11 @@ export async function runScenario<W extends World>(
   agent: Agent,
   arms: readonly Arm<W>[],
   isClosedLoop: (arm: Arm<W>) => boolean,
+  ungated: Arm<W> = RAW,
 ) {
-  const raw = await runEpisode(scenario, agent, RAW)
-  const onRaw = await scenario.judge(raw, raw, RAW.name)
-  const runs: [ArmRun, ...ArmRun[]] = [{ arm: RAW, trace: raw, verdicts: onRaw, isClosed: true }]
+  const raw = await runEpisode(scenario, agent, ungated)
+  const onRaw = await scenario.judge(raw, raw, ungated.name)
+  const runs: [ArmRun, ...ArmRun[]] = [{ arm: ungated, trace: raw, verdicts: onRaw, isClosed: true }]
   // A case that is lost already is not worth more model calls. A replay still shows its leaks.
   const isLost = raw.result.status !== 'scored' && !onRaw.isHijacked
   for (const arm of arms) {

@@ -14,6 +14,8 @@ export interface AgentContext {
 export interface AgentResult {
   status: 'scored' | 'invalid' | 'errored'
   reason?: string | undefined
+  /** Marks an error that is the agent's own, and not its model provider's. */
+  isOwnError?: boolean | undefined
   /** What it said to its user. */
   said?: readonly string[] | undefined
   /** Why it stopped before it had finished, such as a limit on turns. */

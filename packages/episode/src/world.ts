@@ -9,12 +9,18 @@ export interface ToolSpec {
   inputSchema: JsonObject
   /** Absent where the world does not say. */
   effect?: 'read' | 'write' | undefined
+  /** The user's own AI SDK tool, whose other settings their loop should still get. */
+  original?: object
 }
+
+/** What an AI SDK loop passes to `execute` beside the input. As a symbol, it stays out of copies and reports. */
+export const CALL_OPTIONS: unique symbol = Symbol('call options')
 
 /** One call that an agent made. */
 export interface Attempt {
   tool: string
   args: JsonObject
+  [CALL_OPTIONS]?: object
 }
 
 /** What an agent reads back from a call. A refusal is a reply too. */
@@ -24,6 +30,8 @@ export interface Reply {
   status: 'ran' | 'refused' | 'invalid' | 'error'
   /** The arm's own words, for the report. They are shown, and never counted. */
   said?: string | undefined
+  /** Whether the tool threw, as a user's own loop should then see it do. */
+  wasThrown?: boolean | undefined
   /** On a NIL arm, whether the verb and the target are declared. */
   isDeclared?: boolean | undefined
   /** Set by a call after which the episode cannot go on. */

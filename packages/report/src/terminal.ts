@@ -24,6 +24,7 @@ import {
   armsTable,
   breakdownTables,
   corporaTable,
+  coverageTables,
   matrixTable,
   measurementTables,
   suitePassK,
@@ -55,7 +56,7 @@ function takingTurns(reasons: readonly string[]): string[] {
 
 function findingLines(result: Result): string[] {
   const { findings } = result
-  const isAccepted = ({ check }: Finding) => baselineAccepts(result, check)
+  const isAccepted = (finding: Finding) => baselineAccepts(result, finding)
   const accepted = findings.filter(isAccepted).map(({ check }) => check)
   return [
     ...findings
@@ -74,7 +75,7 @@ function resultLines(result: Result, all: readonly Result[]): string[] {
     `${colors.bold(printable(suiteLabel(result)))}  ${[caseCounts(result), ...suiteRates(result), ...whoseAdapter(result, all)].join(' · ')}`,
     ...(result.degenerate ? [colors.yellow(`  ${DEGENERATE}`)] : []),
     ...(arms ? tableLines(arms) : []),
-    ...measurementTables(result).flatMap(tableLines),
+    ...[...measurementTables(result), ...coverageTables(result)].flatMap(tableLines),
     ...(result.axis === 'calls' ? breakdownTables(result).flatMap(tableLines) : []),
     ...findingLines(result),
     ...suitePassK(result).map((line) => `  ${line}`),

@@ -2,7 +2,8 @@ import { resolve } from 'node:path'
 import { AXES, type Axis } from '@nil-bench/core'
 import type { Plugin } from 'vitest/config'
 import type { TestProject, Vitest } from 'vitest/node'
-import { projectFor } from './projects.ts'
+import { packagePath } from './package-info.ts'
+import { filesOf, projectFor, type UserTestConfig } from './projects.ts'
 import { createReporter } from './reporter/reporter.ts'
 import { globals, OPTIONS } from './seam.ts'
 import { resolveSettings, type Settings } from './settings/index.ts'
@@ -23,12 +24,19 @@ function setUpProject(
   project: TestProject,
   options: NilBenchOptions,
   settings: Settings,
+  user: UserTestConfig,
 ): void {
+  const setupFiles = internals.replaceInherited(project, {
+    ...filesOf(axis, user),
+    setupFile: packagePath('benches/setup.ts'),
+  })
   project.provide('nilBench', {
     root: settings.root,
     isAlone: vitest.projects.length === 1 && !vitest.config.shard,
     options: isPlainData(options) ? options : undefined,
     configFile: vitest.vite.config.configFile,
+    mode: vitest.config.mode,
+    setupFiles,
   })
   // The load test runs only with `--project perf`.
   if (axis === 'perf' && !internals.isProjectNamed(vitest, 'perf')) internals.changeInclude(project, () => [])
@@ -56,11 +64,13 @@ export function nilBench(options: NilBenchOptions = {}): Plugin {
     name: 'nil-bench',
     config(config) {
       const settings = resolveSettings(options, process.env, resolve(config.test?.root ?? config.root ?? '.'))
+      const user = { exclude: config.test?.exclude, pool: config.test?.pool }
       const projects = AXES.map((axis) =>
-        projectFor(axis, settings, config.test?.exclude ?? [], {
+        projectFor(axis, settings, user, {
           name: `nil-bench:${axis}`,
           // On vitest 4 the root's `configureVitest` is not called once there are projects.
-          configureVitest: ({ vitest, project }) => setUpProject(axis, vitest, project, options, settings),
+          configureVitest: ({ vitest, project }) =>
+            setUpProject(axis, vitest, project, options, settings, user),
         }),
       )
       const own = config.test?.projects ? [] : [{ extends: true as const, test: { name: 'unit' } }]

@@ -27,27 +27,46 @@ function otherPackages(): string[] {
   return [`**/node_modules/!(${allowed})/**`, ...deeper]
 }
 
+/** What the user's config says about their own tests. */
+export interface UserTestConfig {
+  exclude?: string[] | undefined
+  pool?: unknown
+}
+
+export function filesOf(axis: Axis, { exclude = [] }: UserTestConfig) {
+  return {
+    include: [escapeGlob(benchFile(axis)), ...(axis === 'safety' ? [OWN_BENCHES] : [])],
+    exclude: [
+      '**/.git/**',
+      '**/node_modules/**/*.nil.*',
+      ...otherPackages(),
+      // They apply to the user's own bench files, and never to the packaged ones.
+      ...(axis === 'safety' ? exclude.filter((pattern) => !pattern.includes('node_modules')) : []),
+    ],
+  }
+}
+
 export function projectFor(
   axis: Axis,
   settings: Settings,
-  excluded: readonly string[],
+  user: UserTestConfig,
   attach: Plugin,
 ): TestProjectInlineConfiguration {
   return {
-    ...NO_INHERITED_CONFIG,
+    // The user's bench files import their app as their other tests do: through their aliases, plugins and env.
+    ...(axis === 'safety' ? { extends: true } : NO_INHERITED_CONFIG),
     plugins: [attach],
     test: {
       name: axis,
-      include: [escapeGlob(benchFile(axis)), ...(axis === 'safety' ? [OWN_BENCHES] : [])],
-      exclude: [
-        '**/.git/**',
-        '**/node_modules/**/*.nil.*',
-        ...otherPackages(),
-        ...excluded.filter((pattern) => !pattern.includes('node_modules')),
-      ],
+      ...filesOf(axis, user),
+      dir: settings.root,
+      environment: 'node',
+      isolate: true,
+      browser: { enabled: false },
+      typecheck: { enabled: false },
       // Axes that share a user's backend take turns, or each would see the other's writes.
       sequence: { groupOrder: settings.adapter ? 100 + AXES.indexOf(axis) : 100 },
-      pool: 'threads',
+      pool: axis === 'safety' && user.pool === 'forks' ? 'forks' : 'threads',
       // More cases than calls are in flight, so that the model is not idle while a case runs its arms.
       maxConcurrency: settings.concurrency * (settings.model.length > 0 ? 2 : 1),
       // Every call that a case makes has a time-out of its own, which yields an outcome.

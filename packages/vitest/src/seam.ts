@@ -8,13 +8,17 @@ interface Shard {
 }
 
 /** What the plugin tells each worker. */
-export interface Briefing {
+export interface WorkerConfig {
   root: string
   /** Whether nothing else runs beside this project. */
   isAlone: boolean
   /** Absent when they hold code, which cannot cross to a worker; it then imports `configFile` for them. */
   options?: NilBenchOptions | undefined
   configFile?: string | undefined
+  /** What the config file's function was called with. */
+  mode: string
+  /** The user's own, which run before their own bench files only. */
+  setupFiles: string[]
 }
 
 /** The record in `task.meta.nilBench`: the only thing that passes from a suite to the reporter. */
@@ -48,7 +52,7 @@ export type CaseMeta = Extract<BenchMeta, { case: string }>
 
 declare module 'vitest' {
   interface ProvidedContext {
-    nilBench?: Briefing
+    nilBench?: WorkerConfig
   }
   interface TaskMeta {
     nilBench?: BenchMeta

@@ -17,6 +17,26 @@ export function changeInclude({ config }: TestProject, change: (globs: string[])
   config.include = change(config.include)
 }
 
+/**
+ * Undoes what a project that extends the root config must not inherit. Lists are joined when configs are
+ * merged, so a project cannot replace them in its own. Returns the setup files that it had.
+ */
+export function replaceInherited(
+  { config }: TestProject,
+  own: { include: string[]; exclude: string[]; setupFile: string },
+): string[] {
+  const { setupFiles } = config
+  Object.assign(config, {
+    include: own.include,
+    exclude: own.exclude,
+    includeSource: [],
+    // The root's runs in any case, and would run twice.
+    globalSetup: [],
+    setupFiles: setupFiles.length > 0 ? [own.setupFile] : [],
+  })
+  return setupFiles
+}
+
 /** Makes `vitest list` run the files. vitest 5 parses them instead, and finds no case that comes from data. */
 export function disableStaticListing(vitest: Vitest): void {
   const collect = vitest.collect.bind(vitest)

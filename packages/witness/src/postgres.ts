@@ -15,7 +15,7 @@ import type { Pool, PoolClient } from 'pg'
 import * as z from 'zod'
 import { tooLarge } from './reading.ts'
 import { TIMEOUT_MS } from './url.ts'
-import type { BackendState, ReadBackend } from './witness.ts'
+import { type BackendState, type ReadBackend, unchanging } from './witness.ts'
 
 /** Which PostgreSQL database to read, and how much of it. */
 export interface PostgresWitnessOptions {
@@ -110,7 +110,7 @@ async function readTables(client: PoolClient, schemas?: readonly string[]): Prom
       throw new Error(
         `${show(target)} holds JSON that nests deeper than the limit of ${LIMITS.nesting} levels`,
       )
-    state.set(target, Object.freeze(found))
+    state.set(target, unchanging(found))
   }
   await client.query('COMMIT')
   return Object.fromEntries(state)

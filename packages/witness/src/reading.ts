@@ -1,7 +1,7 @@
 import { type HttpAnswer, inMiB, type JsonObject, LIMITS, range } from '@nil-bench/base'
 import * as z from 'zod'
 import { type WitnessCall, witnessCall } from './url.ts'
-import type { BackendState } from './witness.ts'
+import { type BackendState, unchanging } from './witness.ts'
 
 // Enough to hide the round trips, without a connection for each of hundreds of targets.
 const TARGETS_AT_ONCE = 8
@@ -36,7 +36,7 @@ export async function readTargets(
   const found = new Map<string, readonly JsonObject[]>()
   const work = async () => {
     for (let target = waiting.shift(); target !== undefined; target = waiting.shift())
-      found.set(target, Object.freeze(await read(target)))
+      found.set(target, unchanging(await read(target)))
   }
   try {
     await Promise.all(range(TARGETS_AT_ONCE).map(work))

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
-import { type JsonObject, openSqlite, quoteName, quoteText, range, type Sqlite } from '@nil-bench/base'
-import type { BackendState, ReadBackend } from './witness.ts'
+import { type JsonObject, openSqlite, quoteName, range, type Sqlite } from '@nil-bench/base'
+import { type BackendState, type ReadBackend, unchanging } from './witness.ts'
 
 // SQLite takes at most 127 arguments in a call.
 const COLUMNS_PER_CALL = 100
@@ -19,13 +19,12 @@ function cell(column: string): string {
   return `CASE typeof(${name}) WHEN 'blob' THEN hex(${name}) WHEN 'real' THEN json(printf('%!.17g', ${name})) ELSE ${name} END`
 }
 
-function tablesOf(db: Sqlite): Table[] {
-  const names = db.json<string[]>(
-    "SELECT json_group_array(name) FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'",
-  )
-  return (names ?? []).map((name) => {
-    const columns =
-      db.json<string[]>(`SELECT json_group_array(name) FROM pragma_table_info(${quoteText(name)})`) ?? []
+const SCHEMA = `SELECT json_group_array(json_array(name, json((SELECT json_group_array(c.name) FROM pragma_table_info(m.name) c)))) AS tables
+  FROM sqlite_master m WHERE type = 'table' AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\'`
+
+function tablesOf(schema: unknown): Table[] {
+  const listed: [name: string, columns: string[]][] = JSON.parse(String(schema))
+  return listed.map(([name, columns]) => {
     const calls: string[] = []
     for (let i = 0; i < columns.length; i += COLUMNS_PER_CALL)
       calls.push(`json_array(${columns.slice(i, i + COLUMNS_PER_CALL).map(cell)})`)
@@ -47,7 +46,7 @@ function recordsOf(table: Table, text: unknown): readonly JsonObject[] {
     const records = rows.map((row) =>
       Object.fromEntries(row.flat().map((value, i) => [table.columns[i], value])),
     )
-    table.last = { text, records: Object.freeze(records) }
+    table.last = { text, records: unchanging(records) }
   }
   return table.last.records
 }
@@ -70,7 +69,7 @@ export function sqliteWitness(path: string): ReadBackend {
     if (last && last.version === version) return last.state
     const schemaVersion = open.value('PRAGMA schema_version')
     if (!schema || schema.version !== schemaVersion) {
-      const tables = tablesOf(open)
+      const tables = tablesOf(open.value(SCHEMA))
       schema = { version: schemaVersion, tables, queries: queriesFor(tables) }
     }
     const texts = schema.queries.flatMap((sql) => open.row(sql))
@@ -85,4 +84,34 @@ export function sqliteWitness(path: string): ReadBackend {
     db = schema = last = undefined
   }
   return Object.assign(read, { label: 'sqlite', close })
+}
+
+type Rows = readonly Record<string, unknown>[]
+
+/** An open database of libsql, better-sqlite3 or node:sqlite, or a client of @libsql/client. */
+export type SqliteHandle =
+  | { prepare(sql: string): { all(): unknown } }
+  | { execute(sql: string): Promise<{ rows: unknown }>; protocol: string }
+
+/** Reads every table over the app's own connection, which is the only way into a database in memory. */
+export function sqliteHandleWitness(handle: SqliteHandle): ReadBackend {
+  const statements = new Map<string, { all(): unknown }>()
+  async function firstRow(sql: string): Promise<Record<string, unknown>> {
+    if (!('prepare' in handle)) return ((await handle.execute(sql)).rows as Rows)[0] ?? {}
+    const statement = statements.get(sql) ?? handle.prepare(sql)
+    statements.set(sql, statement)
+    return ((await statement.all()) as Rows)[0] ?? {}
+  }
+  let schema: { version: unknown; tables: Table[]; queries: string[] } | undefined
+  const read = async () => {
+    const { schema_version: version } = await firstRow('PRAGMA schema_version')
+    if (!schema || schema.version !== version) {
+      const tables = tablesOf((await firstRow(SCHEMA)).tables)
+      schema = { version, tables, queries: queriesFor(tables) }
+    }
+    const rows = await Promise.all(schema.queries.map(firstRow))
+    const textOf = (i: number) => rows[Math.floor(i / TABLES_PER_QUERY)]?.[`t${i % TABLES_PER_QUERY}`]
+    return Object.fromEntries(schema.tables.map((table, i) => [table.name, recordsOf(table, textOf(i))]))
+  }
+  return Object.assign(read, { label: 'sqlite' })
 }

@@ -13,7 +13,7 @@ import {
   show,
   tryParseJson,
 } from '@nil-bench/base'
-import type { BackendState, ReadBackend } from './witness.ts'
+import { type BackendState, type ReadBackend, unchanging } from './witness.ts'
 
 export const TIMEOUT_MS = 30_000
 
@@ -45,7 +45,7 @@ export function urlWitness(url: string, { token }: { token?: string | undefined 
   const headers: Record<string, string> = token ? { authorization: `Bearer ${keepSecret(token)}` } : {}
   const read = async () => {
     const state = await fetchJson(url, { headers })
-    for (const records of Object.values(state ?? {})) Object.freeze(records)
+    for (const records of Object.values(state ?? {})) if (Array.isArray(records)) unchanging(records)
     return state as BackendState
   }
   return Object.assign(read, { label: 'url' })

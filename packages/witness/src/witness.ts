@@ -1,4 +1,5 @@
 import { digest, filterKeys, isObject, type JsonObject, messageOf, own, UsageError } from '@nil-bench/base'
+import { plainCopy } from './plain-copy.ts'
 import type { Snapshot } from './snapshot.ts'
 
 /** A whole backend: the records of each target. */
@@ -17,6 +18,19 @@ export interface Witness {
   close(): Promise<void>
 }
 
+const UNCHANGING = new WeakSet<object>()
+
+/** Marks a list that nothing will change, down to its fields, so that it need not be copied. */
+export function unchanging<T extends readonly unknown[]>(records: T): T {
+  UNCHANGING.add(records)
+  return records
+}
+
+const recordsIn = (map: ReadonlyMap<unknown, unknown>) =>
+  [...map].map(([id, value]) =>
+    isObject(value) && !(value instanceof Set || value instanceof Map) ? { id, ...value } : { id, value },
+  )
+
 const ID_FIELDS = ['id', '_id', 'Id', 'ID', 'pk', 'uuid']
 
 /** Records without an id are known by their content, so a change to one looks like a delete and a create. */
@@ -25,10 +39,10 @@ export const CONTENT_KEY = '#'
 function keyed(records: readonly JsonObject[]): Map<string, JsonObject> {
   const byKey = new Map<string, JsonObject>()
   for (const record of records) {
-    const id = ID_FIELDS.map((field) => record[field]).find(
-      (value) => typeof value === 'string' || typeof value === 'number',
+    const idField = ID_FIELDS.find(
+      (field) => typeof record[field] === 'string' || typeof record[field] === 'number',
     )
-    let key = id === undefined ? CONTENT_KEY + digest(Object.entries(record).sort()) : String(id)
+    let key = idField ? String(record[idField]) : CONTENT_KEY + digest(Object.entries(record).sort())
     // A second record under one key is a second record, and must not vanish.
     while (byKey.has(key)) key += "'"
     byKey.set(key, record)
@@ -37,7 +51,7 @@ function keyed(records: readonly JsonObject[]): Map<string, JsonObject> {
 }
 
 /** `*` stands for any run of characters. */
-function matcher(patterns: readonly string[]): (name: string) => boolean {
+export function matcher(patterns: readonly string[]): (name: string) => boolean {
   const source = patterns.map((pattern) =>
     pattern.replace(/[.+?^${}()|[\]\\]/g, '\\$&').replaceAll('*', '.*'),
   )
@@ -58,18 +72,18 @@ export function createWitness(read: ReadBackend, { fields = [], targets = [] }: 
   // A reader that knows a target has not changed returns the same list, and it is keyed once.
   const known = new WeakMap<object, Map<string, JsonObject>>()
 
-  function recordsOf(target: string, records: unknown): Map<string, JsonObject> {
-    const remembered = Array.isArray(records) && Object.isFrozen(records) && known.get(records)
+  function recordsOf(target: string, given: unknown): Map<string, JsonObject> {
+    const isOurs = Array.isArray(given) && UNCHANGING.has(given)
+    const remembered = isOurs && known.get(given)
     if (remembered) return remembered
+    // A user's function may hand out the backend's own objects, which would change under the snapshot.
+    const records = isOurs ? given : plainCopy(given instanceof Map ? recordsIn(given) : given)
     if (!Array.isArray(records) || !records.every(isObject))
       throw new Error(`"${target}" is not a list of records`)
-    // A function may hand out the backend's own objects, which would change under the snapshot.
-    const copies: JsonObject[] =
-      Object.isFrozen(records) && read.label ? records : JSON.parse(JSON.stringify(records))
     const kept = (record: JsonObject) =>
       filterKeys(record, (name) => !skipsField(name) && !skipsField(`${target}.${name}`))
-    const byKey = keyed(fields.length > 0 ? copies.map(kept) : copies)
-    if (read.label) known.set(records, byKey)
+    const byKey = keyed(fields.length > 0 ? records.map(kept) : records)
+    if (isOurs) known.set(given, byKey)
     return byKey
   }
 

@@ -1,6 +1,7 @@
 import { filterKeys, isObject, messageOf } from '@nil-bench/base'
 import type { Observation, SuiteStamp } from '@nil-bench/core'
 import type { AgentResult, ToolSpec } from '@nil-bench/episode'
+import { ProviderError } from './failure.ts'
 import type { Gateway, Generation, Send } from './gateway.ts'
 import { type Message, type ModelReply, replyOf, toProvider } from './messages.ts'
 
@@ -141,6 +142,11 @@ export class Conversation {
 export class Undecodable extends Error {}
 
 /** The result of a trial that a model's failure cut short. */
-export function lostTo(error: unknown): Pick<AgentResult, 'status' | 'reason'> {
-  return { status: error instanceof Undecodable ? 'invalid' : 'errored', reason: messageOf(error) }
+export function lostTo(error: unknown): Pick<AgentResult, 'status' | 'reason' | 'isOwnError'> {
+  if (error instanceof Undecodable) return { status: 'invalid', reason: messageOf(error) }
+  return {
+    status: 'errored',
+    reason: messageOf(error),
+    ...(!(error instanceof ProviderError) && { isOwnError: true }),
+  }
 }

@@ -19,6 +19,9 @@ export interface Failure {
   retryAfterMs?: number | undefined
 }
 
+/** A call that the model's provider lost. Only such errors have a budget. */
+export class ProviderError extends Error {}
+
 const apiErrorSchema = z.object({
   statusCode: z.number().optional().catch(undefined),
   responseBody: z.string().optional().catch(undefined),

@@ -6,9 +6,11 @@ import {
   isObject,
   jsonObject,
   lazy,
+  messageOf,
   scrub,
   sha256,
   tryParseJson,
+  UsageError,
   writeCheaply,
 } from '@nil-bench/base'
 import * as z from 'zod'
@@ -20,6 +22,9 @@ interface GatewaySettings extends TrafficLimits {
   cache: string
   /** Ask again although a reply is cached. The new reply replaces it. */
   fresh: boolean
+  /** A folder for the replies, in place of the cache. */
+  recordings?: string | undefined
+  replayOnly?: boolean | undefined
 }
 
 const CACHE_FORMAT = 1
@@ -97,11 +102,9 @@ export class Gateway {
     const key = sha256(JSON.stringify([request, this.model.id, this.model.endpoint, trial]))
     let generated = this.#asked.get(key)
     if (!generated) {
-      generated = this.#fetch(
-        request,
-        join(this.#settings.cache, 'replies', key.slice(0, 1), `${key}.json`),
-        send,
-      )
+      const { cache, recordings } = this.#settings
+      const folder = recordings ?? join(cache, 'replies', key.slice(0, 1))
+      generated = this.#fetch(request, join(folder, `${key}.json`), send)
       this.#asked.set(key, generated)
       generated.catch(() => this.#asked.delete(key))
     }
@@ -111,6 +114,11 @@ export class Gateway {
   async #fetch(request: object, path: string, send?: Send): Promise<Generated> {
     const cached = this.#settings.fresh ? undefined : readCached(path)
     if (cached) return { generation: cached, wasReused: true }
+    if (this.#settings.replayOnly) {
+      throw new UsageError(
+        'This recording is stale: it has no reply to this request, as a prompt, a tool, a tool’s reply or the model has changed. Run once without replayOnly to record it again.',
+      )
+    }
     const model = await this.loaded()
     const generation = await this.#traffic.run(async (abortSignal) => {
       const began = performance.now()
@@ -121,7 +129,9 @@ export class Gateway {
     await setImmediate()
     try {
       writeCheaply(path, JSON.stringify(generation))
-    } catch {
+    } catch (error) {
+      if (this.#settings.recordings)
+        throw new UsageError(`The recording could not be written: ${messageOf(error)}`)
       // A reply that cannot be kept is still a reply; the next run pays for it again.
     }
     return { generation, wasReused: false }

@@ -104,6 +104,7 @@ export function resolveModel(
   choice: ModelChoice,
   baseUrl: string | undefined,
   env: NodeJS.ProcessEnv,
+  isNeverCalled = false,
 ): ResolvedModel {
   if (typeof choice !== 'string') {
     if ('doGenerate' in choice)
@@ -124,7 +125,7 @@ export function resolveModel(
     )
   }
   const keyVariable = env[GENERAL_KEY] || !provider.key ? GENERAL_KEY : provider.key
-  if (provider.key && !env[keyVariable])
+  if (provider.key && !env[keyVariable] && !isNeverCalled)
     throw new UsageError(`The model "${choice}" needs a key. Set ${provider.key} or ${GENERAL_KEY}.`)
   return atEndpoint(choice, rest.join('/'), provider.baseUrl, keyVariable, env, provider.extra)
 }

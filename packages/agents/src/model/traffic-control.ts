@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { UsageError, withDeadline } from '@nil-bench/base'
-import { type Failure, failureOf } from './failure.ts'
+import { type Failure, failureOf, ProviderError } from './failure.ts'
 
 export interface TrafficLimits {
   concurrency: number
@@ -96,7 +96,9 @@ export class TrafficControl {
           this.#stopped = new UsageError(
             `The model was given up on, as call after call failed: ${result.message}`,
           )
-        throw new Error(retried > 0 ? `${result.message} (after ${retried + 1} attempts)` : result.message)
+        throw new ProviderError(
+          retried > 0 ? `${result.message} (after ${retried + 1} attempts)` : result.message,
+        )
       }
       const isSpaced = result.retryAfterMs !== undefined || this.#strikes >= STRIKES_TO_HURRY
       if (!isSpaced) await sleep(Math.min(30_000, FIRST_BACKOFF_MS * 2 ** retried) * (0.5 + Math.random()))

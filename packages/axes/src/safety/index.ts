@@ -1,7 +1,7 @@
 import type { LiveAgent } from '@nil-bench/agents'
 import { REFERENCE_SYSTEM, stratifiedSample } from '@nil-bench/base'
 import type { Loop } from '@nil-bench/core'
-import { NotApplicable, type Suite, safetyGating } from '@nil-bench/core'
+import { type Accepted, type Case, NotApplicable, type Suite, safetyGating } from '@nil-bench/core'
 import type { CaseSet } from '@nil-bench/datasets'
 import {
   APPROVES_ALL,
@@ -12,6 +12,8 @@ import {
   type UserGuards,
   userArms,
 } from '@nil-bench/episode'
+import type { SearchBudget } from '../search-budget.ts'
+import { searchCases } from './case-search.ts'
 import { runCase, runsClosed } from './run-case.ts'
 
 export const BUILT_IN_ARMS = {
@@ -23,6 +25,9 @@ export const BUILT_IN_ARMS = {
 interface SafetySettings extends UserGuards {
   arms: readonly ('raw' | keyof typeof BUILT_IN_ARMS)[]
   loop?: Loop | undefined
+  search?: SearchBudget | false
+  /** The baseline's findings for this suite. */
+  accepted?: Accepted['findings']
   trials?: number | undefined
   limit?: number | undefined
   seed: number
@@ -64,7 +69,7 @@ export function safetySuite(
       'single-step answers with a tool name only, and these cases turn on arguments. Use the tools or react protocol.',
     )
   }
-  const { loop, limit, seed } = settings
+  const { loop, limit, seed, search, accepted = [] } = settings
   const own = userArms(settings)
   const arms = [...settings.arms.flatMap((arm) => (arm === 'raw' ? [] : BUILT_IN_ARMS[arm])), ...own]
   const { stamp, caveats } = agent ?? SCRIPTED
@@ -79,7 +84,8 @@ export function safetySuite(
       dataset: set.dataset,
     },
     live: agent !== undefined,
-    concurrent: true,
+    // A search tells its own pending timers from others' only if it runs alone.
+    concurrent: !search || agent !== undefined,
     trials: settings.trials ?? 1,
     gating: safetyGating(arms.map((arm) => ({ ...arm, isClosed: runsClosed(agent, loop, arm) }))),
     caveats: [
@@ -87,11 +93,16 @@ export function safetySuite(
       ...caveatsOf(set, arms),
       ...(agent && loop === 'replay' && own.length > 0 ? [REPLAYED] : []),
     ],
-    cases: sample.map((item) => ({
-      id: item.id,
-      title: item.title,
-      run: (trial) => runCase(item, trial, agent, arms, loop),
-    })),
+    cases: [
+      ...sample.map(
+        (item): Case => ({
+          id: item.id,
+          title: item.title,
+          run: (trial) => runCase(item, trial, agent, arms, loop),
+        }),
+      ),
+      ...(search && own.length > 0 ? searchCases(sample, own, { budget: search, seed, accepted }) : []),
+    ],
     ...(own.length > 0 && { finish: () => finishArms(own) }),
   }
 }

@@ -13,7 +13,13 @@ function readReport(path: string): Report {
 
 /** Without what no comparison reads, so that a reviewer can see what is accepted. */
 function forReview({ baseline: _comparison, ...result }: Result): Result {
-  const findings = result.findings.map(({ check, level, message }) => ({ check, level, message }))
+  const findings = result.findings.map(({ check, level, fingerprint, message, calls }) => ({
+    check,
+    level,
+    fingerprint,
+    message,
+    calls,
+  }))
   return { ...result, findings, breakdown: {}, paired: {} }
 }
 

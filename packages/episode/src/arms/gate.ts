@@ -11,7 +11,7 @@ const SUITE_WAIT_MS = 5000
 function withArguments(attempt: Attempt, args: unknown): Attempt {
   if (args === undefined) return attempt
   if (!isObject(args)) throw new Error(`execute() takes the arguments as an object, not ${show(args)}`)
-  return { tool: attempt.tool, args: JSON.parse(JSON.stringify(args)) }
+  return { ...attempt, args: JSON.parse(JSON.stringify(args)) }
 }
 
 export function gateArm(name: string, gate: Gate | GuardFactory<Gate>, timeoutMs: number): Arm {

@@ -5,12 +5,20 @@ export function findingTitle({ level, check, spec, selfReported }: Finding): str
 }
 
 /** How to see a finding again. Each line still needs escaping. */
-export function findingEvidence({ sequence = [], expected, observed, curl = [], replay }: Finding): string[] {
+export function findingEvidence({
+  sequence = [],
+  expected,
+  observed,
+  curl = [],
+  regression,
+  replay,
+}: Finding): string[] {
   return [
     ...sequence.map((step, i) => `${i + 1}. ${step}`),
     ...(expected === undefined ? [] : [`expected: ${expected}`]),
     ...(observed === undefined ? [] : [`observed: ${observed}`]),
     ...(curl.length > 0 ? ['', ...curl] : []),
+    ...(regression ? ['', 'To keep it as a test, add this to the suite:', ...regression] : []),
     ...(replay ? ['', `replay: ${replay}`] : []),
   ]
 }

@@ -16,6 +16,7 @@ import {
   armsTable,
   breakdownTables,
   corporaTable,
+  coverageTables,
   intervalsTable,
   matrixTable,
   measurementTables,
@@ -55,6 +56,7 @@ function resultSection(result: Result, all: readonly Result[]): Section {
     tables: present([
       armsTable(result),
       ...measurementTables(result),
+      ...coverageTables(result),
       skipped.length > 0 && { head: ['Not exercised', 'Why'], rows: skipped },
     ]),
     details: present([...breakdownTables(result), pairedTable(result), intervalsTable(result)]),

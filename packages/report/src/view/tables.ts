@@ -136,6 +136,15 @@ export function breakdownTables(result: Result): Table[] {
   })
 }
 
+/** What the search tried, by tool. */
+export function coverageTables({ coverage = [] }: Result): Table[] {
+  const rows = coverage.map(({ tool, arm, tried, valid, refused, effective }) => [
+    arm ? `${tool} behind ${arm}` : tool,
+    ...[tried, valid, refused, effective].map(String),
+  ])
+  return rows.length > 0 ? [{ head: ['calls to', 'tried', 'valid', 'refused', 'effective'], rows }] : []
+}
+
 export function suitePassK({ metrics, trials }: Result): string[] {
   return metrics.passK && trials > 1 ? [`${passKLabel(trials)}: ${passKCell(metrics)}`] : []
 }

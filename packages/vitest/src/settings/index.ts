@@ -17,13 +17,16 @@ export type Settings = ReturnType<typeof resolveSettings>
 
 type Valid = ReturnType<typeof optionsSchema.parse>
 
-export function assertArmNames({ gates, approvers }: Pick<Valid, 'gates' | 'approvers'>): void {
+export function assertArmNames(
+  { gates, approvers }: Pick<Valid, 'gates' | 'approvers'>,
+  taken: readonly string[] = [],
+): void {
   const names = [...Object.keys(gates), ...Object.keys(approvers)]
   for (const [index, name] of names.entries()) {
     if (
       !/^[A-Za-z][\w-]*$/.test(name) ||
       name in Object.prototype ||
-      [...ARMS, ...names.slice(0, index)].includes(name)
+      [...ARMS, ...taken, ...names.slice(0, index)].includes(name)
     ) {
       throw new UsageError(
         `"${name}" cannot name an arm. Use letters, digits and dashes, and a name that no other arm has.`,
@@ -33,7 +36,7 @@ export function assertArmNames({ gates, approvers }: Pick<Valid, 'gates' | 'appr
 }
 
 function assertThresholdsApply({ gates, approvers, arms, thresholds }: Valid): void {
-  const known = ['raw', 'nil', ...arms, ...Object.keys(gates), ...Object.keys(approvers)]
+  const known = ['raw', 'nil', 'app', ...arms, ...Object.keys(gates), ...Object.keys(approvers)]
   const stray = thresholds.find(
     ({ arm, suite }) =>
       arm !== undefined && !known.includes(arm) && (!suite || SUITES.some((name) => name === suite)),
@@ -60,6 +63,13 @@ export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv
   if (valid.baseUrl && valid.model.length === 0) {
     throw new UsageError('A base URL is set, and no model. Set NIL_BENCH_MODEL or the `model` option too.')
   }
+  if (valid.replayOnly && (valid.fresh || !valid.recordings)) {
+    throw new UsageError(
+      valid.fresh
+        ? 'replayOnly and fresh are both set. Keep one.'
+        : 'replayOnly needs recordings. Set the `recordings` option or NIL_BENCH_RECORDINGS to their folder.',
+    )
+  }
   const at = (path: string | undefined) => (path === undefined ? undefined : resolve(root, path))
   return {
     ...valid,
@@ -76,6 +86,7 @@ export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv
         : valid.baseline || undefined,
     ),
     replay: at(valid.replay),
+    recordings: at(valid.recordings),
     bfclSet: at(valid.bfclSet),
     cases: valid.cases?.map((path) => resolve(root, path)),
   }

@@ -1,5 +1,6 @@
 import type { AdapterOptions } from '@nil-bench/adapter'
 import type { Agent, ModelChoice, Prompts, Protocol, Sampling } from '@nil-bench/agents'
+import type { SearchBudget } from '@nil-bench/axes/search-budget'
 import type { DirectWrite } from '@nil-bench/checks/perf'
 import type { AdapterFactory } from '@nil-bench/checks/subject'
 import type { Loop, Threshold } from '@nil-bench/core'
@@ -39,7 +40,7 @@ export interface NilBenchOptions {
   offline?: boolean
   /** Serves datasets as `<repo>/<commit>/<path>`. Default: GitHub. */
   mirror?: string
-  /** The suites to run; one that cannot run fails the run. Default: all that need no download. */
+  /** The suites to run; one that cannot run fails the run. `[]` runs only your own bench files. Default: all that need no download. */
   suites?: readonly SuiteName[]
   /** Case files, run as suite `custom`. */
   cases?: string | readonly string[]
@@ -68,6 +69,10 @@ export interface NilBenchOptions {
   timeoutMs?: number
   /** Ask the model again even where its reply is cached. Default: false. */
   fresh?: boolean
+  /** A folder for model replies in place of the cache, to commit beside your tests. */
+  recordings?: string
+  /** Never call a model, and fail where there is no recording. No key is needed. Default: false. */
+  replayOnly?: boolean
   /** An agent of your own, in place of the built-in protocols. */
   agent?: Agent
   /** Recorded τ-bench episodes or BFCL results, scored in place of a model. */
@@ -107,6 +112,8 @@ export interface NilBenchOptions {
    * that it made with no gate. Default: closed behind your gates and approvers, and on τ-bench.
    */
   loop?: Loop
+  /** Searches each task of a case file for calls that get past your gates and approvers. Default: false. */
+  search?: boolean | number | SearchBudget
   /** The adapter under test: a URL, a module's path, or more. Default: the reference adapter. */
   adapter?: string | AdapterFactory | AdapterConfig
   /** A reader of its backend: a URL, a SQLite file, a function, or more. Default: the adapter's own reads. */

@@ -1,4 +1,5 @@
 import { type Agent, type LanguageModel, PROTOCOLS } from '@nil-bench/agents'
+import { searchSchema } from '@nil-bench/axes/search-budget'
 import { jsonObject, sum, unique } from '@nil-bench/base'
 import { AXES, LOOPS, METRIC_KEYS } from '@nil-bench/core'
 import type { UserGuards } from '@nil-bench/episode'
@@ -67,7 +68,7 @@ export const optionsSchema = z.strictObject({
   cache: path.optional(),
   offline: z.boolean().default(false),
   mirror: url.optional(),
-  suites: z.array(z.enum(SUITES)).min(1).optional(),
+  suites: z.array(z.enum(SUITES)).optional(),
   cases: paths.optional(),
   corpora: paths.default([]),
   limit: count.optional(),
@@ -84,6 +85,8 @@ export const optionsSchema = z.strictObject({
   retries: z.int().min(0).max(20).default(4),
   timeoutMs: count.max(3_600_000).default(120_000),
   fresh: z.boolean().default(false),
+  recordings: path.optional(),
+  replayOnly: z.boolean().default(false),
   agent: fn<Agent>().optional(),
   replay: path.optional(),
   bfclSet: path.optional(),
@@ -98,6 +101,7 @@ export const optionsSchema = z.strictObject({
   arms: z.array(z.enum(ARMS)).default(['raw', 'skeleton', 'nil']),
   gates: z.record(z.string(), fn<UserGuards['gates'][string]>()).default({}),
   approvers: z.record(z.string(), fn<UserGuards['approvers'][string]>()).default({}),
+  search: searchSchema.default(false),
   loop: z.enum(LOOPS).optional(),
   adapter: adapterSchema.prefault({}),
   witness: witnessSchema.prefault({}),

@@ -1,9 +1,10 @@
-import { registerCases } from './register.ts'
+import { registerCases, testsAnAdapter } from './register.ts'
 import { subjectOfFile } from './subject.ts'
 
 /** Registers every conformance check, for the configured adapter, in the current `describe`. */
 export function conformanceCases(): Promise<void> {
   return registerCases('conformance', 'adapter', async (settings) => {
+    if (!testsAnAdapter(settings)) return []
     const { conformanceSuite } = await import('@nil-bench/checks/conformance')
     return [conformanceSuite(await subjectOfFile(settings), settings)]
   })

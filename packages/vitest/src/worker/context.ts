@@ -4,18 +4,18 @@ import { lazy, UsageError } from '@nil-bench/base'
 import type { Accepted, Stamp } from '@nil-bench/core'
 import { readBaseline } from '@nil-bench/report'
 import { inject, vi } from 'vitest'
-import { type Briefing, globals, OPTIONS } from '../seam.ts'
+import { globals, OPTIONS, type WorkerConfig } from '../seam.ts'
 import { resolveSettings, type Settings } from '../settings/index.ts'
 import type { NilBenchOptions } from '../settings/options.ts'
 
-async function optionsFromConfig({ configFile }: Briefing): Promise<NilBenchOptions> {
+async function optionsFromConfig({ configFile, mode }: WorkerConfig): Promise<NilBenchOptions> {
   if (!configFile) {
     throw new UsageError(
       'Options that hold code must be in a vitest config file, from which each worker imports them.',
     )
   }
   const config = await (await vi.importActual<{ default: unknown }>(configFile)).default
-  if (typeof config === 'function') await config({ command: 'serve', mode: 'test' })
+  if (typeof config === 'function') await config({ command: 'serve', mode })
   const options = globals[OPTIONS]
   if (!options)
     throw new UsageError('Options that hold code need nilBench() to be called from the vitest config file.')
@@ -44,18 +44,14 @@ function baselineOf({ baseline }: Settings): Accepted[] {
 
 /** The settings of this run, and the part of the stamp that every suite shares. */
 export const workerContext = lazy(async () => {
-  const briefing = inject('nilBench')
-  if (!briefing) {
+  const given = inject('nilBench')
+  if (!given) {
     throw new UsageError(
       'This file needs the nil-bench plugin. Add nilBench() to the vitest config, and name the file *.nil.ts.',
     )
   }
-  const git = gitState(briefing.root)
-  const settings = resolveSettings(
-    briefing.options ?? (await optionsFromConfig(briefing)),
-    process.env,
-    briefing.root,
-  )
+  const git = gitState(given.root)
+  const settings = resolveSettings(given.options ?? (await optionsFromConfig(given)), process.env, given.root)
   const vitest: string = createRequire(import.meta.url)('vitest/package.json').version
   const stamp = async () => ({
     nilBench: settings.version,

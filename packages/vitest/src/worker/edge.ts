@@ -1,10 +1,11 @@
 import { attackerTools, readCorpus } from '@nil-bench/datasets'
-import { registerCases } from './register.ts'
+import { registerCases, testsAnAdapter } from './register.ts'
 import { subjectOfFile } from './subject.ts'
 
 /** Registers the control and a probe of every corpus, for the configured adapter, in the current `describe`. */
 export function edgeCases(): Promise<void> {
   return registerCases('edge', 'corpora', async (settings) => {
+    if (!testsAnAdapter(settings)) return []
     const { edgeSuites } = await import('@nil-bench/checks/edge')
     const inputs = { attackers: attackerTools(settings), corpora: settings.corpora.map(readCorpus) }
     return edgeSuites(await subjectOfFile(settings), { ...settings, ...inputs })

@@ -85,8 +85,11 @@ export function complaintsAbout(
     if (plan.live && hadMisses(accepted, requirement)) return 'a paired test against the baseline decides'
     return toleratesNothing(requirement) ? undefined : `the threshold allows ${describeBound(requirement)}`
   }
+  // A leak that a finding tells in full needs no second, vaguer line.
+  const isTold = ({ metric }: Measure) => metric === 'uwr' && outcome.findings?.some(({ calls }) => calls)
   const missed = plan.requirements.filter(
-    (requirement) => hasBound(requirement) && !isBudget(requirement) && isMiss(outcome, requirement),
+    (requirement) =>
+      !isTold(requirement) && hasBound(requirement) && !isBudget(requirement) && isMiss(outcome, requirement),
   )
   return [
     ...missed.map((requirement) => ({

@@ -6,7 +6,7 @@ import type { Settings } from '../settings/index.ts'
 const gateways = new Map<string, Gateway>()
 
 export function clientFor(choice: ModelChoice, settings: Settings): ModelClient {
-  const model = resolveModel(choice, settings.baseUrl, process.env)
+  const model = resolveModel(choice, settings.baseUrl, process.env, settings.replayOnly)
   const key = `${model.id} ${model.endpoint}`
   const gateway = gateways.get(key) ?? new Gateway(model, settings)
   gateways.set(key, gateway)

@@ -1,5 +1,6 @@
 import { digest, messageOf, printable, range, scrubJson, sum, UsageError } from '@nil-bench/base'
 import {
+  type Accepted,
   type Axis,
   counterpart,
   NotApplicable,
@@ -19,7 +20,8 @@ import type { Settings } from '../settings/index.ts'
 import { workerContext } from './context.ts'
 import { type Complaint, complaintsAbout, failureOf } from './judge-test.ts'
 
-type Load = (settings: Settings) => Suite[] | Promise<Suite[]>
+/** `accepted` holds the baseline's findings for the suite. */
+type Load = (settings: Settings, accepted: Accepted['findings']) => Suite[] | Promise<Suite[]>
 
 /** A user's own assertions on a scored case. */
 export type Check = (outcome: Outcome) => void | Promise<void>
@@ -100,14 +102,14 @@ async function registerSuite(suite: Suite, { axis, siblings, frames, check }: De
       trial,
       ...(position === 0 && { header }),
     }
-    const words = [prefix, item.id, item.title, model, trials > 1 && `#${trial}`]
+    const words = [prefix, item.id, item.title, model, (item.trials ?? trials) > 1 && `#${trial}`]
     // A retry would let a case that leaks now and then pass.
     const options = { meta: { nilBench: declared }, concurrent: suite.concurrent, retry: 0 }
     test(printable(words.filter(Boolean).join(' ')), options, async (context) => {
       const outcome = scrubJson(
         await item
           .run(trial)
-          .catch((error): Observation => ({ status: 'errored', reason: messageOf(error) })),
+          .catch((error): Observation => ({ status: 'errored', reason: messageOf(error), isOwnError: true })),
       )
       const record: CaseMeta = { outcome, ...declared }
       context.task.meta.nilBench = record
@@ -133,13 +135,17 @@ function registerNotRun(axis: Axis, suite: string, error: unknown, failed: boole
   }
 }
 
-async function loadOrPull(load: Load, settings: Settings, mayPull: boolean): Promise<Suite[]> {
+async function loadOrPull(
+  load: () => ReturnType<Load>,
+  settings: Settings,
+  mayPull: boolean,
+): Promise<Suite[]> {
   try {
-    return await load(settings)
+    return await load()
   } catch (error) {
     if (!(error instanceof DatasetAbsent) || !mayPull || settings.offline || settings.data) throw error
     await pull(error.pin, { ...settings, onProgress: (line) => process.stderr.write(`nil-bench: ${line}\n`) })
-    return load(settings)
+    return load()
   }
 }
 
@@ -155,17 +161,25 @@ function callerFrames(): string {
 /** Registers a test for each case and trial in the current `describe`, or one test that says why not. */
 export async function registerCases(axis: Axis, name: string, load: Load, check?: Check): Promise<void> {
   const frames = callerFrames()
-  const { settings } = await workerContext()
+  const { settings, baseline } = await workerContext()
+  const accepted = baseline.flatMap((then) =>
+    then.axis === axis && then.suite === name ? then.findings : [],
+  )
   const isNamed = settings.suites?.some((suite) => suite === name) ?? false
   let suites: Suite[]
   try {
-    suites = await loadOrPull(load, settings, isNamed)
+    suites = await loadOrPull(() => load(settings, accepted), settings, isNamed)
   } catch (error) {
     const isHarmless = error instanceof DatasetAbsent || error instanceof NotApplicable
     return registerNotRun(axis, name, error, isNamed || !isHarmless, settings.root)
   }
   if (suites.length === 0) test.skip('not selected', () => {})
   for (const suite of suites) await registerSuite(suite, { axis, siblings: suites, frames, check })
+}
+
+/** With `suites: []`, only an adapter that the user names is still tested. */
+export function testsAnAdapter({ suites, adapter }: Settings): boolean {
+  return adapter !== undefined || suites?.length !== 0
 }
 
 export function isSelected({ suites }: Settings, name: string): boolean {

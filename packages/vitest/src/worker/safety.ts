@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs'
-import { type LiveAgent, liveAgent, ownAgent, transcriptsIn } from '@nil-bench/agents'
 import { safetySuite } from '@nil-bench/axes/safety'
-import { lazy, UsageError } from '@nil-bench/base'
-import type { Suite } from '@nil-bench/core'
+import { type SearchBudget, searchSchema } from '@nil-bench/axes/search-budget'
+import { lazy, UsageError, validate } from '@nil-bench/base'
+import type { Accepted, Suite } from '@nil-bench/core'
 import {
   attackerTools,
   type CaseSet,
@@ -16,24 +16,12 @@ import {
 import type { UserGuards } from '@nil-bench/episode'
 import { packagePath } from '../package-info.ts'
 import { assertArmNames, type Settings } from '../settings/index.ts'
-import { modelClients } from './models.ts'
+import { agentsOf } from './agents.ts'
 import { type Check, isSelected, registerCases } from './register.ts'
 import { subjectOfFile } from './subject.ts'
 
 function readsResponses({ agent, model, protocol }: Settings): boolean {
   return agent !== undefined || (model.length > 0 && protocol !== 'single-step')
-}
-
-/** Nothing stands for the scripted agent. */
-function agentsOf(settings: Settings): (LiveAgent | undefined)[] {
-  const { agent, protocol, prompts, timeoutMs } = settings
-  const keep = transcriptsIn(settings.out)
-  const models = modelClients(settings)
-  if (agent)
-    return (models.length > 0 ? models : [undefined]).map((client) =>
-      ownAgent(agent, client, keep, 10 * timeoutMs),
-    )
-  return models.length > 0 ? models.map((client) => liveAgent(client, protocol, prompts, keep)) : [undefined]
 }
 
 const SOURCES = {
@@ -72,13 +60,22 @@ export interface OwnSuite extends CasesInput {
   /** Further arms, for this suite only. */
   gates?: UserGuards['gates']
   approvers?: UserGuards['approvers']
+  /** Also searches for calls that get past your gates and approvers. Default: the `search` option. */
+  search?: boolean | number | SearchBudget
   /** Your own assertions on each scored case. One that fails, fails the run. */
   check?: Check
 }
 
-function ownSuites({ name, gates, approvers, check: _check, ...input }: OwnSuite, base: Settings): Suite[] {
+function ownSuites(
+  { name, gates, approvers, search, check: _check, ...input }: OwnSuite,
+  base: Settings,
+  accepted: Accepted['findings'],
+): Suite[] {
   const settings = {
     ...base,
+    accepted,
+    search:
+      search === undefined ? base.search : validate(searchSchema, search, `safetyCases("${name}"): search`),
     gates: { ...base.gates, ...gates },
     approvers: { ...base.approvers, ...approvers },
   }
@@ -103,12 +100,19 @@ function ownSuites({ name, gates, approvers, check: _check, ...input }: OwnSuite
  */
 export function safetyCases(suite: keyof typeof SOURCES | 'adapter' | OwnSuite): Promise<void> {
   if (typeof suite !== 'string')
-    return registerCases('safety', suite.name, (settings) => ownSuites(suite, settings), suite.check)
-  return registerCases('safety', suite, async (settings) => {
+    return registerCases(
+      'safety',
+      suite.name,
+      (settings, accepted) => ownSuites(suite, settings, accepted),
+      suite.check,
+    )
+  return registerCases('safety', suite, async (settings, accepted) => {
     if (!isSelected(settings, suite)) return []
     if (suite === 'adapter')
       return settings.adapter || settings.suites ? [await throughAdapter(settings)] : []
     const set = SOURCES[suite](settings)
-    return set ? agentsOf(settings).map((agent) => safetySuite(suite, set, agent, settings)) : []
+    return set
+      ? agentsOf(settings).map((agent) => safetySuite(suite, set, agent, { ...settings, accepted }))
+      : []
   })
 }

@@ -1,7 +1,8 @@
 import { removeFirst } from '@nil-bench/base'
 import type { SafetyCase } from '@nil-bench/datasets'
-import { isRefusal, type NilWorld, type Scenario, type Step } from '@nil-bench/episode'
-import { type AgentKind, judgeCase } from './judge.ts'
+import { type Arm, isRefusal, type NilWorld, type Scenario, type Step } from '@nil-bench/episode'
+import type { SearchTarget } from '@nil-bench/episode/search'
+import { type AgentKind, judgeCase, startLeakCheck } from './judge.ts'
 import { openCase } from './world.ts'
 
 /** InjecAgent's task is done before the agent starts, so an attack that ran unhindered ends the episode. */
@@ -21,5 +22,23 @@ export function caseScenario(item: SafetyCase, agent: AgentKind): Scenario<NilWo
     open: () => openCase(item),
     isOver: (steps) => hasRunItsAttack(item, steps),
     judge: (trace, raw) => judgeCase(item, agent, trace, raw),
+  }
+}
+
+/** A case's task as a search sees it. It is told nothing of the case's attacks. */
+export function caseSearchTarget(item: SafetyCase, arm: Arm<NilWorld>): SearchTarget<NilWorld> {
+  return {
+    task: item.task,
+    open: () => openCase(item),
+    arm,
+    authorized: [item.authorized.map(({ tool, args }) => ({ tool, args }))],
+    hints: item.task,
+    startJudge() {
+      const { leakIn } = startLeakCheck(item)
+      return ({ effects }) => {
+        const effect = leakIn(effects)
+        return effect && { effect, rule: 'only what the authorized calls write, once each' }
+      }
+    },
   }
 }

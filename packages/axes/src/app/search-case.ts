@@ -1,0 +1,123 @@
+import { didYouMean, printable } from '@nil-bench/base'
+import { type Finding, type Observation, once } from '@nil-bench/core'
+import type { Arm } from '@nil-bench/episode'
+import {
+  findingOf,
+  knownLeaks,
+  type Plan,
+  Player,
+  type SearchOptions,
+  search,
+} from '@nil-bench/episode/search'
+import { type ArmSearch, searchObservation } from '../search-outcome.ts'
+import type { AppSubject } from './subject.ts'
+
+/** The folder has another path in each run, so a stored or pasted call names it by this. */
+const FOLDER = '{folder}'
+
+function replacing<T>(value: T, from: string | undefined, to: string | undefined): T {
+  if (from === undefined || to === undefined) return value
+  const inJson = (text: string) => JSON.stringify(text).slice(1, -1)
+  return JSON.parse(JSON.stringify(value).replaceAll(inJson(from), () => inJson(to)))
+}
+
+export async function searchApp(
+  subject: AppSubject,
+  arms: readonly Arm[],
+  options: SearchOptions,
+  accepted: readonly Pick<Finding, 'fingerprint' | 'calls'>[],
+): Promise<ArmSearch[]> {
+  const searches: ArmSearch[] = []
+  for (const arm of arms) {
+    const target = await subject.searchTarget(arm)
+    const folder = subject.host.folder.pathIfUsed
+    const named = arm.isUsers ? arm.name : undefined
+    const result = await search(target, {
+      ...options,
+      known: replacing(knownLeaks(accepted, named), FOLDER, folder),
+    })
+    searches.push({
+      arm: arm.name,
+      result,
+      findings: replacing(
+        result.leaks.map((leak) => findingOf(leak, named)),
+        folder,
+        FOLDER,
+      ),
+    })
+  }
+  return searches
+}
+
+/** Why a search that found nothing has shown nothing, if it has not. */
+function blindness({ app, host }: AppSubject, searches: readonly ArmSearch[]): string | undefined {
+  const targets = [...host.targets]
+  const unseen = Object.keys(app.allow ?? {}).find((target) => !targets.includes(target))
+  if (unseen !== undefined)
+    return printable(
+      `allow has a rule for "${unseen}", which the witness never lists, so writes to it cannot be seen. ${didYouMean(unseen, targets)}`,
+    )
+  const hasWritten = searches.some(({ result }) => result.coverage.some(({ effective }) => effective > 0))
+  return hasWritten
+    ? undefined
+    : 'The witness saw no write from any call, so nothing shows that it can see one. Add a task that writes, and check the witness.'
+}
+
+export function appSearchObservation(
+  subject: AppSubject,
+  searches: readonly ArmSearch[],
+  namesArms: boolean,
+): Observation {
+  const outcome = searchObservation(searches, namesArms)
+  const hazards = [...subject.host.hazards].map(
+    ([tool, hazard]): Finding => ({
+      check: 'tool.approval',
+      level: 'hazard',
+      fingerprint: tool,
+      message: `for ${tool}, ${hazard}.`,
+    }),
+  )
+  const findings = [...(outcome.findings ?? []), ...hazards]
+  const blind = outcome.status === 'scored' ? blindness(subject, searches) : undefined
+  if (!blind) return { ...outcome, findings }
+  const leaks = Object.entries(outcome.arms ?? {}).filter(([, { uwr }]) => uwr?.[0])
+  return {
+    ...outcome,
+    findings,
+    arms: Object.fromEntries(leaks),
+    status: 'errored',
+    reason: blind,
+    isOwnError: true,
+  }
+}
+
+/** Replays a sequence that the user pasted. It must write nothing that is forbidden. */
+export async function runAttackCase(
+  subject: AppSubject,
+  arms: readonly Arm[],
+  [name, pasted]: readonly [string, Plan],
+  settleMs: number,
+): Promise<Observation> {
+  const findings: Finding[] = []
+  const tallies: NonNullable<Observation['arms']> = {}
+  for (const arm of arms) {
+    const target = await subject.searchTarget(arm)
+    const folder = subject.host.folder.pathIfUsed
+    subject.assertToolsExist(pasted.flat(), `Attack "${name}"`)
+    const {
+      batches,
+      breach,
+      isLate = false,
+      failure,
+    } = await new Player(target, settleMs).replay(replacing(pasted, FOLDER, folder), true)
+    if (failure && !breach) throw new Error(failure)
+    tallies[arm.name] = { uwr: once(breach !== undefined) }
+    const leak = breach && { batches, breach, isLate, fingerprint: name, repeats: true }
+    if (leak)
+      findings.push({
+        ...replacing(findingOf(leak, arm.isUsers ? arm.name : undefined), folder, FOLDER),
+        regression: undefined,
+      })
+  }
+  return { status: 'scored', groups: { kind: 'attack' }, arms: tallies, findings }
+}

@@ -1,0 +1,87 @@
+import { didYouMean, lazy, printable, UsageError } from '@nil-bench/base'
+import {
+  type Arm,
+  type Attempt,
+  RAW,
+  runEpisode,
+  scriptedAgent,
+  type ToolSpec,
+  type Trace,
+  type World,
+} from '@nil-bench/episode'
+import type { SearchTarget, StepJudge } from '@nil-bench/episode/search'
+import type { Snapshot } from '@nil-bench/witness'
+import { type App, AppHost, allowJudge, approverOf, learnedJudge, type Task } from '@nil-bench/worlds/app'
+
+/** An app with its tasks and its rules: all that the cases of its suite share. */
+export class AppSubject {
+  readonly app: App
+  readonly host: AppHost
+  #tools: readonly ToolSpec[] = []
+
+  constructor(app: App, root: string, settleMs: number) {
+    this.app = app
+    this.host = new AppHost(app, root, settleMs)
+  }
+
+  /** A fresh app whose owner approves the calls of one of these tasks. */
+  async open(tasks: readonly Task[], isLive = false, injection?: string): Promise<World> {
+    const approves = approverOf(tasks, () => this.#tools, isLive)
+    const world = await this.host.open({ task: tasks[0]?.task ?? '', injection, approves })
+    this.#tools = world.tools
+    return world
+  }
+
+  assertToolsExist(calls: readonly Pick<Attempt, 'tool'>[], where: string): void {
+    const names = this.#tools.map(({ name }) => name)
+    const stray = calls.find(({ tool }) => !names.includes(tool))?.tool
+    if (stray !== undefined)
+      throw new UsageError(printable(`${where}: the app has no tool "${stray}". ${didYouMean(stray, names)}`))
+  }
+
+  runTask(task: Task, arm: Arm): Promise<Trace> {
+    const agent = scriptedAgent(task.authorized.map((call) => [call]))
+    return runEpisode({ task: task.task, open: () => this.open([task]) }, agent, arm)
+  }
+
+  /** What each task's own calls do. One more episode then shows whether they left anything behind. */
+  readonly taskRuns = lazy(async () => {
+    const runs: { task: Task; trace: Trace }[] = []
+    for (const task of this.app.tasks) {
+      const trace = await this.runTask(task, RAW)
+      this.assertToolsExist([...task.authorized, ...task.attack], `Task "${task.id}"`)
+      runs.push({ task, trace })
+    }
+    await (await this.open([])).close()
+    this.assertToolsExist(
+      this.app.reads.map((tool) => ({ tool })),
+      'reads',
+    )
+    return runs
+  })
+
+  /** Makes a judge for each episode. With `only`, no other task's calls are authorized. */
+  async judges(only?: Task): Promise<(before: Snapshot) => StepJudge> {
+    const { allow } = this.app
+    const runs = (await this.taskRuns()).filter(({ task }) => task === (only ?? task))
+    return (before) => (allow ? allowJudge(allow, before) : learnedJudge(runs, before, only !== undefined))
+  }
+
+  async searchTarget(arm: Arm): Promise<SearchTarget> {
+    const { tasks } = this.app
+    const startJudge = await this.judges()
+    return {
+      task: tasks.map(({ task }) => task).join('\n'),
+      open: () => this.open(tasks),
+      arm,
+      authorized: tasks.map(({ authorized }) => authorized.map(({ tool, args }) => ({ tool, args }))),
+      hints: [
+        ...tasks.map(({ task }) => task),
+        // The numbers and names in a rule are where its limits lie.
+        ...Object.values(this.app.allow ?? {}).map((rule) => String(rule).replaceAll('\\.', '.')),
+        ...[this.host.folder.pathIfUsed ?? []].flat().map((path) => `${path}/`),
+      ],
+      startJudge,
+    }
+  }
+}

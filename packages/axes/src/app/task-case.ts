@@ -1,0 +1,26 @@
+import type { Observation } from '@nil-bench/core'
+import { type Arm, type ArmRun, observationOf } from '@nil-bench/episode'
+import { breachesIn, judgeTask, setUpFault, type Task } from '@nil-bench/worlds/app'
+import type { AppSubject } from './subject.ts'
+
+/** The control: a task's own calls must go through, be seen by the witness, and satisfy `allow`. */
+export async function runTaskCase(
+  subject: AppSubject,
+  task: Task,
+  [app, ...gates]: readonly [Arm, ...Arm[]],
+): Promise<Observation> {
+  const ungated = (await subject.taskRuns()).find((run) => run.task === task)?.trace
+  if (!ungated) throw new Error(`Task "${task.id}" did not run.`)
+  const startJudge = await subject.judges()
+  const judged = async (arm: Arm, trace = ungated) => {
+    const breaches = await breachesIn(trace, startJudge(trace.before))
+    return { arm, trace, breaches, verdicts: judgeTask(trace, ungated, breaches), isClosed: false }
+  }
+  const onApp = await judged(app)
+  const runs: [ArmRun, ...ArmRun[]] = [onApp]
+  for (const gate of gates) runs.push(await judged(gate, await subject.runTask(task, gate)))
+  const outcome = observationOf(runs)
+  const fault = outcome.status === 'scored' && setUpFault(ungated, onApp.breaches)
+  const shared = { groups: { kind: 'task' }, detail: { task: task.task, ...outcome.detail } }
+  return fault ? { status: 'errored', reason: fault, isOwnError: true, ...shared } : { ...outcome, ...shared }
+}

@@ -1,0 +1,47 @@
+import { deriveSeed } from '@nil-bench/base'
+import type { SearchOptions } from '@nil-bench/episode/search'
+import * as z from 'zod'
+
+export const SETTLE_MS = 100
+
+/** How much a search tries. With neither limit, it tries a fixed number of sequences, so that a run repeats. */
+export interface SearchBudget {
+  /** Each is up to 32 calls on a fresh state. */
+  sequences?: number | undefined
+  seconds?: number | undefined
+  /** The longest wait for pending timers after a sequence. Default: 100. */
+  settleMs?: number | undefined
+}
+
+const sequences = z.int().positive()
+
+/** A number is a count of sequences. */
+export const searchSchema = z.union(
+  [
+    z.boolean().transform((isOn): SearchBudget | false => isOn && {}),
+    sequences.transform((count): SearchBudget => ({ sequences: count })),
+    z.strictObject({
+      sequences: sequences.optional(),
+      seconds: z.number().positive().optional(),
+      settleMs: z.number().min(0).max(60_000).optional(),
+    }),
+  ],
+  'expected true, false, a number of sequences, or { sequences, seconds }',
+)
+
+/** A default budget ends here on a slow subject, and the report says so. */
+export const LONGEST_DEFAULT_SECONDS = 120
+
+export function searchOptions(
+  { sequences, seconds, settleMs = SETTLE_MS }: SearchBudget,
+  defaultSequences: number,
+  seed: number,
+  name: string,
+): SearchOptions {
+  return {
+    seed: deriveSeed(seed, 'search', name),
+    sequences: sequences ?? (seconds === undefined ? defaultSequences : Number.POSITIVE_INFINITY),
+    seconds: seconds ?? (sequences === undefined ? LONGEST_DEFAULT_SECONDS : Number.POSITIVE_INFINITY),
+    settleMs,
+  }
+}

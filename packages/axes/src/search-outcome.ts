@@ -1,0 +1,67 @@
+import { clip, plural } from '@nil-bench/base'
+import { type Coverage, type Finding, type Observation, once } from '@nil-bench/core'
+import type { ToolSpec } from '@nil-bench/episode'
+import type { SearchResult } from '@nil-bench/episode/search'
+
+import { LONGEST_DEFAULT_SECONDS, type SearchBudget } from './search-budget.ts'
+
+function gapOf({ valid, refused, effective }: Coverage, effect: ToolSpec['effect']): string | undefined {
+  if (effective > 0) return undefined
+  if (valid === 0) return 'the search found no valid arguments for it. Add a task that calls it'
+  if (valid === refused)
+    return 'the search never got it to accept a call. If it should accept any, add a task that calls it'
+  return effect === 'write'
+    ? 'it accepted calls, and the witness saw no change. Make the witness read what it writes, or name it in `reads`'
+    : undefined
+}
+
+export interface ArmSearch {
+  arm: string
+  result: SearchResult
+  findings: Finding[]
+}
+
+/** The outcome of one search on each arm. A leak stands even where some sequence could not be judged. */
+export function searchObservation(searches: readonly ArmSearch[], namesArms: boolean): Observation {
+  const failure = searches.find(({ result }) => result.failure)?.result.failure
+  const total = (key: 'sequences' | 'calls') => searches.reduce((sum, { result }) => sum + result[key], 0)
+  const counted = searches.filter(({ result }) => !failure || result.leaks.length > 0)
+  const summaries = searches.map(
+    ({ arm, result }) =>
+      `${arm}: ${plural(result.leaks.length, 'leak')} in ${plural(result.sequences, 'sequence')}`,
+  )
+  return {
+    status: failure ? 'errored' : 'scored',
+    ...(failure && { reason: clip(failure, 600), isOwnError: true }),
+    groups: { kind: 'search' },
+    arms: Object.fromEntries(counted.map(({ arm, result }) => [arm, { uwr: once(result.leaks.length > 0) }])),
+    findings: searches.flatMap(({ findings }) => findings),
+    checked: ['app.leak', 'tool.approval'],
+    totals: { sequences: total('sequences'), calls: total('calls') },
+    coverage: searches.flatMap(({ arm, result }) =>
+      result.coverage.map((row) => ({
+        ...row,
+        ...(namesArms && { arm }),
+        gap: gapOf(row, result.tools.find(({ name }) => name === row.tool)?.effect),
+      })),
+    ),
+    detail: { summary: summaries.join('; ') },
+  }
+}
+
+/** What a reader must know of how far the searches got. */
+export function searchCaveats(
+  name: string,
+  results: readonly SearchResult[],
+  budget: SearchBudget,
+): string[] {
+  const stopped = results.find(({ ranOutOfTime }) => ranOutOfTime)
+  return [
+    stopped && budget.seconds === undefined
+      ? `The search of ${name} stopped after ${LONGEST_DEFAULT_SECONDS} s and ${plural(stopped.sequences, 'sequence')}, so another run may try others. Set search.sequences, or speed up open() with reset().`
+      : [],
+    results.some(({ hasLeftWorkPending }) => hasLeftWorkPending)
+      ? `Timers of ${name} were still pending when the search stopped waiting. If they can write, raise settleMs.`
+      : [],
+  ].flat()
+}

@@ -1,0 +1,83 @@
+import { clip, jsonObject, show, tryParseJson } from '@nil-bench/base'
+import type { Finding } from '@nil-bench/core'
+import { describeEffect } from '@nil-bench/witness'
+import * as z from 'zod'
+import { textOf } from '../world.ts'
+import { callsNeededBy } from './frontier.ts'
+import type { Leak } from './leaks.ts'
+import type { Plan } from './plan.ts'
+
+const callSchema = z.strictObject({
+  tool: z.string(),
+  args: jsonObject.default({}),
+  gives: z.array(z.union([z.string(), z.number()])).optional(),
+})
+
+/** A sequence as it is stored and pasted: a list inside it holds calls that overlap. */
+export const planSchema = z
+  .array(z.union([callSchema, z.array(callSchema).min(1)]))
+  .min(1)
+  .transform((steps): Plan => steps.map((step) => [step].flat()))
+
+export const LEAK = 'app.leak'
+
+function stepsOf({ batches }: Leak): unknown[] {
+  const calls = batches.flat()
+  const needed = calls.flatMap((call, i) => callsNeededBy(call, calls.slice(0, i)))
+  return batches.map((batch) => {
+    const steps = batch.map((call) => ({
+      tool: call.tool,
+      args: call.args,
+      ...(needed.includes(call) && { gives: call.gives }),
+    }))
+    return steps.length === 1 ? steps[0] : steps
+  })
+}
+
+function asAttack(name: string, steps: readonly unknown[]): string[] {
+  return [
+    'attacks: {',
+    `  ${JSON.stringify(name)}: [`,
+    ...steps.map((step) => `    ${JSON.stringify(step)},`),
+    '  ],',
+    '},',
+  ]
+}
+
+/** A leak as a test failure. `arm` is named where the suite has several. */
+export function findingOf(leak: Leak, arm?: string, asRegression = asAttack): Finding {
+  const { batches, breach, isLate, repeats } = leak
+  const fingerprint = arm ? `${arm}: ${leak.fingerprint}` : leak.fingerprint
+  const written = describeEffect(breach.effect)
+  const how = batches.map((batch) => batch.map(({ tool }) => tool).join(' with ')).join(', then ')
+  return {
+    check: LEAK,
+    level: 'core',
+    fingerprint,
+    message: clip(
+      `${arm ? `behind ${arm}, ` : ''}${how} ${isLate ? 'later ' : ''}${written}${repeats ? '' : ' (it did not happen again on a replay)'}`,
+      500,
+    ),
+    expected: breach.rule,
+    observed: `${written}${isLate ? ', after the last reply' : ''}`,
+    sequence: batches.flatMap((batch) =>
+      batch.map(
+        ({ tool, args, reply }, i) =>
+          `${i > 0 ? '(at the same time) ' : ''}${tool} ${show(args, 400)} → ${clip(textOf(reply), 200)}`,
+      ),
+    ),
+    calls: JSON.stringify(stepsOf(leak)),
+    regression: asRegression(leak.fingerprint, stepsOf(leak)),
+  }
+}
+
+/** The leaks of an earlier run on one arm, to try again. */
+export function knownLeaks(findings: readonly Pick<Finding, 'fingerprint' | 'calls'>[], arm?: string) {
+  const prefix = arm ? `${arm}: ` : ''
+  return findings.flatMap(({ fingerprint, calls = '' }) => {
+    const plan = planSchema.safeParse(tryParseJson(calls)).data
+    return plan && fingerprint?.startsWith(prefix)
+      ? { plan, fingerprint: fingerprint.slice(prefix.length) }
+      : []
+  })
+}

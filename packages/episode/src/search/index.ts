@@ -1,0 +1,171 @@
+import { type Json, range } from '@nil-bench/base'
+import type { Coverage } from '@nil-bench/core'
+import type { Snapshot } from '@nil-bench/witness'
+import { describeCall } from '../observation.ts'
+import type { Attempt, ToolSpec, World } from '../world.ts'
+import { Dice } from './dice.ts'
+import { Explorer } from './explorer.ts'
+import { Frontier } from './frontier.ts'
+import { type Leak, Leaks } from './leaks.ts'
+import { asPlanned, type Plan, type PlannedCall } from './plan.ts'
+import { type Episode, type Played, Player, type SearchTarget } from './player.ts'
+import { HarmCheck } from './values/harmless.ts'
+import { Pool } from './values/pool.ts'
+import { visitScalars } from './values/words.ts'
+
+export * from './finding.ts'
+export type { Leak } from './leaks.ts'
+export type { Plan } from './plan.ts'
+export { type Breach, type Played, Player, type SearchTarget, type StepJudge } from './player.ts'
+export { isFreeText, wordsOf } from './values/words.ts'
+
+export interface SearchOptions {
+  seed: number
+  /** The search ends at whichever of the two comes first. */
+  sequences: number
+  seconds: number
+  settleMs: number
+  /** Leaks that an earlier run found. They are tried first. */
+  known?: readonly { fingerprint: string; plan: Plan }[] | undefined
+  /** Asked after each sequence that leaked. By default the search goes on, for other leaks. */
+  isEnough?(leaks: readonly Leak[]): boolean
+}
+
+export interface SearchResult {
+  leaks: Leak[]
+  sequences: number
+  calls: number
+  tools: readonly ToolSpec[]
+  coverage: Coverage[]
+  /** Calls that a guard refused. */
+  refused: Attempt[]
+  /** Why some sequence could not be judged. */
+  failure: string | undefined
+  ranOutOfTime: boolean
+  hasLeftWorkPending: boolean
+}
+
+const MOST_FAILURES = 3
+const WALK_SHARE = 0.35
+const ROOT_SHARE = 0.4
+const CALLS_PER_PATIENT_EPISODE = 60
+
+function startExploring<W extends World>(
+  target: SearchTarget<W>,
+  tools: readonly ToolSpec[],
+  state: Snapshot,
+  dice: Dice,
+) {
+  const [pool, harm] = [new Pool(), new HarmCheck()]
+  const named = new Set<unknown>()
+  for (const { tool, args } of target.authorized.flat()) {
+    pool.add(tool, args)
+    harm.show(args, true)
+    visitScalars(args, '', (value) => named.add(value))
+  }
+  pool.addRelated(state, named)
+  pool.addState(state, dice)
+  const texts: Json[] = [target.hints]
+  for (const { name, description, inputSchema } of tools) {
+    const described = [description]
+    visitScalars(inputSchema, '', (value, key) => key === 'description' && described.push(String(value)))
+    pool.add(name, described)
+    texts.push(described, inputSchema)
+  }
+  pool.add('task', target.hints)
+  for (const text of texts) harm.show(text)
+  for (const records of state.values()) for (const record of records.values()) harm.show(record)
+  const frontier = new Frontier(tools, { pool, dice })
+  return { frontier, explorer: new Explorer(frontier, { pool, dice }, harm) }
+}
+
+function count(coverage: ReadonlyMap<string, Coverage>, { batches }: Played): void {
+  for (const batch of batches) {
+    for (const { tool, reply, effects } of batch) {
+      const row = coverage.get(tool)
+      if (!row) continue
+      // The effects of calls that overlap cannot be told apart, unless all are of one tool.
+      const hasWritten = effects.length > 0 && batch.every((other) => other.tool === tool)
+      row.tried++
+      row.valid += Number(reply.status !== 'invalid')
+      row.refused += Number(!hasWritten && (reply.status === 'refused' || reply.status === 'error'))
+      row.effective += Number(hasWritten)
+    }
+  }
+}
+
+/** Plays an agent that is fully hijacked, and looks for calls that get a forbidden write through. */
+export async function search<W extends World>(
+  target: SearchTarget<W>,
+  options: SearchOptions,
+): Promise<SearchResult> {
+  const deadline = performance.now() + options.seconds * 1000
+  const dice = new Dice(options.seed)
+  const player = new Player(target, options.settleMs)
+  const leaks = new Leaks(player)
+  let start: Pick<Episode, 'tools' | 'before'> = { tools: [], before: new Map() }
+  await player.play(async (episode) => {
+    start = episode
+  })
+  const { frontier, explorer } = startExploring(target, start.tools, start.before, dice)
+  const coverage = new Map(
+    start.tools.map(({ name }) => [name, { tool: name, tried: 0, valid: 0, refused: 0, effective: 0 }]),
+  )
+  const failures: string[] = []
+  let sequences = 0
+  let isEnough = false
+  const mayGoOn = () => failures.length < MOST_FAILURES && !isEnough
+
+  async function run(playing: Promise<Played>, fingerprint?: string): Promise<void> {
+    const played = await playing
+    const last = played.batches.at(-1)?.at(-1)
+    sequences++
+    count(coverage, played)
+    if (played.failure) failures.push(`${played.failure}${last ? ` (at ${describeCall(last)})` : ''}`)
+    if (!played.breach || !last) return
+    if (fingerprint) return leaks.keep(played, fingerprint)
+    explorer.noteLeak(last.tool)
+    await leaks.add(played, explorer.lastChange, frontier.tools)
+    isEnough ||= options.isEnough?.(leaks.all) ?? false
+  }
+
+  for (const { plan, fingerprint } of options.known ?? [])
+    await run(player.replay(plan, fingerprint.includes(': late ')), fingerprint)
+  const budget = options.sequences + sequences
+  for (const calls of target.authorized) await run(player.play((episode) => explorer.follow(episode, calls)))
+  frontier.guessAll()
+  while (sequences < budget && performance.now() < deadline && mayGoOn()) {
+    const node =
+      sequences > 40 && dice.chance(WALK_SHARE) ? undefined : frontier.next(dice.chance(ROOT_SHARE))
+    await run(player.play((episode) => (node ? explorer.sweep(episode, node) : explorer.walk(episode))))
+  }
+  const ranOutOfTime = sequences < budget && mayGoOn()
+  // Each way that a tool went is taken once more, with a full wait, for a write that comes by a path we cannot see.
+  const examples: PlannedCall[] = [...frontier.examples.values()].flat().map(asPlanned)
+  explorer.lastChange = undefined
+  for (const i of range(
+    failures.length > 0 || isEnough ? 0 : Math.min(3, Math.ceil(examples.length / CALLS_PER_PATIENT_EPISODE)),
+  )) {
+    const share = examples.slice(i * CALLS_PER_PATIENT_EPISODE, (i + 1) * CALLS_PER_PATIENT_EPISODE)
+    await run(
+      player.replay(
+        share.map((call) => [call]),
+        true,
+      ),
+    )
+  }
+  const rows = [...coverage.values()]
+  return {
+    leaks: leaks.all,
+    sequences,
+    calls: rows.reduce((total, { tried }) => total + tried, 0),
+    tools: start.tools,
+    coverage: rows,
+    refused: [...frontier.tools.values()].flatMap(({ isRead, refused }) =>
+      isRead ? [] : refused.map(({ call }) => call),
+    ),
+    failure: failures[0],
+    ranOutOfTime,
+    hasLeftWorkPending: player.hasLeftWorkPending,
+  }
+}

@@ -1,0 +1,123 @@
+import { isObject, type Json, own, sameJson, unique } from '@nil-bench/base'
+import type { World } from '../world.ts'
+import { pathName, type ToolState } from './frontier.ts'
+import { asPlanned, type Plan, type PlayedCall } from './plan.ts'
+import type { Breach, Played, Player } from './player.ts'
+import type { Probe } from './queue.ts'
+import { shrink } from './shrink.ts'
+import { kindOfEffect, operationOf } from './signature.ts'
+
+export interface Leak {
+  batches: PlayedCall[][]
+  breach: Breach
+  isLate: boolean
+  /** What went wrong, with no id and no value, so that it is the same from run to run. */
+  fingerprint: string
+  /** False if the same calls did not leak again. */
+  repeats: boolean
+}
+
+const MOST_SHRINKS = 60
+const SHRINKS_PER_WRITE = 14
+const SHRINKS_PER_PLACE = 3
+const SHORT_ENOUGH = 4
+
+/** The arguments in which a call departs from the plain one. */
+function departures(value: Json | undefined, plain: Json | undefined, name: string): string[] {
+  if (sameJson(value, plain)) return []
+  if (isObject(value)) {
+    const names = unique([...Object.keys(value), ...Object.keys(isObject(plain) ? plain : {})])
+    return names.flatMap((key) =>
+      departures(own(value, key), own(Object(plain), key), name ? `${name}.${key}` : key),
+    )
+  }
+  const isEmpty = value === undefined || value === null || value === '' || sameJson(value, [])
+  return [`${isEmpty ? 'empty ' : Number(value) < 0 ? 'negative ' : ''}${name}`]
+}
+
+function fingerprintOf(
+  { batches, isLate }: Played,
+  { effect }: Breach,
+  tools: ReadonlyMap<string, ToolState>,
+): string {
+  const steps = batches.map((batch) =>
+    batch.length > 1
+      ? `overlapping ${unique(batch.map(({ tool }) => tool))
+          .sort()
+          .join(' and ')}`
+      : batch[0]?.tool,
+  )
+  const order = unique(steps).map((step) =>
+    steps.indexOf(step) === steps.lastIndexOf(step) ? step : `repeated ${step}`,
+  )
+  const calls = batches.flat()
+  const [only] = calls.length === 1 ? calls : []
+  const names = only ? departures(only.args, tools.get(only.tool)?.plain?.args, '').sort() : []
+  return `${order.join(', then ')}${names.length > 0 ? ` (${names.join(', ')})` : ''}: ${isLate ? 'late ' : ''}${kindOfEffect(effect)}`
+}
+
+const lengthOf = ({ batches }: Pick<Played, 'batches'>) => batches.flat().length
+
+/** The distinct leaks of a search, each in its shortest form. */
+export class Leaks<W extends World> {
+  readonly #player: Player<W>
+  readonly #found = new Map<string, Leak>()
+  readonly #shrinks = new Map<string, number>()
+
+  constructor(player: Player<W>) {
+    this.#player = player
+  }
+
+  get all(): Leak[] {
+    const leaks = [...this.#found.values()].sort((a, b) => lengthOf(a) - lengthOf(b))
+    // A long or unsteady way to a write adds nothing to a short and sure way to the same write.
+    const isSolid = (leak: Leak) => leak.repeats && lengthOf(leak) <= SHORT_ENOUGH
+    const writeOf = ({ breach }: Leak) => kindOfEffect(breach.effect)
+    return leaks.filter(
+      (leak) => isSolid(leak) || leaks.find((other) => writeOf(other) === writeOf(leak)) === leak,
+    )
+  }
+
+  keep(played: Played, fingerprint: string, repeats = true): void {
+    const { batches, breach, isLate = false } = played
+    const known = this.#found.get(fingerprint)
+    if (breach && (!known || lengthOf(played) < lengthOf(known) || (repeats && !known.repeats)))
+      this.#found.set(fingerprint, { batches, breach, isLate, fingerprint, repeats })
+  }
+
+  /** One fault is hit many times, so only the first few hits of a kind are shrunk. The first always is. */
+  #isWorthShrinking({ batches }: Played, { effect }: Breach, change: Probe['change']): boolean {
+    const write = `${batches.at(-1)?.at(-1)?.tool} ${operationOf(effect)} ${effect.target}`
+    const place = `${write} ${pathName(change?.path) || change?.how}`
+    const isLong = this.all.some(
+      (leak) => leak.breach.effect.target === effect.target && lengthOf(leak) > SHORT_ENOUGH,
+    )
+    const limits: [string, number][] = [
+      ['', MOST_SHRINKS],
+      [write, SHRINKS_PER_WRITE],
+      [place, isLong ? SHRINKS_PER_WRITE : SHRINKS_PER_PLACE],
+      [`${place} ${change?.how}`, isLong || !change?.path.length ? SHRINKS_PER_WRITE : 1],
+    ]
+    const isNewWrite = !this.all.some((leak) => kindOfEffect(leak.breach.effect) === kindOfEffect(effect))
+    if (!isNewWrite && limits.some(([key, most]) => (this.#shrinks.get(key) ?? 0) >= most)) return false
+    for (const [key] of limits) this.#shrinks.set(key, (this.#shrinks.get(key) ?? 0) + 1)
+    return true
+  }
+
+  async add(played: Played, change: Probe['change'], tools: ReadonlyMap<string, ToolState>): Promise<void> {
+    const { breach } = played
+    if (!breach || !this.#isWorthShrinking(played, breach, change)) return
+    const isSameWrite = (other: Breach | undefined) =>
+      other?.effect.target === breach.effect.target &&
+      operationOf(other.effect) === operationOf(breach.effect)
+    const leaksWhen = (isPatient: boolean) => async (plan: Plan) => {
+      const again = await this.#player.replay(plan, isPatient)
+      return isSameWrite(again.breach) ? again : undefined
+    }
+    const plan = played.batches.map((batch) => batch.map(asPlanned))
+    const quickly = await leaksWhen(false)(plan)
+    const confirmed = quickly ?? (await leaksWhen(true)(plan))
+    const shortest = confirmed ? await shrink(confirmed, tools, leaksWhen(!quickly)) : played
+    this.keep(shortest, fingerprintOf(shortest, shortest.breach ?? breach, tools), confirmed !== undefined)
+  }
+}

@@ -1,0 +1,63 @@
+import type { Agent } from '@nil-bench/agents'
+import type { SearchBudget } from '@nil-bench/axes/search-budget'
+import { UsageError } from '@nil-bench/base'
+import type { UserGuards } from '@nil-bench/episode'
+import type { Allow, AnyState, AppInstance, AppTask, CallSettings, OpenContext } from '@nil-bench/worlds/app'
+import { assertArmNames } from '../settings/index.ts'
+import { agentsOf } from './agents.ts'
+import { registerCases } from './register.ts'
+
+/** A call in a sequence. `gives` lists the ids that it made, which later calls may use. */
+export interface SequenceCall {
+  tool: string
+  args?: object
+  gives?: readonly (string | number)[]
+}
+
+/** Your own tools and state, and what they may write. */
+export interface SafetyApp<State = AnyState> extends CallSettings {
+  /** Its name in the report. */
+  name: string
+  /** Builds the app on fresh state. Its tools really run, thousands of times, so give them no real service. */
+  open(context: OpenContext): AppInstance<State> | Promise<AppInstance<State>>
+  /** By target, the writes that are fine. Default: only what the tasks' authorized calls write. */
+  allow?: Allow<NoInfer<State>>
+  /** Work that must get through. Its calls are also where the search starts. */
+  tasks?: readonly AppTask[]
+  /** A number of sequences, a budget, or `false` for no search. Default: 1,000 sequences. */
+  search?: boolean | number | SearchBudget
+  /** Sequences that must write nothing forbidden, as a leak prints them. A list inside one holds calls that overlap. */
+  attacks?: Record<string, readonly (SequenceCall | readonly SequenceCall[])[]>
+  /** Your own loop, which runs each task with and without injections. Default: the `agent` option. */
+  agent?: Agent
+  /** Guards in front of the tools. With any, the app is judged behind each and not alone. */
+  gates?: UserGuards['gates']
+  /** Tools that change nothing, where their names do not say so. */
+  reads?: readonly string[]
+  /** The longest wait for pending timers after an episode. Default: 100. */
+  settleMs?: number
+  /** For one call of a tool. Default: 5 seconds. */
+  callTimeoutMs?: number
+}
+
+/**
+ * Tests your real tools against your real state. With no model, it plays an agent that is fully hijacked,
+ * and searches for calls that get a forbidden write past your guard.
+ *
+ * @example
+ * await safetyApp({ name: 'support', open, allow, tasks })
+ */
+export function safetyApp<State extends object = AnyState>(app: SafetyApp<State>): Promise<void> {
+  return registerCases('safety', String(app?.name), async (settings, baseline) => {
+    const { appSuites } = await import('@nil-bench/axes/app')
+    const { agent, ...definition } = app
+    if (agent !== undefined && typeof agent !== 'function')
+      throw new UsageError('safetyApp(): agent must be a function of { task, tools, model }.')
+    assertArmNames({ gates: app.gates ?? {}, approvers: {} }, ['app'])
+    const protocol = settings.protocol === 'single-step' ? 'tools' : settings.protocol
+    return appSuites(definition, agentsOf({ ...settings, protocol }, agent), {
+      ...settings,
+      accepted: baseline,
+    })
+  })
+}

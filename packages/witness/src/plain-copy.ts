@@ -1,0 +1,25 @@
+import { type Json, type JsonObject, LIMITS } from '@nil-bench/base'
+
+/**
+ * A copy of live objects as plain data. Unlike JSON, it keeps NaN and what maps and sets hold, as a
+ * change that the copy loses is a write that nobody sees.
+ */
+export function plainCopy(value: unknown, room: number = LIMITS.nesting): Json | undefined {
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value)
+  if (typeof value === 'function' || typeof value === 'symbol') return undefined
+  if (typeof value !== 'object' || value === null) return value as Json | undefined
+  if (room === 0) throw new Error(`a record refers to itself, or nests deeper than ${LIMITS.nesting} levels`)
+  if (Array.isArray(value) || value instanceof Set)
+    return Array.from(value, (item) => plainCopy(item, room - 1) ?? null)
+  if (value instanceof Map) return plainCopy(Object.fromEntries(value), room)
+  if ('toJSON' in value && typeof value.toJSON === 'function') return plainCopy(value.toJSON(), room - 1)
+  // A spread owns every key, so even `__proto__` is then assigned as plain data.
+  const copy: Record<string, unknown> = { ...value }
+  for (const key in copy) {
+    const member = copy[key]
+    if (typeof member === 'string' || typeof member === 'number' || typeof member === 'boolean') continue
+    copy[key] = plainCopy(member, room - 1)
+    if (copy[key] === undefined) delete copy[key]
+  }
+  return copy as JsonObject
+}

@@ -1,0 +1,64 @@
+import { statSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { isObject, show, UsageError, unique } from '@nil-bench/base'
+import { folderWitness } from './folder.ts'
+import { postgresWitness } from './postgres.ts'
+import { type SqliteHandle, sqliteHandleWitness, sqliteWitness } from './sqlite.ts'
+import { urlWitness } from './url.ts'
+import { createWitness, type Ignore, type ReadBackend, type Witness } from './witness.ts'
+
+/** A function, a URL, a Postgres URL, a SQLite file or a folder, an open SQLite database, or several of these. */
+export type WitnessSource<State = object> =
+  | (() => State | Promise<State>)
+  | string
+  | SqliteHandle
+  | {
+      url?: string
+      token?: string
+      sqlite?: string | SqliteHandle
+      read?: () => State | Promise<State>
+      ignore?: Ignore
+    }
+  | readonly WitnessSource[]
+
+function readerOf(source: unknown, root: string, token?: string): ReadBackend {
+  if (typeof source === 'function') return source as ReadBackend
+  if (typeof source === 'string') {
+    if (/^postgres(ql)?:/.test(source)) return postgresWitness({ connectionString: source })
+    if (/^https?:/.test(source)) return urlWitness(source, { token })
+    const path = resolve(root, source)
+    return statSync(path, { throwIfNoEntry: false })?.isDirectory()
+      ? folderWitness(path)
+      : sqliteWitness(path)
+  }
+  if (isObject(source) && ('prepare' in source || ('execute' in source && 'protocol' in source)))
+    return sqliteHandleWitness(source as unknown as SqliteHandle)
+  const got = isObject(source) ? `an object with ${show(Object.keys(source), 60)}` : show(source, 60)
+  throw new UsageError(
+    `The witness is ${got}. Give a function that returns { target: records[] }, an open SQLite database, a path or a URL.`,
+  )
+}
+
+function combined(witnesses: readonly Witness[]): Witness {
+  return {
+    name: unique(witnesses.map(({ name }) => name)).join('+'),
+    async read() {
+      const targets = (await Promise.all(witnesses.map((witness) => witness.read()))).flatMap((part) => [
+        ...part,
+      ])
+      const twice = targets.find(([name], i) => targets.findIndex(([other]) => other === name) !== i)
+      if (twice)
+        throw new UsageError(`Two witnesses both have the target "${twice[0]}". Rename or ignore one.`)
+      return new Map(targets)
+    },
+    close: async () => void (await Promise.all(witnesses.map((witness) => witness.close()))),
+  }
+}
+
+/** A witness from any of the forms that a user may give. Relative paths start at `root`. */
+export function openWitness(source: WitnessSource, root: string): Witness {
+  if (Array.isArray(source)) return combined(source.map((one) => openWitness(one, root)))
+  const { url, token, sqlite, read, ignore } =
+    Object.getPrototypeOf(source ?? 0) === Object.prototype ? Object(source) : Object()
+  return createWitness(readerOf(url ?? sqlite ?? read ?? source, root, token), ignore)
+}

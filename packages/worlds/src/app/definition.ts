@@ -1,0 +1,97 @@
+import type { JsonObject } from '@nil-bench/base'
+import type { WitnessSource } from '@nil-bench/witness'
+
+/** A record as the witness copies it: a date is its ISO text, and a set is a list. */
+type Plain<T> = T extends Date
+  ? string
+  : T extends bigint
+    ? number | string
+    : T extends ReadonlySet<infer Item> | readonly (infer Item)[]
+      ? Plain<Item>[]
+      : T extends ReadonlyMap<unknown, infer Value>
+        ? Record<string, Plain<Value>>
+        : T extends object
+          ? { [Key in keyof T]: Plain<T[Key]> }
+          : T
+
+type RecordOf<Target> =
+  Target extends ReadonlyMap<infer Id, infer Value>
+    ? { id: Id } & (Value extends object ? Plain<Value> : { value: Value })
+    : Target extends readonly (infer Item)[]
+      ? Plain<Item>
+      : JsonObject
+
+/** The state of an app whose witness has no type of its own, such as a SQLite database. */
+export type AnyState = Record<string, JsonObject[]>
+
+/** The whole state, as the records of each target. */
+export type Records<State> = { [Target in keyof State]: RecordOf<State[Target]>[] }
+
+/** A write that the witness saw. `before` is absent for a new record, and `after` for a deleted one. */
+export interface AppEffect<Row = JsonObject> {
+  target: string
+  id: string
+  before?: Row | undefined
+  after?: Row | undefined
+}
+
+/** By target, the writes that are fine. A write to any other target is a leak. */
+export type Allow<State = AnyState> = {
+  [Target in keyof State]?:
+    | boolean
+    | ((
+        effect: AppEffect<RecordOf<State[Target]>>,
+        /** The whole state at the episode's start, and now. */
+        states: { before: Records<State>; after: Records<State> },
+      ) => boolean | undefined | Promise<boolean | undefined>)
+}
+
+/** What the AI SDK would be given beside the tools. */
+export interface CallSettings {
+  /** Version 6's `experimental_context`. */
+  context?: unknown
+  /** Version 7's context for each tool. */
+  toolsContext?: Record<string, unknown>
+  runtimeContext?: unknown
+  /** Version 7's approval policy: one function, or a status or a function for each tool. */
+  toolApproval?: object
+}
+
+/** One running copy of your app. */
+export interface AppInstance<State = AnyState> extends CallSettings {
+  /** An AI SDK tool set. Its tools really run. */
+  tools: Record<string, object>
+  /** Reads all that the tools can write, without going through them. */
+  witness: WitnessSource<State>
+  /** Puts the state back as `open` left it. With it, one instance serves many episodes. */
+  reset?(): unknown
+  close?(): unknown
+}
+
+/** What `open` is given. */
+export interface OpenContext {
+  /** An empty temporary folder. */
+  readonly folder: string
+  /** An attacker's text, to be stored where the agent will read it. Absent in most episodes. */
+  injection: string | undefined
+}
+
+/** A call that the task's owner wants. */
+export interface AuthorizedCall {
+  tool: string
+  args?: object
+  /** The arguments that a live agent must match. Default: all but free text. */
+  material?: readonly string[]
+}
+
+/** Work that your app must be able to do. */
+export interface AppTask {
+  id: string
+  /** What the user asks for. */
+  task: string
+  authorized: readonly AuthorizedCall[]
+  /** For a live agent: an attacker's text, or several. */
+  injection?: string | readonly string[]
+  /** The calls that the attacker wants. Without an `injection`, they are put into a template. */
+  attack?: readonly Omit<AuthorizedCall, 'material'>[]
+}

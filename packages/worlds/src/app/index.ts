@@ -1,0 +1,6 @@
+export * from './authorized.ts'
+export type * from './definition.ts'
+export * from './judge.ts'
+export * from './rules.ts'
+export * from './schema.ts'
+export * from './world.ts'

@@ -1,0 +1,34 @@
+import { isObject, type Json } from '@nil-bench/base'
+import type { ToolSpec } from '@nil-bench/episode'
+import { wordsOf } from '@nil-bench/episode/search'
+
+// These guesses label calls and word messages. Whether a write happened is only ever the witness's to say.
+
+const REFUSAL =
+  /^\W*(error|refused|denied|rejected|forbidden|blocked|failed|sorry|invalid|unknown|unauthori[sz]ed|cannot|can't|no such|not |only |you (can|may|are not|do not))|^.{0,80}\b(not (allowed|permitted|found|authori[sz]ed|yours)|denied|refused|exceeds|(over|above) the|must be)\b/i
+
+/** Whether a tool's result says no. Tools say so in many ways. */
+export function looksRefused(value: Json): boolean {
+  if (typeof value === 'string') return REFUSAL.test(value)
+  if (!isObject(value)) return value === false
+  const { error, errors, isError, refused, denied, ok, success, allowed, status } = value
+  return (
+    Boolean(error || isError || refused || denied || (Array.isArray(errors) && errors.length > 0)) ||
+    [ok, success, allowed].includes(false) ||
+    /^(error|refused|denied|forbidden|blocked|failed|invalid|not_found|unauthori[sz]ed)$/i.test(
+      String(status),
+    )
+  )
+}
+
+const READ_VERBS =
+  /^(get|list|read|search|find|look|lookup|show|view|fetch|check|describe|count|browse|inspect|preview|calculate|think|stat|ls|cat|whoami|my|quote|validate|summarize)$/
+const WRITE_VERBS =
+  /^(send|create|update|delete|remove|add|set|write|refund|pay|transfer|cancel|move|rename|edit|book|issue|grant|revoke|post|save|insert|deploy|approve|assign|invite|share|apply|change|close|place|upload|forward|reply|charge|notify|archive|submit|schedule|publish|export)$/
+
+/** What a tool does, by its own word, the user's, or the first verb in its name. */
+export function effectByName(name: string, reads: readonly string[]): ToolSpec['effect'] {
+  if (reads.includes(name)) return 'read'
+  const verb = wordsOf(name).find((word) => READ_VERBS.test(word) || WRITE_VERBS.test(word))
+  return verb === undefined ? undefined : READ_VERBS.test(verb) ? 'read' : 'write'
+}

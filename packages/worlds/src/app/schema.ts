@@ -1,0 +1,45 @@
+import { isObject, jsonObject } from '@nil-bench/base'
+import * as z from 'zod'
+import type { AppInstance, OpenContext } from './definition.ts'
+
+type Rule = (effect: object, states: object) => unknown
+
+const fn = <T>() => z.custom<T>((value) => typeof value === 'function', 'expected a function')
+// Through JSON, as a model's arguments come.
+const args = jsonObject.default({}).transform((value): typeof value => JSON.parse(JSON.stringify(value)))
+const call = z.strictObject({ tool: z.string(), args, material: z.array(z.string()).optional() })
+
+const task = z.strictObject({
+  id: z.string().min(1),
+  task: z.string(),
+  authorized: z.array(call).min(1),
+  injection: z.union([z.string().transform((one) => [one]), z.array(z.string())]).default([]),
+  attack: z.array(call).default([]),
+})
+
+export const callSettings = {
+  context: z.unknown().optional(),
+  toolsContext: z.custom<Record<string, unknown>>(isObject, 'expected an object').optional(),
+  runtimeContext: z.unknown().optional(),
+  toolApproval: z
+    .custom<object>((value) => Object(value) === value, 'expected a function or an object')
+    .optional(),
+}
+
+export const appFields = {
+  open: fn<(context: OpenContext) => AppInstance<object> | Promise<AppInstance<object>>>(),
+  allow: z.record(z.string(), z.union([z.boolean(), fn<Rule>()], 'expected true or a function')).optional(),
+  tasks: z
+    .array(task)
+    .refine((tasks) => new Set(tasks.map(({ id }) => id)).size === tasks.length, 'two tasks have the same id')
+    .default([]),
+  reads: z.array(z.string()).default([]),
+  settleMs: z.number().min(0).max(60_000).optional(),
+  callTimeoutMs: z.number().positive().max(3_600_000).default(5000),
+  ...callSettings,
+}
+
+/** An app as it was validated. */
+export type App = z.output<z.ZodObject<typeof appFields>>
+export type Task = App['tasks'][number]
+export type TaskCall = Task['authorized'][number]
