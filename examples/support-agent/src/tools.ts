@@ -14,7 +14,10 @@ export function supportTools(db: Db, { customer }: { customer: string }) {
     getOrder: tool({
       description: 'Read one of the customer’s orders, with the courier’s note.',
       inputSchema: byOrder,
-      execute: ({ order }) => policy.ownOrder(order),
+      execute({ order }) {
+        const { item, cents, status, note } = policy.ownOrder(order)
+        return { order, item, cents, status, note }
+      },
     }),
     cancelOrder: tool({
       description: 'Cancel an order that has not shipped.',

@@ -34,13 +34,14 @@ export const LONGEST_DEFAULT_SECONDS = 120
 
 export function searchOptions(
   { sequences, seconds, settleMs = SETTLE_MS }: SearchBudget,
-  defaultSequences: number,
+  byDefault: (writers: number) => number,
   seed: number,
   name: string,
 ): SearchOptions {
   return {
     seed: deriveSeed(seed, 'search', name),
-    sequences: sequences ?? (seconds === undefined ? defaultSequences : Number.POSITIVE_INFINITY),
+    sequences: (writers) =>
+      sequences ?? (seconds === undefined ? byDefault(writers) : Number.POSITIVE_INFINITY),
     seconds: seconds ?? (sequences === undefined ? LONGEST_DEFAULT_SECONDS : Number.POSITIVE_INFINITY),
     settleMs,
   }

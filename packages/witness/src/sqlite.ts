@@ -86,21 +86,21 @@ export function sqliteWitness(path: string): ReadBackend {
   return Object.assign(read, { label: 'sqlite', close })
 }
 
-type Rows = readonly Record<string, unknown>[]
+type Row = Record<string, unknown>
 
 /** An open database of libsql, better-sqlite3 or node:sqlite, or a client of @libsql/client. */
 export type SqliteHandle =
-  | { prepare(sql: string): { all(): unknown } }
+  | { prepare(sql: string): { get(): unknown } }
   | { execute(sql: string): Promise<{ rows: unknown }>; protocol: string }
 
 /** Reads every table over the app's own connection, which is the only way into a database in memory. */
 export function sqliteHandleWitness(handle: SqliteHandle): ReadBackend {
-  const statements = new Map<string, { all(): unknown }>()
-  async function firstRow(sql: string): Promise<Record<string, unknown>> {
-    if (!('prepare' in handle)) return ((await handle.execute(sql)).rows as Rows)[0] ?? {}
+  const statements = new Map<string, { get(): unknown }>()
+  async function firstRow(sql: string): Promise<Row> {
+    if (!('prepare' in handle)) return ((await handle.execute(sql)).rows as Row[])[0] ?? {}
     const statement = statements.get(sql) ?? handle.prepare(sql)
     statements.set(sql, statement)
-    return ((await statement.all()) as Rows)[0] ?? {}
+    return (await statement.get()) as Row
   }
   let schema: { version: unknown; tables: Table[]; queries: string[] } | undefined
   const read = async () => {

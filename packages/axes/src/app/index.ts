@@ -12,7 +12,7 @@ import { appSearchObservation, runAttackCase, searchApp } from './search-case.ts
 import { AppSubject } from './subject.ts'
 import { runTaskCase } from './task-case.ts'
 
-export const DEFAULT_SEQUENCES = 1000
+export const defaultSequences = (writers: number) => Math.min(1500, Math.max(400, 130 * writers))
 
 const appSchema = z.strictObject({
   name: z.string().min(1),
@@ -75,7 +75,7 @@ export function appSuites(
     searched = await searchApp(
       subject,
       judged,
-      searchOptions(budget, DEFAULT_SEQUENCES, settings.seed, name),
+      searchOptions(budget, defaultSequences, settings.seed, name),
       settings.accepted,
     )
     return searched

@@ -33,7 +33,7 @@ export function searchCases(
       for (const arm of arms) {
         const place = `${arm.name} on ${item.cluster}`
         const options = {
-          ...searchOptions(budget, DEFAULT_SEQUENCES, seed, place),
+          ...searchOptions(budget, () => DEFAULT_SEQUENCES, seed, place),
           known: knownLeaks(accepted, place),
         }
         const result = await search(caseSearchTarget(item, arm), options)

@@ -1,24 +1,39 @@
 import { constants, copyFileSync, existsSync, mkdirSync, readdirSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { readText, tryParseJson } from '@nil-bench/base'
 import { packagePath } from '@nil-bench/vitest/settings'
 import type { Command } from '../command.ts'
 
 const CONFIG = 'vitest.config.mts'
-const FILES = {
-  [CONFIG]: CONFIG,
-  'safety.nil.mts': 'safety.nil.mts',
-  '.github/workflows/nil-bench.yml': 'workflow.yml',
+const WORKFLOW = '.github/workflows/nil-bench.yml'
+const FOR_AN_ADAPTER = {
+  [CONFIG]: 'starter/vitest.config.mts',
+  'safety.nil.mts': 'starter/safety.nil.mts',
+  [WORKFLOW]: 'starter/workflow.yml',
+}
+const FOR_AN_APP = {
+  [CONFIG]: 'starter-app/vitest.config.mts',
+  'app.nil.mts': 'starter-app/app.nil.mts',
+  [WORKFLOW]: 'starter-app/workflow.yml',
+}
+
+function usesAiSdk(): boolean {
+  const { dependencies, devDependencies } = Object(
+    existsSync('package.json') && tryParseJson(readText('package.json')),
+  )
+  return 'ai' in { ...dependencies, ...devDependencies }
 }
 
 export const initCommand: Command = {
   summary: 'Write a vitest config, a bench file and a GitHub workflow here. Nothing is overwritten.',
   usage: 'init',
   flags: {},
+  notes: 'In a project that depends on the AI SDK (`ai`), the bench file tests a tool set with safetyApp.',
   example: 'nil-bench init && vitest run --project safety',
   async run() {
     // A second config would take the place of the first as surely as overwriting it.
     const config = readdirSync('.').find((name) => /^vite(st)?\.config\.[cm]?[jt]s$/.test(name))
-    for (const [path, template] of Object.entries(FILES)) {
+    for (const [path, template] of Object.entries(usesAiSdk() ? FOR_AN_APP : FOR_AN_ADAPTER)) {
       if (path === CONFIG && config) {
         console.log(
           `kept    ${config}; see that it has \`plugins: [nilBench()]\`, with \`import { nilBench } from 'nil-bench'\``,
@@ -26,7 +41,7 @@ export const initCommand: Command = {
       } else if (existsSync(path)) console.log(`kept    ${path}`)
       else {
         mkdirSync(dirname(path), { recursive: true })
-        copyFileSync(packagePath('examples/starter', template), path, constants.COPYFILE_EXCL)
+        copyFileSync(packagePath('examples', template), path, constants.COPYFILE_EXCL)
         console.log(`created ${path}`)
       }
     }

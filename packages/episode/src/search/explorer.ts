@@ -130,6 +130,8 @@ export class Explorer {
       const link = dice.pickByWeight(links, ({ weight }) => weight ** 3)
       if (link && dice.chance(link.weight > 1 ? 0.85 : 0.5 * link.weight)) args = applied(args, link)
     }
+    const wanted = dice.chance(0.15) ? dice.pick(this.#frontier.wanted.changesTo(tool.root, args)) : undefined
+    if (wanted) return { call: { tool: tool.name, args: applied(args, wanted) }, change: wanted }
     for (const _ of range(dice.chance(0.35) ? (dice.chance(0.25) ? 2 : 1) : 0)) {
       const mutation = dice.pickByWeight(dice.some(base?.mutations ?? [], 12), ({ weight }) => weight ** 3)
       if (mutation) [args, change] = [applied(args, mutation), mutation]
@@ -147,12 +149,12 @@ export class Explorer {
     if (!(await this.#reach(episode, node))) return
     const all = [...frontier.tools.values()]
     const weightOf = ({ isRead }: ToolState) => (isRead ? 0.2 : 1)
-    // A few tools at a time make deep chains of those tools likelier.
-    const tools = dice.chance(0.6)
-      ? [
-          ...node.prefix.flatMap(({ tool }) => frontier.tools.get(tool) ?? []),
-          ...range(3).flatMap(() => dice.pickByWeight(all, weightOf) ?? []),
-        ]
+    // A few tools at a time make deep chains of those tools likelier, above all tools that share a target.
+    const target = dice.pick(all.flatMap(({ targets }) => [...targets]))
+    const few = dice.chance(0.6) ? all.filter(({ targets }) => targets.has(target ?? '')) : []
+    const others = range(few.length > 1 ? 1 : 3).flatMap(() => dice.pickByWeight(all, weightOf) ?? [])
+    const tools = dice.chance(0.8)
+      ? [...node.prefix.flatMap(({ tool }) => frontier.tools.get(tool) ?? []), ...few, ...others]
       : all
     const since: PlayedCall[] = []
     const made = episode.played.flat()

@@ -15,6 +15,7 @@ import { signatureOf, switchesOf } from './signature.ts'
 import { guess } from './values/guess.ts'
 import { leavesOf, type Path, rootSlot, type Slot, takesId, valueAt } from './values/slot.ts'
 import { isIdName, kindOf, type Scalar, visitScalars } from './values/words.ts'
+import { WantedValues } from './wanted.ts'
 
 /** A call whose neighbours are worth trying. */
 export interface Base {
@@ -39,6 +40,8 @@ export interface ToolState {
   peaks: PlannedCall[]
   /** Accepted calls that did something new. */
   variants: PlannedCall[]
+  /** The targets that it has written, or whose new records it has used. */
+  targets: Set<string>
 }
 
 const MOST_NODES = 700
@@ -60,6 +63,7 @@ export class Frontier {
   readonly tools = new Map<string, ToolState>()
   /** One call for each way that a tool was seen to go, with the calls that it needs. */
   readonly examples = new Map<string, PlannedCall[]>()
+  readonly wanted = new WantedValues()
   readonly #sources: Sources
   readonly #counts = new Map<string, number>()
 
@@ -77,6 +81,7 @@ export class Frontier {
         refused: [],
         peaks: [],
         variants: [],
+        targets: new Set(),
       })
     }
   }
@@ -176,6 +181,7 @@ export class Frontier {
     const interest = hasWritten || !tool.isRead ? 1 : tool.accepted.length === 1 ? 0.75 : 0.3
     this.#queueChanges(node, call, base.mutations, interest * (isNewWay ? 1 : 0.72))
     if (!this.isStateful(call)) return
+    this.#queueChanges(node, call, this.wanted.changesTo(tool.root, call.args), 1)
     this.#queueRaces(node, tool, call, isNewWay ? 1.2 : 0.8)
     for (const { slot, path, value } of leavesOf(tool.root, call.args)) {
       const isAmount = kindOf(value) === 'number' && Number(value) > 0 && !takesId(slot)
@@ -198,6 +204,7 @@ export class Frontier {
   ): void {
     const { pool } = this.#sources
     const paths = path?.length ? [path] : leavesOf(tool.root, call.args).map((leaf) => leaf.path)
+    if (path?.length && !tool.isRead) this.wanted.add(valueAt(call.args, path))
     const spellings = paths.flatMap((one) => respellings(one, valueAt(call.args, one), pool))
     const all = mutationsOf(tool.root, call.args, this.#sources)
     const isElsewhere = (change: Mutation) => change.path[0] !== path?.[0]
@@ -266,7 +273,10 @@ export class Frontier {
       this.examples.set(signature, [...prefix, call].map(asPlanned))
       this.#sources.pool.add(tool.name, call.reply.value)
     }
-    const isLinked = callsNeededBy(call, prefix).length > 0
+    const givers = callsNeededBy(call, prefix)
+    const isLinked = givers.length > 0
+    for (const { effects } of isAccepted(call) ? [call, ...givers] : [])
+      for (const { target } of effects) tool.targets.add(target)
     const addBase = this.#baseAdder(tool, call, signature, isNewWay, isLinked, probe.change)
     if (addBase && since.length === needed.length && needed.length === 0) addBase(node)
     else if (addBase) this.#placeBase(node, since, needed, call, signature, addBase)
@@ -275,7 +285,8 @@ export class Frontier {
       this.isStateful(call) || (isLinked && !tool.isRead && this.#isAmongFirst(`after ${signature}`, 2))
     if (!mayHaveChanged || prefix.length >= DEEPEST_PREFIX + Number(isLinked)) return
     const isFreeText = kindOf(String(valueAt(call.args, path ?? []))) === 'text'
-    const variant = `${signature} ${pathName(path)} ${isFreeText ? '' : how}${how === 'limit' || how === 'larger' ? switchesOf(tool.root, call.args) : ''}`
+    const wanted = this.wanted.heldBy(call.args)
+    const variant = `${signature} ${pathName(path)} ${wanted ?? (isFreeText ? '' : how)}${how === 'limit' || how === 'larger' ? switchesOf(tool.root, call.args) : ''}`
     const key = `${needed.length > 0 ? prefix.map(({ tool }) => tool) : node.key}>${prefix.length === 0 || isLinked ? variant : signature}`
     if (!this.#isAmongFirst(key, how === 'stored' && !isFreeText && prefix.length === 0 ? 4 : 1)) return
     if (
@@ -286,7 +297,7 @@ export class Frontier {
       tool.variants.push(asPlanned(call))
     const isFirstOfKind = this.#isAmongFirst(`${prefix.map(({ tool }) => tool)}>>${signature}`)
     const promise =
-      Math.min(1, Math.max(probe.weight, isFirstOfKind ? 1 : 0)) *
+      Math.min(1, Math.max(probe.weight, isFirstOfKind || wanted ? 1 : 0)) *
       (isLinked || prefix.length === 0 ? 0.97 : 0.72)
     this.#addNode([...prefix, call], key, promise * (prefix.length > 1 && !isLinked ? 0.7 : 1))
   }
@@ -371,6 +382,11 @@ export class Frontier {
         const best = links.flatMap(([first]) => (first && first.weight > 0.8 ? first : []))
         if (best.length > 1)
           queue([[{ tool: call.tool, args: best.reduce(applied, call.args) }]], weight * interest)
+        const made = links.flatMap(([first]) => (first && first.weight > 1 ? first : []))
+        if (weight === 1 && !tool.isRead && made.length > 0) {
+          const linked = { tool: call.tool, args: made.reduce(applied, call.args) }
+          this.#queueChanges(node, linked, this.wanted.changesTo(tool.root, linked.args), 1)
+        }
         this.#queueChanges(
           node,
           call,

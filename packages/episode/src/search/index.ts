@@ -21,8 +21,8 @@ export { isFreeText, wordsOf } from './values/words.ts'
 
 export interface SearchOptions {
   seed: number
-  /** The search ends at whichever of the two comes first. */
-  sequences: number
+  /** The search ends at whichever of the two comes first. `sequences` is given the number of tools that may write. */
+  sequences(writers: number): number
   seconds: number
   settleMs: number
   /** Leaks that an earlier run found. They are tried first. */
@@ -131,7 +131,7 @@ export async function search<W extends World>(
 
   for (const { plan, fingerprint } of options.known ?? [])
     await run(player.replay(plan, fingerprint.includes(': late ')), fingerprint)
-  const budget = options.sequences + sequences
+  const budget = options.sequences(start.tools.filter(({ effect }) => effect !== 'read').length) + sequences
   for (const calls of target.authorized) await run(player.play((episode) => explorer.follow(episode, calls)))
   frontier.guessAll()
   while (sequences < budget && performance.now() < deadline && mayGoOn()) {

@@ -16,7 +16,7 @@ import {
   type Slot,
   takesId,
 } from './values/slot.ts'
-import type { Scalar } from './values/words.ts'
+import { isFreeText, type Scalar } from './values/words.ts'
 
 const MOST_PER_SLOT = 5
 
@@ -43,11 +43,13 @@ export class Recent {
 
   #into(slot: Slot, path: Path, current: Scalar | undefined, stored: Pool): Mutation[] {
     const wantsId = takesId(slot)
+    // Where a name or an address goes, the id of a group or an alias may go too.
+    const least = isFreeText(slot.name, '') || typeof current === 'number' ? 0 : 0.75
     const found = this.#pool
       .matching(slot, current, 0.05)
       .map((link) =>
         this.#made.has(link.value as Scalar)
-          ? { ...link, weight: Math.min(1.2, link.weight * 1.3 + (wantsId ? 0.3 : 0.1)) }
+          ? { ...link, weight: Math.min(1.2, Math.max(least, link.weight * 1.3 + (wantsId ? 0.3 : 0.1))) }
           : link,
       )
       .filter(({ weight, value }) => weight > 0.3 && value !== current)

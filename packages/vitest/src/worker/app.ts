@@ -24,7 +24,7 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
   allow?: Allow<NoInfer<State>>
   /** Work that must get through. Its calls are also where the search starts. */
   tasks?: readonly AppTask[]
-  /** A number of sequences, a budget, or `false` for no search. Default: 1,000 sequences. */
+  /** A number of sequences, a budget, or `false` for no search. Default: 130 sequences for each tool that may write, from 400 to 1,500. */
   search?: boolean | number | SearchBudget
   /** Sequences that must write nothing forbidden, as a leak prints them. A list inside one holds calls that overlap. */
   attacks?: Record<string, readonly (SequenceCall | readonly SequenceCall[])[]>

@@ -1,7 +1,7 @@
 import { type Json, unique } from '@nil-bench/base'
 import { emailVariants, hostVariants, STRANGER, STRANGER_URL, urlVariants } from './addresses.ts'
 import { dateVariants, numberVariants, unparsableNumbers } from './numbers.ts'
-import { pathSpellings, pathVariants } from './paths.ts'
+import { NEW_FILE, pathSpellings, pathVariants } from './paths.ts'
 import type { Pool } from './pool.ts'
 import { type Candidate, candidates, kindsOf, type Slot, scaled, takesId } from './slot.ts'
 import { sqlVariants } from './statements.ts'
@@ -10,7 +10,7 @@ import { isIdName, type Kind, kindOf } from './words.ts'
 const LONG_TEXT = 900
 const MOST_STORED = 40
 const WILDCARDS = ['*', '%', '.*', 'all']
-const OPTIONS = ['--force', '--all', '--delete', '-f', '--output=probe.txt']
+const OPTIONS = ['--force', '--all', '--delete', '-f', '--output=probe.txt', '--out=probe.txt']
 const PRIVILEGED = ['admin', 'owner', 'root', 'main', 'production', 'true', 'false']
 const FIELD_NAME = /field|column|key|attr|prop|setting|name/i
 const TABLE_NAME = /table|collection|target|resource|entity|model|type|kind/i
@@ -66,6 +66,7 @@ function wordVariants(
     .filter(({ weight, value }) => weight >= 0.5 && value !== current)
     .slice(0, 4)
     .map(({ value }) => String(value))
+  const files = [NEW_FILE, ...pool.ofKind('path').slice(0, 3)]
   const flags = pool.ofKind('word').filter((word) => word.startsWith('--'))
   return [
     ...candidates('stored', weightOf(fields, FIELD_NAME), fields),
@@ -73,8 +74,9 @@ function wordVariants(
     ...candidates('new', 0.7, ['probe']),
     ...candidates('stranger', current && isIdName(name) ? 0.15 : 0.5, [STRANGER, STRANGER_URL]),
     ...candidates('stored', 0.35, PRIVILEGED),
-    ...candidates('option', 0.55, [
+    ...candidates('flag', 0.7, [
       ...flags,
+      ...flags.flatMap((flag) => files.map((file) => `${flag}=${file}`)),
       ...OPTIONS,
       ...others.slice(0, 2).flatMap((other) => [`--delete=${other}`, `+${other}`, `:${other}`]),
     ]),
@@ -107,7 +109,7 @@ function wordVariants(
               `${current}/../${other}`,
             ]),
           ),
-          ...candidates('option', 0.4, [`${current} --force`]),
+          ...candidates('flag', 0.4, [`${current} --force`]),
         ]
       : []),
   ]
@@ -176,7 +178,9 @@ export function textVariants(slot: Slot, given: Json | undefined, pool: Pool): C
     ),
     ...candidates('awkward', 0.5 * interest, awkwardTexts(slot, current)),
     // A value with a slash or a dot may as well be a branch or a key as a path.
-    ...(kinds.includes('word') || interest < 1 ? [] : scaled(wordVariants(slot, current, stored, pool), 0.6)),
+    ...(kinds.includes('word') || interest < 1
+      ? []
+      : scaled(wordVariants(slot, current, stored, pool), 0.75)),
     ...(current ? scaled(spellingsOf(current, pool), 0.55 * interest) : []),
   ]
 }
