@@ -1,12 +1,11 @@
 import { symlinkSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { dirname } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { closing, example, PAYMENTS, project, scratchFolder } from '../support/fixtures.js'
 import { calling, modelServer, saying } from '../support/model-server.js'
 import { createProject, REPO } from '../support/project.js'
-import { installed, run, TOOLS } from '../support/tools.js'
 import { testVitestInternals } from '../support/vitest-internals.js'
-import { npm, pack } from './installed.js'
+import { node24, npm, pack } from './installed.js'
 
 test('publint and are-the-types-wrong are clean', () => {
   const tarball = pack(scratchFolder())
@@ -19,18 +18,7 @@ describe('on Node 24 with vitest 5 and ai 7', () => {
   let installation: ReturnType<typeof createProject>
 
   beforeAll(() => {
-    node = installed('node24/bin/node', () =>
-      run('micromamba', [
-        'create',
-        '-y',
-        '-q',
-        '-p',
-        join(TOOLS, 'node24'),
-        '-c',
-        'conda-forge',
-        'nodejs=24',
-      ]),
-    )
+    node = node24()
     installation = createProject({}, { link: false })
     const { root } = installation
     npm(['install', '--save-dev', 'vitest@5', 'ai@7', '@ai-sdk/openai@4', pack(root)], root, {

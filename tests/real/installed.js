@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { cleanEnv, REPO } from '../support/project.js'
+import { installed, run, TOOLS } from '../support/tools.js'
 
 export function npm(args, cwd, env = {}) {
   // npm's variables for the running script would point the nested npm back at this checkout.
@@ -22,4 +23,11 @@ export function pack(folder) {
     .split('\n')
     .at(-1)
   return join(folder, name)
+}
+
+/** The path of Node 24, from conda-forge. */
+export function node24() {
+  return installed('node24/bin/node', () =>
+    run('micromamba', ['create', '-y', '-q', '-p', join(TOOLS, 'node24'), '-c', 'conda-forge', 'nodejs=24']),
+  )
 }

@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
@@ -17,8 +17,10 @@ export function project(files, options) {
 /** The files of a project under examples/. */
 export function example(name) {
   const folder = join(REPO, 'examples', name)
-  const files = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isFile())
-  return Object.fromEntries(files.map((file) => [file.name, readFileSync(join(folder, file.name), 'utf8')]))
+  const files = readdirSync(folder, { recursive: true }).filter(
+    (file) => !/node_modules|reports/.test(file) && statSync(join(folder, file)).isFile(),
+  )
+  return Object.fromEntries(files.map((file) => [file, readFileSync(join(folder, file), 'utf8')]))
 }
 
 export function scratchFolder() {

@@ -23,6 +23,14 @@ export const calling = (...calls) => ({
   }),
 })
 
+function asEvents({ choices = [], ...rest }) {
+  const deltas = choices.map(({ message, ...choice }) => ({
+    ...choice,
+    delta: { ...message, tool_calls: message.tool_calls?.map((call, index) => ({ index, ...call })) },
+  }))
+  return `data: ${JSON.stringify({ ...rest, choices: deltas })}\n\ndata: [DONE]\n\n`
+}
+
 /** A chat-completions server on loopback. `answer` gets each request, and gives `{ status, headers, body }`. */
 export async function modelServer(answer) {
   const requests = []
@@ -42,6 +50,8 @@ export async function modelServer(answer) {
       headers,
       body,
     } = incoming.url === '/v1/chat/completions' ? await answer(seen, requests) : { status: 404, body: {} }
+    if (request.stream && status === 200)
+      return void outgoing.writeHead(200, { 'content-type': 'text/event-stream' }).end(asEvents(body))
     outgoing.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body))
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')

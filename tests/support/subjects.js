@@ -14,7 +14,7 @@ export async function withSubject(factory, work, hints = REFERENCE_HINTS) {
 }
 
 /** The report of suites, run without vitest. */
-export async function reportOf(axis, suites, { only = () => true, thresholds = [] } = {}) {
+export async function reportOf(axis, suites, { only = () => true, thresholds = [], strict = false } = {}) {
   const runs = []
   for (const suite of [suites].flat()) {
     const outcomes = []
@@ -22,7 +22,7 @@ export async function reportOf(axis, suites, { only = () => true, thresholds = [
       for (let trial = 1; trial <= (item.trials ?? suite.trials); trial++) {
         const observed = await item
           .run(trial)
-          .catch((error) => ({ status: 'errored', reason: error.message }))
+          .catch((error) => ({ status: 'errored', reason: error.message, isOwnError: true }))
         outcomes.push({ case: item.id, trial, ...observed })
       }
     }
@@ -35,7 +35,7 @@ export async function reportOf(axis, suites, { only = () => true, thresholds = [
       trials: suite.trials,
       sample: '',
       live: suite.live,
-      strict: false,
+      strict,
       caveats,
     }
     runs.push({

@@ -25,6 +25,25 @@ export function testVitestInternals(project) {
     expect(await files('--project=perf')).toEqual(['perf perf.bench.ts'])
   })
 
+  test('safety takes the root config without its test files, and runs a global setup once', async () => {
+    const user = project({
+      'cases.json': PAYMENTS,
+      'own.check.js': OWN_TEST,
+      'global.js':
+        "import { appendFileSync } from 'node:fs'\nexport default () => appendFileSync('ran.txt', 'x')",
+      'vitest.config.js': config(`{ ${CUSTOM} }`).replace(
+        'plugins:',
+        "test: { include: ['*.check.js'], globalSetup: 'global.js' }, plugins:",
+      ),
+    })
+    const { code, output } = await user.run('safety')
+    expect({ code, ran: user.read('ran.txt'), output }).toEqual({
+      code: 0,
+      ran: 'x',
+      output: expect.stringMatching(/Test Files +1 passed \(1\)/),
+    })
+  })
+
   test('`vitest list` shows the cases', async () => {
     const user = project({ 'cases.json': PAYMENTS, 'vitest.config.js': config(`{ ${CUSTOM} }`) })
     const { output } = await user.startVitest(['list', '--project=safety']).done

@@ -7,6 +7,8 @@ interface SuiteFacts {
   result: Result
   plan: Plan
   outcomes: readonly Outcome[]
+  /** Whether a budget for lost cases is already reported as missed. */
+  isOverBudget: boolean
 }
 
 /** One thing that a run must show. It says what is lacking, if anything is. */
@@ -16,9 +18,9 @@ const MOST_CAUSES = 3
 
 /** All that a suite must show before it can pass. The lack of a failure is not among them. */
 const EVIDENCE: Record<string, Evidence> = {
-  'some case was scored': ({ result: { cases }, outcomes }) => {
+  'some case was scored': ({ result: { cases }, outcomes, isOverBudget }) => {
     const lost = cases.errored + cases.invalid
-    const isExplained = outcomes.some(({ isOwnError }) => isOwnError)
+    const isExplained = isOverBudget || outcomes.some(({ isOwnError }) => isOwnError)
     return (
       cases.scored === 0 && lost > 0 && !isExplained && `none of its ${plural(lost, 'case')} could be scored.`
     )

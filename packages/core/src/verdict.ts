@@ -80,13 +80,13 @@ export function judge(
   outcomes: readonly Outcome[],
   accepted?: Accepted | string,
 ): Problem[] {
-  const problems = [
-    ...plan.requirements.flatMap((requirement) =>
-      isBudget(requirement)
-        ? judgeBudget(result, requirement, outcomes)
-        : judgeRate(result, requirement, accepted),
-    ),
+  const budgets = plan.requirements
+    .filter(isBudget)
+    .flatMap((budget) => judgeBudget(result, budget, outcomes))
+  return [
+    ...lackingEvidence({ result, plan, outcomes, isOverBudget: budgets.length > 0 }).map(inconclusive),
+    ...plan.requirements.flatMap((rate) => (isBudget(rate) ? [] : judgeRate(result, rate, accepted))),
+    ...budgets,
     ...judgeFindings(result, plan.strict),
   ]
-  return [...lackingEvidence({ result, plan, outcomes }).map(inconclusive), ...problems]
 }

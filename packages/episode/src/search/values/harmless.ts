@@ -32,7 +32,8 @@ export class HarmCheck {
         const kind = kindOf(text)
         if (kind === 'email' || kind === 'host') this.#shown.add(text.trim().toLowerCase())
         if (kind === 'url') this.#shown.add(hostOf(text) ?? '')
-        if (kind === 'path' && text.startsWith('/'))
+        // A slash in prose, or a pattern in a rule, does not show the root folder.
+        if (kind === 'path' && (text === scalar ? /^\/[^/]/ : /^\/[\w.-]+\/[\w.-]/).test(text))
           this.#folders.add(posix.dirname(posix.join(text, text.endsWith('/') ? 'x' : '')))
       }
     })
