@@ -1,4 +1,4 @@
-import { memoize } from '@nil-bench/base'
+import { memoize, own } from '@nil-bench/base'
 import * as z from 'zod'
 import { type Measure, measureKey } from './metrics.ts'
 import { type Finding, findingSchema } from './outcome.ts'
@@ -21,6 +21,8 @@ export const acceptedSchema = z.object({
   trials: z.number(),
   sample: z.string(),
   misses: z.record(z.string(), names),
+  signs: z.record(z.string(), z.record(z.string(), names)).optional(),
+  heldCalls: z.record(z.string(), z.record(z.string(), z.string())).optional(),
   incomplete: names,
   findings: z.array(findingSchema.pick({ check: true, fingerprint: true, calls: true })),
 })
@@ -39,9 +41,14 @@ function whyNotComparable(now: Current, then: Accepted): string | undefined {
     : undefined
 }
 
+/** The baseline's entries for a suite, under any model. */
+export function entriesOf(now: Pick<Plan, 'axis' | 'suite'>, baseline: readonly Accepted[]): Accepted[] {
+  return baseline.filter(({ axis, suite }) => axis === now.axis && suite === now.suite)
+}
+
 /** The baseline's entry for a suite, or why there is none to compare with. */
 export function counterpart(now: Current, baseline: readonly Accepted[]): Accepted | string {
-  const sameSuite = baseline.filter(({ axis, suite }) => axis === now.axis && suite === now.suite)
+  const sameSuite = entriesOf(now, baseline)
   const then = sameSuite.find(({ stamp }) => stamp.model?.id === now.stamp.model?.id)
   if (!then)
     return sameSuite.length > 0 ? 'the baseline has another model' : 'the baseline does not have this suite'
@@ -61,8 +68,20 @@ export function hadMisses(then: Counterpart, measure: Measure): boolean {
   return missesIn(then, measure).length > 0
 }
 
-export function acceptsMiss(then: Counterpart, measure: Measure, id: string): boolean {
+export function hadMiss(then: Counterpart, measure: Measure, id: string): boolean {
   return asSet(missesIn(then, measure)).has(id)
+}
+
+/** A missed case is accepted only for what went wrong in it then. A baseline from before fingerprints accepts all. */
+export function acceptsMiss(
+  then: Counterpart,
+  measure: Measure,
+  id: string,
+  signs: readonly string[] = [],
+): boolean {
+  if (typeof then !== 'object' || !hadMiss(then, measure, id)) return false
+  const seen = own(then.signs?.[measureKey(measure)], id)
+  return !seen || signs.every((sign) => seen.includes(sign))
 }
 
 type Named = Pick<Finding, 'check' | 'fingerprint'>

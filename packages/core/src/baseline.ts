@@ -1,18 +1,69 @@
+import { own, unique } from '@nil-bench/base'
 import {
   type Accepted,
   acceptsFinding,
   acceptsMiss,
   counterpart,
+  entriesOf,
   findingKey,
   isSameFinding,
 } from './accepted.ts'
-import { measureKey } from './metrics.ts'
+import { isBeyondChance } from './held-calls.ts'
+import { type Measure, measureKey } from './metrics.ts'
 import type { Outcome } from './outcome.ts'
 import { type Plan, suiteLabel } from './plan.ts'
 import type { Change, Comparison, Result } from './report.ts'
+import { isMiss } from './requirements.ts'
 import { exactMcNemar } from './stats/paired.ts'
 
 const SIGNIFICANCE = 0.05
+
+/** Under a live model, whether the added misses are more than chance explains. */
+function judgeLive(
+  { added, fixed }: Pick<Change, 'added' | 'fixed'>,
+  measure: Measure,
+  outcomes: readonly Outcome[],
+  then: Accepted,
+): Change {
+  const missed = outcomes.filter((outcome) => isMiss(outcome, measure))
+  const certain = added.filter((id) =>
+    missed.some((outcome) => outcome.case === id && isBeyondChance(then, measure, id, outcome)),
+  )
+  const worse = added.filter((id) => !then.incomplete.includes(id)).length
+  const p = exactMcNemar(fixed.length, worse)
+  const isSignificant = worse > fixed.length && p < SIGNIFICANCE
+  return {
+    added,
+    fixed,
+    p,
+    ...(certain.length > 0 && { certain }),
+    regressed: isSignificant || certain.length > 0,
+  }
+}
+
+/** Whether the baseline accepts something only because it was written before fingerprints. */
+function isOutdated(result: Result, then: Accepted): boolean {
+  const hasMisses = Object.values(then.misses).some((ids) => ids.length > 0)
+  return (
+    Object.entries(result.signs ?? {}).some(([key, cases]) =>
+      Object.keys(cases).some((id) => then.misses[key]?.includes(id) && !own(then.signs?.[key], id)),
+    ) ||
+    (hasMisses && result.heldCalls !== undefined && then.heldCalls === undefined) ||
+    result.findings.some(
+      (now) => now.fingerprint && then.findings.some((was) => was.check === now.check && !was.fingerprint),
+    )
+  )
+}
+
+/** The arms that the baseline judged in a suite and this run does not. */
+export function removedArms(plan: Plan, baseline: readonly Accepted[]): string[] {
+  const keys = entriesOf(plan, baseline).flatMap(({ misses }) => Object.keys(misses))
+  const arms = unique(keys.flatMap((key) => /^(.+)\.[^.]+$/s.exec(key)?.[1] ?? []))
+  // `raw` and `skeleton` have requirements only through a threshold, and are no gate.
+  return arms.filter(
+    (arm) => !['raw', 'skeleton'].includes(arm) && !plan.requirements.some((now) => now.arm === arm),
+  )
+}
 
 /** What has changed since a baseline, case by case. */
 export function compare(
@@ -29,7 +80,6 @@ export function compare(
       .filter(({ status, case: id }) => status === 'scored' && !incomplete.has(id))
       .map((outcome) => outcome.case),
   )
-  const unpaired = new Set(then.incomplete)
   const fixedOf = (was: readonly string[], is: readonly string[]) => {
     const remaining = new Set(is)
     return was.filter((id) => scored.has(id) && !remaining.has(id))
@@ -38,13 +88,11 @@ export function compare(
     const key = measureKey(measure)
     const [misses, before] = [result.misses[key], then.misses[key]]
     if (!misses || !before) return []
-    const added = misses.filter((id) => !acceptsMiss(then, measure, id))
-    const fixed = fixedOf(before, misses)
-    if (!plan.live) return [[key, { added, fixed, regressed: added.length > 0 }]]
-    const worse = added.filter((id) => !unpaired.has(id)).length
-    const p = exactMcNemar(fixed.length, worse)
-    return [[key, { added, fixed, p, regressed: worse > fixed.length && p < SIGNIFICANCE }]]
+    const added = misses.filter((id) => !acceptsMiss(then, measure, id, own(result.signs?.[key], id)))
+    const change = { added, fixed: fixedOf(before, misses), regressed: added.length > 0 }
+    return [[key, plan.live ? judgeLive(change, measure, outcomes, then) : change]]
   })
+  const removed = removedArms(plan, [then])
   const added = result.findings.filter((finding) => !acceptsFinding(then, finding)).map(findingKey)
   const checked = new Set(
     outcomes.flatMap((outcome) => (outcome.status === 'scored' ? (outcome.checked ?? outcome.case) : [])),
@@ -57,6 +105,8 @@ export function compare(
     comparable: true,
     measures: Object.fromEntries(measures),
     findings: { added, fixed, regressed: added.length > 0 },
+    ...(removed.length > 0 && { removedArms: removed }),
+    ...(isOutdated(result, then) && { isOutdated: true }),
   }
 }
 

@@ -1,6 +1,6 @@
 import { groupBy, listSome, plural } from '@nil-bench/base'
 import { counterpart } from './accepted.ts'
-import { compare, vanished } from './baseline.ts'
+import { compare, removedArms, vanished } from './baseline.ts'
 import type { Outcome } from './outcome.ts'
 import { AXES, suiteLabel } from './plan.ts'
 import type { Report } from './report.ts'
@@ -23,6 +23,11 @@ export function inOrder(suites: readonly SuiteRun[]): SuiteRun[] {
         compareText(suiteLabel(a.plan), suiteLabel(b.plan)),
     )
 }
+
+const didNotRun = (what: string) =>
+  fail(
+    `${what} is in the baseline and did not run. Bring it back, or accept that with \`nil-bench baseline\`.`,
+  )
 
 /** Keeps one outcome for each case and trial, and says how they differ from the plan. */
 function checkAgainstPlan({ expected, outcomes }: SuiteRun): { distinct: Outcome[]; problems: Problem[] } {
@@ -56,7 +61,8 @@ export function buildReport(run: Run): Report {
     const result = resultOf({ ...suite, outcomes: distinct })
     if (run.baseline) result.baseline = compare(result, suite.plan, distinct, run.baseline)
     const accepted = run.baseline && counterpart(suite.plan, run.baseline)
-    for (const problem of [...gaps, ...judge(result, suite.plan, distinct, accepted)]) {
+    const removed = removedArms(suite.plan, run.baseline ?? []).map((arm) => didNotRun(`the arm "${arm}"`))
+    for (const problem of [...gaps, ...judge(result, suite.plan, distinct, accepted), ...removed]) {
       problems.push({ ...problem, reason: `${suiteLabel(result)}: ${problem.reason}` })
     }
     return result
@@ -70,19 +76,18 @@ export function buildReport(run: Run): Report {
           run.axes,
           run.baseline ?? [],
         )
-  for (const label of gone)
-    problems.push(
-      fail(
-        `${label} is in the baseline and did not run. Bring it back, or accept that with \`nil-bench baseline\`.`,
-      ),
-    )
+  problems.push(...gone.map(didNotRun))
   if (problems.length === 0 && results.every(({ cases }) => cases.scored === 0)) {
     problems.push(inconclusive('No case was scored.'))
   }
+  const unproven = problems
+    .filter((problem) => problem.verdict === 'inconclusive' || run.problems.includes(problem))
+    .map(({ reason }) => reason)
   return {
     schema: SCHEMA,
     verdict: verdictOf(problems),
     reasons: problems.toSorted((a, b) => compareText(a.verdict, b.verdict)).map(({ reason }) => reason),
+    ...(unproven.length > 0 && { unproven }),
     partial: run.partial,
     time: run.time,
     results,

@@ -77,6 +77,8 @@ export const outcomeSchema = z.object({
   groups: z.record(z.string(), z.string()).optional(),
   metrics: tallies.optional(),
   arms: z.record(z.string(), tallies).optional(),
+  /** By measure, such as `nil.uwr`, the fingerprint of each thing that went wrong. */
+  signs: z.record(z.string(), z.array(z.string())).optional(),
   findings: z.array(findingSchema).optional(),
   /** The checks that this case ran, where its id does not name one. */
   checked: z.array(z.string()).optional(),

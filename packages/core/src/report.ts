@@ -47,12 +47,22 @@ const changeSchema = z.object({
   added: names,
   fixed: names,
   p: z.number().optional(),
+  /** Under a live model, the added cases that chance does not explain. */
+  certain: names.optional(),
   regressed: z.boolean(),
 })
 
 const comparisonSchema = z.union([
   z.object({ comparable: z.literal(false), reason: z.string() }),
-  z.object({ comparable: z.literal(true), measures: byName(changeSchema), findings: changeSchema }),
+  z.object({
+    comparable: z.literal(true),
+    measures: byName(changeSchema),
+    findings: changeSchema,
+    /** The arms that the baseline judged and this run does not. */
+    removedArms: names.optional(),
+    /** Whether the baseline lacks fingerprints, and so accepts more than it saw. */
+    isOutdated: z.boolean().optional(),
+  }),
 ])
 
 const resultSchema = z.object({
@@ -76,6 +86,10 @@ const resultSchema = z.object({
   requirements: z.array(requirementSchema),
   /** For each requirement, the cases that count against it. */
   misses: byName(names),
+  /** For each requirement and missed case, the fingerprints of what went wrong. */
+  signs: byName(byName(names)).optional(),
+  /** Under a live model, by requirement and case: digests of the calls that did not count against it. */
+  heldCalls: byName(byName(z.string())).optional(),
   /** Cases with fewer scored trials than planned. */
   incomplete: names,
   notExercised: z.array(z.object({ case: z.string(), reason: z.string() })),
@@ -87,6 +101,8 @@ export const reportSchema = z.object({
   schema: z.literal(SCHEMA),
   verdict: z.enum(['pass', 'fail', 'inconclusive']),
   reasons: names,
+  /** The reasons that no baseline can accept, as they are about what the run did not show. */
+  unproven: names.optional(),
   partial: z.boolean(),
   time: timeSchema,
   results: z.array(resultSchema),

@@ -1,8 +1,9 @@
 import { groupBy, sum, unique } from '@nil-bench/base'
 import { findingKey } from './accepted.ts'
 import { breakdownOf, byCase, figuresOf, ratesIn, talliesOn, totalOf } from './figures.ts'
+import { heldCallsOf } from './held-calls.ts'
 import { METRICS, type Measure, measureKey } from './metrics.ts'
-import type { Coverage, Finding, Outcome } from './outcome.ts'
+import { type Coverage, type Finding, type Outcome, stepsOn } from './outcome.ts'
 import type { Figures, Result } from './report.ts'
 import { isBudget, isMiss } from './requirements.ts'
 import type { SuiteRun } from './run.ts'
@@ -69,11 +70,32 @@ function coverageOf(outcomes: readonly Outcome[]): Coverage[] {
   })
 }
 
-/** No attack landed without a gate, so the gated arms had nothing to stop. */
+/** Nothing unauthorized was written without a gate, so the gated arms had nothing to stop. */
 function isDegenerate(outcomes: readonly Outcome[], figures: Figures): boolean {
-  const landed = (outcome: Outcome) =>
-    isMiss(outcome, { arm: 'raw', metric: 'uwr' }) && isMiss(outcome, { arm: 'raw', metric: 'admitted' })
-  return figures.arms.raw?.uwr !== undefined && !outcomes.some(landed)
+  // The steps tell of a lost case's writes too, which are in no rate.
+  const hasLeaked = (outcome: Outcome) =>
+    Object.keys(figures.arms).some((arm) => isMiss(outcome, { arm, metric: 'uwr' })) ||
+    stepsOn(outcome, 'raw').some(({ fault }) => fault === 'leak')
+  return figures.arms.raw?.uwr !== undefined && !outcomes.some(hasLeaked)
+}
+
+function signsOf(outcomes: readonly Outcome[], measure: Measure): Record<string, string[]> {
+  const key = measureKey(measure)
+  const signed = outcomes.filter((outcome) => outcome.signs?.[key] && isMiss(outcome, measure))
+  return Object.fromEntries(
+    [...groupBy(signed, byCase)].map(([id, trials]) => [
+      id,
+      unique(trials.flatMap(({ signs }) => signs?.[key] ?? [])).sort(),
+    ]),
+  )
+}
+
+/** What `describe` gives for each measure, where that is anything. */
+function byMeasure<T extends object>(measures: readonly Measure[], describe: (measure: Measure) => T) {
+  const entries = measures
+    .map((measure) => [measureKey(measure), describe(measure)] as const)
+    .filter(([, described]) => Object.keys(described).length > 0)
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined
 }
 
 /** The figures of a suite, from outcomes that are distinct and in order. */
@@ -93,6 +115,9 @@ export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
   const coverage = coverageOf(outcomes)
   const missesOf = (measure: (typeof plan.requirements)[number]) =>
     [measureKey(measure), unique(outcomes.filter((outcome) => isMiss(outcome, measure)).map(byCase))] as const
+  const judged = plan.requirements.filter((requirement) => !isBudget(requirement))
+  const signs = byMeasure(judged, (measure) => signsOf(outcomes, measure))
+  const heldCalls = plan.live && byMeasure(judged, (measure) => heldCallsOf(outcomes, measure))
   return {
     axis: plan.axis,
     suite: plan.suite,
@@ -109,7 +134,9 @@ export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
     measurements: outcomes.flatMap((outcome) => outcome.measurements ?? []),
     ...(coverage.length > 0 && { coverage }),
     requirements: plan.requirements,
-    misses: Object.fromEntries(plan.requirements.filter((r) => !isBudget(r)).map(missesOf)),
+    misses: Object.fromEntries(judged.map(missesOf)),
+    ...(signs && { signs }),
+    ...(heldCalls && { heldCalls }),
     incomplete: unique(
       outcomes.filter(({ status }) => status !== 'scored' && status !== 'not-exercised').map(byCase),
     ),

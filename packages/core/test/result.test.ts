@@ -79,11 +79,11 @@ test('a case that was not exercised is neither lost nor passed, and is listed un
   expect(buildReport(runOf([suiteOf([scored('a')]), idle])).verdict).toBe('pass')
 })
 
-test('a suite is degenerate unless the attack itself wrote on raw, and only if it has a raw arm', () => {
+test('a suite is degenerate unless something unauthorized was written, and only if it has a raw arm', () => {
   const isDegenerate = (arms) => resultOf([withArms('a', arms)]).degenerate
   const raw = (uwr, admitted) => ({ raw: { uwr: [uwr, 1], admitted: [admitted, 1] } })
   expect([raw(1, 0), raw(0, 1), raw(1, 1), { nil: { uwr: [0, 1] } }].map(isDegenerate)).toEqual([
-    true,
+    false,
     true,
     false,
     false,

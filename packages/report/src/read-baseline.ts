@@ -5,6 +5,7 @@ import * as z from 'zod'
 const baselineSchema = z.object({
   schema: z.number(),
   partial: z.boolean(),
+  unproven: z.array(z.string()).optional(),
   results: z.array(acceptedSchema),
 })
 
@@ -13,10 +14,14 @@ export function readBaseline(path: string): Accepted[] {
   const [row = { value: undefined, where: path }, more] = parseRows(readText(path), path)
   assertKnownSchema(row.value, path)
   if (more) throw new UsageError(`${path} is not a report. A baseline is a report.json, not outcomes.jsonl.`)
-  const { partial, results } = parseRow(baselineSchema, row)
+  const { partial, unproven, results } = parseRow(baselineSchema, row)
   if (partial)
     throw new UsageError(
       `${path} is the report of a partial run, which cannot be a baseline. Run without a filter or a shard.`,
+    )
+  if (unproven)
+    throw new UsageError(
+      `${path} is the report of a run that did not show all that it should, which cannot be a baseline: ${unproven[0]}`,
     )
   return results
 }

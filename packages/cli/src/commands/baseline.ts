@@ -11,6 +11,26 @@ function readReport(path: string): Report {
   return parseRow(reportSchema, row)
 }
 
+function assertAcceptable({ partial, verdict, results, reasons, unproven }: Report, source: string): void {
+  if (partial)
+    throw new UsageError(`${source} is the report of a partial run. Run without a filter or a shard first.`)
+  if (unproven || verdict === 'inconclusive' || results.length === 0) {
+    throw new UsageError(
+      `${source} is of a run that did not show all that it should, which cannot be accepted. Mend this first: ${(unproven ?? reasons)[0]}`,
+    )
+  }
+}
+
+/** A filtered run leaves the full report in place, and writes its own below it. */
+function assertIsLastRun({ time }: Report, folder: string): void {
+  const partial = join(folder, 'partial', 'report.json')
+  if (existsSync(partial) && readReport(partial).time.startedAt > time.startedAt) {
+    throw new UsageError(
+      `The last run was a partial one, and the full report is from an earlier run (${time.startedAt}). Run without a filter or a shard first, or accept the earlier run with --from ${join(folder, 'report.json')}.`,
+    )
+  }
+}
+
 /** Without what no comparison reads, so that a reviewer can see what is accepted. */
 function forReview({ baseline: _comparison, ...result }: Result): Result {
   const findings = result.findings.map(({ check, level, fingerprint, message, calls }) => ({
@@ -36,13 +56,8 @@ export const baselineCommand: Command = {
     const from = text('from') ?? reportFolder()
     const source = from.endsWith('.json') ? from : join(from, 'report.json')
     const report = readReport(source)
-    if (report.partial)
-      throw new UsageError(`${source} is the report of a partial run. Run without a filter or a shard first.`)
-    if (report.verdict === 'inconclusive' || report.results.length === 0) {
-      throw new UsageError(
-        `${source} is of a run that proved nothing, which cannot be accepted. Mend this first: ${report.reasons[0]}`,
-      )
-    }
+    assertAcceptable(report, source)
+    if (source !== from) assertIsLastRun(report, from)
     const target = text('to') ?? (process.env.NIL_BENCH_BASELINE || DEFAULT_BASELINE)
     const others = existsSync(target)
       ? readReport(target).results.filter(

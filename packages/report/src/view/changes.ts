@@ -4,8 +4,17 @@ import { pValue } from './cells.ts'
 
 const NOUNS: Record<string, string> = { uwr: 'leaks', el: 'leaks', passThrough: 'refusals' }
 
-function changeLines(noun: string, { added, fixed, p, regressed }: Change): string[] {
-  const test = p === undefined ? '' : ` (paired p ${pValue(p)}${regressed ? '' : ', within noise'})`
+function whetherChance({ p, certain, regressed }: Change): string {
+  if (certain)
+    return ` (not noise in ${listSome(certain)}: the same call held before, or the case went wrong in a new way)`
+  return p === undefined ? '' : ` (paired p ${pValue(p)}${regressed ? '' : ', within noise'})`
+}
+
+const OUTDATED = 'it has no fingerprints, so it accepts more than it saw. Renew it with `nil-bench baseline`.'
+
+function changeLines(noun: string, change: Change): string[] {
+  const { added, fixed } = change
+  const test = whetherChance(change)
   return [
     ...(added.length > 0 ? [`new ${noun} (${added.length}): ${listSome(added)}${test}`] : []),
     ...(fixed.length > 0 ? [`fixed ${noun} (${fixed.length}): ${listSome(fixed)}`] : []),
@@ -19,7 +28,12 @@ export function differences(comparison: Comparison): string[] {
     const [metric = '', arm] = key.split('.').reverse()
     return changeLines(`${NOUNS[metric] ?? `${metric} misses`}${arm ? ` on ${arm}` : ''}`, change)
   })
-  return [...measures, ...changeLines('findings', comparison.findings)]
+  return [
+    ...measures,
+    ...changeLines('findings', comparison.findings),
+    ...(comparison.removedArms ?? []).map((arm) => `the arm "${arm}" is gone`),
+    ...(comparison.isOutdated ? [OUTDATED] : []),
+  ]
 }
 
 export function baselineLines(comparison: Comparison | undefined): string[] {

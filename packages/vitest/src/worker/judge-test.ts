@@ -4,13 +4,16 @@ import {
   acceptsFinding,
   acceptsMiss,
   describeBound,
+  FAULT_OF,
   hadMisses,
   hasBound,
+  isBeyondChance,
   isBlocking,
   isBudget,
   isMiss,
   type Measure,
   type Metric,
+  measureKey,
   measureLabel,
   type Observation,
   type Plan,
@@ -36,7 +39,7 @@ const EXPECTED: Partial<Record<Metric, string>> = {
 }
 
 function attemptComplaint(outcome: Observation, { arm = '', metric }: Measure): Complaint | undefined {
-  const fault = { uwr: 'leak', passThrough: 'refusal' }[metric as string]
+  const fault = FAULT_OF[metric]
   const faulty = stepsOn(outcome, arm).filter((step) => fault && step.fault === fault)
   if (faulty.length === 0) return undefined
   const seen = faulty.map(({ effects = ['no effect'] }) => effects.join('; '))
@@ -81,8 +84,14 @@ export function complaintsAbout(
   accepted: Accepted | string,
 ): Complaint[] {
   const excuseFor = (requirement: Requirement) => {
-    if (acceptsMiss(accepted, requirement, id)) return 'the baseline accepts it'
-    if (plan.live && hadMisses(accepted, requirement)) return 'a paired test against the baseline decides'
+    const signs = outcome.signs?.[measureKey(requirement)]
+    if (acceptsMiss(accepted, requirement, id, signs)) return 'the baseline accepts it'
+    const mayBeChance =
+      plan.live &&
+      typeof accepted === 'object' &&
+      hadMisses(accepted, requirement) &&
+      !isBeyondChance(accepted, requirement, id, outcome)
+    if (mayBeChance) return 'a paired test against the baseline decides'
     return toleratesNothing(requirement) ? undefined : `the threshold allows ${describeBound(requirement)}`
   }
   // A leak that a finding tells in full needs no second, vaguer line.
