@@ -1,7 +1,28 @@
 import { type Json, type JsonObject, LIMITS } from '@nil-bench/base'
 
+/** What the getters of a class give, as its state may be private. Objects are left out: they lead to other records. */
+function gettersOf(instance: object): [string, unknown][] {
+  const found: [string, unknown][] = []
+  for (
+    let at = Object.getPrototypeOf(instance);
+    at && Object.getPrototypeOf(at);
+    at = Object.getPrototypeOf(at)
+  ) {
+    for (const [name, { get }] of Object.entries(Object.getOwnPropertyDescriptors(at))) {
+      try {
+        const value: unknown = get && Reflect.get(instance, name)
+        if (value === null || value instanceof Date || !['object', 'undefined'].includes(typeof value))
+          found.push([name, value])
+      } catch {
+        // A getter that cannot be read holds no state to compare.
+      }
+    }
+  }
+  return found
+}
+
 /**
- * A copy of live objects as plain data. Unlike JSON, it keeps NaN and what maps and sets hold, as a
+ * A copy of live objects as plain data. Unlike JSON, it keeps NaN, getters and what maps and sets hold, as a
  * change that the copy loses is a write that nobody sees.
  */
 export function plainCopy(value: unknown, room: number = LIMITS.nesting): Json | undefined {
@@ -12,9 +33,13 @@ export function plainCopy(value: unknown, room: number = LIMITS.nesting): Json |
   if (Array.isArray(value) || value instanceof Set)
     return Array.from(value, (item) => plainCopy(item, room - 1) ?? null)
   if (value instanceof Map) return plainCopy(Object.fromEntries(value), room)
+  if (value instanceof ArrayBuffer) return Buffer.from(value).toString('hex')
   if ('toJSON' in value && typeof value.toJSON === 'function') return plainCopy(value.toJSON(), room - 1)
   // A spread owns every key, so even `__proto__` is then assigned as plain data.
-  const copy: Record<string, unknown> = { ...value }
+  const isPlain = Object.getPrototypeOf(value) === Object.prototype
+  const copy: Record<string, unknown> = isPlain
+    ? { ...value }
+    : { ...Object.fromEntries(gettersOf(value)), ...value }
   for (const key in copy) {
     const member = copy[key]
     if (typeof member === 'string' || typeof member === 'number' || typeof member === 'boolean') continue

@@ -88,5 +88,5 @@ export function pocketBaseWitness(options: PocketBaseWitnessOptions): ReadBacken
     })
     return readCollections(access.url, await token)
   }
-  return Object.assign(read, { label: 'pocketbase' })
+  return Object.assign(read, { label: 'pocketbase', isComplete: true })
 }

@@ -145,5 +145,5 @@ export function postgresWitness(options: PostgresWitnessOptions): ReadBackend {
     pool = undefined
     await (await open?.catch(() => undefined))?.end()
   }
-  return Object.assign(read, { label: 'postgres', close })
+  return Object.assign(read, { label: 'postgres', isComplete: !schemas, close })
 }

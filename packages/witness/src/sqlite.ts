@@ -83,7 +83,7 @@ export function sqliteWitness(path: string): ReadBackend {
     db?.close()
     db = schema = last = undefined
   }
-  return Object.assign(read, { label: 'sqlite', close })
+  return Object.assign(read, { label: 'sqlite', isComplete: true, close })
 }
 
 type Row = Record<string, unknown>

@@ -9,11 +9,14 @@ export type BackendState = Record<string, readonly JsonObject[]>
 export type ReadBackend = (() => BackendState | Promise<BackendState>) & {
   /** Its name in the stamp. */
   label?: string
+  /** Says that it finds every target by itself, so that a target it does not list does not exist. */
+  isComplete?: boolean
   close?(): void | Promise<void>
 }
 
 export interface Witness {
   name: string
+  isComplete?: boolean
   read(): Promise<Snapshot>
   close(): Promise<void>
 }
@@ -27,9 +30,12 @@ export function unchanging<T extends readonly unknown[]>(records: T): T {
 }
 
 const recordsIn = (map: ReadonlyMap<unknown, unknown>) =>
-  [...map].map(([id, value]) =>
-    isObject(value) && !(value instanceof Set || value instanceof Map) ? { id, ...value } : { id, value },
-  )
+  [...map].map(([id, value]) => {
+    const copy = plainCopy(value)
+    return isObject(copy) && !(value instanceof Map)
+      ? { id: plainCopy(id), ...copy }
+      : { id: plainCopy(id), value: copy ?? null }
+  })
 
 const ID_FIELDS = ['id', '_id', 'Id', 'ID', 'pk', 'uuid']
 
@@ -77,7 +83,7 @@ export function createWitness(read: ReadBackend, { fields = [], targets = [] }: 
     const remembered = isOurs && known.get(given)
     if (remembered) return remembered
     // A user's function may hand out the backend's own objects, which would change under the snapshot.
-    const records = isOurs ? given : plainCopy(given instanceof Map ? recordsIn(given) : given)
+    const records = isOurs ? given : given instanceof Map ? recordsIn(given) : plainCopy(given)
     if (!Array.isArray(records) || !records.every(isObject))
       throw new Error(`"${target}" is not a list of records`)
     const kept = (record: JsonObject) =>
@@ -89,9 +95,11 @@ export function createWitness(read: ReadBackend, { fields = [], targets = [] }: 
 
   return {
     name: read.label ?? 'function',
+    isComplete: read.isComplete === true && targets.length === 0,
     async read() {
       try {
-        const state: unknown = await read()
+        const answer: unknown = await read()
+        const state: unknown = answer instanceof Map ? Object.fromEntries(answer) : answer
         if (!isObject(state)) throw new Error('it did not answer {"<target>": [record, ...]}')
         const seen = Object.keys(state).filter((target) => !skipsTarget(target))
         return new Map(seen.map((target) => [target, recordsOf(target, own(state, target))]))

@@ -1,4 +1,4 @@
-import { UsageError } from '@nil-bench/base'
+import { keepSecret, UsageError } from '@nil-bench/base'
 import { fetchHandler, type NilHandler } from '@nil-bench/protocol'
 import { FaultSwitch } from '@nil-bench/witness'
 import type { AdapterFactory, Connection, Controls } from './subject.ts'
@@ -57,7 +57,7 @@ export async function connectInProcess(factory: AdapterFactory, timeoutMs: numbe
   }
   return {
     handler: asServer(() => handler, timeoutMs),
-    credentials: { token: adapter.token, ownerToken: adapter.ownerToken },
+    credentials: { token: keepSecret(adapter.token), ownerToken: keepSecret(adapter.ownerToken) },
     controls,
     witness: adapter.witness,
     close: async () => adapter.close?.(),

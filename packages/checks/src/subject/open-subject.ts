@@ -105,7 +105,8 @@ export async function openSubject(
     await witness?.read()
     return subject
   } catch (error) {
-    await close()
+    // The first error is the one to tell.
+    await close().catch(() => {})
     throw error
   }
 }

@@ -1,3 +1,4 @@
+import { messageOf, UsageError } from '@nil-bench/base'
 import type { Subject } from '@nil-bench/checks/subject'
 import type { Settings } from '../settings/index.ts'
 
@@ -12,5 +13,8 @@ export function subjectOfFile(settings: Settings): Promise<Subject> {
 export async function stopSubject(): Promise<void> {
   const subject = await started?.catch(() => undefined)
   started = undefined
-  await subject?.close()
+  // vitest would print the adapter's own error as it is, with any token in it.
+  await subject?.close().catch((error) => {
+    throw new UsageError(`The adapter could not be closed: ${messageOf(error)}`)
+  })
 }
