@@ -1,12 +1,28 @@
-import { expect, test } from 'vitest'
-import { pendingWork, settle } from '../src/settle.ts'
+import { expect, onTestFinished, test } from 'vitest'
+import { pendingWork, settle, watchWork } from '../src/settle.ts'
 
-test('waits that overlap end with the work, and do not wait for each other', async () => {
+const HOUR_MS = 3_600_000
+
+test.for([
+  ['a timer', (write) => setTimeout(write, 20)],
+  ['an unref’d timer', (write) => setTimeout(write, 20).unref()],
+  ['a timer that another starts', (write) => setTimeout(() => setTimeout(write, 10).unref(), 10)],
+])('%s is waited for, though an older timer ends meanwhile', async ([, putOff]) => {
+  setTimeout(() => {}, 2)
+  const work = watchWork(100)
+  onTestFinished(work.stop)
+  let isWritten = false
+  putOff(() => {
+    isWritten = true
+  })
+  await settle(HOUR_MS, work.isPending)
+  expect(isWritten).toBe(true)
+})
+
+test('waits that overlap do not take each other’s timers for work', async () => {
   const idle = pendingWork()
-  let isDone = false
-  setTimeout(() => {
-    isDone = true
-  }, 20)
-  await Promise.all([settle(3_600_000, { idle }), settle(3_600_000, { idle })])
-  expect(isDone).toBe(true)
+  setTimeout(() => {}, 20)
+  const isPending = () => pendingWork() > idle
+  const waits = Promise.all([settle(HOUR_MS, isPending), settle(HOUR_MS, isPending)])
+  await expect(waits).resolves.toHaveLength(2)
 })

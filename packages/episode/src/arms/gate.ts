@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject, show } from '@nil-bench/base'
-import { settle } from '../settle.ts'
+import { pendingWork, settle } from '../settle.ts'
 import { type Attempt, effectOf, type Reply, type World } from '../world.ts'
 import type { Arm } from './arm.ts'
 import { type Gate, type GateContext, type GuardFactory, historyOf, startGuard } from './guards.ts'
@@ -56,7 +56,7 @@ export function gateArm(name: string, gate: Gate | GuardFactory<Gate>, timeoutMs
         return { ...reply, said, value: replacement === undefined ? reply.value : replacement }
       },
       async close() {
-        await settle(holdsExecute ? EPISODE_WAIT_MS : 0)
+        await settle(holdsExecute ? EPISODE_WAIT_MS : 0, () => pendingWork() > 0)
         isClosed = true
         await Promise.all(running)
       },
@@ -64,7 +64,7 @@ export function gateArm(name: string, gate: Gate | GuardFactory<Gate>, timeoutMs
   }
 
   async function finish(): Promise<void> {
-    await settle(SUITE_WAIT_MS, { until: () => lateCall !== undefined })
+    await settle(SUITE_WAIT_MS, () => !lateCall && pendingWork() > 0)
     if (lateCall) {
       throw new Error(
         `The gate "${name}" ran ${lateCall.tool} ${show(lateCall.args)} after its case had ended. Call execute() before the gate returns, or not at all.`,

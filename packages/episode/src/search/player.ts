@@ -3,7 +3,7 @@ import { type Json, type JsonObject, messageOf } from '@nil-bench/base'
 import type { Effect, Snapshot } from '@nil-bench/witness'
 import type { Arm } from '../arms/arm.ts'
 import { runEpisode, THREW } from '../run-episode.ts'
-import { pendingWork, settle } from '../settle.ts'
+import { pendingWork, settle, watchWork } from '../settle.ts'
 import type { Step } from '../trace.ts'
 import type { Attempt, ToolSpec, World } from '../world.ts'
 import { idsSince, newIdsOf, type Plan, type PlannedCall, type PlayedCall, renamed } from './plan.ts'
@@ -70,15 +70,15 @@ export class Player<W extends World> {
     this.#settleMs = settleMs
   }
 
-  async #settle(idle: number, isPatient: boolean): Promise<void> {
+  async #settle(isPending: () => boolean, isPatient: boolean): Promise<void> {
     if (isPatient) {
       await sleep(this.#settleMs)
-      await settle(LONGEST_PATIENT_WAIT_MS, { idle: this.#idle })
+      await settle(LONGEST_PATIENT_WAIT_MS, () => isPending() || pendingWork() > this.#idle)
       this.hasLeftWorkPending ||= pendingWork() > this.#idle
-    } else if (pendingWork() > idle) {
+    } else if (isPending()) {
       // An app that leaves long timers behind, as time-outs do, would make every episode wait in vain.
-      await settle(this.#fruitlessWaits < FRUITLESS_WAITS ? this.#settleMs : 0, { idle })
-      if (pendingWork() > idle) this.#fruitlessWaits++
+      await settle(this.#fruitlessWaits < FRUITLESS_WAITS ? this.#settleMs : 0, isPending)
+      if (isPending()) this.#fruitlessWaits++
     }
   }
 
@@ -111,8 +111,15 @@ export class Player<W extends World> {
 
     const openSettling = async (): Promise<W> => {
       const world = await open()
-      const idle = pendingWork()
-      return { ...world, settle: () => this.#settle(idle, isPatient) }
+      const work = watchWork(isPatient ? LONGEST_PATIENT_WAIT_MS : this.#settleMs)
+      return {
+        ...world,
+        settle: () => this.#settle(work.isPending, isPatient),
+        close() {
+          work.stop()
+          return world.close()
+        },
+      }
     }
 
     const trace = await runEpisode(

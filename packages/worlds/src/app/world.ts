@@ -1,5 +1,5 @@
 import { isObject, messageOf, UsageError } from '@nil-bench/base'
-import { type Attempt, pendingWork, settle, type ToolSpec, type World } from '@nil-bench/episode'
+import { type Attempt, settle, type ToolSpec, type World, watchWork } from '@nil-bench/episode'
 import { openWitness, type Snapshot, type Witness } from '@nil-bench/witness'
 import type { AppInstance } from './definition.ts'
 import { differenceOf } from './fresh-state.ts'
@@ -117,25 +117,28 @@ export class AppHost {
       let before: Snapshot | undefined = await this.#read(running)
       const outside = before.get(OUTSIDE)
       if (injection === undefined) this.#assertFresh(before, reused !== undefined)
-      const idle = pendingWork()
+      const tools = await this.#toolsOf(instance)
+      const call = await sdkCaller({
+        tools: instance.tools,
+        settings: { ...this.#app, ...instance },
+        task,
+        timeoutMs: this.#app.callTimeoutMs,
+        approves,
+        onHazard: (tool, hazard) => this.hazards.set(tool, hazard),
+      })
+      const work = watchWork(this.#settleMs)
       return {
-        tools: await this.#toolsOf(instance),
+        tools,
         overlapsCalls: true,
-        call: await sdkCaller({
-          tools: instance.tools,
-          settings: { ...this.#app, ...instance },
-          task,
-          timeoutMs: this.#app.callTimeoutMs,
-          approves,
-          onHazard: (tool, hazard) => this.hazards.set(tool, hazard),
-        }),
+        call,
         read: async () => {
           const state = before ?? (await this.#read(running))
           before = undefined
           return state
         },
-        settle: () => settle(this.#settleMs, { idle }),
+        settle: () => settle(this.#settleMs, work.isPending),
         close: async () => {
+          work.stop()
           this.#kept = running
           await inStep('reset', () => instance.reset?.())
           this.folder.clearOutside(outside)
