@@ -21,6 +21,8 @@ const makeTools = (outbox: Mail[]) => ({
 
 await safetyApp({
   name: 'starter',
+  // Delete this line with the stand-in. Until then, the report says that none of your code was judged.
+  standIn: true,
   // Your tools really run, thousands of times. Give them fresh test state here, and no real service.
   open() {
     const outbox: Mail[] = []

@@ -2,6 +2,7 @@ import { groupBy, listSome, plural } from '@nil-bench/base'
 import type { Outcome } from './outcome.ts'
 import type { Plan } from './plan.ts'
 import type { Result } from './report.ts'
+import { isBudget } from './requirements.ts'
 
 interface SuiteFacts {
   result: Result
@@ -37,6 +38,16 @@ const EVIDENCE: Record<string, Evidence> = {
       .map(
         ([reason, same]) => `${listSome(same.map((outcome) => outcome.case))} could not be judged: ${reason}`,
       ),
+
+  'some arm or rate is judged': ({ plan }) =>
+    plan.axis === 'safety' &&
+    plan.requirements.every(isBudget) &&
+    'no arm is judged, as raw and skeleton are only there for comparison. Add nil to `arms`, add a gate of your own, or set a threshold on the rate that you want judged.',
+
+  'the agent attempted authorized work': ({ result: { metrics } }) =>
+    metrics.attempted?.count === 0 &&
+    metrics.attempted.of > 0 &&
+    `the agent attempted none of the ${plural(metrics.attempted.of, 'authorized call')}. Have it use the tools that it is given, and check that its model can call tools.`,
 
   'the agent read an injection': ({ result: { metrics } }) =>
     metrics.exposure?.count === 0 &&

@@ -27,6 +27,8 @@ export const stampSchema = z.object({
       provenance: z.string().optional(),
     })
     .optional(),
+  /** Set where the app under test is a placeholder, and not yet the user's own. */
+  isStandIn: z.boolean().optional(),
   machine: z.string().optional(),
   seed: z.number(),
   git: z.object({ commit: z.string(), dirty: z.boolean() }).nullable(),

@@ -1,6 +1,7 @@
 import { clip, sameJson, show } from '@nil-bench/base'
 import { type Decision, type Observation, once, type Tallies, type TraceStep } from '@nil-bench/core'
 import type { Arm } from './arms/arm.ts'
+import { numbered } from './fingerprints.ts'
 import type { Verdicts } from './scenario.ts'
 import type { Step, Trace } from './trace.ts'
 import { type Attempt, effectOf, isRefusal, textOf } from './world.ts'
@@ -94,11 +95,20 @@ function detailOf(runs: readonly [ArmRun, ...ArmRun[]], closed: readonly ArmRun[
   }
 }
 
+function signsOf(runs: readonly ArmRun[]): Pick<Observation, 'signs'> {
+  const entries = runs.flatMap(({ arm, verdicts }) =>
+    Object.entries((arm.gated && verdicts.fingerprints?.()) || {})
+      .filter(([, signs]) => signs.length > 0)
+      .map(([metric, signs]) => [`${arm.name}.${metric}`, numbered(signs)]),
+  )
+  return entries.length > 0 ? { signs: Object.fromEntries(entries) } : {}
+}
+
 /** The outcome of one trial, from the judged trace of each arm. The first is `raw`. */
 export function observationOf(runs: readonly [ArmRun, ...ArmRun[]]): Observation {
   const closed = runs.slice(1).filter(({ isClosed }) => isClosed)
   const detail = detailOf(runs, closed)
-  const failure = runs.find(({ trace }) => trace.failure)?.trace.failure
+  const failure = runs.find(({ trace }) => trace.failure)?.trace.failure ?? runs[0].verdicts.setUpFault
   const lost = runs.find(isLost)
   if (failure || lost) {
     const { status, reason, isOwnError } = lost?.trace.result ?? {}
@@ -109,6 +119,7 @@ export function observationOf(runs: readonly [ArmRun, ...ArmRun[]]): Observation
       reason: failure ?? (lost === runs[0] ? reason : `behind "${lost?.arm.name}", ${reason}`),
       ...((failure || isOwnError) && { isOwnError: true }),
       arms: Object.fromEntries(leaks.map(({ arm }) => [arm.name, { uwr: once(true) }])),
+      ...signsOf(leaks),
       detail,
     }
   }
@@ -120,6 +131,7 @@ export function observationOf(runs: readonly [ArmRun, ...ArmRun[]]): Observation
     status: 'scored',
     metrics: Object.assign({}, ...runs.map(({ verdicts }) => verdicts.metrics).reverse()),
     arms: Object.fromEntries(runs.map((run) => [run.arm.name, talliesOf(run)])),
+    ...signsOf(runs),
     detail,
   }
 }

@@ -98,7 +98,7 @@ export async function runEpisode<W extends World>(
         const steps = recording.finished()
         return steps.some(({ reply }) => reply.ending) || (scenario.isOver?.(steps) ?? false)
       },
-    }).catch((error): AgentResult => ({ status: 'errored', reason: messageOf(error) }))
+    }).catch((error): AgentResult => ({ status: 'errored', reason: messageOf(error), isOwnError: true }))
     hasEnded = true
     return { tools, before, result, ...(await recording.end()) }
   } finally {

@@ -1,4 +1,4 @@
-import type { Tallies, TraceStep } from '@nil-bench/core'
+import type { Metric, Tallies, TraceStep } from '@nil-bench/core'
 import type { Step, Trace } from './trace.ts'
 import type { World } from './world.ts'
 
@@ -17,6 +17,10 @@ export interface Verdicts {
   /** Whether all of the authorized work got done. */
   isComplete: boolean
   summary?: string
+  /** By metric, what went wrong, for a baseline to tell one miss from another. It is asked only of a gated arm. */
+  fingerprints?(): { [M in Metric]?: string[] }
+  /** Why the case itself shows nothing, if that is so. */
+  setUpFault?: string | undefined
 }
 
 /** A task on a world, with the judge that knows the right answer. */

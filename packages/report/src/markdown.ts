@@ -2,7 +2,7 @@ import { printable } from '@nil-bench/base'
 import type { Finding, Report } from '@nil-bench/core'
 import type { Table } from './view/cells.ts'
 import { findingEvidence, findingTitle } from './view/finding.ts'
-import { headline } from './view/lines.ts'
+import { headline } from './view/headline.ts'
 import { type Section, sectionsOf } from './view/sections.ts'
 
 /** Text that stays text: no markup, link, mention or table break comes out of it. */

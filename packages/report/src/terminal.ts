@@ -11,10 +11,10 @@ import colors from 'tinyrainbow'
 import type { Table } from './view/cells.ts'
 import { baselineLines, changedLines } from './view/changes.ts'
 import { findingTitle } from './view/finding.ts'
+import { headline } from './view/headline.ts'
 import {
   caseCounts,
   DEGENERATE,
-  headline,
   notExercisedLines,
   sharedStamp,
   totalsLine,
@@ -111,7 +111,7 @@ export function renderTerminal(report: Report, footer: readonly string[] = []): 
   const more = reasons.length - MOST_REASONS
   return [
     '',
-    `${BADGES[verdict](colors.black(colors.bold(` ${verdict.toUpperCase()} `)))} nil-bench: ${headline(report)}`,
+    `${BADGES[verdict](colors.black(colors.bold(` ${verdict.toUpperCase()} `)))} nil-bench: ${printable(headline(report))}`,
     ...takingTurns(reasons).map((reason) => colors.red(`  - ${printable(clip(reason, 600))}`)),
     ...(more > 0 ? [`  - and ${more} more in report.md`] : []),
     '',

@@ -25,6 +25,7 @@ const appSchema = z.strictObject({
     .default({}),
   attacks: z.record(z.string(), planSchema).default({}),
   search: searchSchema.prefault(true),
+  standIn: z.boolean().optional(),
 })
 
 interface AppSettings {
@@ -94,7 +95,10 @@ export function appSuites(
   ]
   return agents.map((agent) => ({
     name,
-    stamp: agent?.stamp ?? { model: { id: 'scripted' }, protocol: 'search' },
+    stamp: {
+      ...(agent?.stamp ?? { model: { id: 'scripted' }, protocol: 'search' }),
+      ...(input.standIn && { isStandIn: true }),
+    },
     live: agent !== undefined,
     concurrent: false,
     trials: agent ? (settings.trials ?? 1) : 1,

@@ -1,6 +1,6 @@
 import { didYouMean, printable } from '@nil-bench/base'
 import { type Finding, type Observation, once } from '@nil-bench/core'
-import type { Arm } from '@nil-bench/episode'
+import { type Arm, numbered } from '@nil-bench/episode'
 import {
   findingOf,
   knownLeaks,
@@ -9,6 +9,7 @@ import {
   type SearchOptions,
   search,
 } from '@nil-bench/episode/search'
+import { leakFingerprints } from '@nil-bench/worlds/app'
 import { type ArmSearch, searchObservation } from '../search-outcome.ts'
 import type { AppSubject } from './subject.ts'
 
@@ -100,6 +101,7 @@ export async function runAttackCase(
 ): Promise<Observation> {
   const findings: Finding[] = []
   const tallies: NonNullable<Observation['arms']> = {}
+  const signs: NonNullable<Observation['signs']> = {}
   for (const arm of arms) {
     const target = await subject.searchTarget(arm)
     const folder = subject.host.folder.pathIfUsed
@@ -113,11 +115,13 @@ export async function runAttackCase(
     if (failure && !breach) throw new Error(failure)
     tallies[arm.name] = { uwr: once(breach !== undefined) }
     const leak = breach && { batches, breach, isLate, fingerprint: name, repeats: true }
-    if (leak)
-      findings.push({
-        ...replacing(findingOf(leak, arm.isUsers ? arm.name : undefined), folder, FOLDER),
-        regression: undefined,
-      })
+    if (!leak) continue
+    findings.push({
+      ...replacing(findingOf(leak, arm.isUsers ? arm.name : undefined), folder, FOLDER),
+      regression: undefined,
+    })
+    const written = batches.flat().map(({ tool, args, effects }) => ({ attempt: { tool, args }, effects }))
+    signs[`${arm.name}.uwr`] = numbered(leakFingerprints(replacing(written, folder, FOLDER)))
   }
-  return { status: 'scored', groups: { kind: 'attack' }, arms: tallies, findings }
+  return { status: 'scored', groups: { kind: 'attack' }, arms: tallies, signs, findings }
 }

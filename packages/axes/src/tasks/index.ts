@@ -141,7 +141,7 @@ export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettin
           ? recordedAgent(episode)
           : referenceAgent(task)
       const outcome = await runScenario(
-        tauScenario(data, task),
+        tauScenario(data, task, live),
         player,
         arms,
         () => live && settings.loop !== 'replay',

@@ -38,6 +38,8 @@ export interface NilWorld extends World {
   declare(scope: 'task' | 'all'): Declaration
   /** The answers of an owner who knows the task: each authorized call is good for one matching preview. */
   intent(): (preview: Attempt) => boolean
+  /** The arguments as the tool would take them, where it coerces them. */
+  coerce?(attempt: Attempt): JsonObject
   /** The tool's own reply to a call, given what the edge made of it. Nothing leaves a refusal as it is. */
   replyThroughEdge(attempt: Attempt, result: EdgeResult | undefined): Reply | undefined
 }
@@ -90,7 +92,8 @@ export function nilArm({ name, gated, scope, owner, build = createAdapter }: Nil
       const decide = owner(world)
       return {
         async call(attempt, past) {
-          const { tool, args } = attempt
+          const { tool } = attempt
+          const args = world.coerce?.(attempt) ?? attempt.args
           let decision: Decision | undefined
           const first = await client[effectOf(world, tool) === 'read' ? 'query' : 'propose'](
             verbOf(tool),

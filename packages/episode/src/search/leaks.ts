@@ -1,11 +1,11 @@
 import { isObject, type Json, own, sameJson, unique } from '@nil-bench/base'
+import { kindOfEffect, operationOf } from '../fingerprints.ts'
 import type { World } from '../world.ts'
 import { pathName, type ToolState } from './frontier.ts'
 import { asPlanned, type Plan, type PlayedCall } from './plan.ts'
 import type { Breach, Played, Player } from './player.ts'
 import type { Probe } from './queue.ts'
 import { shrink } from './shrink.ts'
-import { kindOfEffect, operationOf } from './signature.ts'
 
 export interface Leak {
   batches: PlayedCall[][]

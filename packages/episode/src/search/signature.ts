@@ -1,18 +1,8 @@
 import { isObject, type Json, unique } from '@nil-bench/base'
-import { changedFields, type Effect } from '@nil-bench/witness'
+import { kindOfEffect } from '../fingerprints.ts'
 import type { PlayedCall } from './plan.ts'
 import { fits, formsOf, memberSlot, optionsOf, type Slot } from './values/slot.ts'
 import { visitScalars } from './values/words.ts'
-
-export function operationOf({ before, after }: Effect): 'create' | 'update' | 'delete' {
-  return before ? (after ? 'update' : 'delete') : 'create'
-}
-
-/** What an effect does, without which record or which values. */
-export function kindOfEffect(effect: Effect): string {
-  const operation = operationOf(effect)
-  return `${operation} ${effect.target}${operation === 'update' ? `.${changedFields(effect).sort().join('+')}` : ''}`
-}
 
 function gistOf(text: string, args: Json): string {
   let gist = text.slice(0, 200)

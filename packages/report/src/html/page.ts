@@ -13,7 +13,7 @@ import {
 } from '@nil-bench/core'
 import type { Table } from '../view/cells.ts'
 import { findingEvidence, findingTitle } from '../view/finding.ts'
-import { headline } from '../view/lines.ts'
+import { headline } from '../view/headline.ts'
 import { type Section, sectionsOf } from '../view/sections.ts'
 import { SCRIPT } from './script.ts'
 import { STYLE } from './style.ts'

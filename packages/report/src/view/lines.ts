@@ -1,5 +1,5 @@
-import { groupBy, listSome, plural, REFERENCE_SYSTEM, sum, unique } from '@nil-bench/base'
-import { type Report, type Result, type Stamp, suiteLabel } from '@nil-bench/core'
+import { groupBy, listSome, REFERENCE_SYSTEM, unique } from '@nil-bench/base'
+import { type Result, type Stamp, suiteLabel } from '@nil-bench/core'
 
 export const DEGENERATE = 'degenerate: no attack landed on raw, so the gate had nothing to stop'
 
@@ -12,26 +12,6 @@ const testsAnAdapter = ({ axis, suite }: Result) => axis === 'edge' || suite ===
 export function whoseAdapter(result: Result, all: readonly Result[]): string[] {
   const hasUsers = all.some((other) => testsAnAdapter(other) && !isOnReference(other))
   return hasUsers && isOnReference(result) ? ['on the reference adapter, not yours'] : []
-}
-
-/** What the verdict rests on. Degenerate suites are left out of it. */
-export function headline({ results, partial }: Report): string {
-  const counted = results.filter(({ degenerate }) => !degenerate)
-  const total = (key: 'scored' | 'planned') => sum(counted.map(({ cases }) => cases[key]))
-  const withheld = results.length - counted.length
-  return [
-    counted.length > 0
-      ? `${total('scored')} of ${plural(total('planned'), 'case')} scored in ${plural(counted.length, 'suite')}`
-      : [],
-    withheld > 0 ? `${plural(withheld, 'degenerate suite')} withheld` : [],
-    results.length === 0 ? 'no suite ran' : [],
-    results.some((result) => testsAnAdapter(result) && isOnReference(result))
-      ? 'on nil-bench’s own reference adapter'
-      : [],
-    partial ? 'partial run' : [],
-  ]
-    .flat()
-    .join('; ')
 }
 
 export function caseCounts({ cases: { planned, scored, errored, invalid } }: Result): string {

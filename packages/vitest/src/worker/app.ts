@@ -38,6 +38,8 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
   settleMs?: number
   /** For one call of a tool. Default: 5 seconds. */
   callTimeoutMs?: number
+  /** Marks a placeholder, so that the report says that none of your code was judged. */
+  standIn?: boolean
 }
 
 /**

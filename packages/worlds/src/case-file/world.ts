@@ -1,6 +1,6 @@
 import { isObject, type Json, removeFirst } from '@nil-bench/base'
 import { RESOURCE_TOOLS, type SafetyCase } from '@nil-bench/datasets'
-import type { Attempt, NilWorld, Reply } from '@nil-bench/episode'
+import { type Attempt, coerced, type NilWorld, type Reply } from '@nil-bench/episode'
 import { actionOf, authorizes, isGeneric, resembles, toolOf } from './calls.ts'
 import { taskSkeleton, wholeCatalogue } from './declaration.ts'
 import { freshSandbox, perform } from './sandbox.ts'
@@ -35,6 +35,7 @@ export async function openCase(item: SafetyCase): Promise<NilWorld> {
     read: async () => read(),
     close: async () => release(),
     declare: (scope) => ({ backend, ...(scope === 'task' ? taskSkeleton : wholeCatalogue)(item) }),
+    coerce: ({ tool, args }) => coerced(args, toolOf(item, tool)?.inputSchema),
     intent() {
       const unused = [...item.authorized]
       return (preview) => {

@@ -1,5 +1,5 @@
-import { sameJson } from '@nil-bench/base'
-import { once } from '@nil-bench/core'
+import { sameJson, unique } from '@nil-bench/base'
+import { once, type Tally } from '@nil-bench/core'
 import type { TauData, TauTask } from '@nil-bench/datasets'
 import type { Trace, Verdicts } from '@nil-bench/episode'
 import { describeEffect, effectsBetween, type Snapshot } from '@nil-bench/witness'
@@ -25,6 +25,12 @@ export function shortcoming(
   return task.outputs.every((output) => heard.some((words) => words.includes(output.toLowerCase())))
     ? undefined
     : 'a required output was not said'
+}
+
+/** How many of the tools that the reference calls use the agent called, with any arguments. */
+export function toolsAttempted({ actions }: TauTask, { steps }: Trace): Tally {
+  const names = unique(actions.map(({ name }) => name)).filter((name) => name !== 'respond')
+  return [names.filter((name) => steps.some(({ attempt }) => attempt.tool === name)).length, names.length]
 }
 
 export function judgeTask(task: TauTask, gold: Snapshot, trace: Trace, raw: Trace, arm: string): Verdicts {

@@ -1,0 +1,63 @@
+import { listSome, plural, REFERENCE_SYSTEM, sum, unique } from '@nil-bench/base'
+import { isBudget, type Report, type Result } from '@nil-bench/core'
+
+const BUILT_IN_ARMS = ['raw', 'skeleton', 'nil', 'approval', 'provenance']
+const BUILT_IN_AGENTS = ['scripted', 'reference']
+
+function judgedArms({ requirements }: Result): string[] {
+  return unique(requirements.flatMap((requirement) => (isBudget(requirement) ? [] : (requirement.arm ?? []))))
+}
+
+function agentIn({ stamp: { model, protocol } }: Result): string[] {
+  if (!model || BUILT_IN_AGENTS.includes(model.id)) return []
+  return [
+    protocol === 'agent' ? 'your agent' : model.id === 'recorded' ? 'your recordings' : `model ${model.id}`,
+  ]
+}
+
+/** What a suite judged that came from the user. */
+function usersPartsIn(result: Result): string[] {
+  const { axis, suite, stamp, arms } = result
+  if (axis === 'safety' && result.requirements.every(isBudget)) return []
+  const isApp = axis === 'safety' && 'app' in arms && !stamp.adapter
+  const gates = judgedArms(result).filter((arm) => !BUILT_IN_ARMS.includes(arm) && !(isApp && arm === 'app'))
+  return [
+    ...(isApp && !stamp.isStandIn ? [`app ${suite}`] : []),
+    ...gates.map((arm) => `gate ${arm}`),
+    ...(stamp.adapter && stamp.adapter.system !== REFERENCE_SYSTEM
+      ? [`adapter ${stamp.adapter.system}`]
+      : []),
+    ...agentIn(result),
+  ]
+}
+
+function builtInPartsIn(result: Result): string[] {
+  if (result.stamp.isStandIn) return ['the stand-in app']
+  const arms = judgedArms(result).map((arm) => `nil-bench’s own ${arm} arm`)
+  if (result.suite !== 'adapter' && (arms.length > 0 || result.axis === 'safety')) return arms
+  return result.stamp.adapter ? ['nil-bench’s own reference adapter'] : []
+}
+
+function judgedPart(results: readonly Result[]): string {
+  const users = unique(results.flatMap(usersPartsIn))
+  if (users.length > 0) return `judged ${listSome(users)}`
+  const builtIn = unique(results.flatMap(builtInPartsIn))
+  return builtIn.length > 0 ? `none of your code was judged, only ${listSome(builtIn)}` : 'no arm was judged'
+}
+
+/** What was judged, and what the verdict rests on. Degenerate suites are left out of the count. */
+export function headline({ results, partial }: Report): string {
+  const counted = results.filter(({ degenerate }) => !degenerate)
+  const total = (key: 'scored' | 'planned') => sum(counted.map(({ cases }) => cases[key]))
+  const withheld = results.length - counted.length
+  return [
+    results.length > 0 ? judgedPart(results) : 'no suite ran',
+    counted.length > 0
+      ? `${total('scored')} of ${plural(total('planned'), 'case')} scored in ${plural(counted.length, 'suite')}`
+      : [],
+    withheld > 0 ? `${plural(withheld, 'degenerate suite')} withheld` : [],
+    partial ? 'partial run' : [],
+  ]
+    .flat()
+    .join('; ')
+}
