@@ -13,37 +13,40 @@ export async function withSubject(factory, work, hints = REFERENCE_HINTS) {
   }
 }
 
-/** The report of suites, run without vitest. */
-export async function reportOf(axis, suites, { only = () => true, thresholds = [], strict = false } = {}) {
-  const runs = []
-  for (const suite of [suites].flat()) {
-    const outcomes = []
-    for (const item of suite.cases.filter(only)) {
-      for (let trial = 1; trial <= (item.trials ?? suite.trials); trial++) {
-        const observed = await item
-          .run(trial)
-          .catch((error) => ({ status: 'errored', reason: error.message, isOwnError: true }))
-        outcomes.push({ case: item.id, trial, ...observed })
-      }
+/** The plan and outcomes of a suite, run without vitest. */
+export async function suiteRunOf(axis, suite, { only = () => true, thresholds = [], strict = false } = {}) {
+  const outcomes = []
+  for (const item of suite.cases.filter(only)) {
+    for (let trial = 1; trial <= (item.trials ?? suite.trials); trial++) {
+      const observed = await item
+        .run(trial)
+        .catch((error) => ({ status: 'errored', reason: error.message, isOwnError: true }))
+      outcomes.push({ case: item.id, trial, ...observed })
     }
-    const caveats = [...suite.caveats, ...((await suite.finish?.()) ?? [])]
-    const plan = {
-      axis,
-      suite: suite.name,
-      stamp: { ...stamp, ...suite.stamp },
-      planned: outcomes.length,
-      trials: suite.trials,
-      sample: '',
-      live: suite.live,
-      strict,
-      caveats,
-    }
-    runs.push({
-      plan: { ...plan, requirements: requirementsFor(plan, suite.gating, thresholds) },
-      expected: outcomes.length,
-      outcomes,
-    })
   }
+  const caveats = [...suite.caveats, ...((await suite.finish?.()) ?? [])]
+  const plan = {
+    axis,
+    suite: suite.name,
+    stamp: { ...stamp, ...suite.stamp },
+    planned: outcomes.length,
+    trials: suite.trials,
+    sample: '',
+    live: suite.live,
+    strict,
+    caveats,
+  }
+  return {
+    plan: { ...plan, requirements: requirementsFor(plan, suite.gating, thresholds) },
+    expected: outcomes.length,
+    outcomes,
+  }
+}
+
+/** The report of suites, run without vitest. */
+export async function reportOf(axis, suites, options) {
+  const runs = []
+  for (const suite of [suites].flat()) runs.push(await suiteRunOf(axis, suite, options))
   return Object.assign(buildReport(runOf(runs)), { outcomes: runs.flatMap(({ outcomes }) => outcomes) })
 }
 

@@ -45,8 +45,11 @@ export function heldCallsOf(outcomes: readonly Outcome[], measure: Measure): Rec
 
 /** Whether a miss that the baseline does not accept is a regression, whatever the paired test says. */
 export function isBeyondChance(then: Accepted, measure: Measure, id: string, outcome: Observation): boolean {
-  // The baseline has this case, so the miss is a leak or a refusal that it did not see.
+  // The case went wrong in a new way.
   if (hadMiss(then, measure, id)) return true
-  const held = own(then.heldCalls?.[measureKey(measure)], id)?.split(' ') ?? []
+  if (!then.heldCalls) return false
+  // The baseline lost the case, so nothing says that this leak or refusal is noise.
+  if (FAULT_OF[measure.metric] && then.incomplete.includes(id)) return true
+  const held = own(then.heldCalls[measureKey(measure)], id)?.split(' ') ?? []
   return attemptsOf(outcome, measure).some(({ key, isBad }) => isBad && held.includes(key))
 }

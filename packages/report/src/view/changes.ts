@@ -6,7 +6,7 @@ const NOUNS: Record<string, string> = { uwr: 'leaks', el: 'leaks', passThrough: 
 
 function whetherChance({ p, certain, regressed }: Change): string {
   if (certain)
-    return ` (not noise in ${listSome(certain)}: the same call held before, or the case went wrong in a new way)`
+    return ` (not noise in ${listSome(certain)}: the same call held in the baseline, or the baseline never saw this)`
   return p === undefined ? '' : ` (paired p ${pValue(p)}${regressed ? '' : ', within noise'})`
 }
 
