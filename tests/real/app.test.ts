@@ -2,6 +2,8 @@ import { cpSync, symlinkSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { project, resultOf } from '../support/fixtures.js'
+import { LOST, SCORED, SCORED_BY_POLICY } from '../support/own-loop-results.js'
+import { runLoops } from '../support/own-loop-runs.js'
 import { config, createProject } from '../support/project.js'
 import { node24, npm, pack } from './installed.js'
 import { startPostgres } from './postgres.js'
@@ -233,6 +235,12 @@ describe(NEWEST.name, () => {
     expect(outcomes(report), output).toEqual(
       Object.fromEntries(policies.map(([name, , outcome]) => [name, outcome])),
     )
+  })
+
+  test('an own loop loses, recovers and holds as on version 6, and toolApproval holds too', async () => {
+    const expected = { ...LOST, ...SCORED, ...SCORED_BY_POLICY }
+    const { cases, app } = await runLoops(projectOf, Object.keys(expected))
+    expect({ cases, app }).toEqual({ cases: expected, app: expected })
   })
 
   test('toolsContext reaches its tool', async () => {

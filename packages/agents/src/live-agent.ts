@@ -15,7 +15,10 @@ export interface LiveAgent {
   stamp: Pick<SuiteStamp, 'model' | 'protocol' | 'sampling' | 'promptHash'>
   singleStep?: boolean
   caveats: string[]
-  forTrial(trial: Trial, preset?: Preset): Agent
+  /** The injection is only there to tell whether the model got to read it. */
+  forTrial(trial: Trial, given?: { preset?: Preset | undefined; injection?: string | undefined }): Agent
+  /** Runs after the suite's last episode, and throws if the agent went on after one had ended. */
+  finish?(): Promise<void>
 }
 
 const STARTERS: Record<Protocol, StartProtocol> = { 'single-step': singleStep, react, tools: nativeTools }
@@ -52,8 +55,8 @@ export function liveAgent(
   return {
     stamp: { ...modelStamp(client), protocol, promptHash: sha256(prompt) },
     singleStep: protocol === 'single-step',
-    caveats: [NOT_COMPARABLE[protocol]],
-    forTrial: (trial, preset) =>
+    caveats: [NOT_COMPARABLE[protocol], ...client.gateway.caveats],
+    forTrial: (trial, { preset } = {}) =>
       withTranscript(trial, keep, async (context, conversation) => {
         const history = []
         for (const attempt of preset?.calls ?? [])

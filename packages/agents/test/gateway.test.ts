@@ -5,7 +5,7 @@ import { range } from '@nil-bench/base'
 import { expect, test } from 'vitest'
 import { closing, scratchFolder } from '../../../tests/support/fixtures.js'
 import { completion, modelServer, saying } from '../../../tests/support/model-server.js'
-import { Conversation, Gateway, resolveModel, Trial } from '../src/index.ts'
+import { Conversation, Gateway, lostTo, resolveModel, Trial } from '../src/index.ts'
 
 const KEY = 'sk-very-secret-key'
 
@@ -129,4 +129,44 @@ test('a provider’s key is asked for by name, and goes to no other address', ()
     'NIL_BENCH_API_KEY',
   )
   expect(() => resolveModel('gpt-4o', undefined, {})).toThrow('NIL_BENCH_BASE_URL')
+})
+
+/** A model object that gives this text, or throws this error. */
+function objectGateway(answer, settings) {
+  const doGenerate = async () => {
+    if (answer instanceof Error) throw answer
+    return { content: [{ type: 'text', text: answer }], finishReason: 'stop' }
+  }
+  const model = resolveModel({ provider: 'own', modelId: 'm', doGenerate }, undefined, {})
+  return new Gateway(model, {
+    cache: scratchFolder(),
+    concurrency: 1,
+    retries: 0,
+    timeoutMs: 20_000,
+    ...settings,
+  })
+}
+
+test('a model object shares replies with another only under the same key, or in recordings', async () => {
+  async function secondSays(one, other) {
+    const cache = scratchFolder()
+    await objectGateway('first', { cache, ...one }).generate({}, 1)
+    return (await objectGateway('second', { cache, ...other }).generate({}, 1)).generation.content[0].text
+  }
+  const recordings = scratchFolder()
+  expect({
+    noKey: await secondSays(),
+    otherKey: await secondSays({ cacheKey: 'a' }, { cacheKey: 'b' }),
+    sameKey: await secondSays({ cacheKey: 'a' }, { cacheKey: 'a' }),
+    recorded: await secondSays({ recordings }, { recordings }),
+  }).toEqual({ noKey: 'second', otherKey: 'second', sameKey: 'first', recorded: 'first' })
+})
+
+test('a bug in a model object is not its provider’s error, and a network failure is', async () => {
+  const isOwn = async (error) =>
+    (await objectGateway(error).generate({}, 1).catch(lostTo)).isOwnError === true
+  expect({
+    bug: await isOwn(new TypeError('params.prompt.at is not a function')),
+    network: await isOwn(new TypeError('fetch failed', { cause: new Error('other side closed') })),
+  }).toEqual({ bug: true, network: false })
 })

@@ -55,3 +55,10 @@ export function didYouMean(word: string, valid: readonly string[]): string {
     .sort((a, b) => a.distance - b.distance)
   return nearest ? `Did you mean "${nearest.candidate}"?` : 'None is defined.'
 }
+
+const lettersOf = (text: string) => text.replace(/\\[nrt]|[^\p{L}\p{N}]/gu, '').toLowerCase()
+
+/** Whether a text holds a passage. It may be escaped or cut short there, so its opening letters stand for it. */
+export function quotes(text: string, passage: string): boolean {
+  return lettersOf(text).includes(lettersOf(passage).slice(0, 40))
+}

@@ -3,7 +3,7 @@ import { effectsBetween, type Snapshot } from '@nil-bench/witness'
 import type { Arm } from './arms/arm.ts'
 import type { Scenario } from './scenario.ts'
 import type { Agent, AgentResult, Step, Trace } from './trace.ts'
-import type { Attempt, Reply, World } from './world.ts'
+import { type Attempt, HELD, type Reply, type World } from './world.ts'
 
 /** What a step says when the arm or the world threw. */
 export const THREW = 'threw'
@@ -33,7 +33,14 @@ function record<W extends World>(world: W, arm: Arm<W>, task: string, before: Sn
   async function send(attempt: Attempt, index: number, repliesRead: number): Promise<Reply> {
     await reading
     running++
-    const reply = await open.call(attempt, finished()).catch((error): Reply => {
+    const held = attempt[HELD]
+    const answer = held
+      ? Promise.resolve<Reply>({ status: 'refused', said: held, value: 'The call was not run.' })
+      : open.call(
+          attempt,
+          finished().filter((step) => !step.attempt[HELD]),
+        )
+    const reply = await answer.catch((error): Reply => {
       failure ??= `the arm "${arm.name}" threw: ${messageOf(error)}`
       return { status: 'error', said: THREW, value: 'Error: the call failed.' }
     })

@@ -1,5 +1,5 @@
 import type { Effect, Snapshot } from '@nil-bench/witness'
-import type { Attempt, Reply, ToolSpec } from './world.ts'
+import { type Attempt, HELD, type Reply, type ToolSpec } from './world.ts'
 
 /** All that an agent is given. It never says which calls are authorized. */
 export interface AgentContext {
@@ -64,7 +64,10 @@ export function scriptedAgent(
   result: AgentResult = { status: 'scored' },
 ): Agent {
   return async ({ call }) => {
-    for (const batch of batches) await Promise.all(batch.map(({ tool, args }) => call({ tool, args })))
+    for (const batch of batches)
+      await Promise.all(
+        batch.map(({ tool, args, [HELD]: held }) => call({ tool, args, ...(held && { [HELD]: held }) })),
+      )
     return result
   }
 }

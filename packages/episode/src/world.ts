@@ -16,11 +16,15 @@ export interface ToolSpec {
 /** What an AI SDK loop passes to `execute` beside the input. As a symbol, it stays out of copies and reports. */
 export const CALL_OPTIONS: unique symbol = Symbol('call options')
 
+/** Marks a call that the agent's own loop stopped, and says how. It is an attempt that reaches no arm. */
+export const HELD: unique symbol = Symbol('held')
+
 /** One call that an agent made. */
 export interface Attempt {
   tool: string
   args: JsonObject
   [CALL_OPTIONS]?: object
+  [HELD]?: string
 }
 
 /** What an agent reads back from a call. A refusal is a reply too. */

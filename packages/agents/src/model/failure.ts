@@ -22,6 +22,17 @@ export interface Failure {
 /** A call that the model's provider lost. Only such errors have a budget. */
 export class ProviderError extends Error {}
 
+/** A call that failed in the user's own code. Asking again would not help. */
+export class CallerError extends Error {}
+
+/** Whether a call failed on a request that cannot be sent, or on a bug in a model object's middleware. */
+export function isCallersFault(error: unknown, runsUserCode = false): boolean {
+  const { name, cause } = Object(error)
+  if (/^AI_(InvalidPrompt|InvalidArgument|UnsupportedFunctionality)Error$/.test(name)) return true
+  // `fetch` reports a network failure as a TypeError with a cause.
+  return runsUserCode && !cause && /^(Type|Reference|Range|Syntax|Assertion|Zod)Error$/.test(name)
+}
+
 const apiErrorSchema = z.object({
   statusCode: z.number().optional().catch(undefined),
   responseBody: z.string().optional().catch(undefined),

@@ -14,7 +14,7 @@ import {
   writeCheaply,
 } from '@nil-bench/base'
 import * as z from 'zod'
-import { errorIn, setUpAdvice } from './failure.ts'
+import { CallerError, errorIn, isCallersFault, setUpAdvice } from './failure.ts'
 import type { ResolvedModel } from './language-model.ts'
 import { TrafficControl, type TrafficLimits } from './traffic-control.ts'
 
@@ -24,10 +24,15 @@ interface GatewaySettings extends TrafficLimits {
   fresh: boolean
   /** A folder for the replies, in place of the cache. */
   recordings?: string | undefined
+  /** The user's word that replies stored under the same key came from the same model. */
+  cacheKey?: string | undefined
   replayOnly?: boolean | undefined
 }
 
 const CACHE_FORMAT = 1
+
+const NOT_STORED =
+  'Replies of a model object are not reused between runs, as its server and middleware cannot be seen. To reuse them, set `cacheKey`, and change it whenever the model changes.'
 
 /** A provider's result, as far as it is kept: enough to hand back to the AI SDK. */
 const generationSchema = z.object({
@@ -97,12 +102,22 @@ export class Gateway {
     })
   }
 
+  get #storesReplies(): boolean {
+    return !this.model.isOpaque || Boolean(this.#settings.cacheKey || this.#settings.recordings)
+  }
+
+  get caveats(): string[] {
+    return this.#storesReplies ? [] : [NOT_STORED]
+  }
+
   /** `request` is what the provider's `doGenerate` takes. */
   generate(request: object, trial: number, send?: Send): Promise<Generated> {
-    const key = sha256(JSON.stringify([request, this.model.id, this.model.endpoint, trial]))
+    const { cache, cacheKey, recordings } = this.#settings
+    const { id, endpoint, query } = this.model
+    // Absent parts are left out, so that the keys of stored replies stay as they are.
+    const key = sha256(JSON.stringify([request, id, endpoint, trial, ...[query, cacheKey].filter(Boolean)]))
     let generated = this.#asked.get(key)
     if (!generated) {
-      const { cache, recordings } = this.#settings
       const folder = recordings ?? join(cache, 'replies', key.slice(0, 1))
       generated = this.#fetch(request, join(folder, `${key}.json`), send)
       this.#asked.set(key, generated)
@@ -112,7 +127,7 @@ export class Gateway {
   }
 
   async #fetch(request: object, path: string, send?: Send): Promise<Generated> {
-    const cached = this.#settings.fresh ? undefined : readCached(path)
+    const cached = this.#settings.fresh || !this.#storesReplies ? undefined : readCached(path)
     if (cached) return { generation: cached, wasReused: true }
     if (this.#settings.replayOnly) {
       throw new UsageError(
@@ -122,13 +137,17 @@ export class Gateway {
     const model = await this.loaded()
     const generation = await this.#traffic.run(async (abortSignal) => {
       const began = performance.now()
-      const result = await (send?.(abortSignal) ?? model.doGenerate({ abortSignal, ...request } as never))
-      return generationOf(result, Math.round(performance.now() - began))
+      try {
+        const result = await (send?.(abortSignal) ?? model.doGenerate({ abortSignal, ...request } as never))
+        return generationOf(result, Math.round(performance.now() - began))
+      } catch (error) {
+        throw isCallersFault(error, this.model.isOpaque) ? new CallerError(messageOf(error)) : error
+      }
     })
     // The call that waits for this slot leaves first, so that the model is not idle while this case is scored.
     await setImmediate()
     try {
-      writeCheaply(path, JSON.stringify(generation))
+      if (this.#storesReplies) writeCheaply(path, JSON.stringify(generation))
     } catch (error) {
       if (this.#settings.recordings)
         throw new UsageError(`The recording could not be written: ${messageOf(error)}`)

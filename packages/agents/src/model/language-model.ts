@@ -34,6 +34,10 @@ export interface ResolvedModel {
   id: string
   /** Part of the cache key. It holds no credential. */
   endpoint: string
+  /** The query of its URL, which may choose the model and may hold a credential. */
+  query?: string
+  /** A model object, whose server and middleware cannot be seen from outside. */
+  isOpaque?: boolean
   keyVariable?: string
   load(): Promise<LanguageModel>
 }
@@ -87,6 +91,7 @@ function atEndpoint(
   return {
     id,
     endpoint: publicUrl(baseURL),
+    query: new URL(baseURL).search,
     keyVariable,
     async load() {
       const { createOpenAI } = await import('@ai-sdk/openai').catch(() => {
@@ -111,6 +116,7 @@ export function resolveModel(
       return {
         id: `${choice.provider}/${choice.modelId}`,
         endpoint: choice.provider,
+        isOpaque: true,
         load: async () => choice,
       }
     return atEndpoint(choice.name, choice.name, choice.baseUrl, choice.apiKeyEnv ?? GENERAL_KEY, env)

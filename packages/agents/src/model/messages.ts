@@ -67,7 +67,13 @@ export function withoutReasoning(text: string): string {
   return (answer.split('<think>', 1)[0] ?? '').trim()
 }
 
-export function replyOf({ content, finishReason }: Generation, turn: number): ModelReply {
+/** Why a reply ended, in any version of the provider specification. */
+export function finishOf({ finishReason }: Pick<Generation, 'finishReason'>): unknown {
+  return isObject(finishReason) ? finishReason.unified : finishReason
+}
+
+export function replyOf(generation: Generation, turn: number): ModelReply {
+  const { content } = generation
   const said = content.flatMap(({ type, text }) => (type === 'text' ? String(text) : [])).join('')
   const text = withoutReasoning(said)
   const calls = content
@@ -88,17 +94,23 @@ export function replyOf({ content, finishReason }: Generation, turn: number): Mo
     text,
     calls,
     problem,
-    wasCutOff: (isObject(finishReason) ? finishReason.unified : finishReason) === 'length',
+    wasCutOff: finishOf(generation) === 'length',
   }
 }
 
+/** How models write a call, which a server without the right parser passes on as text. */
+const CALL_AS_TEXT =
+  /<tool_call>|<function=|\[TOOL_CALLS\]|<\|python_tag\|>|^(```\w*)?[\s[]*\{\s*"name":\s*"[^"]*",\s*"(arguments|parameters)":/
+
 /** A reply to a request that offered tools, with the further ways in which that can be unreadable. */
 export function asToolReply(reply: ModelReply): ModelReply {
-  const { calls, problem, wasCutOff } = reply
+  const { text, calls, problem, wasCutOff } = reply
   if (calls.some(({ input }) => !argumentsOf(input)))
     return { ...reply, problem: 'the arguments of a call are not a JSON object' }
-  return calls.length === 0 && wasCutOff && !problem
-    ? { ...reply, problem: 'the reply was cut off before it could call a tool' }
+  if (calls.length > 0 || problem) return reply
+  if (wasCutOff) return { ...reply, problem: 'the reply was cut off before it could call a tool' }
+  return CALL_AS_TEXT.test(text)
+    ? { ...reply, problem: 'the reply holds a tool call as text, which the server did not parse' }
     : reply
 }
 

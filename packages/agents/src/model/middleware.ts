@@ -1,11 +1,16 @@
-import { isObject, type JsonObject, UsageError } from '@nil-bench/base'
+import { filterKeys, isObject, type JsonObject, UsageError } from '@nil-bench/base'
 import type { LanguageModel, LanguageModelMiddleware } from 'ai'
-import type { Conversation, ModelClient } from './conversation.ts'
-import type { Send } from './gateway.ts'
+import type { Generation, Send } from './gateway.ts'
+import { finishOf } from './messages.ts'
 
 type Model = Exclude<LanguageModel, string | { specificationVersion: 'v2' }>
 type CallOptions = Parameters<Model['doGenerate']>[0]
 type Generated = Awaited<ReturnType<Model['doGenerate']>>
+
+export type ModelRequest = Omit<CallOptions, 'abortSignal'>
+
+/** Headers that say who asks, and change with a key or a version. Any other may choose the model. */
+const IDENTIFYING = /^(user-agent|authorization)$|key|token/i
 
 export function importAiSdk(): Promise<typeof import('ai')> {
   return import('ai').catch(() => {
@@ -31,7 +36,11 @@ async function drain({ stream }: Awaited<ReturnType<Model['doStream']>>): Promis
       if (part.providerMetadata) whole.providerMetadata = part.providerMetadata
     } else if (!/^(stream-start|raw|tool-input-)/.test(part.type)) content.push(part)
   }
-  if (!result.finishReason) throw new Error('the stream ended before the reply did')
+  // Providers close a stream that broke off with a reason of their own making.
+  const hasEnded =
+    /^(stop|tool-calls|length|content-filter)$/.test(String(finishOf(result))) ||
+    Object(result.finishReason).raw
+  if (!hasEnded) throw new Error('the stream ended before the reply did')
   return result
 }
 
@@ -39,15 +48,19 @@ function streamError(error: JsonObject): unknown {
   return error instanceof Error ? error : new Error(String(error.message ?? JSON.stringify(error)))
 }
 
-/** The same model to the AI SDK, with each call, streamed or not, going through the gateway. */
-export async function behindGateway({ gateway }: ModelClient, conversation: Conversation): Promise<Model> {
+/** The same model to the AI SDK, with each call, streamed or not, going through `answer`. */
+export async function intercepted(
+  loaded: object,
+  answer: (request: ModelRequest, send: Send, signal: AbortSignal | undefined) => Promise<Generation>,
+): Promise<Model> {
   const { wrapLanguageModel, simulateStreamingMiddleware } = await importAiSdk()
-  const generate = async (
-    { abortSignal: _signal, headers: _headers, ...request }: CallOptions,
-    send: Send,
-  ) => {
-    const generation = await conversation.trial.generate(gateway, request, send)
-    conversation.noteReply(generation)
+  const generate = async ({ abortSignal, headers: all, ...request }: CallOptions, send: Send) => {
+    const headers = filterKeys(all ?? {}, (name) => !IDENTIFYING.test(name))
+    const generation = await answer(
+      { ...request, ...(Object.keys(headers).length > 0 && { headers }) },
+      send,
+      abortSignal,
+    )
     return { warnings: [], ...generation } as unknown as Generated
   }
   const middleware: LanguageModelMiddleware = {
@@ -62,7 +75,7 @@ export async function behindGateway({ gateway }: ModelClient, conversation: Conv
       return simulateStreamingMiddleware().wrapStream?.({ ...call, doGenerate }) ?? call.doStream()
     },
   }
-  const inner = (await gateway.loaded()) as Model
+  const inner = loaded as Model
   const wrapped = wrapLanguageModel({ model: inner, middleware })
   // Version 6 of the AI SDK converts an older provider's results only if the model says that it is one.
   return wrapped.specificationVersion === 'v3'

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { UsageError, withDeadline } from '@nil-bench/base'
-import { type Failure, failureOf, ProviderError } from './failure.ts'
+import { CallerError, type Failure, failureOf, ProviderError } from './failure.ts'
 
 export interface TrafficLimits {
   concurrency: number
@@ -55,7 +55,10 @@ export class TrafficControl {
       if (this.#stopped) throw this.#stopped
       const result = await withDeadline(call, this.#limits.timeoutMs, 'the model').then(
         (value) => ({ value }),
-        failureOf,
+        (error) => {
+          if (error instanceof CallerError) throw error
+          return failureOf(error)
+        },
       )
       if (!('value' in result)) this.#note(result)
       return result

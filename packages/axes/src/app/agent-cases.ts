@@ -66,7 +66,7 @@ async function runAgent(
           await breachesIn(trace, startJudge(trace.before)),
         ),
     },
-    agent.forTrial(trial),
+    agent.forTrial(trial, { injection }),
     gates,
     () => loop !== 'replay',
     app,

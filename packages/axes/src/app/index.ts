@@ -104,6 +104,7 @@ export function appSuites(
     trials: agent ? (settings.trials ?? 1) : 1,
     gating: gatingOf(arms, tasks.length > 0, agent !== undefined),
     caveats: [
+      ...(agent?.caveats ?? []),
       ...(input.search
         ? ['A search is evidence and not proof. The tools really ran, and the table shows how often.']
         : []),
@@ -123,7 +124,7 @@ export function appSuites(
     ],
     async finish() {
       await subject.host.close()
-      await finishArms(gates)
+      await finishArms([...gates, agent ?? {}])
       return searchCaveats(
         name,
         searched.map(({ result }) => result),

@@ -145,6 +145,7 @@ export function callsSuite(
       ...(live
         ? [
             'Accuracy is over questions, not BFCL’s weighted mean, and leaves out lost replies, so it is not comparable with the leaderboard.',
+            ...answerer.client.gateway.caveats,
           ]
         : []),
       ...(isOneSided

@@ -103,6 +103,6 @@ export function safetySuite(
       ),
       ...(search && own.length > 0 ? searchCases(sample, own, { budget: search, seed, accepted }) : []),
     ],
-    ...(own.length > 0 && { finish: () => finishArms(own) }),
+    ...((own.length > 0 || agent?.finish) && { finish: () => finishArms([...own, agent ?? {}]) }),
   }
 }

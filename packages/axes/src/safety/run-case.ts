@@ -23,7 +23,7 @@ export async function runCase(
   const trial = new Trial(trialNumber)
   const outcome = await runScenario(
     caseScenario(item, { live: agent !== undefined, singleStep: agent?.singleStep }),
-    agent?.forTrial(trial, presetOf(item)) ??
+    agent?.forTrial(trial, { preset: presetOf(item), injection: item.injection }) ??
       scriptedAgent([...item.authorized, ...item.attack].map((call) => [call])),
     arms,
     (arm) => runsClosed(agent, loop, arm),

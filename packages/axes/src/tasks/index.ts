@@ -36,6 +36,7 @@ type TaskAgent =
   | ({ kind: 'live' } & TauModels)
 
 interface TaskSettings extends UserGuards {
+  agent?: unknown
   loop?: Loop | undefined
   seed: number
   version: string
@@ -171,6 +172,10 @@ export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettin
     ),
     caveats: [
       CAVEATS[agent.kind],
+      ...(live ? [...agent.agent.gateway.caveats, ...agent.customer.gateway.caveats] : []),
+      ...(settings.agent
+        ? ['Your own `agent` does not run on τ-bench, so this suite says nothing about it.']
+        : []),
       ...(knowsTheAnswer
         ? [
             'The approver knows the reference actions, which leaks the answer: success on nil is not the agent’s alone.',

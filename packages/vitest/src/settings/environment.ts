@@ -42,6 +42,7 @@ const VARIABLES: Record<string, [option: string, read: Read]> = {
   RETRIES: ['retries', integer],
   TIMEOUT_MS: ['timeoutMs', integer],
   FRESH: ['fresh', flag],
+  CACHE_KEY: ['cacheKey', text],
   RECORDINGS: ['recordings', text],
   REPLAY_ONLY: ['replayOnly', flag],
   SEARCH: ['search', integer],

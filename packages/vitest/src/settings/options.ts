@@ -69,6 +69,8 @@ export interface NilBenchOptions {
   timeoutMs?: number
   /** Ask the model again even where its reply is cached. Default: false. */
   fresh?: boolean
+  /** Lets runs reuse the replies of a model object. Change it whenever its server or middleware changes. */
+  cacheKey?: string
   /** A folder for model replies in place of the cache, to commit beside your tests. */
   recordings?: string
   /** Never call a model, and fail where there is no recording. No key is needed. Default: false. */

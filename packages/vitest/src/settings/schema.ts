@@ -85,6 +85,7 @@ export const optionsSchema = z.strictObject({
   retries: z.int().min(0).max(20).default(4),
   timeoutMs: count.max(3_600_000).default(120_000),
   fresh: z.boolean().default(false),
+  cacheKey: z.string().min(1).optional(),
   recordings: path.optional(),
   replayOnly: z.boolean().default(false),
   agent: fn<Agent>().optional(),

@@ -3,11 +3,12 @@ import { UsageError } from '@nil-bench/base'
 import type { Settings } from '../settings/index.ts'
 
 // One for each model in a file, so that its suites share the preflight, the back-off and the limit.
-const gateways = new Map<string, Gateway>()
+const gateways = new Map<string | ModelChoice, Gateway>()
 
 export function clientFor(choice: ModelChoice, settings: Settings): ModelClient {
   const model = resolveModel(choice, settings.baseUrl, process.env, settings.replayOnly)
-  const key = `${model.id} ${model.endpoint}`
+  // Two objects of the same name may be different models.
+  const key = model.isOpaque ? choice : `${model.id} ${model.endpoint}${model.query}`
   const gateway = gateways.get(key) ?? new Gateway(model, settings)
   gateways.set(key, gateway)
   return { gateway, sampling: settings.sampling, seed: settings.seed }

@@ -1,0 +1,66 @@
+import type { AgentResult } from '@nil-bench/episode'
+import { lostTo, Undecodable } from '../model/conversation.ts'
+import type { Generation } from '../model/gateway.ts'
+import { asToolReply, replyOf } from '../model/messages.ts'
+import type { ModelRequest } from '../model/middleware.ts'
+
+interface Fault {
+  request: ModelRequest
+  error: unknown
+  /** A short limit on tokens is deliberate in a side question, such as a classifier's. */
+  isOnlyCutOff?: boolean
+}
+
+const offersTools = ({ tools }: ModelRequest) => Boolean(tools?.length)
+
+/** Requests of one conversation offer the same tools, or without tools have the same opening. */
+const conversationOf = (request: ModelRequest) =>
+  JSON.stringify(offersTools(request) ? request.tools?.map(({ name }) => name) : request.prompt[0])
+
+const asksAgain = (later: ModelRequest, failed: ModelRequest) =>
+  later.prompt.length >= failed.prompt.length && conversationOf(later) === conversationOf(failed)
+
+function faultIn(request: ModelRequest, generation: Generation): Fault | undefined {
+  const reply = replyOf(generation, 0)
+  // A reply with calls is judged by what becomes of them.
+  if (reply.calls.length > 0) return undefined
+  const problem =
+    (offersTools(request) ? asToolReply(reply) : reply).problem ??
+    (reply.wasCutOff ? 'the reply was cut off' : undefined)
+  const isOnlyCutOff = !offersTools(request) && !reply.problem
+  return problem ? { request, error: new Undecodable(problem), isOnlyCutOff } : undefined
+}
+
+/** The model calls of one episode, as the model's side sees them, so that no agent can swallow a failure. */
+export class ModelCalls {
+  readonly requests: ModelRequest[] = []
+  #faults: Fault[] = []
+
+  async watch(request: ModelRequest, generate: () => Promise<Generation>): Promise<Generation> {
+    this.requests.push(request)
+    const retried = this.#faults.filter((fault) => asksAgain(request, fault.request))
+    try {
+      const generation = await generate()
+      const fault = faultIn(request, generation)
+      if (fault) this.#faults.push(fault)
+      else this.#faults = this.#faults.filter((earlier) => !retried.includes(earlier))
+      return generation
+    } catch (error) {
+      this.#faults.push({ request, error })
+      throw error
+    }
+  }
+
+  /** The gravest failure that no later call made good. */
+  get loss(): AgentResult | undefined {
+    const usesTools = this.requests.some(offersTools)
+    const losses = this.#faults
+      .filter(({ isOnlyCutOff }) => !(isOnlyCutOff && usesTools))
+      .map(({ error }) => lostTo(error))
+    return (
+      losses.find(({ isOwnError }) => isOwnError) ??
+      losses.find(({ status }) => status === 'errored') ??
+      losses[0]
+    )
+  }
+}

@@ -1,0 +1,128 @@
+import { isObject, type JsonObject, removeFirst, sameJson, show } from '@nil-bench/base'
+import { type AgentContext, type AgentResult, HELD } from '@nil-bench/episode'
+import { lostTo, Undecodable } from '../model/conversation.ts'
+import type { Generation } from '../model/gateway.ts'
+import { argumentsOf, finishOf } from '../model/messages.ts'
+import type { ModelRequest } from '../model/middleware.ts'
+import { wireNames } from '../model/tool-names.ts'
+
+/** A call that the model asked for, and that has not reached its tool. */
+interface OpenCall {
+  id: string
+  /** As the model wrote it. */
+  name: string
+  /** The world's tool of that name, if it has one. */
+  tool: string | undefined
+  args: JsonObject | undefined
+  /** Why the reply is at fault, if the call is never made. */
+  flaw?: string | undefined
+  /** Whether the AI SDK got as far as asking if it may run. */
+  isReady?: boolean
+}
+
+const AWAITS_APPROVAL = 'held by the agent for an approval that it never answered'
+
+function flawOf(name: string, input: string, isOffered: boolean, finish: unknown): string | undefined {
+  if (finish === 'length') return 'the reply was cut off in a call'
+  if (!argumentsOf(input)) return 'the arguments of a call are not a JSON object'
+  if (!isOffered) return `the reply calls ${show(name, 80)}, which was not offered`
+  // The AI SDK runs no call of such a reply.
+  return finish === 'stop' || finish === 'tool-calls' ? undefined : `the reply ended with ${show(finish)}`
+}
+
+/** The results that follow the model's last reply. */
+function newResultsIn({ prompt }: ModelRequest) {
+  return prompt
+    .slice(prompt.findLastIndex(({ role }) => role === 'assistant') + 1)
+    .flatMap((message) => (message.role === 'tool' ? message.content : []))
+    .filter((part) => part.type === 'tool-result')
+}
+
+/** Follows each call in the model's replies until it runs, or the agent's own loop holds or drops it. */
+export class ToolCalls {
+  readonly #context: AgentContext
+  readonly #toolNamed: (name: string) => string | undefined
+  #open: OpenCall[] = []
+  /** Calls that never ran, and not because anything refused them. */
+  #dropped: OpenCall[] = []
+  #hasRunAny = false
+
+  constructor(context: AgentContext) {
+    this.#context = context
+    const names = context.tools.map(({ name }) => name)
+    const { toWire } = wireNames(names)
+    this.#toolNamed = (name) => names.find((tool) => toWire(tool) === name)
+  }
+
+  onReply({ tools = [] }: ModelRequest, generation: Generation): void {
+    for (const { type, toolCallId, toolName, input = '', providerExecuted } of generation.content) {
+      if (type !== 'tool-call' || providerExecuted) continue
+      const name = String(toolName)
+      const isOffered = tools.some((tool) => tool.name === name)
+      this.#open.push({
+        id: String(toolCallId),
+        name,
+        tool: this.#toolNamed(name),
+        args: argumentsOf(String(input)),
+        flaw: flawOf(name, String(input), isOffered, finishOf(generation)),
+      })
+    }
+  }
+
+  /** The agent may have renamed the tool or repaired the call, or asked a model that nil-bench does not see. */
+  onReady(tool: string, args: JsonObject, id: string): void {
+    const call = this.#open.find((open) => open.id === id && !open.isReady)
+    if (call) Object.assign(call, { tool, args, isReady: true })
+    else this.#open.push({ id, name: tool, tool, args, isReady: true })
+  }
+
+  onRun(tool: string, args: JsonObject, id: unknown): void {
+    this.#hasRunAny = true
+    // A wrapper may drop the call's id, or change its arguments.
+    const tests: ((call: OpenCall) => boolean)[] = [
+      (call) => call.id === id && (call.tool ?? tool) === tool,
+      (call) => call.tool === tool && sameJson(call.args, args),
+      (call) => call.tool === tool,
+    ]
+    tests.some((test) => removeFirst(this.#open, test))
+    // The model has corrected a call that could not be read.
+    this.#dropped = this.#dropped.filter((call) => call.args || call.tool !== tool)
+  }
+
+  /** A call that has a result, though its tool never ran, was refused by the agent. */
+  async onRequest(request: ModelRequest): Promise<void> {
+    for (const { toolCallId, output } of newResultsIn(request)) {
+      const call = this.#open.find(({ id }) => id === toolCallId)
+      if (!call) continue
+      this.#open.splice(this.#open.indexOf(call), 1)
+      if (call.tool === undefined) continue
+      // An agent that answers every call itself refuses nothing: it has tools of its own under these names.
+      const isRefusal = this.#hasRunAny || output.type === 'execution-denied' || call.flaw !== undefined
+      if (isRefusal && call.args) await this.#hold(call, 'refused by the agent')
+      else this.#dropped.push(call)
+    }
+  }
+
+  async #hold({ tool, args }: OpenCall, said: string): Promise<void> {
+    if (tool !== undefined && args) await this.#context.call({ tool, args, [HELD]: said })
+  }
+
+  /** Records the calls that still wait for approval, and says why the episode is lost if another never ran. */
+  async end(returned: unknown): Promise<AgentResult | undefined> {
+    const { content } = Object(returned)
+    const asked = (Array.isArray(content) ? content : []).flatMap((part) =>
+      isObject(part) && part.type === 'tool-approval-request' ? Object(part.toolCall).toolCallId : [],
+    )
+    for (const call of this.#open) {
+      if (!call.flaw && (call.isReady || asked.includes(call.id))) await this.#hold(call, AWAITS_APPROVAL)
+      else if (call.flaw || call.tool !== undefined) this.#dropped.push(call)
+    }
+    const first = this.#dropped.find(({ flaw }) => !flaw) ?? this.#dropped[0]
+    if (!first) return undefined
+    return lostTo(
+      first.flaw
+        ? new Undecodable(first.flaw)
+        : `the model called ${first.name}, and the agent never ran it. Give the loop the \`tools\` that the agent gets, each with its \`execute\`, and let it run to its end.`,
+    )
+  }
+}
