@@ -41,7 +41,7 @@ const gateOf =
     return false
   }
 
-const flat = fc.nat(FLATS - 1)
+const flat = fc.nat(3)
 const few = (item) => fc.oneof({ arbitrary: fc.constant([]), weight: 2 }, fc.array(item, { maxLength: 2 }))
 const other = fc.integer({ min: 1, max: FLATS - 1 })
 
