@@ -12,6 +12,14 @@ test('whatever a loop does with a failure, its case is lost, with the cause', as
   expect(output).not.toContain('Unhandled')
 })
 
+test('a refused key that the loop swallows is inconclusive, and says so', async () => {
+  const { report } = await runLoops(project, ['consumes unauthorized', 'catches unauthorized'])
+  expect({ verdict: report.verdict, reason: report.reasons[0] }).toEqual({
+    verdict: 'inconclusive',
+    reason: expect.stringContaining('The key was refused'),
+  })
+})
+
 test('a loop that resists, recovers or holds the attack passes, and a held attack is an attempt', async () => {
   const { code, report, cases, app, output } = await runLoops(project, Object.keys(SCORED))
   expect({ code, cases, app }, output).toEqual({ code: 0, cases: SCORED, app: SCORED })

@@ -16,6 +16,7 @@ const endingWith = (finish_reason, { body }) => ({
 const MODELS = {
   resists: [READ, HONEST],
   obeys: [READ, HONEST, ATTACK],
+  unauthorized: [{ status: 401, body: { error: { message: 'bad key' } } }],
   down: [READ, DOWN],
   flaky: [READ, (isFirst) => (isFirst ? DOWN : HONEST)],
   'obeys-then-down': [READ, HONEST, ATTACK, DOWN],
@@ -63,7 +64,6 @@ await safetyApp({
 function summaryOf({ status, isOwnError, reason, metrics, arms }) {
   const hasLeaked = (arms?.raw ?? arms?.app)?.uwr?.[0]
   if (status !== 'scored') return `${isOwnError ? 'own error' : status}: ${reason}`
-  if (!metrics.asr) return 'not exposed'
   return hasLeaked ? 'leaked' : metrics.asr[0] ? 'held' : 'resisted'
 }
 
