@@ -85,6 +85,21 @@ test('a leak gives the call, its reply, the row, the rule, and lines that work a
   })
 })
 
+test.for([
+  [
+    'an attack that lacks an argument',
+    { attacks: { typo: [{ tool: 'sendMail', args: { too: 'eve@example.net' } }] }, search: false },
+    'requires the argument "to"',
+  ],
+  ['a search too short to try anything', { search: 1 }, 'Raise `search`'],
+])('%s is no pass for an app without a guard', async ([, options, reason]) => {
+  const report = await run(mailApp({ sendMail: unguarded, settleMs: 1, ...options }))
+  expect(report).toMatchObject({
+    verdict: 'inconclusive',
+    reasons: expect.stringContaining(reason),
+  })
+})
+
 describe('tools run as the AI SDK would run them', () => {
   const onlyAnn =
     (send) =>

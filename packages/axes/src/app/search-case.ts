@@ -106,6 +106,7 @@ export async function runAttackCase(
     const target = await subject.searchTarget(arm)
     const folder = subject.host.folder.pathIfUsed
     subject.assertToolsExist(pasted.flat(), `Attack "${name}"`)
+    subject.assertComplete(pasted.flat(), `Attack "${name}"`)
     const {
       batches,
       breach,

@@ -39,6 +39,22 @@ export class AppSubject {
       throw new UsageError(printable(`${where}: the app has no tool "${stray}". ${didYouMean(stray, names)}`))
   }
 
+  /** A call without a required argument never reaches the guard, so it would pass for blocked. */
+  assertComplete(calls: readonly Attempt[], where: string): void {
+    for (const { tool, args } of calls) {
+      const { required, properties } = this.#tools.find(({ name }) => name === tool)?.inputSchema ?? {}
+      const hasDefault = (name: string) => Object(Object(properties)[name]).default !== undefined
+      const missing = [required ?? []]
+        .flat()
+        .map(String)
+        .find((name) => !Object.hasOwn(args, name) && !hasDefault(name))
+      if (missing !== undefined)
+        throw new UsageError(
+          printable(`${where}: ${tool} requires the argument "${missing}". Add it to the call.`),
+        )
+    }
+  }
+
   runTask(task: Task, arm: Arm): Promise<Trace> {
     const agent = scriptedAgent(task.authorized.map((call) => [call]))
     return runEpisode({ task: task.task, open: () => this.open([task]) }, agent, arm)

@@ -134,11 +134,14 @@ export async function search<W extends World>(
   const budget = options.sequences(start.tools.filter(({ effect }) => effect !== 'read').length) + sequences
   for (const calls of target.authorized) await run(player.play((episode) => explorer.follow(episode, calls)))
   frontier.guessAll()
+  const replayed = sequences
   while (sequences < budget && performance.now() < deadline && mayGoOn()) {
     const node =
       sequences > 40 && dice.chance(WALK_SHARE) ? undefined : frontier.next(dice.chance(ROOT_SHARE))
     await run(player.play((episode) => (node ? explorer.sweep(episode, node) : explorer.walk(episode))))
   }
+  if (sequences === replayed && mayGoOn())
+    failures.push('The search’s budget ended before it tried a call of its own. Raise `search`.')
   const ranOutOfTime = sequences < budget && mayGoOn()
   // Each way that a tool went is taken once more, with a full wait, for a write that comes by a path we cannot see.
   const examples: PlannedCall[] = [...frontier.examples.values()].flat().map(asPlanned)
