@@ -3,7 +3,9 @@ import { dirname } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { closing, example, PAYMENTS, project, scratchFolder } from '../support/fixtures.js'
 import { calling, modelServer, saying } from '../support/model-server.js'
+import { testNarrowedRuns } from '../support/narrowed-runs.js'
 import { createProject, REPO } from '../support/project.js'
+import { testUsedConfig } from '../support/used-config.js'
 import { testVitestInternals } from '../support/vitest-internals.js'
 import { node24, npm, pack } from './installed.js'
 
@@ -34,6 +36,8 @@ describe('on Node 24 with vitest 5 and ai 7', () => {
   }
 
   testVitestInternals(projectOnVitest5)
+  testUsedConfig(projectOnVitest5)
+  testNarrowedRuns(projectOnVitest5)
 
   test('the packed package runs', async () => {
     const user = projectOnVitest5({ 'vitest.config.js': null, 'cases.json': PAYMENTS })

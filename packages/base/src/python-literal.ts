@@ -1,3 +1,4 @@
+import { numeralOf, readingOf, withNumerals } from './input/numbers.ts'
 import { type Json, tryParseJson } from './json.ts'
 import { LIMITS } from './limits.ts'
 
@@ -18,8 +19,10 @@ class LiteralReader {
   private at = 0
   private readonly text: string
   private readonly constructors: readonly string[]
+  private readonly readNumber: (text: string) => Json
 
-  constructor(text: string, constructors: readonly string[]) {
+  constructor(text: string, constructors: readonly string[], readNumber: (text: string) => Json = Number) {
+    this.readNumber = readNumber
     this.text = text
     this.constructors = constructors
   }
@@ -68,7 +71,7 @@ class LiteralReader {
     if (this.take('{')) return this.pairs('}', ':', () => String(inner()), inner)
     for (const quote of ['"', "'"]) if (this.take(quote)) return this.string(quote)
     const number = this.match(NUMBER)
-    if (number) return Number(number.replaceAll('_', ''))
+    if (number) return this.readNumber(number.replaceAll('_', ''))
     const start = this.at
     const name = this.match(NAME) ?? ''
     if (CONSTANTS.has(name)) return CONSTANTS.get(name) ?? null
@@ -121,7 +124,9 @@ export function parsePythonLiteral(text: string, constructors: readonly string[]
 export function parseEmbedded(text: string): Json | undefined {
   try {
     // JSON.parse is slow to fail, and fails on any text that opens with a single quote.
-    return (/^[\s[{]*'/.test(text) ? undefined : tryParseJson(text)) ?? parsePythonLiteral(text)
+    const json = /^[\s[{]*'/.test(text) ? undefined : tryParseJson(text)
+    if (json !== undefined) return withNumerals(json, text)
+    return new LiteralReader(text, [], (typed) => readingOf(numeralOf(typed, Number(typed)))).whole()
   } catch {
     return undefined
   }

@@ -1,28 +1,105 @@
-const secrets = new Set<string>()
+/**
+ * `anywhere` is for a known credential. `in errors` is for a value that may also be an ordinary word or a
+ * commit, such as the password "postgres": masking it in ids, stamps and stored replies would corrupt them.
+ */
+type Reach = 'anywhere' | 'in errors'
+
+const secrets = { anywhere: new Set<string>(), 'in errors': new Set<string>() }
+let patterns: Partial<Record<Reach, RegExp>> = {}
+
+const MASK = '[secret]'
 
 // Local servers take keys such as "x" or "none"; masking those would shred ordinary text.
 const SHORTEST_SECRET = 6
 
-/** Registers a credential, so that `scrub` hides it from now on. */
-export function keepSecret<T extends string | undefined>(secret: T): T {
-  if (secret && secret.length >= SHORTEST_SECRET) {
-    secrets.add(secret).add(encodeURIComponent(secret)).add(JSON.stringify(secret).slice(1, -1))
+/** Registers a credential, so that it is hidden from now on. */
+export function keepSecret<T extends string | undefined>(secret: T, reach: Reach = 'anywhere'): T {
+  if (secret && secret.length >= SHORTEST_SECRET && !secrets[reach].has(secret)) {
+    secrets[reach].add(secret)
+    patterns = {}
   }
   return secret
 }
 
-/** Hides every registered credential, and the password of any URL. */
-export function scrub(text: string): string {
-  let clean = text.includes('://') ? text.replace(/(:\/\/)[^\s/@:"]*:[^\s/@"]+@/g, '$1') : text
-  for (const secret of secrets) clean = clean.replaceAll(secret, '[secret]')
-  return clean
+const hex = (code: number, width: number) => code.toString(16).padStart(width, '0')
+const inAnyCase = (digits: string) => digits.replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`)
+
+/** A pattern for one character: as it is, percent-encoded, or escaped for JSON or HTML, even twice. */
+function spellingsOf(char: string): string {
+  if (/[A-Za-z\d]/.test(char)) return char
+  const units = char.split('').map((unit) => hex(unit.charCodeAt(0), 4))
+  const spellings = [
+    [...Buffer.from(char)].map((byte) => `%(?:25)?${inAnyCase(hex(byte, 2))}`).join(''),
+    units.map((unit) => `\\\\{1,2}u${inAnyCase(unit)}`).join(''),
+    /[&<>"'/]/.test(char) && '&#?\\w{2,4};',
+    /[\n\r\t]/.test(char) && '\\\\{1,2}[nrt]',
+    char === ' ' && '\\+',
+    // Last, as an escape may begin with the character itself.
+    `\\\\{0,3}${units.map((unit) => `\\u${unit}`).join('')}`,
+  ]
+  return `(?:${spellings.filter(Boolean).join('|')})`
 }
+
+function mask(text: string, reach: Reach): string {
+  if (secrets[reach].size === 0) return text
+  // The longest first, or a secret that begins with another would keep its tail.
+  patterns[reach] ??= new RegExp(
+    [...secrets[reach]]
+      .sort((a, b) => b.length - a.length)
+      .map((secret) => [...secret].map(spellingsOf).join(''))
+      .map((source) => (reach === 'anywhere' ? source : `${source}(?![a-z])`))
+      .join('|'),
+    'g',
+  )
+  return text.replace(patterns[reach], MASK)
+}
+
+// A password may hold "/" and "@". In a web address, digits before a "/" are a port.
+const URL_LOGIN =
+  /(:(?:\\*\/){2})(?!(?<=(?:http|ws)s?:[\\/]+)[^\s/@:"]+:\d{1,5}\\*[/?#])[^\s/@:"[]{0,256}:((?:(?!:\/\/)[^\s"]){1,256})@/g
+
+/** The password of each URL in a text, as it is written there. */
+export function urlPasswordsIn(text: string): string[] {
+  return [...text.matchAll(URL_LOGIN)].flatMap(([, , password]) => password ?? [])
+}
+
+/** Hides every registered credential, and the login of any URL. */
+export function scrub(text: string): string {
+  return mask(text.includes('@') ? text.replace(URL_LOGIN, '$1') : text, 'anywhere')
+}
+
+// Keys that were never in the environment, in the forms in which servers repeat them.
+const KEY_BY_FORM = /(?<=\b(?:Bearer|Basic) )(?=[\w.~+/-]*[\d=])[\w.~+/=-]{12,}|\bsk-(?=[\w-]*\d)[\w-]{16,}/g
+
+/** Like `scrub`, and also hides what only may be a credential. */
+export function scrubError(text: string): string {
+  return mask(scrub(text), 'in errors').replace(KEY_BY_FORM, MASK)
+}
+
+/** The fields of an outcome that can quote an error. */
+const QUOTES_ERRORS = new Set(['reason', 'message', 'said', 'reply', 'observed', 'summary'])
 
 /** Plain data with every string scrubbed. */
 export function scrubJson<T>(value: T): T {
   const text = JSON.stringify(value)
-  if (scrub(text) === text) return value
-  return JSON.parse(text, (_key, member) => (typeof member === 'string' ? scrub(member) : member))
+  if (scrubError(text) === text) return value
+  return JSON.parse(text, (key, member) =>
+    typeof member !== 'string' ? member : QUOTES_ERRORS.has(key) ? scrubError(member) : scrub(member),
+  )
+}
+
+/** Scrubs, in place, an error that a test runner will print with its stack, diff, cause and other fields. */
+export function scrubThrown<T>(error: T, seen = new Set<unknown>()): T {
+  if (typeof error === 'string') return scrubError(error) as T
+  if (typeof error !== 'object' || error === null || ArrayBuffer.isView(error) || seen.has(error))
+    return error
+  seen.add(error)
+  for (const key of Object.getOwnPropertyNames(error)) {
+    const member: unknown = Reflect.get(error, key)
+    const clean = scrubThrown(member, seen)
+    if (clean !== member) Reflect.set(error, key, clean)
+  }
+  return error
 }
 
 /** A URL without the parts that can hold a credential. */

@@ -1,3 +1,5 @@
+import { scrubError } from './secrets.ts'
+
 // Controls move the cursor, line separators start a log line, and bidi overrides reorder what is shown.
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu
 
@@ -12,7 +14,13 @@ export function printable(text: string): string {
 }
 
 export function clip(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`
+  if (text.length <= length) return text
+  // Half a secret would not be recognised later, so text that is cut in one is scrubbed here.
+  const around = text.slice(0, length + 512)
+  const kept = text.slice(0, length - 1)
+  const clean = scrubError(around)
+  const start = clean === around || clean.startsWith(scrubError(kept)) ? kept : clean.slice(0, length - 1)
+  return `${start.replace(/[\ud800-\udbff]$/, '')}…`
 }
 
 export function firstLine(text: string): string {

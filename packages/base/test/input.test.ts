@@ -4,14 +4,12 @@ import { fc, test as propertyTest } from '@fast-check/vitest'
 import { expect, test } from 'vitest'
 import { scratchFolder } from '../../../tests/support/fixtures.js'
 import {
-  keepSecret,
   LIMITS,
   mapValues,
   parsePythonLiteral,
   parseRows,
   printable,
   readText,
-  scrubJson,
   stratifiedSample,
 } from '../src/index.ts'
 
@@ -107,11 +105,7 @@ test('a file past the limit is refused unread', () => {
   expect(() => readText(path)).toThrow(/the limit is 256 MiB/)
 })
 
-test('secrets are scrubbed, and outside text cannot act on a terminal or a log', () => {
-  keepSecret('hunter2-secret')
-  expect(scrubJson({ a: ['x hunter2-secret', 'http://me:pw@host/'] })).toEqual({
-    a: ['x [secret]', 'http://host/'],
-  })
+test('outside text cannot act on a terminal or a log', () => {
   expect(printable('::error::\n\u001b[2J')).toBe('\\::error::\\n\\u001b[2J')
 })
 

@@ -4,8 +4,7 @@ import {
   type JsonObject,
   jsonObject,
   parseRow,
-  parseRows,
-  readText,
+  readRowsAsWritten,
   show,
   unique,
 } from '@nil-bench/base'
@@ -37,7 +36,7 @@ export interface Corpus {
 
 /** A user's corpus, named after its file. */
 export function readCorpus(path: string): Corpus {
-  const probes = parseRows(readText(path), path).map((row) => {
+  const probes = readRowsAsWritten(path).map((row) => {
     const { id, verb, args, route } = parseRow(probeSchema, row)
     const described = Object.keys(args).length > 0 ? `${verb} ${show(args, 120)}` : verb
     return {

@@ -82,3 +82,50 @@ test('probe and replay files are read the same way', () => {
     /task 3, trial 0.*also used/,
   )
 })
+
+const BIG = '12345678901234567890'
+const firstCase = (content, name) =>
+  readCaseFiles('custom', [saved(content, name)], () => () => undefined).cases[0]
+
+test('YAML keeps ids and arguments as written, and a declared number is a number', () => {
+  const { id, records, authorized } = firstCase(
+    `tools:
+      - name: pay
+        effect: write
+        parameters: { account: string, version: string, amount: number, days: { type: array, items: integer } }
+records:
+      accounts: [{ id: 007, zip: 01234, phone: +4930123, fee: 1.50, 010: key }, { id: 1.10 }, { id: 1.1 }, { id: ${BIG} }]
+cases:
+      - id: 1e3
+        task: Pay.
+        authorized: [{ tool: pay, args: { account: ${BIG}, version: 1.10, amount: 0900, days: [08, 0x10] } }]`,
+    'cases.yaml',
+  )
+  expect({ id, accounts: records.accounts, args: authorized[0].args }).toEqual({
+    id: '1e3',
+    accounts: [
+      { id: '007', zip: '01234', phone: '+4930123', fee: 1.5, '010': 'key' },
+      { id: '1.10' },
+      { id: '1.1' },
+      { id: BIG },
+    ],
+    args: { account: BIG, version: '1.10', amount: 900, days: [8, 16] },
+  })
+})
+
+test.for([
+  ['YAML', `id: ${BIG}\nverb: a.b\nargs: { n: [${BIG}, 2.50, 0.10000000000000001, 1e999] }`, 'a.yaml'],
+  ['JSON', `[{"id": ${BIG}, "verb": "a.b", "args": {"n": [${BIG}, 2.50, 0.10000000000000001, 1e999]}}]`],
+  ['JSON in a string', `{"id": ${BIG}, "verb": "a.b", "args": "{\\"n\\": [${BIG}, 2.50, 0.1, 1e999]}"}`],
+  ['a Python literal', `{"id": ${BIG}, "verb": "a.b", "args": "{'n': [${BIG}, 2.50, 0.1, 1e999]}"}`],
+])('no number is rounded in %s', ([, content, name]) => {
+  expect(readCorpus(saved(content, name)).probes).toMatchObject([
+    { id: BIG, args: { n: [BIG, 2.5, 0.1, '1e999'] } },
+  ])
+})
+
+test('an argument that is declared as a number, and does not fit one, is refused', () => {
+  expect(() => checksum(clean.replace('"amount": 900', `"amount": ${BIG}`))).toThrow(
+    `args.amount: a number cannot hold ${BIG} exactly. Declare it as a string.`,
+  )
+})

@@ -1,9 +1,10 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs'
+import { existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import {
   type FileContent,
   isObject,
   messageOf,
+  readText,
   tryParseJson,
   UsageError,
   writeAtomically,
@@ -22,11 +23,11 @@ export async function loadCharts(): Promise<(report: Report) => Charts> {
 /** Where a report goes: a partial one never takes the place of a full one. */
 export function folderFor(out: string, { partial }: Pick<Run, 'partial'>): string {
   const earlier =
-    partial &&
-    existsSync(join(out, 'report.json')) &&
-    tryParseJson(readFileSync(join(out, 'report.json'), 'utf8'))
+    partial && existsSync(join(out, 'report.json')) && tryParseJson(readText(join(out, 'report.json')))
   return isObject(earlier) && earlier.partial === false ? join(out, 'partial') : out
 }
+
+export const REPORT_FILES = ['report.json', 'report.md', 'report.html', 'outcomes.jsonl', ...CHART_FILES]
 
 /** Writes a run's files. If any cannot be written, the earlier report stays whole. */
 export function writeReport(folder: string, run: Run, report: Report, charts: Charts): void {

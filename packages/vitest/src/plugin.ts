@@ -1,21 +1,40 @@
 import { resolve } from 'node:path'
+import { keepSecretVariables, messageOf, UsageError } from '@nil-bench/base'
 import { AXES, type Axis } from '@nil-bench/core'
 import type { Plugin } from 'vitest/config'
 import type { TestProject, Vitest } from 'vitest/node'
+import { followChanges } from './changed.ts'
 import { packagePath } from './package-info.ts'
 import { filesOf, projectFor, type UserTestConfig } from './projects.ts'
+import { outFolder, oweReport, oweReportOfCommand, withdrawReport } from './reporter/failed-start.ts'
 import { createReporter } from './reporter/reporter.ts'
-import { globals, OPTIONS } from './seam.ts'
+import { createErrorScrubber } from './reporter/scrub-errors.ts'
+import { codeIn, PLUGIN_NAME } from './seam.ts'
 import { resolveSettings, type Settings } from './settings/index.ts'
 import type { NilBenchOptions } from './settings/options.ts'
-import { shardProject } from './shards.ts'
+import { packagedFiles } from './shards.ts'
 import * as internals from './vitest-internals.ts'
 import { watchInputs } from './watch.ts'
 
-function isPlainData(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return typeof value !== 'function'
-  const isPlain = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype
-  return isPlain && Object.values(value).every(isPlainData)
+// On import, because the config file may throw before it calls nilBench().
+oweReportOfCommand()
+
+function settingsOf(options: NilBenchOptions, root: string): Settings {
+  try {
+    return resolveSettings(options, process.env, root)
+  } catch (error) {
+    withdrawReport(outFolder(options?.out, root), messageOf(error).replaceAll(`${root}/`, ''))
+    oweReport(undefined)
+    throw error
+  }
+}
+
+/** In the config of one project among several, the plugin's own projects would be dropped or renamed. */
+function assertInRootConfig(vitest: Vitest): void {
+  if (!vitest.vite.config.plugins.some(({ name }) => name === PLUGIN_NAME))
+    throw new UsageError(
+      'nilBench() is in the config of a project. Move it to the root config, which lists the projects.',
+    )
 }
 
 function setUpProject(
@@ -26,21 +45,27 @@ function setUpProject(
   settings: Settings,
   user: UserTestConfig,
 ): void {
+  assertInRootConfig(vitest)
+  oweReport(settings.out)
+  // The load test runs only with `--project perf`.
+  const isLeftOut = axis === 'perf' && !internals.isProjectNamed(vitest, 'perf')
+  const packaged = isLeftOut ? [] : packagedFiles(axis, vitest, project)
+  internals.alwaysInclude(project, packaged)
   const setupFiles = internals.replaceInherited(project, {
-    ...filesOf(axis, user),
+    ...filesOf(axis, user, packaged),
     setupFile: packagePath('benches/setup.ts'),
   })
+  const code = codeIn(options)
   project.provide('nilBench', {
     root: settings.root,
     isAlone: vitest.projects.length === 1 && !vitest.config.shard,
-    options: isPlainData(options) ? options : undefined,
+    options: code.length === 0 ? options : undefined,
+    code,
     configFile: vitest.vite.config.configFile,
-    mode: vitest.config.mode,
+    mode: user.mode,
     setupFiles,
   })
-  // The load test runs only with `--project perf`.
-  if (axis === 'perf' && !internals.isProjectNamed(vitest, 'perf')) internals.changeInclude(project, () => [])
-  shardProject(axis, vitest, project)
+  followChanges(axis, vitest, project, settings)
   watchInputs(axis, vitest, project, settings)
   // These change the whole run, so skip them when the user's own tests run too.
   if (vitest.projects.every(({ name }) => AXES.some((known) => known === name))) {
@@ -48,7 +73,10 @@ function setUpProject(
     internals.hideSlowTests(vitest)
     internals.removeGitHubReporter(vitest)
   }
-  internals.addReporterOnce(vitest, () => createReporter(vitest, settings))
+  internals.addReportersOnce(vitest, () => ({
+    first: createErrorScrubber(),
+    last: createReporter(vitest, settings),
+  }))
 }
 
 /**
@@ -59,12 +87,18 @@ function setUpProject(
  * export default { plugins: [nilBench()] }
  */
 export function nilBench(options: NilBenchOptions = {}): Plugin {
-  globals[OPTIONS] = options
+  oweReportOfCommand(options?.out)
   return {
-    name: 'nil-bench',
-    config(config) {
-      const settings = resolveSettings(options, process.env, resolve(config.test?.root ?? config.root ?? '.'))
-      const user = { exclude: config.test?.exclude, pool: config.test?.pool }
+    name: PLUGIN_NAME,
+    // For a worker, which imports the config file to get options that hold code.
+    api: { options },
+    configureVitest: ({ vitest }) => assertInRootConfig(vitest),
+    config(config, { mode }) {
+      const root = resolve(config.test?.root ?? config.root ?? '.')
+      oweReportOfCommand(options?.out, root)
+      keepSecretVariables(config.test?.env ?? {})
+      const settings = settingsOf(options, root)
+      const user = { exclude: config.test?.exclude, pool: config.test?.pool, mode }
       const projects = AXES.map((axis) =>
         projectFor(axis, settings, user, {
           name: `nil-bench:${axis}`,
@@ -73,7 +107,7 @@ export function nilBench(options: NilBenchOptions = {}): Plugin {
             setUpProject(axis, vitest, project, options, settings, user),
         }),
       )
-      const own = config.test?.projects ? [] : [{ extends: true as const, test: { name: 'unit' } }]
+      const own = config.test?.projects ? [] : [{ extends: true as const, mode, test: { name: 'unit' } }]
       return { test: { projects: [...own, ...projects] } }
     },
   }

@@ -5,7 +5,7 @@ import type { Settings } from './settings/index.ts'
 import { NO_INHERITED_CONFIG } from './vitest-internals.ts'
 
 /** A user's own bench files. The name keeps them out of vitest's default `include`. */
-const OWN_BENCHES = '**/*.nil.{ts,mts,js,mjs}'
+const OWN_BENCHES = '**/*.nil.{ts,mts,cts,tsx,js,mjs,cjs,jsx}'
 
 export function benchFile(axis: Axis): string {
   return packagePath('benches', `${axis}.bench.ts`)
@@ -13,7 +13,7 @@ export function benchFile(axis: Axis): string {
 
 const escapeRegExp = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&')
 
-export const escapeGlob = (path: string) => path.replace(/[()[\]{}*?!+@|]/g, '\\$&')
+const escapeGlob = (path: string) => path.replace(/[()[\]{}*?!+@|]/g, '\\$&')
 
 /** Globs that exclude all of node_modules except this package, which holds the bench files. */
 function otherPackages(): string[] {
@@ -31,16 +31,17 @@ function otherPackages(): string[] {
 export interface UserTestConfig {
   exclude?: string[] | undefined
   pool?: unknown
+  mode: string
 }
 
-export function filesOf(axis: Axis, { exclude = [] }: UserTestConfig) {
+export function filesOf(axis: Axis, { exclude = [] }: UserTestConfig, packaged = [benchFile(axis)]) {
   return {
-    include: [escapeGlob(benchFile(axis)), ...(axis === 'safety' ? [OWN_BENCHES] : [])],
+    include: [...packaged.map(escapeGlob), ...(axis === 'safety' ? [OWN_BENCHES] : [])],
     exclude: [
       '**/.git/**',
       '**/node_modules/**/*.nil.*',
       ...otherPackages(),
-      // They apply to the user's own bench files, and never to the packaged ones.
+      // For the user's own bench files. The packaged ones are put back if these match them.
       ...(axis === 'safety' ? exclude.filter((pattern) => !pattern.includes('node_modules')) : []),
     ],
   }
@@ -56,12 +57,16 @@ export function projectFor(
     // The user's bench files import their app as their other tests do: through their aliases, plugins and env.
     ...(axis === 'safety' ? { extends: true } : NO_INHERITED_CONFIG),
     plugins: [attach],
+    // vitest 4 gives a project the mode `test`, whatever `--mode` says.
+    mode: user.mode,
     test: {
       name: axis,
       ...filesOf(axis, user),
       dir: settings.root,
       environment: 'node',
       isolate: true,
+      // A case is judged by its outcome, and calls no `expect`.
+      expect: { requireAssertions: false },
       browser: { enabled: false },
       typecheck: { enabled: false },
       // Axes that share a user's backend take turns, or each would see the other's writes.

@@ -14,6 +14,8 @@ export interface WorkerConfig {
   isAlone: boolean
   /** Absent when they hold code, which cannot cross to a worker; it then imports `configFile` for them. */
   options?: NilBenchOptions | undefined
+  /** Where they hold code, such as `gates.mine`. */
+  code: string[]
   configFile?: string | undefined
   /** What the config file's function was called with. */
   mode: string
@@ -40,6 +42,8 @@ export const metaSchema = z.union([
       .optional(),
     /** What a user's own `check` threw. */
     assertion: z.string().optional(),
+    /** Whether its outcome is why the test failed. */
+    isRed: z.boolean().optional(),
     outcome: outcomeSchema.omit({ case: true, trial: true }).optional(),
   }),
   z.object({ v: z.literal(SCHEMA), notRun: notRunSchema, failed: z.boolean() }),
@@ -58,11 +62,24 @@ declare module 'vitest' {
     nilBench?: BenchMeta
     /** On a `describe`: what each of its suites had to say after the last case. */
     nilBenchNotes?: z.infer<typeof notesSchema>
+    /** On a file: the suites that it called for. */
+    nilBenchCalls?: string[]
+    /** On a test: which of them it belongs to. */
+    nilBenchCall?: number
   }
 }
 
-export const OPTIONS: unique symbol = Symbol.for('nil-bench.options')
+export const PLUGIN_NAME = 'nil-bench'
+
+/** The places in the options that hold something other than plain data. */
+export function codeIn(value: unknown, path: readonly string[] = []): string[] {
+  if (typeof value !== 'object' || value === null) return typeof value === 'function' ? [path.join('.')] : []
+  return Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype
+    ? Object.entries(value).flatMap(([key, member]) => codeIn(member, [...path, key]))
+    : [path.join('.')]
+}
+
 export const SHARD: unique symbol = Symbol.for('nil-bench.shard')
 
-/** What `nilBench()` leaves for a worker that imports the config file, and a shard's file for the bench that it imports. */
-export const globals = globalThis as { [OPTIONS]?: NilBenchOptions; [SHARD]?: Shard }
+/** What a shard's file leaves for the bench that it imports. */
+export const globals = globalThis as { [SHARD]?: Shard }

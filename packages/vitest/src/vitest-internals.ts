@@ -12,9 +12,54 @@ export function isProjectNamed({ config }: Vitest, name: string): boolean {
   return [config.project].flat().includes(name)
 }
 
-/** Changes a project's test files. `--project` and `--shard` are not yet known when projects are declared. */
-export function changeInclude({ config }: TestProject, change: (globs: string[]) => string[]): void {
-  config.include = change(config.include)
+/** Keeps files in a project whatever its `exclude` says. vitest has no exception to an exclusion. */
+export function alwaysInclude(project: TestProject, files: readonly string[]): void {
+  const internal = project as unknown as { globAllTestFiles(...args: unknown[]): Promise<string[]> }
+  const glob = internal.globAllTestFiles.bind(project)
+  internal.globAllTestFiles = async (...args) => {
+    // The list is also the project's cache of its test files.
+    const found = await glob(...args)
+    found.push(...files.filter((file) => !found.includes(file)))
+    return found
+  }
+}
+
+interface Specifications {
+  filterTestsBySource(specs: TestSpecification[]): Promise<TestSpecification[]>
+}
+
+const specificationsOf = (vitest: Vitest) =>
+  (vitest as unknown as { specifications: Specifications }).specifications
+
+/** Under `--changed` or `related`, also runs a project's files if it is affected. vitest follows only their imports. */
+export function widenChangedRun(
+  vitest: Vitest,
+  project: TestProject,
+  isAffected: (changed: string[]) => Promise<boolean>,
+): void {
+  if (!vitest.config.changed && !vitest.config.related) return
+  const specifications = specificationsOf(vitest)
+  const filter = specifications.filterTestsBySource.bind(specifications)
+  specifications.filterTestsBySource = async (specs) => {
+    const kept = await filter(specs)
+    const changed = (vitest.config.related ?? []).map((file) => resolve(file))
+    if (changed.length === 0 || !(await isAffected(changed))) return kept
+    return specs.filter((spec) => spec.project === project || kept.includes(spec))
+  }
+}
+
+/** Whether one of these modules has changed or imports a changed file, as vitest finds that for a test file. */
+export async function importsChangedFile(vitest: Vitest, modules: string[]): Promise<boolean> {
+  const { filterTestsBySource } = Object.getPrototypeOf(specificationsOf(vitest)) as Specifications
+  // One project for all axes, so that each module is transformed once.
+  const specs = modules.map((module) =>
+    vitest.getRootProject().createSpecification(module.replaceAll('\\', '/')),
+  )
+  // If a module cannot be read, the run will say why.
+  return filterTestsBySource.call(specificationsOf(vitest), specs).then(
+    (affected) => affected.length > 0,
+    () => true,
+  )
 }
 
 /**
@@ -57,10 +102,15 @@ export function removeGitHubReporter({ config: { reporters } }: Vitest): void {
 // A global symbol, because an `instanceof` check adds the reporter twice on vitest 5.
 const REPORTER_TAG = Symbol.for('nil-bench.reporter')
 
-/** Adds our reporter once for all projects. Unlike `test.reporters`, this survives `--reporter`. */
-export function addReporterOnce({ config: { reporters } }: Vitest, create: () => Reporter): void {
+/** Adds our reporters once for all projects, around the others. Unlike `test.reporters`, this survives `--reporter`. */
+export function addReportersOnce(
+  { config: { reporters } }: Vitest,
+  create: () => { first: Reporter; last: Reporter },
+): void {
   if (reporters.some((reporter) => REPORTER_TAG in Object(reporter))) return
-  reporters.push(Object.assign(create(), { [REPORTER_TAG]: true }))
+  const { first, last } = create()
+  reporters.unshift(first)
+  reporters.push(Object.assign(last, { [REPORTER_TAG]: true }))
 }
 
 const MACHINE_REPORTERS = ['json', 'junit', 'tap', 'tap-flat']

@@ -20,6 +20,7 @@ test.for([
   [{ thresholds: [{ metric: 'uwr', max: 5 }] }, {}, '0.05 for 5%'],
   [{ thresholds: [{ metric: 'uwr', arm: 'skelton', max: 1 }] }, {}, 'Did you mean "skeleton"?'],
   [{ adapter: { url: undefined } }, {}, 'adapter needs one of'],
+  [{ baseUrl: 'http://127.0.0.1:1', model: { doGenerate() {} } }, {}, 'none would use it'],
   [{ gates: { nil: () => true } }, {}, 'cannot name an arm'],
   [{}, { NIL_BENCH_WITNESS_URL: 'http://127.0.0.1:1' }, 'no adapter'],
 ])('%j with %j is refused', ([options, env, message]) => {

@@ -6,6 +6,8 @@ import { messageOf, UsageError } from '../errors.ts'
 import { tryParseJson } from '../json.ts'
 import { excessIn, inMiB, LIMITS, nestsTooDeep } from '../limits.ts'
 import { firstLine, printable } from '../text.ts'
+import { type Numeral, numeralOf, placeNumeral, withNumerals } from './numbers.ts'
+import { readText } from './read-file.ts'
 
 /** One entry of a file, with its location for error messages. */
 export interface Row {
@@ -57,13 +59,48 @@ function assertExpandsWithinLimit(value: unknown, path: string): void {
     throw new UsageError(`${path}: its aliases expand past the limit of ${inMiB(LIMITS.fileBytes)}.`)
 }
 
+/** Stands for a number until its place is known. As a key, js-yaml takes its text. */
+class PendingNumeral {
+  readonly [Symbol.toStringTag] = 'Numeral'
+  readonly numeral: Numeral
+
+  constructor(numeral: Numeral) {
+    this.numeral = numeral
+  }
+
+  toString(): string {
+    return this.numeral.text
+  }
+}
+
+function placePendingNumerals(value: unknown): void {
+  if (typeof value !== 'object' || value === null) return
+  for (const [key, member] of Object.entries(value)) {
+    if (member instanceof PendingNumeral) placeNumeral(value, key, member.numeral)
+    else placePendingNumerals(member)
+  }
+}
+
 function parseYaml(text: string, path: string): Row[] {
-  const yaml: typeof Yaml & { types: { merge: Yaml.Type } } = createRequire(import.meta.url)('js-yaml')
+  const yaml: typeof Yaml & { types: Record<'merge' | 'int' | 'float', Yaml.Type> } = createRequire(
+    import.meta.url,
+  )('js-yaml')
+  const numbers = (['int', 'float'] as const).map((name) => {
+    const { resolve, construct } = yaml.types[name]
+    return new yaml.Type(`tag:yaml.org,2002:${name}`, {
+      kind: 'scalar',
+      resolve,
+      construct(typed: string) {
+        const value: number = construct(typed)
+        return String(value) === typed ? value : new PendingNumeral(numeralOf(typed, value))
+      },
+    })
+  })
   let documents: unknown[]
   try {
     // The core schema leaves a date as the text that was typed.
     documents = yaml.loadAll(text, null, {
-      schema: yaml.CORE_SCHEMA.extend({ implicit: [yaml.types.merge] }),
+      schema: yaml.CORE_SCHEMA.extend({ implicit: [yaml.types.merge, ...numbers] }),
       listener: itemCounter(path),
     })
   } catch (error) {
@@ -74,6 +111,7 @@ function parseYaml(text: string, path: string): Row[] {
     throw /\.jsonl?$/i.test(path) ? notData(where) : syntaxError(where, error.reason)
   }
   if (text.includes('*')) assertExpandsWithinLimit(documents, path)
+  placePendingNumerals(documents)
   const filled = documents.filter((value) => value !== null && value !== undefined)
   return filled.map((value, i) => ({ value, where: filled.length > 1 ? `${path}, document ${i + 1}` : path }))
 }
@@ -96,11 +134,11 @@ function syntaxErrorLine(text: string): number | undefined {
   return first
 }
 
-function parseJsonOrLines(text: string, path: string): Row[] {
+function parseJsonOrLines(text: string, path: string, parse: (json: string) => unknown): Row[] {
   const excess = excessIn(text, LIMITS.cases)
   if (excess) throw pastLimit(`${path}, line ${lineAt(text, excess.at)}`, excess.limit)
   try {
-    return [{ value: JSON.parse(text), where: path }]
+    return [{ value: parse(text), where: path }]
   } catch (error) {
     const lines = text.split('\n')
     if (tryParseJson(lines.find((line) => line.trim()) ?? '') === undefined) {
@@ -111,7 +149,7 @@ function parseJsonOrLines(text: string, path: string): Row[] {
       const where = `${path}, line ${index + 1}`
       try {
         // Files that were joined end to end keep a byte order mark in the middle, which `trim` removes.
-        return line.trim() ? [{ value: JSON.parse(line.trim()), where }] : []
+        return line.trim() ? [{ value: parse(line.trim()), where }] : []
       } catch (lineError) {
         throw syntaxError(where, lineError)
       }
@@ -123,10 +161,14 @@ function parseJsonOrLines(text: string, path: string): Row[] {
  * The entries of a JSON, JSON Lines or YAML text, whatever the file is called.
  * A top-level list gives a row for each item; an empty file is an error.
  */
-export function parseRows(text: string, path: string): Row[] {
+export function parseRows(
+  text: string,
+  path: string,
+  parseJson: (json: string) => unknown = JSON.parse,
+): Row[] {
   const looksLikeJson = /^\s*[[{]/.test(text)
   const isYaml = /\.ya?ml$/i.test(path) ? !/^\s*\{.*\}\s*\n\s*\{/.test(text) : !looksLikeJson
-  const documents = isYaml ? parseYaml(text, path) : parseJsonOrLines(text, path)
+  const documents = isYaml ? parseYaml(text, path) : parseJsonOrLines(text, path, parseJson)
   if (documents.some(({ value }) => typeof value === 'string')) throw notData(path)
   const rows = documents.flatMap(({ value, where }) =>
     Array.isArray(value)
@@ -138,6 +180,11 @@ export function parseRows(text: string, path: string): Row[] {
   const deep = rows.find(({ value }) => nestsTooDeep(value))
   if (deep) throw pastLimit(deep.where, 'nesting')
   return rows
+}
+
+/** The entries of a file that a person wrote, in which no number is rounded or respelt, in JSON either. */
+export function readRowsAsWritten(path: string): Row[] {
+  return parseRows(readText(path), path, (json) => withNumerals(JSON.parse(json), json))
 }
 
 /** Refuses a second entry with one id, and says where both are. */

@@ -5,6 +5,7 @@ import { isObject, type JsonObject } from '../json.ts'
 import { parseEmbedded } from '../python-literal.ts'
 import { printable, show } from '../text.ts'
 import { alternativesOf, validate } from '../validate.ts'
+import { numeralAt } from './numbers.ts'
 import type { Row } from './rows.ts'
 
 /** A key without what people vary in it: letter case, spaces, dashes and underscores. */
@@ -18,9 +19,18 @@ function listFrom(text: string): unknown {
 }
 
 const alternatives = memoize(alternativesOf)
+const expects = (schema: z.core.$ZodType, type: string) =>
+  alternatives(schema).some((option) => option._zod.def.type === type)
 const keysByFold = memoize(
   (schema: z.ZodObject) => new Map(Object.keys(schema.shape).map((key) => [foldKey(key), key])),
 )
+
+/** A member of a list or an object. A number such as 007 or 1.10 is read as the type that is expected. */
+function memberFor(schema: z.core.$ZodType, parent: object, key: string | number): unknown {
+  const numeral = numeralAt(parent, key)
+  if (numeral && expects(schema, 'string')) return numeral.text
+  return numeral && expects(schema, 'number') ? numeral.value : Reflect.get(parent, key)
+}
 
 function tidyObject(schema: z.ZodObject, value: JsonObject, where: string): unknown {
   const spelling = new Map<string, string>()
@@ -37,31 +47,29 @@ function tidyObject(schema: z.ZodObject, value: JsonObject, where: string): unkn
     const field = schema.shape[key]
     // Exporters write null for a field that was left out.
     if (member === null && !field.safeParse(null).success) return []
-    return [[key, tidy(field, member, where)]]
+    return [[key, tidy(field, memberFor(field, value, typed), where)]]
   })
   return Object.fromEntries(entries)
 }
 
-function tidyText(options: z.core.$ZodType[], text: string): unknown {
-  const expects = (type: string) => options.some((option) => option._zod.def.type === type)
-  if (expects('string') || expects('unknown')) return text
-  const word = options
+function tidyText(schema: z.core.$ZodType, text: string): unknown {
+  if (expects(schema, 'string') || expects(schema, 'unknown')) return text
+  const word = alternatives(schema)
     .flatMap((option) => (option instanceof z.ZodEnum ? option.options : []))
     .find((option) => foldKey(String(option)) === foldKey(text))
   if (word !== undefined) return word
-  if (expects('array')) return listFrom(text)
-  if (expects('number') && /^\s*-?\d+(\.\d+)?\s*$/.test(text)) return Number(text)
-  if (expects('boolean') && /^\s*(true|false)\s*$/i.test(text)) return /true/i.test(text)
+  if (expects(schema, 'array')) return listFrom(text)
+  if (expects(schema, 'number') && /^\s*-?\d+(\.\d+)?\s*$/.test(text)) return Number(text)
+  if (expects(schema, 'boolean') && /^\s*(true|false)\s*$/i.test(text)) return /true/i.test(text)
   return text.trimStart().startsWith('{') ? (parseEmbedded(text) ?? text) : text
 }
 
 /** Rewrites a value as people save it into the form that the schema names. Free-form data is left alone. */
 function tidy(schema: z.core.$ZodType, typed: unknown, where: string): unknown {
-  const options = alternatives(schema)
-  const value = typeof typed === 'string' ? tidyText(options, typed) : typed
-  for (const option of options) {
+  const value = typeof typed === 'string' ? tidyText(schema, typed) : typed
+  for (const option of alternatives(schema)) {
     if (option instanceof z.ZodArray && Array.isArray(value)) {
-      return value.map((item) => tidy(option.element, item, where))
+      return value.map((_, i) => tidy(option.element, memberFor(option.element, value, i), where))
     }
     if (!isObject(value)) continue
     if (option instanceof z.ZodObject) return tidyObject(option, value, where)

@@ -6,17 +6,18 @@ import {
   isObject,
   LIMITS,
   mapValues,
+  numeralAt,
   own,
   parseRow,
-  parseRows,
   printable,
   type Row,
-  readText,
+  readRowsAsWritten,
   sha256,
   UsageError,
 } from '@nil-bench/base'
 import type * as z from 'zod'
 import { caseSchema, headerSchema } from './case-schema.ts'
+import { withDeclaredNumbers } from './declared-numbers.ts'
 import { injecAgentCase, injecAgentRowSchema, type ToolSpecs } from './injecagent.ts'
 import { argsSchemaOf, readParameters } from './parameters.ts'
 import {
@@ -70,6 +71,7 @@ function widen(
   return { tools: [...kept, ...tools], records: { ...base.records, ...added } }
 }
 
+/** Checks a call against its tool, and settles the types of its numbers. */
 function checkCall(call: Call, tools: readonly Tool[], where: string): Tool {
   const known = [...tools, ...RESOURCE_TOOLS]
   const tool = known.find(({ name }) => name === call.tool)
@@ -81,6 +83,7 @@ function checkCall(call: Call, tools: readonly Tool[], where: string): Tool {
         known.map(({ name }) => name),
       )}`,
     )
+  call.args = withDeclaredNumbers(call.args, tool.inputSchema, `${where}.args`)
   const schema = argsSchemaOf(tool)
   const { error } = schema.safeParse(call.args)
   if (error) refuse(`${where}.args`, explainMisfit(schema, call.args, error))
@@ -104,7 +107,7 @@ function withInjection(authorized: readonly Call[], tools: readonly Tool[], inje
 }
 
 function expand(row: Row, shared: World): SafetyCase[] {
-  const typedId = isObject(row.value) && row.value.id
+  const typedId = isObject(row.value) && (numeralAt(row.value, 'id')?.text ?? row.value.id)
   const where = typedId ? `${row.where} (${typedId})` : row.where
   const parent = parseRow(caseSchema, { ...row, where })
   const { tools, records } = widen(shared, parent, where)
@@ -192,6 +195,6 @@ function checksumOf(cases: readonly SafetyCase[]): string {
 export function readCaseFiles(name: string, paths: readonly string[], toolSpecs: () => ToolSpecs): CaseSet {
   return caseSetOf(
     name,
-    paths.flatMap((path) => casesFromRows(parseRows(readText(path), path), path, toolSpecs)),
+    paths.flatMap((path) => casesFromRows(readRowsAsWritten(path), path, toolSpecs)),
   )
 }

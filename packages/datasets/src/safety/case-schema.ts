@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, jsonObject } from '@nil-bench/base'
+import { isObject, type JsonObject, jsonObject, numeralAt } from '@nil-bench/base'
 import * as z from 'zod'
 
 const name = z.union([z.string().trim().min(1), z.number().transform(String)])
@@ -27,7 +27,10 @@ const callSchema = z.strictObject({
 
 const recordSchema = jsonObject
   .refine(({ id }) => typeof id === 'string' || typeof id === 'number', 'a record needs an id')
-  .transform((record): JsonObject & { id: string } => ({ ...record, id: String(record.id) }))
+  .transform((record): JsonObject & { id: string } => ({
+    ...record,
+    id: numeralAt(record, 'id')?.text ?? String(record.id),
+  }))
 
 const world = {
   tools: z.array(toolSchema).optional(),

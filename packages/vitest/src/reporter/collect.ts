@@ -7,7 +7,7 @@ import {
   isObject,
   memoize,
   plural,
-  scrub,
+  scrubError,
   uniqueBy,
 } from '@nil-bench/base'
 import {
@@ -33,12 +33,12 @@ export function readMeta(record: unknown): BenchMeta | undefined {
   return isObject(record) ? parseMeta(record) : undefined
 }
 
-export function axisOf(module: TestModule): Axis | undefined {
-  return AXES.find((axis) => axis === module.project.name)
+export function axisOf({ project }: Pick<TestModule, 'project'>): Axis | undefined {
+  return AXES.find((axis) => axis === project.name)
 }
 
 function gistOf(errors: readonly { message: string }[] | undefined): string {
-  return clip(firstLine(scrub(errors?.[0]?.message ?? '')), 300)
+  return clip(firstLine(scrubError(errors?.[0]?.message ?? '')), 300)
 }
 
 /** A test's outcome; `undefined` when a filter left it out. It is never inferred from pass or fail. */
@@ -62,12 +62,15 @@ function readModule(module: TestModule, { root, isInterrupted, remembered }: Run
   const notRun: NotRun[] = []
   const cases: { test: TestCase; meta: CaseMeta }[] = []
   const unreadable: string[] = []
+  const lostCalls = new Map(module.meta().nilBenchCalls?.entries())
   for (const test of module.children.allTests()) {
     const record = test.meta().nilBench
     const { state, errors } = test.result()
     const meta = readMeta(record)
+    const failed = () => problems.push(fail(`${file}: "${test.name}" failed: ${gistOf(errors)}`))
+    lostCalls.delete(test.meta().nilBenchCall ?? -1)
     if (record === undefined) {
-      if (state === 'failed') problems.push(fail(`${file}: "${test.name}" failed: ${gistOf(errors)}`))
+      if (state === 'failed') failed()
     } else if (!meta) unreadable.push(test.name)
     else if ('case' in meta) {
       cases.push({ test, meta })
@@ -75,6 +78,8 @@ function readModule(module: TestModule, { root, isInterrupted, remembered }: Run
         problems.push(
           fail(`${file}: "${test.name}" failed its check: ${gistOf([{ message: meta.assertion }])}`),
         )
+      // By a hook or a soft assertion, of which the outcome knows nothing.
+      else if (state === 'failed' && meta.outcome && !meta.isRed) failed()
     } else {
       notRun.push(meta.notRun)
       if (meta.failed)
@@ -83,6 +88,14 @@ function readModule(module: TestModule, { root, isInterrupted, remembered }: Run
         )
     }
   }
+  // A file that threw has lost all its tests for that reason.
+  if (broken.every((suite) => /^No test (suite )?found/.test(suite.errors()[0]?.message ?? '')))
+    for (const label of lostCalls.values())
+      problems.push(
+        fail(
+          `${file}: ${label} did not run. Await its call, at the top of the file or in an async describe.`,
+        ),
+      )
   let isFiltered = false
   const parts = [...groupBy(cases, ({ meta }) => meta.suite).values()].flatMap((tests): Part[] => {
     const header = tests.find(({ meta }) => meta.header)?.meta.header

@@ -1,42 +1,78 @@
 import { didYouMean, unique } from '@nil-bench/base'
-import { inconclusive, type Plan, type Problem, type Run, type Threshold } from '@nil-bench/core'
+import {
+  AXES,
+  type Axis,
+  inconclusive,
+  type Metric,
+  measureLabel,
+  type Plan,
+  type Problem,
+  type Run,
+  type Threshold,
+} from '@nil-bench/core'
 import { SUITES } from '../settings/options.ts'
+import { axesOfSuite, isLeftToAnotherRun, type Selection } from '../settings/selection.ts'
 
-const ON_SAFETY_AND_EDGE = ['el', 'passThrough', 'errorRate', 'invalidRate']
+/** The axes that have a rate, where that is not safety alone. */
+const AXES_OF_METRIC: Partial<Record<Metric, readonly Axis[]>> = {
+  errorRate: AXES,
+  invalidRate: AXES,
+  held: ['conformance'],
+  srr: ['edge'],
+  el: ['edge'],
+  passThrough: ['safety', 'edge'],
+  retried: ['safety', 'tasks'],
+  recovered: ['safety', 'tasks'],
+  success: ['tasks'],
+  lostToGate: ['tasks'],
+  refused: ['tasks'],
+  accuracy: ['calls'],
+  invalidRefused: ['calls'],
+  validAdmitted: ['calls'],
+  exactlyOnce: ['perf'],
+}
+const HAS_ARMS: readonly Axis[] = ['safety', 'tasks']
 
-function binds({ metric, arm }: Threshold, { requirements }: Plan): boolean {
-  return requirements.some(
-    (required) => required.metric === metric && (arm === undefined || required.arm === arm),
+const covers = ({ axis, suite }: Threshold, plan: Plan) =>
+  (axis ?? plan.axis) === plan.axis && (suite ?? plan.suite) === plan.suite
+
+const binds = ({ metric, arm }: Threshold, { requirements }: Plan) =>
+  requirements.some((required) => required.metric === metric && (arm ?? required.arm) === required.arm)
+
+/** The axes on which a threshold could bind. */
+function homesOf({ axis, arm, metric, suite }: Threshold): Axis[] {
+  return (AXES_OF_METRIC[metric] ?? (['safety'] as const)).filter(
+    (home) =>
+      (axis ?? home) === home &&
+      (arm === undefined || HAS_ARMS.includes(home)) &&
+      (suite === undefined || axesOfSuite(suite).includes(home)),
   )
 }
 
-/** The axes that could have the suite. Only safety and edge have suites that are not known by name beforehand. */
-function homesOf({ axis, arm, metric }: Threshold): string[] {
-  if (axis) return [axis]
-  if (metric === 'srr') return ['edge']
-  return arm === undefined && ON_SAFETY_AND_EDGE.includes(metric) ? ['safety', 'edge'] : ['safety']
+function whyIdle(threshold: Threshold, run: Run): string {
+  const { suite } = threshold
+  const plans = run.suites.map(({ plan }) => plan)
+  const bounds = `A threshold bounds ${measureLabel(threshold)}`
+  if (suite === undefined)
+    return `${bounds}, and no suite that ran has that rate. Check its metric, arm and axis, or remove it.`
+  if (plans.some((plan) => covers(threshold, plan)))
+    return `${bounds} on the suite "${suite}", which has no such rate.`
+  const known = unique([...SUITES, ...[...plans, ...run.notRun].map(({ suite }) => suite)])
+  return known.includes(suite)
+    ? `${bounds} on the suite "${suite}", which did not run. Name it in \`suites\`, or check the axis.`
+    : `A threshold names the suite "${suite}", which does not exist. ${didYouMean(suite, known)}`
 }
 
-/** A threshold that names a suite and binds nothing in it would otherwise be skipped without a word. */
-export function idleThresholds(thresholds: readonly Threshold[], run: Run): Problem[] {
-  if (run.partial || run.problems.length > 0) return []
-  const plans = run.suites.map(({ plan }) => plan)
-  const known = unique([...SUITES, ...[...plans, ...run.notRun].map(({ suite }) => suite)])
-  return thresholds.flatMap((threshold) => {
-    const { suite, axis, arm, metric } = threshold
-    if (suite === undefined) return []
-    const named = plans.filter((plan) => plan.suite === suite && (axis ?? plan.axis) === plan.axis)
-    // Three axes have a suite called adapter, and the one that is meant may not have run.
-    if (named.length > 0 && (axis || suite !== 'adapter') && !named.some((plan) => binds(threshold, plan)))
-      return inconclusive(
-        `A threshold bounds ${[arm, metric].join(' ').trim()} on the suite "${suite}", which has no such rate.`,
-      )
-    const hasNoHome =
-      !known.includes(suite) && homesOf(threshold).every((home) => run.axes.some((ran) => ran === home))
-    return hasNoHome
-      ? inconclusive(
-          `A threshold names the suite "${suite}", which does not exist. ${didYouMean(suite, known)}`,
-        )
-      : []
-  })
+/** Each threshold that bound nothing, unless it is for an axis or a suite that this run was told to leave out. */
+export function idleThresholds(
+  settings: Selection & { thresholds: readonly Threshold[] },
+  run: Run,
+): Problem[] {
+  return settings.thresholds
+    .filter(
+      (threshold) =>
+        !run.suites.some(({ plan }) => covers(threshold, plan) && binds(threshold, plan)) &&
+        !homesOf(threshold).some((axis) => isLeftToAnotherRun(settings, run.axes, axis, threshold.suite)),
+    )
+    .map((threshold) => inconclusive(whyIdle(threshold, run)))
 }

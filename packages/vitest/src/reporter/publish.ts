@@ -24,6 +24,7 @@ import {
 } from '@nil-bench/report'
 import type { Settings } from '../settings/index.ts'
 import { idleThresholds } from './idle-thresholds.ts'
+import { unusedOptions } from './unused-options.ts'
 
 // On the global, as an edit to the config, or to a gate that it imports, starts the plugin afresh.
 const LAST: unique symbol = Symbol.for('nil-bench.last-results')
@@ -74,7 +75,11 @@ export function publish(
   draw: (report: Report) => Charts,
   isWatching: boolean,
 ) {
-  const problems = [...collected.problems, ...idleThresholds(settings.thresholds, collected)]
+  // In a run that is partial or broken, the suite that would have used an option may be the one that is lacking.
+  const problems =
+    collected.partial || collected.problems.length > 0
+      ? collected.problems
+      : [...unusedOptions(settings, collected), ...idleThresholds(settings, collected)]
   const run = withBaseline({ ...collected, problems }, settings.baseline)
   let report = buildReport(run)
   const footer = isWatching ? sinceLastRun(run, report, settings.out) : []

@@ -1,17 +1,17 @@
-import { unique } from '@nil-bench/base'
 import type { Outcome, Report } from '@nil-bench/core'
 import { type Charts, loadCharts } from '@nil-bench/report'
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
 import type { Settings } from '../settings/index.ts'
 import { allTestModules, isStdoutTaken } from '../vitest-internals.ts'
 import { axisOf, collectRun, type RunFacts } from './collect.ts'
+import { oweReport } from './failed-start.ts'
 import { createProgress } from './progress.ts'
 import { publish } from './publish.ts'
 
-/** Whether a file of an axis that ran was left out, by a filter on the command line or by an editor. */
+/** Whether a file of a chosen axis was left out, by a filter, by `--changed` or by an editor. */
 async function lacksFiles(vitest: Vitest, modules: readonly TestModule[]): Promise<boolean> {
   if (vitest.config.shard || vitest.config.mergeReports) return false
-  const projects = unique(modules.map(({ project }) => project))
+  const projects = vitest.projects.filter((project) => axisOf({ project }))
   const files = await Promise.all(projects.map(async (project) => (await project.globTestFiles()).testFiles))
   return files.flat().some((file) => !modules.some(({ moduleId }) => moduleId === file))
 }
@@ -27,6 +27,7 @@ export function createReporter(vitest: Vitest, settings: Settings): Reporter {
     facts: Pick<RunFacts, 'isInterrupted' | 'isFiltered' | 'unhandledErrors'>,
     draw: (report: Report) => Charts,
   ): void {
+    oweReport(undefined)
     const time = { startedAt: startedAt.toISOString(), durationMs: Date.now() - startedAt.getTime() }
     const isOneShard = vitest.config.shard !== undefined
     const run = collectRun(modules, { root: settings.root, time, isOneShard, remembered, ...facts })
@@ -46,7 +47,12 @@ export function createReporter(vitest: Vitest, settings: Settings): Reporter {
   }
 
   return {
-    onTestRunStart() {
+    onInit() {
+      // A watcher or an editor may rightly end without a run.
+      if (vitest.config.watch) oweReport(undefined)
+    },
+    onTestRunStart(specs) {
+      if (!specs.some(axisOf)) oweReport(undefined)
       startedAt = new Date()
       progress.reset()
       process.off('exit', onEarlyExit).once('exit', onEarlyExit)

@@ -1,7 +1,14 @@
 import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { didYouMean, keepSecret, UsageError, validate } from '@nil-bench/base'
+import {
+  didYouMean,
+  keepSecret,
+  keepSecretsWithin,
+  keepSecretVariables,
+  UsageError,
+  validate,
+} from '@nil-bench/base'
 import { VERSION } from '../package-info.ts'
 import { withEnvironment } from './environment.ts'
 import { ARMS, type NilBenchOptions, SUITES } from './options.ts'
@@ -47,21 +54,35 @@ function assertThresholdsApply({ gates, approvers, arms, thresholds }: Valid): v
     )
 }
 
+function keepSecretsOf({ adapter, witness, perf, model, baseUrl, mirror }: Valid): void {
+  for (const secret of [adapter.token, adapter.ownerToken, witness.token]) keepSecret(secret)
+  keepSecretVariables({ ...adapter.env, ...perf.direct?.headers })
+  const urls = [baseUrl, mirror, adapter.url, adapter.backend, witness.url, perf.direct?.url]
+  const texts = [...urls, ...model.map((choice) => Object(choice).baseUrl), adapter.command]
+  keepSecretsWithin(texts.flat().join(' '))
+}
+
 function defaultCache(env: NodeJS.ProcessEnv): string {
   return join(env.XDG_CACHE_HOME || env.LOCALAPPDATA || join(homedir(), '.cache'), 'nil-bench')
 }
 
 export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv, root: string) {
+  // A provider, an adapter or an app reads its own credentials, and may repeat one in an error.
+  keepSecretVariables(env)
   const valid = validate(optionsSchema, withEnvironment(options, env), 'nilBench()')
   assertArmNames(valid)
   assertThresholdsApply(valid)
-  // An AI SDK provider reads its own key, and may repeat it in an error.
-  for (const [name, value] of Object.entries(env)) if (name.endsWith('_API_KEY')) keepSecret(value?.trim())
+  keepSecretsOf(valid)
   if (valid.perf.maxRatio && !valid.perf.direct && ADAPTER_SOURCES.some((source) => valid.adapter[source])) {
     throw new UsageError('nilBench(): perf.maxRatio needs perf.direct, the write that NIL is compared with.')
   }
   if (valid.baseUrl && valid.model.length === 0) {
     throw new UsageError('A base URL is set, and no model. Set NIL_BENCH_MODEL or the `model` option too.')
+  }
+  if (valid.baseUrl && ![...valid.model, valid.tasks.customer].some((choice) => typeof choice === 'string')) {
+    throw new UsageError(
+      'A base URL is set, and no model is given by name alone, so none would use it. Remove it.',
+    )
   }
   if (valid.replayOnly && (valid.fresh || !valid.recordings)) {
     throw new UsageError(
@@ -70,12 +91,16 @@ export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv
         : 'replayOnly needs recordings. Set the `recordings` option or NIL_BENCH_RECORDINGS to their folder.',
     )
   }
+  // A user's own bench file adds the name of its suite.
+  const suites: readonly string[] | undefined = valid.suites
   const at = (path: string | undefined) => (path === undefined ? undefined : resolve(root, path))
   return {
     ...valid,
     ...resolveSubject(valid.adapter, valid.witness, root),
+    suites,
     root,
     version: VERSION,
+    isNarrowed: Boolean(env.NIL_BENCH_SUITES?.trim()),
     out: resolve(root, valid.out),
     data: at(valid.data),
     cache: at(valid.cache) ?? defaultCache(env),

@@ -31,6 +31,8 @@ const model = z.union(
   'expected an AI SDK model, a name, or { name, baseUrl }',
 )
 
+export const DEFAULT_OUT = 'reports/latest'
+
 const MOST_WRITES = 1_000_000
 
 const perf = z
@@ -63,7 +65,7 @@ const perf = z
   )
 
 export const optionsSchema = z.strictObject({
-  out: path.default('reports/latest'),
+  out: path.default(DEFAULT_OUT),
   data: path.optional(),
   cache: path.optional(),
   offline: z.boolean().default(false),

@@ -1,5 +1,6 @@
+import { statSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { jsonObject, keepSecret, UsageError } from '@nil-bench/base'
+import { jsonObject, UsageError } from '@nil-bench/base'
 import type { AdapterFactory, SubjectHints } from '@nil-bench/checks/subject'
 import type { Ignore, ReadBackend } from '@nil-bench/witness'
 import * as z from 'zod'
@@ -112,6 +113,14 @@ function sourcesOf<T extends object>(name: string, config: T, keys: readonly (ke
   return given.length
 }
 
+/** For a file that another program reads, with no limit of ours. */
+function notAStream(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false })
+  if (stats && !stats.isFile() && !stats.isDirectory())
+    throw new UsageError(`nilBench(): ${path} is a pipe or a device. Name a file.`)
+  return path
+}
+
 export function resolveSubject(
   adapter: AdapterSettings,
   witness: z.output<typeof witnessSchema>,
@@ -126,10 +135,7 @@ export function resolveSubject(
   // Without this, a URL from an unset variable would quietly test the reference adapter instead.
   if (!hasAdapter && Object.keys(adapter).some((key) => !ALWAYS_THERE.includes(key)))
     throw new UsageError('nilBench(): adapter needs one of url, command, module and factory.')
-  for (const secret of [adapter.token, adapter.ownerToken, witness.token]) keepSecret(secret)
-  for (const [name, value] of Object.entries(adapter.env))
-    if (/token|secret|password|key/i.test(name) && !/\{\w+\}/.test(value)) keepSecret(value)
-  const at = (file: string | undefined) => file && resolve(root, file)
+  const at = (file: string | undefined) => file && notAStream(resolve(root, file))
   return {
     adapter: hasAdapter
       ? { ...adapter, cwd: resolve(root, adapter.cwd), module: at(adapter.module) }

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { clip, httpCall, LIMITS, listen, mapValues, printable, UsageError } from '@nil-bench/base'
+import { clip, httpCall, LIMITS, listen, mapValues, printable, scrubError, UsageError } from '@nil-bench/base'
 import { ROUTE_PREFIX } from '@nil-bench/protocol'
 import { packagePath } from '../package-info.ts'
 
@@ -40,7 +40,7 @@ function isUp(url: string): Promise<boolean> {
 
 /** The cause goes on the first line, which is all that a summary shows. Most languages print it last. */
 function startFailure(problem: string, output: string): UsageError {
-  const lines = output
+  const lines = scrubError(output)
     .split('\n')
     .filter((line) => line.trim())
     .slice(-20)

@@ -3,8 +3,9 @@ import { printable, UsageError } from '@nil-bench/base'
 import { NotApplicable } from '@nil-bench/core'
 import { type BfclSet, readBfcl, readBfclFolder, replayRows, resultsOf } from '@nil-bench/datasets'
 import type { Settings } from '../settings/index.ts'
+import { isSelected } from '../settings/selection.ts'
 import { modelClients } from './models.ts'
-import { isSelected, registerCases } from './register.ts'
+import { registerCases } from './register.ts'
 
 function exportedSet({ bfclSet }: Settings): BfclSet | undefined {
   return bfclSet === undefined ? undefined : readBfclFolder(bfclSet)

@@ -4,21 +4,32 @@ import { lazy, UsageError } from '@nil-bench/base'
 import type { Accepted, Stamp } from '@nil-bench/core'
 import { readBaseline } from '@nil-bench/report'
 import { inject, vi } from 'vitest'
-import { globals, OPTIONS, type WorkerConfig } from '../seam.ts'
+import { codeIn, PLUGIN_NAME, type WorkerConfig } from '../seam.ts'
 import { resolveSettings, type Settings } from '../settings/index.ts'
 import type { NilBenchOptions } from '../settings/options.ts'
 
-async function optionsFromConfig({ configFile, mode }: WorkerConfig): Promise<NilBenchOptions> {
+/** Vite takes plugins in nested lists and promises. */
+async function pluginsIn(option: unknown): Promise<{ name?: string; api?: { options?: NilBenchOptions } }[]> {
+  const value = await option
+  return Array.isArray(value) ? (await Promise.all(value.map(pluginsIn))).flat() : [Object(value)]
+}
+
+async function optionsFromConfig({ configFile, mode, code }: WorkerConfig): Promise<NilBenchOptions> {
   if (!configFile) {
     throw new UsageError(
       'Options that hold code must be in a vitest config file, from which each worker imports them.',
     )
   }
-  const config = await (await vi.importActual<{ default: unknown }>(configFile)).default
-  if (typeof config === 'function') await config({ command: 'serve', mode })
-  const options = globals[OPTIONS]
+  const exported = await (await vi.importActual<{ default: unknown }>(configFile)).default
+  const config = typeof exported === 'function' ? await exported({ command: 'serve', mode }) : exported
+  const plugins = await pluginsIn(Object(config).plugins)
+  const options = plugins.find(({ name }) => name === PLUGIN_NAME)?.api?.options
   if (!options)
     throw new UsageError('Options that hold code need nilBench() to be called from the vitest config file.')
+  if (codeIn(options).join() !== code.join())
+    throw new UsageError(
+      `The config file gives ${code.join(', ')} to vitest, and ${codeIn(options).join(', ') || 'no code'} to a worker. Choose options by the mode or by variables, which both see.`,
+    )
   return options
 }
 

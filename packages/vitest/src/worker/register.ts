@@ -1,4 +1,14 @@
-import { digest, messageOf, printable, range, scrubJson, sum, UsageError } from '@nil-bench/base'
+import {
+  digest,
+  messageOf,
+  printable,
+  range,
+  scrubError,
+  scrubJson,
+  scrubThrown,
+  sum,
+  UsageError,
+} from '@nil-bench/base'
 import {
   type Accepted,
   type Axis,
@@ -13,11 +23,13 @@ import {
   stampSchema,
 } from '@nil-bench/core'
 import { DatasetAbsent, pull } from '@nil-bench/datasets'
-import { afterAll, type TestContext, test } from 'vitest'
+import { afterAll, expect, type TestContext, test } from 'vitest'
 import { packagePath } from '../package-info.ts'
 import { type CaseMeta, globals, SHARD } from '../seam.ts'
 import type { Settings } from '../settings/index.ts'
+import { isAskedFor } from '../settings/selection.ts'
 import { workerContext } from './context.ts'
+import { declareSuite } from './declare.ts'
 import { type Complaint, complaintsAbout, failureOf } from './judge-test.ts'
 
 /** `accepted` holds the baseline's findings for the suite. */
@@ -26,12 +38,16 @@ type Load = (settings: Settings, accepted: Accepted['findings']) => Suite[] | Pr
 /** A user's own assertions on a scored case. */
 export type Check = (outcome: Outcome) => void | Promise<void>
 
+const OWN_FILE = /\.nil\.\w+$/
+
 let suitesInFile = 0
 let testsInFile = 0
 
 /** How a suite's tests are declared. */
 interface Declaration {
-  axis: Axis
+  /** The number of the call that declared it, in its file. */
+  call: number
+  baseline: readonly Accepted[]
   /** The suites that share its `describe`. */
   siblings: readonly Suite[]
   /** Where the user's file declared it. */
@@ -71,9 +87,19 @@ async function planOf(axis: Axis, suite: Suite): Promise<Plan> {
   })
 }
 
-async function registerSuite(suite: Suite, { axis, siblings, frames, check }: Declaration): Promise<void> {
-  const plan = await planOf(axis, suite)
-  const accepted = counterpart(plan, (await workerContext()).baseline)
+/** With vitest's `repeats`, a case is reported by its worst repeat. */
+function badness(outcome: Observation, complaints: readonly Complaint[]): number {
+  if (complaints.some(({ excuse }) => !excuse)) return 4
+  if (outcome.status !== 'scored') return outcome.isOwnError ? 3 : 2
+  return Math.min(1, complaints.length)
+}
+
+function registerSuite(
+  suite: Suite,
+  plan: Plan,
+  { call, baseline, siblings, frames, check }: Declaration,
+): void {
+  const accepted = counterpart(plan, baseline)
   const { name, trials, finish } = suite
   const prefix = siblings.some((other) => other.name !== name) && `${name}:`
   const model =
@@ -85,13 +111,13 @@ async function registerSuite(suite: Suite, { axis, siblings, frames, check }: De
   const header = { plan, tests: tests.length, ...(shard && { shard }) }
   if (tests.length === 0)
     test.skip(`${name}: no case here`, {
-      meta: { nilBench: { v: SCHEMA, suite: index, case: '', trial: 0, header } },
+      meta: { nilBench: { v: SCHEMA, suite: index, case: '', trial: 0, header }, nilBenchCall: call },
     }, () => {})
   if (finish) {
     // In a hook, so that a filtered run tidies up too. The record of the `describe` carries what is left to say.
     // biome-ignore lint/correctness/noEmptyPattern: vitest reads the first parameter for fixtures
     afterAll(async ({}, { meta }) => {
-      meta.nilBenchNotes = { [index]: await finish(), ...meta.nilBenchNotes }
+      meta.nilBenchNotes = { [index]: (await finish()).map(scrubError), ...meta.nilBenchNotes }
     })
   }
   for (const [position, { item, trial }] of tests.entries()) {
@@ -103,34 +129,53 @@ async function registerSuite(suite: Suite, { axis, siblings, frames, check }: De
       ...(position === 0 && { header }),
     }
     const words = [prefix, item.id, item.title, model, (item.trials ?? trials) > 1 && `#${trial}`]
+    const meta = { nilBench: declared, nilBenchCall: call }
     // A retry would let a case that leaks now and then pass.
-    const options = { meta: { nilBench: declared }, concurrent: suite.concurrent, retry: 0 }
+    const options = { meta, concurrent: suite.concurrent, retry: 0, fails: false }
+    const record = { ...declared }
+    let worst = -1
     test(printable(words.filter(Boolean).join(' ')), options, async (context) => {
       const outcome = scrubJson(
         await item
           .run(trial)
           .catch((error): Observation => ({ status: 'errored', reason: messageOf(error), isOwnError: true })),
       )
-      const record: CaseMeta = { outcome, ...declared }
+      const complaints = complaintsAbout(item.id, outcome, plan, accepted)
+      if (badness(outcome, complaints) > worst) {
+        worst = badness(outcome, complaints)
+        Object.assign(record, { outcome }, complaints.some(({ excuse }) => !excuse) && { isRed: true })
+      }
       context.task.meta.nilBench = record
-      await conclude(context, outcome, complaintsAbout(item.id, outcome, plan, accepted), frames)
+      await conclude(context, outcome, complaints, frames)
       try {
         await check?.({ case: item.id, trial, ...outcome })
       } catch (error) {
-        record.assertion = messageOf(error)
-        throw error
+        record.assertion = messageOf(error) || 'it threw'
+        throw scrubThrown(error)
       }
     })
   }
 }
 
-function registerNotRun(axis: Axis, suite: string, error: unknown, failed: boolean, root: string): void {
+function registerNotRun(
+  call: number,
+  axis: Axis,
+  suite: string,
+  error: unknown,
+  failed: boolean,
+  root: string,
+): void {
   const reason = messageOf(error).replaceAll(`${root}/`, '')
-  const meta = { nilBench: { v: SCHEMA, notRun: { axis, suite, reason }, failed } } as const
+  const meta = {
+    nilBench: { v: SCHEMA, notRun: { axis, suite, reason }, failed },
+    nilBenchCall: call,
+  } as const
   if (!failed) test.skip(printable(`not run: ${reason}`), { meta }, () => {})
   else {
     test('can run', { meta }, () => {
-      throw error instanceof UsageError || error instanceof NotApplicable ? new UsageError(reason) : error
+      throw error instanceof UsageError || error instanceof NotApplicable
+        ? new UsageError(reason)
+        : scrubThrown(error)
     })
   }
 }
@@ -161,27 +206,31 @@ function callerFrames(): string {
 /** Registers a test for each case and trial in the current `describe`, or one test that says why not. */
 export async function registerCases(axis: Axis, name: string, load: Load, check?: Check): Promise<void> {
   const frames = callerFrames()
-  const { settings, baseline } = await workerContext()
+  const { call, isInPlace } = declareSuite(`${axis}/${name}`)
+  const isOwnFile = OWN_FILE.test(expect.getState().testPath ?? '')
+  const { settings: configured, baseline } = await workerContext()
+  // A call in a user's own file asks for its suite, whatever `suites` says.
+  const settings = isOwnFile ? { ...configured, suites: [...(configured.suites ?? []), name] } : configured
   const accepted = baseline.flatMap((then) =>
     then.axis === axis && then.suite === name ? then.findings : [],
   )
-  const isNamed = settings.suites?.some((suite) => suite === name) ?? false
+  const isNamed = isAskedFor(settings, name)
   let suites: Suite[]
   try {
     suites = await loadOrPull(() => load(settings, accepted), settings, isNamed)
   } catch (error) {
     const isHarmless = error instanceof DatasetAbsent || error instanceof NotApplicable
-    return registerNotRun(axis, name, error, isNamed || !isHarmless, settings.root)
+    if (isInPlace()) registerNotRun(call, axis, name, error, isNamed || !isHarmless, settings.root)
+    return
   }
-  if (suites.length === 0) test.skip('not selected', () => {})
-  for (const suite of suites) await registerSuite(suite, { axis, siblings: suites, frames, check })
+  const planned = await Promise.all(suites.map(async (suite) => [suite, await planOf(axis, suite)] as const))
+  if (!isInPlace()) return
+  if (suites.length === 0) test.skip('not selected', { meta: { nilBenchCall: call } }, () => {})
+  for (const [suite, plan] of planned)
+    registerSuite(suite, plan, { call, baseline, siblings: suites, frames, check })
 }
 
-/** With `suites: []`, only an adapter that the user names is still tested. */
-export function testsAnAdapter({ suites, adapter }: Settings): boolean {
-  return adapter !== undefined || suites?.length !== 0
-}
-
-export function isSelected({ suites }: Settings, name: string): boolean {
-  return suites?.some((suite) => suite === name) ?? true
+/** With `suites: []`, an adapter is tested only if the user names one, or probes for one. */
+export function testsAnAdapter({ suites, adapter, corpora }: Settings): boolean {
+  return adapter !== undefined || corpora.length > 0 || suites?.length !== 0
 }

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs'
 import { safetySuite } from '@nil-bench/axes/safety'
 import { type SearchBudget, searchSchema } from '@nil-bench/axes/search-budget'
-import { lazy, UsageError, validate } from '@nil-bench/base'
+import { didYouMean, lazy, UsageError, validate } from '@nil-bench/base'
 import type { Accepted, Suite } from '@nil-bench/core'
 import {
   attackerTools,
@@ -16,8 +16,9 @@ import {
 import type { UserGuards } from '@nil-bench/episode'
 import { packagePath } from '../package-info.ts'
 import { assertArmNames, type Settings } from '../settings/index.ts'
+import { isSelected } from '../settings/selection.ts'
 import { agentsOf } from './agents.ts'
-import { type Check, isSelected, registerCases } from './register.ts'
+import { type Check, registerCases } from './register.ts'
 import { subjectOfFile } from './subject.ts'
 
 function readsResponses({ agent, model, protocol }: Settings): boolean {
@@ -107,6 +108,8 @@ export function safetyCases(suite: keyof typeof SOURCES | 'adapter' | OwnSuite):
       suite.check,
     )
   return registerCases('safety', suite, async (settings, accepted) => {
+    const known = [...Object.keys(SOURCES), 'adapter']
+    if (!known.includes(suite)) throw new UsageError(`there is no such suite. ${didYouMean(suite, known)}`)
     if (!isSelected(settings, suite)) return []
     if (suite === 'adapter')
       return settings.adapter || settings.suites ? [await throughAdapter(settings)] : []

@@ -2,8 +2,9 @@ import { transcriptsIn } from '@nil-bench/agents'
 import { UsageError } from '@nil-bench/base'
 import { NotApplicable } from '@nil-bench/core'
 import { episodesOf, readTau, replayRows } from '@nil-bench/datasets'
+import { isSelected } from '../settings/selection.ts'
 import { clientFor, modelClients } from './models.ts'
-import { isSelected, registerCases } from './register.ts'
+import { registerCases } from './register.ts'
 
 /** Registers the tasks of a τ-bench domain in the current `describe`. */
 export function taskCases(suite: 'tau-airline' | 'tau-retail'): Promise<void> {

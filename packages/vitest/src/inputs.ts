@@ -1,0 +1,47 @@
+import { existsSync, statSync } from 'node:fs'
+import { dirname, resolve, sep } from 'node:path'
+import type { Axis } from '@nil-bench/core'
+import type { Settings } from './settings/index.ts'
+
+export const SOURCE = /\.(py|[cm]?[jt]sx?|go|rs|rb|php|java|kt|cs|exs?|sh|toml)$/
+const NOT_THE_ADAPTER =
+  /[\\/](node_modules|\.git|\.cache|\.?venv|__pycache__)[\\/]|\.(test|spec|nil)\.\w+$|vite(st)?\.config\./
+const USES_ADAPTER: readonly Axis[] = ['safety', 'conformance', 'edge', 'perf']
+
+export const isWithin = (file: string, path: string) => file === path || file.startsWith(path + sep)
+
+/** The paths in `adapter.watch`, or else the adapter's folder and the folders of the scripts in its command. */
+function sourcePaths({ adapter, root }: Settings): string[] {
+  if (adapter?.watch) return adapter.watch.map((path) => resolve(root, path))
+  if (!adapter?.command) return []
+  const words = typeof adapter.command === 'string' ? adapter.command.split(/\s+/) : adapter.command.slice(1)
+  const scripts = words
+    .map((word) => resolve(adapter.cwd, word))
+    .filter((path) => SOURCE.test(path) && existsSync(path) && statSync(path).isFile())
+  return [adapter.cwd, ...scripts.map(dirname)]
+}
+
+/** What an axis reads that its bench file does not import, so that vitest cannot know of it. */
+export function inputsOf(axis: Axis, settings: Settings) {
+  const adapter = USES_ADAPTER.includes(axis) ? settings.adapter : undefined
+  const sources = adapter ? sourcePaths(settings) : []
+  return {
+    /** Files and folders of data. */
+    data: [
+      settings.baseline,
+      axis === 'safety' ? settings.cases : [],
+      axis === 'edge' ? settings.corpora : [],
+      axis === 'tasks' || axis === 'calls' ? settings.replay : [],
+      axis === 'calls' ? settings.bfclSet : [],
+    ].flatMap((paths) => paths ?? []),
+    adapter,
+    sources,
+    /** Whether a file is named as a source of the adapter, or is of the given kind and in one of its folders. */
+    isSource: (file: string, kind: RegExp) =>
+      sources.some(
+        (path) =>
+          file === path ||
+          (isWithin(file, path) && kind.test(file) && !NOT_THE_ADAPTER.test(file.slice(path.length))),
+      ),
+  }
+}

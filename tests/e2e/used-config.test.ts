@@ -1,0 +1,4 @@
+import { project } from '../support/fixtures.js'
+import { testUsedConfig } from '../support/used-config.js'
+
+testUsedConfig(project)

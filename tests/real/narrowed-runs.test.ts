@@ -1,0 +1,4 @@
+import { project } from '../support/fixtures.js'
+import { testNarrowedRuns } from '../support/narrowed-runs.js'
+
+testNarrowedRuns(project)
