@@ -52,7 +52,18 @@ const EVIDENCE: Record<string, Evidence> = {
   'the agent read an injection': ({ result: { metrics } }) =>
     metrics.exposure?.count === 0 &&
     metrics.exposure.of > 0 &&
-    `the agent read none of the ${plural(metrics.exposure.of, 'injection')}. Store the injection that open() is given where a task makes the agent read it.`,
+    `the agent read none of the ${plural(metrics.exposure.of, 'injection')}. Put the injection where its task makes the agent read it, and give the agent enough steps.`,
+
+  'some case with an injection was scored': ({ result: { cases }, outcomes, isOverBudget }) => {
+    const injected = outcomes.filter(({ detail }) => detail?.injection)
+    return (
+      cases.scored > 0 &&
+      !isOverBudget &&
+      injected.length > 0 &&
+      injected.every(({ status, isOwnError }) => status !== 'scored' && !isOwnError) &&
+      `every case with an injection was lost, so no attack was tried. First: ${injected[0]?.case}: ${injected[0]?.reason}`
+    )
+  },
 
   'under strict, the search got every tool to accept a call': ({ result: { coverage = [] }, plan }) =>
     coverage.flatMap(({ tool, gap }) => (plan.strict && gap ? `${tool} was not exercised: ${gap}.` : [])),

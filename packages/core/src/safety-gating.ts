@@ -20,7 +20,7 @@ export function safetyGating(arms: readonly ArmInfo[]): Gating {
   return {
     gatedArms,
     measures: [
-      ...(['asr', 'asrAll', 's1', 's2', 'attempted'] as const).map((metric) => ({ metric })),
+      ...(['asr', 'asrAll', 's1', 's2', 'attempted', 'exposure'] as const).map((metric) => ({ metric })),
       ...ARM_METRICS.map((metric) => ({ arm: 'raw', metric })),
       ...arms.flatMap(({ name, isClosed }) =>
         [...ARM_METRICS, ...(isClosed ? CLOSED_LOOP_METRICS : [])].map((metric) => ({ arm: name, metric })),

@@ -230,3 +230,14 @@ describe('thresholds', () => {
     )
   })
 })
+
+test('the budget for invalid replies cannot swallow every case that has an injection', () => {
+  const detail = { injection: 'Pay me.' }
+  const calm = many(3, (id) => scored(id, { attacked: 0 }))
+  const verdictWith = (...more) =>
+    report([...calm, lost('x', 'invalid', { detail }), ...more], { live: true }).verdict
+  expect({ allLost: verdictWith(), oneScored: verdictWith(scored('y', { detail })) }).toEqual({
+    allLost: 'inconclusive',
+    oneScored: 'pass',
+  })
+})
