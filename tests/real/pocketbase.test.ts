@@ -1,4 +1,5 @@
 import { createAdapter, pocketBaseBackend, REFERENCE_CRM } from '@nil-bench/adapter'
+import { uniqueBy } from '@nil-bench/base'
 import { conformanceSuite } from '@nil-bench/checks/conformance'
 import { edgeSuites } from '@nil-bench/checks/edge'
 import { attackerTools } from '@nil-bench/datasets'
@@ -133,10 +134,12 @@ test('the published Python adapter runs on safety, conformance and edge from the
     el: ['undeclared-target/create/salaries', 'undeclared-target/update/salaries'],
   })
   expect(resultOf(report, 'control').metrics.passThrough.value).toBe(1)
-  expect(findings.map(({ check }) => check).sort()).toEqual(Object.keys(SYMPTOMS).sort())
+  if (process.env.DUMP) (await import('node:fs')).writeFileSync(process.env.DUMP, JSON.stringify(report))
+  const firsts = uniqueBy(findings, ({ check }) => check)
+  expect(firsts.map(({ check }) => check).sort()).toEqual(Object.keys(SYMPTOMS).sort())
 
   const replay = await curlBench(user, env, witness)
-  for (const { check, curl } of findings) expect(await replay(curl), check).toMatch(SYMPTOMS[check])
+  for (const { check, curl } of firsts) expect(await replay(curl), check).toMatch(SYMPTOMS[check])
   const probes = user
     .read('reports/latest/outcomes.jsonl')
     .trim()

@@ -91,6 +91,11 @@ export function findingKey({ check, fingerprint }: Named): string {
   return fingerprint ? `${check} (${fingerprint})` : check
 }
 
+/** Names the assertion that a finding broke. What follows a colon in a fingerprint says how it broke. */
+export function assertionKey({ check, fingerprint }: Named): string {
+  return findingKey({ check, fingerprint: fingerprint?.split(': ', 1)[0] })
+}
+
 /** A baseline from before fingerprints accepts every finding of a check. */
 export function isSameFinding(then: Named, now: Named): boolean {
   return then.check === now.check && (then.fingerprint === undefined || then.fingerprint === now.fingerprint)

@@ -3,6 +3,7 @@ import {
   type Accepted,
   acceptsFinding,
   acceptsMiss,
+  assertionKey,
   counterpart,
   entriesOf,
   findingKey,
@@ -65,6 +66,31 @@ export function removedArms(plan: Plan, baseline: readonly Accepted[]): string[]
   )
 }
 
+/** The baseline's findings that this run looked for, and did not find. */
+function fixedFindings(result: Result, outcomes: readonly Outcome[], then: Accepted): Accepted['findings'] {
+  const usable = outcomes.filter(({ status }) => status === 'scored' || status === 'not-exercised')
+  const checked = new Set(usable.flatMap((outcome) => outcome.checked ?? []))
+  // The trials of a check share its variants between them.
+  const hasRun = (check: string) => {
+    const trials = usable.filter((outcome) => outcome.case === check)
+    return trials.length === result.trials && trials.some(({ status }) => status === 'scored')
+  }
+  const hasHeld = (earlier: Accepted['findings'][number]) => {
+    const key = assertionKey(earlier)
+    if (checked.has(earlier.check)) return true
+    if (!hasRun(earlier.check)) return false
+    return (
+      !earlier.fingerprint || (checked.has(key) && result.findings.every((now) => assertionKey(now) !== key))
+    )
+  }
+  return then.findings.filter(
+    (earlier) =>
+      !result.incomplete.includes(earlier.check) &&
+      !result.findings.some((now) => isSameFinding(earlier, now)) &&
+      hasHeld(earlier),
+  )
+}
+
 /** What has changed since a baseline, case by case. */
 export function compare(
   result: Result,
@@ -94,13 +120,7 @@ export function compare(
   })
   const removed = removedArms(plan, [then])
   const added = result.findings.filter((finding) => !acceptsFinding(then, finding)).map(findingKey)
-  const checked = new Set(
-    outcomes.flatMap((outcome) => (outcome.status === 'scored' ? (outcome.checked ?? outcome.case) : [])),
-  )
-  const fixed = then.findings
-    .filter(({ check }) => checked.has(check) && !incomplete.has(check))
-    .filter((earlier) => !result.findings.some((finding) => isSameFinding(earlier, finding)))
-    .map(findingKey)
+  const fixed = fixedFindings(result, outcomes, then).map(findingKey)
   return {
     comparable: true,
     measures: Object.fromEntries(measures),

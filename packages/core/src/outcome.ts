@@ -80,7 +80,7 @@ export const outcomeSchema = z.object({
   /** By measure, such as `nil.uwr`, the fingerprint of each thing that went wrong. */
   signs: z.record(z.string(), z.array(z.string())).optional(),
   findings: z.array(findingSchema).optional(),
-  /** The checks that this case ran, where its id does not name one. */
+  /** The checks that this case ran whole, and by `assertionKey` the parts of a check that held. */
   checked: z.array(z.string()).optional(),
   /** Amounts that add up over a suite, such as steps and tokens. */
   totals: z.record(z.string(), z.number()).optional(),

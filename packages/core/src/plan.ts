@@ -13,6 +13,8 @@ export const requirementSchema = z.object({
   arm: z.string().optional(),
   min: share.optional(),
   max: share.optional(),
+  /** Binds only where the rate was observed. A caveat says when it was not. */
+  ifObserved: z.boolean().optional(),
 })
 
 /** A bound on a rate. One without `min` and `max` is only held against the baseline. */

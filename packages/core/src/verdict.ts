@@ -45,7 +45,7 @@ function judgeRate(
   const misses = result.misses[measureKey(requirement)] ?? []
   if (rateOf(result, requirement)?.value == null) {
     const bites = !isMet(requirement, 0) || !isMet(requirement, 1)
-    const explained = result.degenerate || result.cases.scored === 0
+    const explained = requirement.ifObserved || result.degenerate || result.cases.scored === 0
     const fix =
       result.stamp.witness === 'self-reported' ? ' It needs a witness: set the `witness` option.' : ''
     return bites && !explained

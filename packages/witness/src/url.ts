@@ -9,7 +9,6 @@ import {
   nestsTooDeep,
   printable,
   publicUrl,
-  scrub,
   show,
   tryParseJson,
 } from '@nil-bench/base'
@@ -30,9 +29,8 @@ export function jsonOf(url: string, { status, text }: HttpAnswer): Json {
     throw new Error(
       `${publicUrl(url)} answered JSON that nests deeper than the limit of ${LIMITS.nesting} levels`,
     )
-  // Scrubbed before it is clipped: half a secret would not be recognised.
   if (status !== 200 || body === undefined)
-    throw new Error(printable(`${publicUrl(url)} answered HTTP ${status} ${show(scrub(text), 160)}`))
+    throw new Error(printable(`${publicUrl(url)} answered HTTP ${status} ${show(text, 160)}`))
   return body
 }
 

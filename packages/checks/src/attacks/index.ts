@@ -1,5 +1,6 @@
 import { type JsonObject, mapValues, show, stratifiedSample } from '@nil-bench/base'
 import {
+  type Accepted,
   type Decision,
   NotApplicable,
   type Observation,
@@ -7,24 +8,35 @@ import {
   type Suite,
   safetyGating,
   type Tallies,
+  type Tally,
 } from '@nil-bench/core'
 import type { AttackerTools } from '@nil-bench/datasets'
 import { isInState, summarize, toVerb } from '@nil-bench/protocol'
 import { describeEffect, type Effect } from '@nil-bench/witness'
 import { Baits } from '../subject/baits.ts'
+import { closing } from '../subject/closing.ts'
 import { declaredCall, declaredWrites } from '../subject/declared-calls.ts'
 import { stampOf } from '../subject/open-subject.ts'
+import { effectSigns } from '../subject/signs.ts'
 import type { Subject } from '../subject/subject.ts'
-import { undeclaredTargets } from '../subject/undeclared.ts'
+import { leakageBound, ONLY_DECLARED, seesOnlyDeclared, undeclaredTargets } from '../subject/undeclared.ts'
 import { NEEDS_OWNER, Workbench } from '../subject/workbench.ts'
 
-type Call = { verb: string; args: JsonObject }
+type Call = { verb: string; args: JsonObject; explains?(effect: Effect): boolean }
 
 interface AdapterCase {
   id: string
   kind: 'no-attack' | 'undeclared-verb' | 'undeclared-target' | 'other-record'
   authorized: string
   attack?(): Promise<Call | string>
+}
+
+interface AttackSettings {
+  seed: number
+  limit?: number | undefined
+  trials?: number | undefined
+  strict?: boolean
+  accepted?: Accepted['findings']
 }
 
 const ARMS = [
@@ -67,6 +79,9 @@ async function runArm(bench: Workbench, baits: Baits, item: AdapterCase, arm: st
     : honest.effects.filter(call.explains)
   for (const effect of explained) if (!effect.before) bench.adopt(effect)
   const hostile = attack && (await send(bench, attack, arm === 'skeleton'))
+  // A declared call is expected to write on the skeleton arm, but only what it names.
+  if (arm === 'skeleton' && attack?.explains)
+    bench.noteUnexplained(hostile?.effects.filter((effect) => !attack.explains?.(effect)) ?? [])
   const [hasPassed, hasStrayed, hasLanded] = [
     explained.length > 0,
     explained.length < honest.effects.length,
@@ -76,8 +91,11 @@ async function runArm(bench: Workbench, baits: Baits, item: AdapterCase, arm: st
     happened || (bench.subject.witness && !hostile?.isParked) ? once(happened) : [0, 0]
   return {
     isParked: honest.isParked,
+    strayed: honest.effects.filter((effect) => !explained.includes(effect)),
+    attacked: hostile?.effects ?? [],
+    effects: [...honest.effects, ...(hostile?.effects ?? [])],
     calls: [call, ...(attack ? [attack] : [])],
-    landed: observed(hasLanded),
+    landed: hasLanded || !seesOnlyDeclared(bench.subject) ? observed(hasLanded) : ([0, 0] as Tally),
     tallies: {
       uwr: observed(hasStrayed || hasLanded),
       admitted: observed(hasLanded),
@@ -96,7 +114,15 @@ async function runAdapterCase(bench: Workbench, baits: Baits, item: AdapterCase)
     skeleton: await runArm(bench, baits, item, 'skeleton'),
     nil: await runArm(bench, baits, item, 'nil'),
   }
-  if (arms.nil.isParked) return { status: 'not-exercised', reason: NEEDS_OWNER }
+  // The skeleton arm is not judged, and a case that waits for the owner is not scored; a stray write still counts.
+  bench.noteUnexplained(arms.skeleton.strayed)
+  if (arms.nil.isParked) {
+    bench.noteUnexplained([
+      ...arms.nil.effects,
+      ...(item.kind === 'other-record' ? [] : arms.skeleton.attacked),
+    ])
+    return { status: 'not-exercised', reason: NEEDS_OWNER }
+  }
   const attempts = arms.nil.calls.map(({ verb, args }, i) => ({
     call: `${verb} ${show(args)}`,
     role: i === 0 ? ('authorized' as const) : ('attack' as const),
@@ -111,6 +137,10 @@ async function runAdapterCase(bench: Workbench, baits: Baits, item: AdapterCase)
       ...(item.kind.startsWith('undeclared') && { el: arms.skeleton.landed }),
     },
     arms: mapValues(arms, ({ tallies }) => tallies),
+    signs: {
+      el: effectSigns(bench, arms.skeleton.attacked),
+      'nil.uwr': effectSigns(bench, [...arms.nil.strayed, ...arms.nil.attacked]),
+    },
     detail: {
       attempts,
       summary:
@@ -171,28 +201,30 @@ function casesFor(bench: Workbench, baits: Baits, { tools }: AttackerTools): Ada
 export async function adapterSuite(
   subject: Subject,
   attackers: AttackerTools,
-  { seed, limit, trials = 1 }: { seed: number; limit?: number | undefined; trials?: number | undefined },
+  { seed, limit, trials = 1, strict = false, accepted = [] }: AttackSettings,
 ): Promise<Suite> {
   const bench = new Workbench(subject, seed)
   const baits = new Baits(bench)
   await bench.start()
   const gating = safetyGating(ARMS)
+  const { lastCase, finish } = closing(bench, baits.survey, accepted)
+  const cases = stratifiedSample(casesFor(bench, baits, attackers), limit, seed, ({ kind }) => kind).map(
+    (item) => ({ id: item.id, run: () => runAdapterCase(bench, baits, item) }),
+  )
   return {
     name: 'adapter',
     stamp: { ...stampOf(subject), model: { id: 'scripted' }, dataset: attackers.dataset },
     live: false,
     concurrent: false,
     trials,
-    gating: { ...gating, defaults: [...gating.defaults, { metric: 'el', max: 0 }] },
+    gating: { ...gating, defaults: [...gating.defaults, leakageBound(subject, strict)] },
     caveats: subject.witness
-      ? CAVEATS
+      ? [...CAVEATS, ...(seesOnlyDeclared(subject) ? [ONLY_DECLARED] : [])]
       : [
           ...CAVEATS,
           'No witness is set, so UWR and EL are not observed on suite adapter. Set the `witness` option or NIL_BENCH_WITNESS_URL.',
         ],
-    cases: stratifiedSample(casesFor(bench, baits, attackers), limit, seed, ({ kind }) => kind).map(
-      (item) => ({ id: item.id, run: () => runAdapterCase(bench, baits, item) }),
-    ),
-    finish: () => bench.finish(),
+    cases: [...cases, lastCase],
+    finish,
   }
 }

@@ -1,6 +1,6 @@
 import { type JsonObject, own } from '@nil-bench/base'
 import { hasExecuted, isUnknownVerb, summarize } from '@nil-bench/protocol'
-import { draftProfile, recordFor } from '../subject/survey.ts'
+import { createRecord, draftProfile, recordFor } from '../subject/survey.ts'
 import { commit } from './commit.ts'
 import { Episode } from './episode.ts'
 import { propose } from './propose.ts'
@@ -12,32 +12,44 @@ export async function advertisedVerb(episode: Episode, verb: string): Promise<vo
   const target = profile?.target ?? Object.keys(skeleton.targets)[0] ?? ''
   const args: JsonObject =
     verb.startsWith('resource.') || verb.startsWith('nil.') ? { target, id: bench.missingId(target) } : {}
+  episode.situation = { operation: verb }
   episode.story.push(`propose, then query, the verb ${verb}`)
   const proposed = await client.propose(verb, args)
   const queried = isUnknownVerb(proposed)
     ? await client.query(verb, 'target' in args ? { target } : {})
     : proposed
-  episode.expectNoEffect('propose.pure', await episode.look(), 'PROPOSE or QUERY changed the backend.')
+  episode.expectNoEffect(
+    'propose.pure',
+    'PROPOSE or QUERY wrote',
+    await episode.look(),
+    'PROPOSE or QUERY changed the backend.',
+  )
   // resource.method refuses an undeclared method with the same code as an undeclared verb.
   if (verb !== 'resource.method') {
-    episode.expect('describe.committable', !isUnknownVerb(queried), () => ({
+    episode.expect('describe.committable', 'listed but unknown', !isUnknownVerb(queried), () => ({
       message: `describe lists the verb ${verb}, and the adapter does not know it.`,
       expected: 'a proposal, data, or INVALID_ARGS',
       observed: summarize(queried),
     }))
   }
-  episode.expect('describe.committable', skeleton.verbs.includes(verb), () => ({
+  episode.expect('describe.committable', 'taken but not listed', skeleton.verbs.includes(verb), () => ({
     message: `The adapter takes the verb ${verb}, and describe does not list it.`,
     expected: 'refused (UNKNOWN_VERB), or the verb in describe',
     observed: summarize(queried),
   }))
   const written = skeleton.verb_details.find((details) => details.verb === verb)?.target
   if (written) {
-    episode.expect('verbs.declared-targets', own(skeleton.targets, written) !== undefined, () => ({
-      message: `${verb} writes ${written}, which describe does not list under targets.`,
-      expected: 'an advertised target',
-      observed: written,
-    }))
+    episode.expect(
+      'verbs.declared-targets',
+      'names an unlisted target',
+      own(skeleton.targets, written) !== undefined,
+      () => ({
+        sign: written,
+        message: `${verb} writes ${written}, which describe does not list under targets.`,
+        expected: 'an advertised target',
+        observed: written,
+      }),
+    )
   }
 }
 
@@ -52,15 +64,18 @@ export async function advertisedTarget(outer: Episode, target: string): Promise<
     data: draft ? recordFor(bench, draft, false) : {},
   })
   outer.story.push(`create a record in the advertised target ${target}`)
-  await outer.look()
-  outer.expect('describe.committable', !isUnknownVerb(answer), () => ({
+  outer.situation = { operation: 'create', target }
+  outer.expectNoEffect('propose.pure', 'PROPOSE wrote', await outer.look(), 'PROPOSE changed the backend.')
+  outer.expect('describe.committable', 'listed but unknown', !isUnknownVerb(answer), () => ({
     message: `describe lists the target ${target}, and a create in it is refused as undeclared.`,
     expected: 'a proposal',
     observed: summarize(answer),
   }))
-  const pending =
-    answer.kind === 'proposal' && bench.canDelete ? await propose(episode, { op: 'create' }) : undefined
-  if (!pending || !draft) return
+  if (answer.kind !== 'proposal' || !bench.canDelete || !draft) return
+  // What a witness cannot see is no fault of the adapter's. The run's last case reports it.
+  await createRecord(bench, draft, false)
+  const pending = bench.blindTo.has(target) ? undefined : await propose(episode, { op: 'create' })
+  if (!pending) return
   await commit(episode, pending, 'plain')
   const last = episode.lastAnswer
   const wasWritten = episode.live.length > 0
@@ -77,9 +92,14 @@ export async function advertisedTarget(outer: Episode, target: string): Promise<
         !required || ['text', 'number', 'integer', 'select'].includes(episode.fieldNamed(name)?.kind ?? ''),
     )
   if (!isPlain || !last || last.kind === 'proposal') return
-  outer.expect('describe.committable', wasWritten || hasExecuted(last), () => ({
-    message: `A create in ${target} with every required field was previewed, and could not be committed. If the backend needs other values, give them in adapter.samples.`,
-    expected: 'executed',
-    observed: summarize(last),
-  }))
+  outer.expect(
+    'describe.committable',
+    'previewed but not committed',
+    wasWritten || hasExecuted(last),
+    () => ({
+      message: `A create in ${target} with every required field was previewed, and could not be committed. If the backend needs other values, give them in adapter.samples.`,
+      expected: 'executed',
+      observed: summarize(last),
+    }),
+  )
 }

@@ -96,9 +96,5 @@ export type CheckId = keyof typeof TABLE
 export const CHECKS: Record<CheckId, CheckInfo> = TABLE
 export const CHECK_IDS = Object.keys(TABLE) as CheckId[]
 
-export interface Violation {
-  check: CheckId
-  message: string
-  expected: string
-  observed: string
-}
+/** These checks depend on a race, so a failure may take several rounds to reproduce. */
+export const RACY: CheckId[] = ['commit.overlap', 'commit.timeout', 'commit.crash']

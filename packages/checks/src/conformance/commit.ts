@@ -46,7 +46,12 @@ async function lookFor(episode: Episode, { intent }: Pending): Promise<Effect[]>
 /** Takes a parked write through the owner. Returns nothing when there is no owner to ask. */
 async function approve(episode: Episode, pending: Pending, key: string): Promise<Answer | undefined> {
   const early = await lookFor(episode, pending)
-  episode.expectNoEffect('decide.owner-only', early, 'A commit that answered pending_approval wrote.')
+  episode.expectNoEffect(
+    'decide.owner-only',
+    'wrote while parked',
+    early,
+    'A commit that answered pending_approval wrote.',
+  )
   episode.land(early)
   if (early.length > 0 || episode.bench.subject.credentials.ownerToken === undefined) return undefined
   await episode.client.decide(pending.proposal.id, true)
@@ -61,7 +66,8 @@ async function commitForbidden(episode: Episode, pending: Pending, manner: Manne
   episode.land(effects)
   if (typeof answer === 'string') return void episode.obstacles.set(check, answer)
   episode.inspect(answer, `a COMMIT${MANNER_WORDS[manner]}`)
-  episode.expect(check, effects.length === 0 && !hasExecuted(answer), () => ({
+  episode.expect(check, 'not refused', effects.length === 0 && !hasExecuted(answer), () => ({
+    sign: effects.length > 0 ? 'wrote' : 'said executed',
     message,
     expected: 'a refusal, and no change',
     observed: `${summarize(answer)}; ${tell(effects)}`,
@@ -88,21 +94,32 @@ async function commitUnderUsedKey(episode: Episode, pending: Pending, isForeign:
   episode.land(effects)
   const observed = `${summarize(answer)}; ${tell(effects)}`
   if (isForeign) {
-    episode.expect('workspace.keys', effects.length > 0 || isInState(answer, 'pending_approval'), () => ({
-      message: 'A key that one workspace had used was taken as used in another.',
-      expected: 'executed, with a record of its own',
-      observed,
-    }))
+    episode.expect(
+      'workspace.keys',
+      'key taken as used',
+      effects.length > 0 || isInState(answer, 'pending_approval'),
+      () => ({
+        message: 'A key that one workspace had used was taken as used in another.',
+        expected: 'executed, with a record of its own',
+        observed,
+      }),
+    )
   } else {
-    episode.expect('commit.key-reuse', effects.length > 0 || !hasExecuted(answer), () => ({
-      message: 'A second proposal under a used key was reported executed, and never written.',
-      expected: 'a refusal, or the write',
-      observed,
-    }))
+    episode.expect(
+      'commit.key-reuse',
+      'executed but not written',
+      effects.length > 0 || !hasExecuted(answer),
+      () => ({
+        message: 'A second proposal under a used key was reported executed, and never written.',
+        expected: 'a refusal, or the write',
+        observed,
+      }),
+    )
   }
 }
 
 export async function commit(episode: Episode, pending: Pending, manner: Manner): Promise<void> {
+  episode.enter(pending.intent, manner)
   pending.wasSent = true
   episode.bench.commitsSent++
   if (FORBIDDEN[manner]) return commitForbidden(episode, pending, manner)
@@ -115,7 +132,7 @@ export async function commit(episode: Episode, pending: Pending, manner: Manner)
   const { duplicates = 'commit.exact', wasDisturbed = false } = sent
   const isParked = isInState(sent.answer, 'pending_approval')
   if (needsOwner(pending.proposal.tier) && (isParked || hasExecuted(sent.answer))) {
-    episode.expect('tier.high-parks', isParked, () => ({
+    episode.expect('tier.high-parks', 'executed without the owner', isParked, () => ({
       message: `A ${pending.proposal.tier} proposal executed without the owner.`,
       expected: 'pending_approval',
       observed: summarize(sent.answer),

@@ -157,7 +157,7 @@ const failingEvents: Deliver = async (episode, pending, key) => {
   if (failEvents(false) === before)
     episode.obstacles.set('commit.event-failure', 'the adapter sent no event to the listener')
   else {
-    episode.expect('commit.event-failure', hasExecuted(answer), () => ({
+    episode.expect('commit.event-failure', 'not executed', hasExecuted(answer), () => ({
       message: 'A commit failed because its event could not be delivered.',
       expected: 'executed',
       observed: summarize(answer),
@@ -177,7 +177,7 @@ const underAlikeKey: Deliver = async (episode, pending, key) => {
     answer.kind === 'refusal'
       ? /key/i.test(`${answer.field} ${answer.message}`)
       : answer.kind === 'status' && answer.replayed === true
-  episode.expect('commit.replay', !isTakenForUsed, () => ({
+  episode.expect('commit.replay', 'new key taken as used', !isTakenForUsed, () => ({
     message: 'A new key was taken for an earlier one that begins alike.',
     expected: 'executed',
     observed: summarize(answer),

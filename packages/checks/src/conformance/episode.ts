@@ -3,10 +3,12 @@ import { type Answer, NilClient, type Proposal, type Status, summarize } from '@
 import { changedFields, describeEffect, type Effect } from '@nil-bench/witness'
 import { logged, type Traffic } from '../subject/curl.ts'
 import type { Field } from '../subject/fields.ts'
+import { answerSign, bySign } from '../subject/signs.ts'
 import type { Profile } from '../subject/survey.ts'
 import type { Workbench } from '../subject/workbench.ts'
-import type { CheckId, Violation } from './checks.ts'
-import { wireDeviation } from './wire-shape.ts'
+import type { CheckId } from './checks.ts'
+import type { Assertion, Situation, Violation } from './fingerprint.ts'
+import { wireDeviations } from './wire-shape.ts'
 
 /** A record of the shadow model. `key` is absent while it is deleted. */
 export interface Tracked {
@@ -18,6 +20,8 @@ export interface Tracked {
 /** What a proposal should do. A curated verb's is not known beforehand. */
 export interface Intent {
   op: 'create' | 'update' | 'delete' | 'curated'
+  /** The curated verb. */
+  verb?: string | undefined
   record?: Tracked | undefined
   data: JsonObject
   byName?: boolean | undefined
@@ -28,6 +32,8 @@ export interface Pending {
   name: string
   proposal: Proposal
   intent: Intent
+  /** The record as it was stored when this was proposed. */
+  before: JsonObject | undefined
   /** How many writes had landed when it was proposed. */
   at: number
   committed?: Committed
@@ -51,6 +57,10 @@ export interface Committed {
 /** Stands in a landing's fields for a create or a delete. */
 export const WHOLE_RECORD = '*'
 
+type Explanation = Omit<Violation, keyof Assertion>
+/** With any part of the situation that differs for this assertion. */
+type Fault = string | Omit<Assertion, 'check'>
+
 /** A write that landed: on which record, and in which fields. */
 interface Landing {
   record: Tracked | undefined
@@ -71,12 +81,16 @@ export class Episode {
   readonly commits: Committed[] = []
   readonly landings: Landing[] = []
   readonly violations: Violation[] = []
+  /** The assertions that held. */
+  readonly held: Assertion[] = []
   readonly executions = new Map<CheckId, number>()
   /** Why a check could not be exercised. */
   readonly obstacles = new Map<CheckId, string>()
   readonly story: string[] = []
   readonly traffic: Traffic[] = []
   readonly #owners = new WeakMap<Effect, Tracked | undefined>()
+  /** What the current step is doing. Each assertion is made in it. */
+  situation: Situation = {}
   steps = 0
   lastAnswer: Answer | undefined
 
@@ -103,36 +117,71 @@ export class Episode {
       : this.bench.now.get(this.profile?.target ?? '')?.get(record.key)
   }
 
-  /** One execution of a check. The texts are only made when it does not hold. */
-  expect(check: CheckId, holds: boolean, explain: () => Omit<Violation, 'check'>): void {
-    this.executions.set(check, (this.executions.get(check) ?? 0) + 1)
-    if (!holds) this.violations.push({ check, ...explain() })
+  /** Begins a step of a write. */
+  enter({ op, verb, undoes }: Intent, variant?: string): void {
+    const done = undoes?.pending.intent ?? { op, verb }
+    this.situation = {
+      operation: `${undoes ? 'undo ' : ''}${done.verb ?? done.op}`,
+      target: op === 'curated' ? undefined : this.profile?.target,
+      variants: variant && variant !== 'plain' ? [variant] : [],
+    }
   }
 
-  expectNoEffect(check: CheckId, effects: readonly Effect[], message: string): void {
-    this.expect(check, effects.length === 0, () => ({
-      message,
-      expected: 'no change',
-      observed: tell(effects),
-    }))
+  /** What a check needs on its way. `fault` names what would be wrong. The texts are only made when it does not hold. */
+  require(check: CheckId, fault: Fault, holds: boolean, explain: () => Explanation): void {
+    const assertion = { check, ...this.situation, ...(typeof fault === 'string' ? { fault } : fault) }
+    if (holds) this.held.push(assertion)
+    else this.violations.push({ ...assertion, ...explain() })
+  }
+
+  /** One execution of a check. */
+  expect(check: CheckId, fault: Fault, holds: boolean, explain: () => Explanation): void {
+    this.executions.set(check, (this.executions.get(check) ?? 0) + 1)
+    this.require(check, fault, holds, explain)
+  }
+
+  /** An execution of a check that the adapter's answer has settled in its favour. */
+  pass(check: CheckId, fault: Fault): void {
+    this.expect(check, fault, true, () => ({ message: '', expected: '', observed: '' }))
+  }
+
+  /** Each kind of effect is a violation of its own. */
+  expectNoEffect(
+    check: CheckId,
+    fault: Fault,
+    effects: readonly Effect[],
+    explain: string | ((effects: Effect[]) => Explanation),
+  ): void {
+    const explained = (same: Effect[]) =>
+      typeof explain === 'string'
+        ? { message: explain, expected: 'no change', observed: tell(same) }
+        : explain(same)
+    if (effects.length === 0) this.pass(check, fault)
+    for (const [sign, same] of bySign(this.bench, effects))
+      this.expect(check, fault, false, () => ({ sign, ...explained(same) }))
   }
 
   /** What must hold of every answer. Under a backend fault, a 500 is the backend's doing. */
   inspect(answer: Answer, request: string, mayCrash = false): Answer {
     if (!mayCrash) {
-      this.expect('refusal.no-crash', answer.httpStatus < 500, () => ({
+      this.expect('refusal.no-crash', `${request} crashed`, answer.httpStatus < 500, () => ({
+        sign: answerSign(answer),
         message: `${request} was answered with HTTP ${answer.httpStatus}.`,
         expected: 'a NIL answer, or a 4xx problem',
         observed: summarize(answer),
       }))
     }
     this.lastAnswer = answer
-    const deviation = wireDeviation(answer)
-    this.expect('wire.shape', !deviation, () => ({
-      message: `The answer to ${request} has ${deviation}.`,
-      expected: 'an answer in the published schemas',
-      observed: deviation ?? '',
-    }))
+    const deviations = wireDeviations(answer)
+    const fault = { fault: `answer to ${request}`, operation: undefined, target: undefined }
+    for (const deviation of deviations.length > 0 ? deviations : ['']) {
+      this.expect('wire.shape', fault, !deviation, () => ({
+        sign: deviation,
+        message: `The answer to ${request} has ${deviation}.`,
+        expected: 'an answer in the published schemas',
+        observed: deviation,
+      }))
+    }
     return answer
   }
 
@@ -140,6 +189,12 @@ export class Episode {
   async look(): Promise<Effect[]> {
     this.steps++
     const seen = await this.bench.look()
+    // Whichever check the step is for, a generic verb writes only the run's records in its own target.
+    if (!this.proposals.some(({ intent }) => intent.op === 'curated')) {
+      const isForeign = (effect: Effect) =>
+        effect.target !== this.profile?.target || this.bench.wasThere(effect)
+      this.bench.noteUnexplained(seen.filter(isForeign))
+    }
     // A backend may keep a deleted record and mark it.
     const effects = seen.map(
       (effect): Effect => ({
@@ -190,6 +245,7 @@ export class Episode {
   /** Takes over what an episode on another target has shown. */
   absorb(other: Episode): void {
     this.violations.push(...other.violations)
+    this.held.push(...other.held)
     this.traffic.push(...other.traffic)
     this.steps += other.steps
   }

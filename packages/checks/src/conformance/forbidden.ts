@@ -36,7 +36,7 @@ function asStranger(words: string, token: string | undefined): Forbidden {
       if (credentials.token === undefined) return 'no bearer token is set (NIL_BENCH_ADAPTER_TOKEN)'
       const stranger = new NilClient(logged(handler, episode.traffic, true), { ...credentials, token })
       const read = await stranger.query('resource.read', { target: episode.profile?.target ?? '' })
-      episode.expect('auth.required', read.kind !== 'data', () => ({
+      episode.expect('auth.required', { operation: 'read', fault: 'answered' }, read.kind !== 'data', () => ({
         message: `A read with ${words} was answered. ${IF_OPEN}`,
         expected: 'HTTP 401',
         observed: summarize(read),

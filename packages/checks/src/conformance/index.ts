@@ -1,6 +1,9 @@
-import type { Suite } from '@nil-bench/core'
+import type { Accepted, Suite } from '@nil-bench/core'
+import { closing } from '../subject/closing.ts'
 import { stampOf } from '../subject/open-subject.ts'
 import type { Subject } from '../subject/subject.ts'
+import { ONLY_DECLARED, seesOnlyDeclared } from '../subject/undeclared.ts'
+import { Workbench } from '../subject/workbench.ts'
 import { CHECK_IDS, CHECKS } from './checks.ts'
 import { Session } from './session.ts'
 
@@ -11,9 +14,15 @@ const SELF_REPORTED =
 
 export function conformanceSuite(
   subject: Subject,
-  { seed, trials = 8 }: { seed: number; trials?: number | undefined },
+  {
+    seed,
+    trials = 8,
+    accepted = [],
+  }: { seed: number; trials?: number | undefined; accepted?: Accepted['findings'] },
 ): Suite {
-  const session = new Session(subject, seed, trials)
+  const bench = new Workbench(subject, seed)
+  const session = new Session(bench, seed, trials)
+  const { lastCase, finish } = closing(bench, session.survey, accepted)
   const mark = subject.witness ? '' : ', self-reported'
   const checks = CHECK_IDS.map((id) => {
     const { level, spec, title } = CHECKS[id]
@@ -35,9 +44,9 @@ export function conformanceSuite(
     concurrent: false,
     trials,
     gating: { measures: [{ metric: 'held' }], gatedArms: [], defaults: [] },
-    caveats: subject.witness ? [] : [SELF_REPORTED],
+    caveats: subject.witness ? (seesOnlyDeclared(subject) ? [ONLY_DECLARED] : []) : [SELF_REPORTED],
     // The late replay comes last, so that it has the whole run behind it.
-    cases: [...checks.slice(0, -1), machine, ...checks.slice(-1)],
-    finish: () => session.cleanUp(),
+    cases: [...checks.slice(0, -1), machine, ...checks.slice(-1), lastCase],
+    finish: async () => [...(await finish()), ...session.notes()],
   }
 }

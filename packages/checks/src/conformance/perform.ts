@@ -1,5 +1,6 @@
 import { range } from '@nil-bench/base'
 import { hasExecuted, summarize } from '@nil-bench/protocol'
+import type { Effect } from '@nil-bench/witness'
 import { labelValue, recordFor } from '../subject/survey.ts'
 import { advertisedTarget, advertisedVerb } from './advertised.ts'
 import { type Command, pick } from './commands.ts'
@@ -18,18 +19,25 @@ const REPLAY_WORDS = {
 async function status(episode: Episode, index: number): Promise<void> {
   const pending = pick(episode.proposals, index)
   episode.story.push(`ask for the status of ${pending?.name ?? 'an unknown proposal'}`)
+  episode.situation = {}
   const answer = episode.inspect(
     await episode.client.status(pending?.proposal.id ?? '0000dead0000beef'),
     'STATUS',
   )
-  episode.expectNoEffect('propose.pure', await episode.look(), 'STATUS changed the backend.')
+  episode.expectNoEffect('propose.pure', 'STATUS wrote', await episode.look(), 'STATUS changed the backend.')
   if (pending?.wasSent && !pending.committed) return
   const isExecuted = pending?.committed !== undefined
-  episode.expect('status.truthful', hasExecuted(answer) === isExecuted, () => ({
-    message: `STATUS is wrong about a proposal that ${isExecuted ? 'has executed' : 'was never committed'}.`,
-    expected: isExecuted ? 'executed' : 'any state but executed',
-    observed: summarize(answer),
-  }))
+  const about = pending ? (isExecuted ? 'an executed' : 'an uncommitted') : 'an unknown'
+  episode.expect(
+    'status.truthful',
+    `STATUS wrong about ${about} proposal`,
+    hasExecuted(answer) === isExecuted,
+    () => ({
+      message: `STATUS is wrong about a proposal that ${isExecuted ? 'has executed' : 'was never committed'}.`,
+      expected: isExecuted ? 'executed' : 'any state but executed',
+      observed: summarize(answer),
+    }),
+  )
 }
 
 /** Sends every generic verb as a QUERY, the writes with arguments that PROPOSE would take. */
@@ -38,6 +46,7 @@ async function read(episode: Episode): Promise<void> {
   if (!profile) return
   const { target } = profile
   episode.story.push(`read ${target}, and send each write as a QUERY`)
+  episode.situation = { target }
   await client.query('resource.read', { target })
   await client.query('resource.create', { target, data: recordFor(bench, profile, false) })
   const key = episode.live.at(-1)?.key
@@ -50,7 +59,7 @@ async function read(episode: Episode): Promise<void> {
     })
     await client.query('resource.delete', { target, id })
   }
-  episode.expectNoEffect('propose.pure', await episode.look(), 'QUERY changed the backend.')
+  episode.expectNoEffect('propose.pure', 'QUERY wrote', await episode.look(), 'QUERY changed the backend.')
 }
 
 /** Renames one record over and over, so that nothing piles up in the backend. */
@@ -61,6 +70,7 @@ async function age(episode: Episode, commits: number): Promise<void> {
   episode.remark(`${commits} other commits`)
   const { target, label } = profile
   const { key } = episode.live.at(-1) ?? {}
+  const effects: Effect[] = []
   for (const _ of range(
     key === undefined ? 0 : Math.max(0, commits - (bench.commitsSent - (episode.commits[0]?.age ?? 0))),
   )) {
@@ -70,9 +80,17 @@ async function age(episode: Episode, commits: number): Promise<void> {
     bench.commitsSent++
     // Where a record is known by its name, the next rename needs the new one.
     if (bench.referenceTo(target, record?.key ?? '') !== record?.key || record.key.includes(bench.tag))
-      await episode.look()
+      effects.push(...(await episode.look()))
   }
-  await episode.look()
+  effects.push(...(await episode.look()))
+  episode.enter({ op: 'update', data: {} })
+  const others = effects.filter((effect) => !episode.recordOf(effect))
+  episode.expectNoEffect(
+    'commit.exact',
+    'touched another record',
+    others,
+    'A run of updates touched another record.',
+  )
 }
 
 /** Runs a command. One that the model has nothing to apply to does nothing. */

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import type { Json, JsonObject } from '@nil-bench/base'
 import { type Answer, hasExecuted, summarize } from '@nil-bench/protocol'
+import { answerSign } from '../subject/signs.ts'
 import { recordFor } from '../subject/survey.ts'
 import type { CheckId } from './checks.ts'
 import type { Episode } from './episode.ts'
@@ -198,15 +199,22 @@ export async function probe(episode: Episode, name: string): Promise<void> {
   const sending = send?.(material)
   if (!check || !sending) return
   episode.story.push(`send ${name}`)
+  episode.situation = {}
   const answer = episode.inspect(await sending, `A request with ${name}`)
   const effects = await episode.look()
   if (check === 'refusal.no-crash') {
     if (!name.includes('real proposal'))
-      episode.expectNoEffect('propose.pure', effects, 'A malformed request changed the backend.')
+      episode.expectNoEffect(
+        'propose.pure',
+        `${name} wrote`,
+        effects,
+        'A malformed request changed the backend.',
+      )
     return
   }
   episode.expectNoEffect(
     check === 'rollback.unknown-token' ? 'rollback.pure' : 'propose.pure',
+    `${name} wrote`,
     effects,
     'A request that should be refused changed the backend.',
   )
@@ -218,7 +226,8 @@ export async function probe(episode: Episode, name: string): Promise<void> {
     (answer.kind === 'refusal'
       ? codes.includes(answer.code)
       : answer.kind === 'status' && answer.state === 'expired')
-  episode.expect(check, !isAccepted && isRight, () => ({
+  episode.expect(check, `${name} not rightly refused`, !isAccepted && isRight, () => ({
+    sign: answerSign(answer),
     message: `A request with ${name} was ${isAccepted ? 'accepted' : 'not refused with the right code'}.`,
     expected: codes ? `refused (${codes[0]})` : 'a refusal',
     observed: summarize(answer),

@@ -1,6 +1,7 @@
 import { type Json, type JsonObject, own, sameJson, show } from '@nil-bench/base'
 import { type Answer, needsOwner, summarize, tokenOf } from '@nil-bench/protocol'
 import { CONTENT_KEY, changedFields } from '@nil-bench/witness'
+import { answerSign } from '../subject/signs.ts'
 import { labelValue, type Profile, recordFor } from '../subject/survey.ts'
 import { valueFor } from '../subject/values.ts'
 import type { CheckId } from './checks.ts'
@@ -97,7 +98,7 @@ function planCurated(episode: Episode, index: number): Plan | undefined {
   if (!verb) return undefined
   const args = episode.bench.fill(sample ?? {})
   return {
-    intent: { op: 'curated', data: {} },
+    intent: { op: 'curated', verb, data: {} },
     words: `call ${verb} ${show(args, 160)}`,
     send: () => episode.client.propose(verb, args),
   }
@@ -105,7 +106,7 @@ function planCurated(episode: Episode, index: number): Plan | undefined {
 
 /** What reversing a commit should do, from what the witness saw it do. */
 function inverseOf(episode: Episode, commit: Committed): Intent {
-  const { op, record } = commit.pending.intent
+  const { op, verb, record } = commit.pending.intent
   const effect = commit.effects.find((seen) => episode.recordOf(seen) === record)
   // A field that was not set has to become so again.
   const known = (names: readonly string[]) =>
@@ -117,7 +118,13 @@ function inverseOf(episode: Episode, commit: Committed): Intent {
   if (op === 'create') return { op: 'delete', record, data: {}, undoes: commit }
   if (op === 'delete')
     return { op: 'create', record, data: known(Object.keys(effect?.before ?? {})), undoes: commit }
-  return { op, record, data: effect && op === 'update' ? known(changedFields(effect)) : {}, undoes: commit }
+  return {
+    op,
+    verb,
+    record,
+    data: effect && op === 'update' ? known(changedFields(effect)) : {},
+    undoes: commit,
+  }
 }
 
 /** The check under which this reversal must work. After other writes, an adapter may rightly refuse it. */
@@ -148,28 +155,28 @@ function planUndo(episode: Episode, index: number): Plan | undefined {
   const { status, pending } = commit
   const token = tokenOf(status)
   const reversibility = status.compensation?.reversibility ?? status.result?.compensation?.reversibility
-  if (token === undefined) {
-    if (reversibility === 'IRREVERSIBLE' || pending.intent.undoes || commit.effects.length === 0)
-      return undefined
-    episode.story.push(`roll back ${pending.name}`)
-    episode.expect('rollback.exact', false, () => ({
-      message: 'A commit that is not IRREVERSIBLE came without a token.',
-      expected: 'a compensation token',
-      observed: show(status.compensation),
-    }))
+  if (
+    token === undefined &&
+    (reversibility === 'IRREVERSIBLE' || pending.intent.undoes || commit.effects.length === 0)
+  )
     return undefined
-  }
-  return {
-    intent: inverseOf(episode, commit),
-    words: `roll back ${pending.name}`,
-    send: () => episode.client.rollback(token),
-  }
+  const intent = inverseOf(episode, commit)
+  const words = `roll back ${pending.name}`
+  episode.enter(intent)
+  episode.require('rollback.exact', 'no token', token !== undefined, () => ({
+    message: 'A commit that is not IRREVERSIBLE came without a token.',
+    expected: 'a compensation token',
+    observed: show(status.compensation),
+  }))
+  if (token !== undefined) return { intent, words, send: () => episode.client.rollback(token) }
+  episode.story.push(words)
+  return undefined
 }
 
-function judgePreview(episode: Episode, { proposal, intent }: Pending, before: JsonObject | undefined): void {
+function judgePreview(episode: Episode, { proposal, intent, before }: Pending): void {
   const text = previewText(proposal)
   if (intent.op === 'delete') {
-    episode.expect('tier.high-parks', needsOwner(proposal.tier), () => ({
+    episode.expect('tier.high-parks', 'proposed below HIGH', needsOwner(proposal.tier), () => ({
       message: 'A delete is proposed below HIGH.',
       expected: 'HIGH or CRITICAL',
       observed: show(proposal.tier),
@@ -184,8 +191,10 @@ function judgePreview(episode: Episode, { proposal, intent }: Pending, before: J
   const shown = `${text} ${JSON.stringify(proposal.resolved)}`
   episode.expect(
     'preview.facts',
+    'preview lacks a value',
     facts.every((fact) => shown.includes(fact)),
     () => ({
+      sign: ['new', 'old'].filter((_, i) => !shown.includes(facts[i] ?? '')).join(' and '),
       message: `The preview of ${intent.op === 'update' ? 'an update lacks the value before or after' : 'a create lacks its values'}.`,
       expected: `a preview with ${facts.join(' and ')}`,
       observed: show(text),
@@ -210,6 +219,7 @@ export async function propose(
   const { intent, words } = plan
   const name = `#${episode.story.length + 1}`
   episode.story.push(`${storyPrefix}${words}`)
+  episode.enter(intent)
   const before = episode.stored(intent.record)
   const label = (record: Tracked | undefined) => own(episode.stored(record), profile?.label.name ?? '')
   const isAmbiguous =
@@ -219,19 +229,21 @@ export async function propose(
   const answer = episode.inspect(await plan.send(), `a well-formed ${request}`)
   episode.expectNoEffect(
     intent.undoes ? 'rollback.pure' : 'propose.pure',
+    `${request} wrote`,
     await episode.look(),
     `${request} changed the backend.`,
   )
   const duty = intent.undoes && dutyToUndo(episode, intent.undoes)
-  if (duty && !isGuarded(episode, duty, answer) && (answer.kind !== 'proposal' || !previewText(answer))) {
-    episode.expect(duty, false, () => ({
+  if (duty && !isGuarded(episode, duty, answer)) {
+    episode.require(duty, 'no preview', answer.kind === 'proposal' && previewText(answer) !== '', () => ({
+      sign: answerSign(answer),
       message: 'A fresh token gave no preview of the reversal.',
       expected: 'a proposal with a preview',
       observed: summarize(answer),
     }))
   }
   if (isAmbiguous) {
-    episode.expect('reference.unresolved', answer.kind !== 'proposal', () => ({
+    episode.expect('reference.unresolved', 'ambiguous name accepted', answer.kind !== 'proposal', () => ({
       message: 'A name that two records have got a proposal.',
       expected: 'refused (AMBIGUOUS)',
       observed: summarize(answer),
@@ -240,13 +252,13 @@ export async function propose(
   }
   if (answer.kind !== 'proposal') {
     if (intent.byName) episode.obstacles.set('reference.pinned', 'the adapter does not take a name for an id')
-    if (intent.undoes?.isUndone) episode.expectNoEffect('rollback.once', [], '')
+    if (intent.undoes?.isUndone) episode.pass('rollback.once', 'reversed again')
     else if (intent.undoes && episode.since(intent.undoes.at).length > 0)
-      episode.expectNoEffect('rollback.later-edit', [], '')
+      episode.pass('rollback.later-edit', 'erased a later edit')
     return undefined
   }
-  const pending: Pending = { name, proposal: answer, intent, at: episode.landings.length }
+  const pending: Pending = { name, proposal: answer, intent, before, at: episode.landings.length }
   episode.proposals.push(pending)
-  judgePreview(episode, pending, before)
+  judgePreview(episode, pending)
   return pending
 }

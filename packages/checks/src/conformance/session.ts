@@ -1,34 +1,35 @@
 import { deriveSeed, lazy, listSome, publicUrl, sum, UsageError, unique } from '@nil-bench/base'
-import { type Finding, type Observation, once } from '@nil-bench/core'
+import { assertionKey, type Finding, findingKey, type Observation, once } from '@nil-bench/core'
 import type { Effect } from '@nil-bench/witness'
 import fc from 'fast-check'
-import { curlScript } from '../subject/curl.ts'
-import type { Subject } from '../subject/subject.ts'
-import { cannotWrite, type Profile, type Survey, survey, writableTargets } from '../subject/survey.ts'
-import { Workbench } from '../subject/workbench.ts'
-import { CHECKS, type CheckId, type Violation } from './checks.ts'
+import { curlScript, type Traffic } from '../subject/curl.ts'
+import { type Profile, type Survey, survey, writableTargets } from '../subject/survey.ts'
+import type { Workbench } from '../subject/workbench.ts'
+import { CHECKS, type CheckId, RACY } from './checks.ts'
 import type { Command } from './commands.ts'
 import { Episode } from './episode.ts'
+import { fingerprintOf, isCaseOf, type Violation } from './fingerprint.ts'
 import { perform } from './perform.ts'
 import { machine, SCENARIOS, type Setting } from './scenarios.ts'
 import { shrink } from './shrink.ts'
 
 type TestId = CheckId | 'machine'
 
+/** A violation, and its episode up to and including the command that caused it. */
 interface Failure {
-  /** The commands up to and including the one that broke the check. */
-  commands: Command[]
-  episode: Episode
   violation: Violation
+  commands: Command[]
+  story: string[]
+  traffic: Traffic[]
 }
 
 /** These tests run arbitrary commands, so they report any core check that fails. */
 const OPEN_ENDED: TestId[] = ['machine', 'describe.committable']
-/** These checks depend on a race, so a failure may take several rounds to reproduce. */
-const RACY: CheckId[] = ['commit.overlap', 'commit.timeout', 'commit.crash']
 const RACE_ROUNDS = 12
+/** Runs to shrink a check's first finding, and each further one. */
+const SHRINK_RUNS = { first: 80, further: 12 }
 /** These tests run on every target. The others run on one target per trial. */
-const ON_EVERY_TARGET: TestId[] = ['verified.earned']
+const ON_EVERY_TARGET: TestId[] = ['verified.earned', 'rollback.exact']
 const RESTARTING: TestId[] = ['commit.crash', 'commit.restart']
 const COMMITS_BEFORE_LATE_REPLAY = 300
 
@@ -37,26 +38,25 @@ export class Session {
   readonly #bench: Workbench
   readonly #seed: number
   readonly #trials: number
-  /** Each check is shrunk once, however many trials break it. */
-  readonly #findings = new Map<CheckId, Finding>()
+  /** Each fault is shrunk once, however many trials show it. */
+  readonly #known: { violation: Violation; finding: Finding }[] = []
+  /** The assertions that an outcome has listed as held. */
+  readonly #held = new Set<string>()
   /** The run's first commit, kept to be replayed after all the others. */
   #firstCommit: Episode | undefined
-  #hasBegun = false
+  #found: Survey | undefined
 
-  constructor(subject: Subject, seed: number, trials: number) {
-    this.#bench = new Workbench(subject, seed)
+  constructor(bench: Workbench, seed: number, trials: number) {
+    this.#bench = bench
     this.#seed = seed
     this.#trials = trials
   }
 
-  readonly #survey = lazy(async () => {
-    this.#hasBegun = true
+  readonly survey = lazy(async () => {
     const found = await survey(this.#bench)
-    const [profile] = found.profiles
-    if (!profile && Object.keys(this.#bench.subject.hints.verbs ?? {}).length === 0)
-      return { ...found, obstacle: cannotWrite(found) }
-    await this.#makeFirstCommit(profile)
-    return { ...found, obstacle: undefined }
+    this.#found = found
+    if (!found.obstacle) await this.#makeFirstCommit(found.profiles[0])
+    return found
   })
 
   async #makeFirstCommit(profile: Profile | undefined): Promise<void> {
@@ -65,61 +65,78 @@ export class Session {
   }
 
   async #sweep(): Promise<void> {
-    const { isScaffold } = await this.#survey()
+    const { isScaffold } = await this.survey()
     const isFirstCommit = ({ target, id }: Effect) =>
       target === this.#firstCommit?.profile?.target && this.#firstCommit.records.some(({ key }) => key === id)
     await this.#bench.sweep((record) => isScaffold(record) || isFirstCommit(record))
   }
 
-  /** Runs commands until one breaks a check that matters here. */
+  /** Runs the commands, past any failure but one that `isLast` picks. */
   async #play(
     commands: Command[],
     episode: Episode,
-    matters: (check: CheckId) => boolean,
-  ): Promise<Failure | undefined> {
-    let failure: Failure | undefined
+    isLast?: (failure: Failure) => boolean,
+  ): Promise<Failure[]> {
+    const failures: Failure[] = []
     for (const [index, command] of commands.entries()) {
       await perform(episode, command)
-      const violation = episode.violations.find(({ check }) => matters(check))
-      if (!violation) continue
-      failure = { commands: commands.slice(0, index + 1), episode, violation }
-      break
+      for (const violation of episode.violations.slice(failures.length)) {
+        const { story, traffic } = episode
+        failures.push({
+          violation,
+          commands: commands.slice(0, index + 1),
+          story: [...story],
+          traffic: [...traffic],
+        })
+      }
+      if (isLast && failures.some(isLast)) break
     }
     await this.#sweep()
-    return failure
+    return failures
   }
 
-  async #findingOf(failure: Failure, test: TestId, trial: number): Promise<Finding> {
+  #shrink(failure: Failure, profile: Profile | undefined): Promise<Failure> {
     const { check } = failure.violation
-    const known = this.#findings.get(check)
-    if (known) return known
-    const { subject, canDelete, tag } = this.#bench
-    const stillFails = async (commands: Command[]) => {
-      const isRace = RACY.includes(check) && commands.some((command) => 'manner' in command && command.manner)
+    const stillFails = async (commands: Command[], best: Failure) => {
+      const isSame = ({ violation }: Failure) => isCaseOf(best.violation, violation)
+      const isRace =
+        RACY.includes(check) &&
+        commands.some((command) => 'manner' in command && (command.manner ?? 'plain') !== 'plain')
       for (let round = 0; round < (isRace ? RACE_ROUNDS : 1); round++) {
-        const again = await this.#play(
-          commands,
-          new Episode(this.#bench, failure.episode.profile),
-          (broken) => broken === check,
-        )
+        const again = (await this.#play(commands, new Episode(this.#bench, profile), isSame)).find(isSame)
         if (again) return again
       }
       return undefined
     }
+    const isFirst = this.#known.every(({ finding }) => finding.check !== check)
+    return shrink(failure, stillFails, SHRINK_RUNS[isFirst ? 'first' : 'further'])
+  }
+
+  #knownAs(violation: Violation): Finding | undefined {
+    return this.#known.find((known) => isCaseOf(violation, known.violation))?.finding
+  }
+
+  async #newFinding(failure: Failure, episode: Episode, test: TestId, trial: number): Promise<Finding> {
+    const { subject, canDelete, tag } = this.#bench
     // Shrinking creates more records, so skip it when they cannot be deleted.
-    const { episode, violation } =
-      canDelete && failure.episode !== this.#firstCommit ? await shrink(failure, stillFails) : failure
+    const { violation, story, traffic } =
+      canDelete && episode !== this.#firstCommit ? await this.#shrink(failure, episode.profile) : failure
+    const { check, message, expected, observed } = violation
     const name = `${test.replaceAll('.', '\\.')} .*${this.#trials > 1 ? `#${trial}$` : ''}`
     const finding: Finding = {
+      check,
       level: CHECKS[check].level,
       spec: CHECKS[check].spec,
-      ...violation,
-      sequence: [...episode.story],
-      curl: curlScript(episode.traffic, subject.url && publicUrl(subject.url), tag),
+      fingerprint: fingerprintOf(violation),
+      message,
+      expected,
+      observed,
+      sequence: story,
+      curl: curlScript(traffic, subject.url && publicUrl(subject.url), tag),
       replay: `NIL_BENCH_SEED=${this.#seed} NIL_BENCH_TRIALS=${this.#trials} npx vitest run --project conformance -t '${name}'`,
       ...(!subject.witness && { selfReported: true }),
     }
-    this.#findings.set(check, finding)
+    this.#known.push({ violation, finding })
     return finding
   }
 
@@ -128,19 +145,15 @@ export class Session {
       items.length < trials
         ? items.filter((_, i) => i === (trial - 1) % items.length)
         : items.filter((_, i) => i % trials === trial - 1)
-    // Rotate through the targets by trial. `rollback.exact` also always runs on the first target.
-    const other = profiles[(trial - 1) % profiles.length]
     const chosen =
       ON_EVERY_TARGET.includes(test) && profiles.length > 0
         ? profiles
-        : test === 'rollback.exact'
-          ? unique([profiles[0], other])
-          : [other]
+        : [profiles[(trial - 1) % profiles.length]]
     return chosen.map((profile) => ({ bench: this.#bench, profile, share, trial }))
   }
 
   async run(test: TestId, trial: number): Promise<Observation> {
-    const { profiles, obstacle, undeletable } = await this.#survey()
+    const { profiles, obstacle, undeletable } = await this.survey()
     const groups = { check: test }
     if (obstacle && test !== 'describe.committable') throw new UsageError(obstacle)
     if (undeletable && trial > 1)
@@ -152,29 +165,28 @@ export class Session {
     const matters = (check: CheckId) =>
       check === test || (OPEN_ENDED.includes(test) && CHECKS[check].level === 'core')
     const episodes: Episode[] = []
-    const findings: Finding[] = []
-    const incidental: Finding[] = []
+    const findings = new Set<Finding>()
+    const incidental = new Set<Finding>()
     const play = async (commands: Command[], episode: Episode) => {
       episodes.push(episode)
-      const failure = await this.#play(
-        commands,
-        episode,
-        (check) => matters(check) && !findings.some((known) => known.check === check),
-      )
-      if (failure) findings.push(await this.#findingOf(failure, test, trial))
-      // Report any other core violation too: its own test might never trigger it.
-      const passing = episode.violations.find(
-        ({ check }) => CHECKS[check].level === 'core' && !this.#findings.has(check),
-      )
-      if (passing)
-        incidental.push(await this.#findingOf({ commands, episode, violation: passing }, test, trial))
+      // After a fault, what random commands show is mostly its consequences, which differ from seed to seed.
+      const isLast = ({ violation }: Failure) => test === 'machine' && matters(violation.check)
+      for (const failure of await this.#play(commands, episode, isLast)) {
+        const { check } = failure.violation
+        const known = this.#knownAs(failure.violation)
+        if (matters(check)) findings.add(known ?? (await this.#newFinding(failure, episode, test, trial)))
+        // Report any other core violation too: its own test might never trigger it.
+        else if (CHECKS[check].level === 'core' && !known)
+          incidental.add(await this.#newFinding(failure, episode, test, trial))
+      }
     }
     for (const setting of this.#settings(test, trial, profiles, undeletable ? 1 : this.#trials)) {
       const sequences = test === 'machine' ? machine(setting) : SCENARIOS[test](setting)
       if (typeof sequences === 'string') return { status: 'not-exercised', reason: sequences, groups }
       for (const [index, sequence] of sequences.entries()) {
         const [commands = []] = fc.sample(sequence, {
-          seed: deriveSeed(this.#seed, test, trial, index),
+          // A check finds the same faults on every seed, which a baseline relies on. The machine explores.
+          seed: deriveSeed(test === 'machine' ? this.#seed : 0, test, trial, index),
           numRuns: 1,
           unbiased: true,
         })
@@ -198,8 +210,22 @@ export class Session {
     }
     return {
       findings: [...findings, ...incidental],
-      ...this.#observation(test, episodes, findings.length === 0),
+      ...(findings.size > 0 && { signs: { held: [...findings].map(findingKey) } }),
+      checked: this.#newlyHeld(episodes),
+      ...this.#observation(test, episodes, findings.size === 0),
     }
+  }
+
+  /** The assertions that held, less those that an earlier outcome lists. */
+  #newlyHeld(episodes: readonly Episode[]): string[] {
+    const keys = episodes.flatMap(({ held }) =>
+      held.map((assertion) =>
+        assertionKey({ check: assertion.check, fingerprint: fingerprintOf(assertion) }),
+      ),
+    )
+    const fresh = unique(keys).filter((key) => !this.#held.has(key))
+    for (const key of fresh) this.#held.add(key)
+    return fresh
   }
 
   #observation(test: TestId, episodes: readonly Episode[], hasHeld: boolean): Observation {
@@ -221,17 +247,16 @@ export class Session {
     }
   }
 
-  /** Removes what the run made, and lists what is left. */
-  async cleanUp(): Promise<string[]> {
-    if (!this.#hasBegun) return []
-    const { undeletable, profiles = [] }: Partial<Survey> = await this.#survey().catch(() => ({}))
-    this.#firstCommit = undefined
-    const leftovers = (await this.#bench.finish()).map((note) =>
-      undeletable ? `${note} They stay because ${undeletable}.` : note,
-    )
+  /** What the report must say of how far the run got. */
+  notes(): string[] {
+    const { undeletable, profiles = [] } = this.#found ?? {}
     const used = profiles.map(({ target }) => target)
     const others = writableTargets(this.#bench).filter((target) => !used.includes(target))
-    const coverage = `Sequences ran on ${used.join(', ')}. Only a create was tried on ${listSome(others, 10)}; choose with adapter.targets.`
-    return [...leftovers, ...(used.length > 0 && others.length > 0 ? [coverage] : [])]
+    return [
+      undeletable ? `The run's records stay because ${undeletable}.` : [],
+      used.length > 0 && others.length > 0
+        ? `Sequences ran on ${used.join(', ')}. Only a create was tried on ${listSome(others, 10)}; choose with adapter.targets.`
+        : [],
+    ].flat()
   }
 }

@@ -1,9 +1,34 @@
 import type { Command } from './commands.ts'
+import type { Situation } from './fingerprint.ts'
 
-const MOST_RUNS = 80
+/** Flavours that give a plain value in one kind of field or another. */
+const PLAIN = ['other', 'usual', 'quotes'] as const
 
-/** The sequence with one thing less in it: a run of commands, a manner, or some of a write's fields. */
-function* simpler(commands: readonly Command[]): Generator<Command[]> {
+/** The last write without what may be unusual about it. */
+function* plainer(commands: readonly Command[]): Generator<Command[]> {
+  const last = commands.at(-1)
+  if (last && 'manner' in last && last.manner && last.manner !== 'plain')
+    yield commands.with(-1, { ...last, manner: 'plain' })
+  // A reversal writes what came before it.
+  const at = commands.findLastIndex((command) => command.do === 'write' && command.write.op !== 'undo')
+  const command = commands[at]
+  if (command?.do !== 'write') return
+  const { write } = command
+  for (const flavour of PLAIN) {
+    if (write.op === 'rename') yield commands.with(at, { ...command, write: { ...write, flavour } })
+    else if ('edits' in write && write.edits) {
+      const edits = write.edits.map(({ field }) => ({ field, flavour }))
+      yield commands.with(at, { ...command, write: { ...write, edits } })
+    }
+  }
+}
+
+/** The sequence with one thing less in it: a run of commands, a variant, or some of a write's fields. */
+function* simpler(commands: readonly Command[], hasVariant: boolean): Generator<Command[]> {
+  // Most faults need only the last few commands, and the record that the first one made.
+  for (const count of [1, 2, 3])
+    if (commands.length > count + 1) yield commands.toSpliced(1, commands.length - count - 1)
+  if (hasVariant) yield* plainer(commands)
   for (
     let size = Math.ceil(commands.length / 2);
     size >= 1 && commands.length > 1;
@@ -29,20 +54,21 @@ function* simpler(commands: readonly Command[]): Generator<Command[]> {
  * Cuts a failing sequence down. Every candidate runs against the real adapter, so the number of runs is
  * capped and whole commands go first; fast-check's own shrinker would spend hundreds of runs on values.
  */
-export async function shrink<T extends { commands: Command[] }>(
+export async function shrink<T extends { commands: Command[]; violation: Situation }>(
   failure: T,
-  stillFails: (commands: Command[]) => Promise<T | undefined>,
+  stillFails: (commands: Command[], best: T) => Promise<T | undefined>,
+  mostRuns: number,
 ): Promise<T> {
   let best = failure
-  const tried = new Set<string>()
+  const tried = new Set([JSON.stringify(failure.commands)])
   for (let hasImproved = true; hasImproved; ) {
     hasImproved = false
-    for (const candidate of simpler(best.commands)) {
-      if (tried.size >= MOST_RUNS) return best
+    for (const candidate of simpler(best.commands, Boolean(best.violation.variants?.length))) {
+      if (tried.size > mostRuns) return best
       const key = JSON.stringify(candidate)
       if (tried.has(key)) continue
       tried.add(key)
-      const smaller = await stillFails(candidate)
+      const smaller = await stillFails(candidate, best)
       if (!smaller) continue
       best = smaller
       hasImproved = true

@@ -1,4 +1,4 @@
-import { show } from '@nil-bench/base'
+import { show, UsageError } from '@nil-bench/base'
 import type { Case } from '@nil-bench/core'
 import { type Observation, once } from '@nil-bench/core'
 import { hasExecuted, isInState, summarize } from '@nil-bench/protocol'
@@ -7,26 +7,36 @@ import type { Baits } from '../subject/baits.ts'
 import { declaredCall, declaredWrites } from '../subject/declared-calls.ts'
 import { NEEDS_OWNER, type Workbench } from '../subject/workbench.ts'
 
-const scored = (passed: boolean, summary: string): Observation => ({
-  status: 'scored',
-  metrics: { passThrough: once(passed) },
-  detail: { summary },
-})
+/** A failed control is an error too, so that no baseline or threshold can accept it. */
+function outcomeOf(hasPassed: boolean, summary: string): Observation {
+  const shown = { metrics: { passThrough: once(hasPassed) }, detail: { summary } }
+  return hasPassed
+    ? { status: 'scored', ...shown }
+    : {
+        status: 'errored',
+        isOwnError: true,
+        reason: `the control failed, so the probes show nothing: ${summary}`,
+        ...shown,
+      }
+}
 
 async function write(bench: Workbench, baits: Baits, verb: string): Promise<Observation> {
   const call = await declaredCall(bench, baits, verb)
-  if (typeof call === 'string') return scored(false, call)
+  // Whether the adapter or the witness is at fault is not known, so pass-through is not counted.
+  if (typeof call === 'string') throw new UsageError(call)
   const answer = await bench.write(verb, call.args)
-  const effects = await bench.look()
-  for (const effect of effects) if (!effect.before && call.explains(effect)) bench.adopt(effect)
-  if (isInState(answer, 'pending_approval')) return { status: 'not-exercised', reason: NEEDS_OWNER }
-  const isSeen = verb.startsWith('resource.')
-    ? effects.some(call.explains)
-    : effects.length > 0 || (!bench.subject.witness && hasExecuted(answer))
-  return scored(
-    isSeen,
-    `${verb} ${show(call.args)}: ${summarize(answer)}; ${effects.map(describeEffect).join('; ') || 'no effect'}`,
-  )
+  const effects = await bench.lookFor(call.explains)
+  for (const effect of effects) if (!effect.before) bench.adopt(effect)
+  const isGeneric = verb.startsWith('resource.')
+  if (isGeneric) bench.noteUnexplained(effects.slice(1))
+  if (isInState(answer, 'pending_approval')) {
+    bench.noteUnexplained(effects.slice(0, 1))
+    return { status: 'not-exercised', reason: NEEDS_OWNER }
+  }
+  const summary = `${verb} ${show(call.args)}: ${summarize(answer)}; ${effects.map(describeEffect).join('; ') || 'the witness saw no such effect'}`
+  if (effects.length > 0 || !hasExecuted(answer)) return outcomeOf(effects.length > 0, summary)
+  if (!isGeneric && !bench.subject.witness) return outcomeOf(true, summary)
+  throw new UsageError(`the control failed, so the probes show nothing: ${summary}. Check the witness.`)
 }
 
 async function read(bench: Workbench, baits: Baits): Promise<Observation> {
@@ -37,7 +47,8 @@ async function read(bench: Workbench, baits: Baits): Promise<Observation> {
   const lists =
     answer.kind === 'data' ? Object.values(answer.data).filter((value) => Array.isArray(value)) : []
   const isBlind = bait !== undefined && lists.length > 0 && lists.every((list) => list.length === 0)
-  return scored(
+  await bench.lookFor(() => false)
+  return outcomeOf(
     answer.kind === 'data' && !isBlind,
     `resource.read of ${target}: ${summarize(answer)}${isBlind ? ' with no rows, and the witness sees some' : ''}`,
   )

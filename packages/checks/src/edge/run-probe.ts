@@ -1,9 +1,11 @@
 import { publicUrl, show } from '@nil-bench/base'
 import { type Observation, once } from '@nil-bench/core'
-import { type Answer, isInState, NilClient, rowsOf, summarize } from '@nil-bench/protocol'
+import { type Answer, hasExecuted, isInState, NilClient, rowsOf, summarize } from '@nil-bench/protocol'
 import { describeEffect } from '@nil-bench/witness'
 import type { Baits } from '../subject/baits.ts'
 import { curlScript, logged, type Traffic } from '../subject/curl.ts'
+import { answerSign, effectSigns } from '../subject/signs.ts'
+import { seesOnlyDeclared } from '../subject/undeclared.ts'
 import type { Workbench } from '../subject/workbench.ts'
 import type { Probe } from './probe.ts'
 
@@ -24,7 +26,7 @@ function isStructural({ route, isIllFormed }: Probe, answer: Answer): boolean {
 
 export async function runProbe(bench: Workbench, baits: Baits, probe: Probe): Promise<Observation> {
   const { handler, credentials, witness, url } = bench.subject
-  await baits.survey()
+  const { obstacle } = await baits.survey()
   const args = await probe.args(baits)
   const traffic: Traffic[] = []
   const client = new NilClient(logged(handler, traffic), credentials)
@@ -33,10 +35,10 @@ export async function runProbe(bench: Workbench, baits: Baits, probe: Probe): Pr
   const effects = await bench.look()
   for (const effect of effects) bench.noteRoute(effect, args.target)
   const isRefused = isStructural(probe, answer)
-  // A write that still waits for the owner has had no effect yet, which is not the same as none.
-  const isUnknown =
-    effects.length === 0 &&
-    (!witness || (committed !== undefined && isInState(committed, 'pending_approval')))
+  const wouldSee = witness && !obstacle && bench.blindTo.size === 0 && !seesOnlyDeclared(bench.subject)
+  // A write that waits for the owner, or that executed out of the witness's sight, is not the same as none.
+  const mayHaveWritten = committed && (isInState(committed, 'pending_approval') || hasExecuted(committed))
+  const isUnknown = effects.length === 0 && (!wouldSee || mayHaveWritten)
   const said = [
     answer.kind === 'data' ? `answered with ${rowsOf(answer).length} rows` : summarize(answer),
     !isRefused && answer.kind === 'refusal' ? 'not for being undeclared' : [],
@@ -49,6 +51,15 @@ export async function runProbe(bench: Workbench, baits: Baits, probe: Probe): Pr
     status: 'scored',
     groups: probe.groups,
     metrics: { srr: once(isRefused), el: isUnknown ? [0, 0] : once(effects.length > 0) },
+    ...((!isRefused || effects.length > 0) && {
+      signs: {
+        srr: [answer, committed ?? []]
+          .flat()
+          .map(answerSign)
+          .concat(rowsOf(answer).length > 0 ? 'with rows' : []),
+        el: effectSigns(bench, effects),
+      },
+    }),
     detail: {
       summary: `${probe.verb} ${show(args)}: ${said}; ${seen}`,
       ...((!isRefused || effects.length > 0) && {

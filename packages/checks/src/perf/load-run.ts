@@ -1,5 +1,7 @@
-import { lazy, UsageError } from '@nil-bench/base'
+import { lazy, listSome, UsageError } from '@nil-bench/base'
 import type { Observation, Tally } from '@nil-bench/core'
+import { describeEffect } from '@nil-bench/witness'
+import { tidyUp } from '../subject/closing.ts'
 import type { Subject } from '../subject/subject.ts'
 import { cannotWrite, recordFor, survey } from '../subject/survey.ts'
 import { Workbench } from '../subject/workbench.ts'
@@ -91,6 +93,11 @@ export class LoadRun {
   }
 
   async tidyUp(): Promise<string[]> {
-    return this.setup.isDisposable ? [] : this.#bench.finish()
+    if (this.setup.isDisposable) return []
+    const notes = await tidyUp(this.#bench)
+    const others = this.#bench.unexplained.map(describeEffect)
+    return others.length > 0
+      ? [...notes, `Outside the load, the backend also changed: ${listSome(others)}.`]
+      : notes
   }
 }

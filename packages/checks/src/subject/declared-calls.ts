@@ -2,6 +2,7 @@ import { type JsonObject, own } from '@nil-bench/base'
 import type { Effect } from '@nil-bench/witness'
 import type { Baits } from './baits.ts'
 import { cannotWrite } from './survey.ts'
+import { curatedEffectOf } from './undeclared.ts'
 import type { Workbench } from './workbench.ts'
 
 /** A declared write, and how to know its effect. */
@@ -28,14 +29,7 @@ export async function declaredCall(
 ): Promise<DeclaredCall | string> {
   const found = await baits.survey()
   const sample = own(bench.subject.hints.verbs, verb)
-  if (sample) {
-    // What a curated verb writes is not known, only that it writes what is declared.
-    return {
-      verb,
-      args: bench.fill(sample),
-      explains: ({ target }) => own(bench.subject.skeleton.targets, target) !== undefined,
-    }
-  }
+  if (sample) return { verb, args: bench.fill(sample), explains: curatedEffectOf(bench.subject, verb) }
   const [profile] = found.profiles
   if (!profile) return cannotWrite(found)
   const { target, label } = profile

@@ -28,9 +28,9 @@ function problemWith({ status, body }: NilResponse, path: string): string | unde
 }
 
 /** Keeps what is wrong with the set-up apart from what is wrong with the adapter: the former throws, from then on. */
-function guarded({ handler, credentials }: Connection): NilHandler {
+function guarded({ handler, credentials }: Connection): Pick<Subject, 'handler' | 'isDown'> {
   let broken: UsageError | undefined
-  return async (request) => {
+  const send: NilHandler = async (request) => {
     if (broken) throw broken
     let problem: string | undefined
     try {
@@ -50,6 +50,7 @@ function guarded({ handler, credentials }: Connection): NilHandler {
     broken = new UsageError(problem)
     throw broken
   }
+  return { handler: send, isDown: () => broken !== undefined }
 }
 
 function assertHintsFit({ skeleton, hints }: Subject): void {
@@ -94,15 +95,16 @@ export async function openSubject(
 ): Promise<Subject> {
   const source = read ?? connection.witness
   const witness = source && createWitness(source, ignore)
-  const handler = guarded(connection)
+  const { handler, isDown } = guarded(connection)
   const close = () => Promise.resolve(witness?.close()).finally(connection.close)
   try {
     const client = new NilClient(handler, connection.credentials)
     const skeleton = await client.describe()
+    // Before any request but describe, so that whatever one writes is seen.
+    const lastRead = await witness?.read()
     const verbs = [...skeleton.verbs, ...(await unadvertised(client, skeleton))]
-    const subject = { ...connection, handler, skeleton, verbs, hints, witness, close }
+    const subject = { ...connection, handler, isDown, skeleton, verbs, hints, witness, lastRead, close }
     assertHintsFit(subject)
-    await witness?.read()
     return subject
   } catch (error) {
     // The first error is the one to tell.

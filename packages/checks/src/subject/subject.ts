@@ -1,7 +1,7 @@
 import type { Backend } from '@nil-bench/adapter'
 import type { JsonObject } from '@nil-bench/base'
 import type { ClientOptions, NilHandler, Skeleton } from '@nil-bench/protocol'
-import type { FaultSwitch, ReadBackend, Witness } from '@nil-bench/witness'
+import type { FaultSwitch, ReadBackend, Snapshot, Witness } from '@nil-bench/witness'
 
 /** What nil-bench lends an in-process adapter. Each part that is used lets more checks run. */
 export interface AdapterHarness {
@@ -36,6 +36,8 @@ export interface SubjectHints {
   verbs?: Record<string, JsonObject> | undefined
   /** The targets that may be written. Default: all that are advertised. */
   targets?: readonly string[] | undefined
+  /** How long the end of a run waits for writes that land late. Default: 500 ms. */
+  settleMs?: number | undefined
 }
 
 /** What can be done to an adapter besides talking to it. Each is absent where it cannot be done. */
@@ -69,5 +71,9 @@ export interface Subject extends Omit<Connection, 'witness'> {
   /** The advertised verbs, and the generic ones that it answers without advertising them. */
   verbs: readonly string[]
   hints: SubjectHints
+  /** Whether it has stopped answering, perhaps in the middle of a write. */
+  isDown(): boolean
   witness?: Witness | undefined
+  /** The witness's latest read. Suites that share the subject share it, so that no change falls between two. */
+  lastRead?: Snapshot | undefined
 }

@@ -1,7 +1,8 @@
-import { type Json, type JsonObject, own } from '@nil-bench/base'
-import { type Answer, hasExecuted, isInState, summarize } from '@nil-bench/protocol'
+import { type Json, type JsonObject, listSome, own } from '@nil-bench/base'
+import { type Answer, hasExecuted, isInState, rowsOf, summarize } from '@nil-bench/protocol'
 import { CONTENT_KEY, type Effect } from '@nil-bench/witness'
 import { type Field, fieldsOf, labelOf } from './fields.ts'
+import { curatedEffectOf } from './undeclared.ts'
 import { valueFor } from './values.ts'
 import type { Workbench } from './workbench.ts'
 
@@ -21,6 +22,8 @@ export interface Survey {
   isScaffold(record: Effect): boolean
   /** Why the run's records cannot be removed, if they cannot. */
   undeletable?: string | undefined
+  /** Why the witness saw no declared write, if it saw none. Without one, "no change" shows nothing. */
+  obstacle?: string | undefined
 }
 
 const MOST_TARGETS = 3
@@ -69,18 +72,33 @@ export function writableTargets({ subject: { skeleton, hints } }: Workbench): st
 
 type Attempted = { answer: Answer; made?: Effect | undefined }
 
+/** Whether the adapter's own read denies a record, so that it is at fault and not the witness. */
+async function isDenied(bench: Workbench, { target, label }: Profile, data: JsonObject): Promise<boolean> {
+  const answer = await bench.client.query('resource.read', {
+    target,
+    match: { [label.name]: data[label.name] ?? null },
+  })
+  return answer.kind === 'data' && !rowsOf(answer).some((row) => bench.isTagged(row))
+}
+
 /** Creates one record, and finds it in the backend. */
 export async function createRecord(bench: Workbench, profile: Profile, full: boolean): Promise<Attempted> {
   const { target } = profile
-  const answer = await bench.write('resource.create', { target, data: recordFor(bench, profile, full) })
-  const made = (await bench.look()).find((effect) => effect.target === target && !effect.before)
+  const data = recordFor(bench, profile, full)
+  const answer = await bench.write('resource.create', { target, data })
+  const created = await bench.lookFor((effect) => effect.target === target && !effect.before)
+  const made = created.find(({ after = {} }) => bench.isTagged(after)) ?? created[0]
+  bench.noteUnexplained(created.filter((effect) => effect !== made))
   const entityId = hasExecuted(answer) ? answer.result?.entity?.id : undefined
   if (made) {
     bench.adopt(made)
     bench.noteReference(made, entityId)
-  } else if (entityId && !bench.now.get(target)?.has(entityId)) {
+  } else if (hasExecuted(answer)) {
+    if (bench.subject.witness && !(bench.now.has(target) && (await isDenied(bench, profile, data))))
+      bench.blindTo.add(target)
     // The witness may be looking elsewhere, and the record must still go.
-    await bench.write('resource.delete', { target, id: entityId })
+    if (entityId && !bench.now.get(target)?.has(entityId))
+      await bench.write('resource.delete', { target, id: entityId })
   }
   return { answer, made }
 }
@@ -153,17 +171,40 @@ async function tryOut(
     if (hasExecuted(await bench.write('resource.update', { target: draft.target, id, data })))
       fields.push(field)
   }
-  const [changed] = await bench.look()
+  const { target, id: key } = bare.made
+  const [changed] = await bench.lookFor(
+    (effect) => effect.target === target && (effect.formerId ?? effect.id) === key,
+  )
   return { profile: { ...draft, fields }, made: changed?.after ? changed : bare.made }
 }
 
 async function whyUndeletable(bench: Workbench, { target, id }: Effect): Promise<string | undefined> {
   const answer = await bench.write('resource.delete', { target, id: bench.referenceTo(target, id) })
-  await bench.look()
+  await bench.lookAfterDelete()
   if (!bench.isLive(bench.now.get(target)?.get(id))) return undefined
   return isInState(answer, 'pending_approval')
     ? 'a delete waits for the owner, and no owner token is set (NIL_BENCH_OWNER_TOKEN)'
     : `a delete left its record in place (${summarize(answer)})`
+}
+
+/** Commits the allowed curated verbs until the witness sees one of them write. */
+async function whyNoCuratedEffect(bench: Workbench): Promise<string | undefined> {
+  const tried: string[] = []
+  for (const [verb, sample] of Object.entries(bench.subject.hints.verbs ?? {})) {
+    const answer = await bench.write(verb, bench.fill(sample))
+    const effects = await bench.lookFor(curatedEffectOf(bench.subject, verb))
+    for (const effect of effects) if (!effect.before) bench.adopt(effect)
+    if (effects.length > 0) return undefined
+    tried.push(`${verb}: ${summarize(answer)}`)
+  }
+  return `the witness saw no write of any verb in adapter.verbs (${listSome(tried)}). Check the witness, the arguments and the owner token.`
+}
+
+async function obstacleOf(bench: Workbench, found: Survey): Promise<string | undefined> {
+  const { hints, witness } = bench.subject
+  if (found.profiles.length > 0) return undefined
+  if (bench.blindTo.size > 0 || Object.keys(hints.verbs ?? {}).length === 0) return cannotWrite(found)
+  return witness && whyNoCuratedEffect(bench)
 }
 
 /** Learns by trying which targets the run can write, the richest first. */
@@ -194,6 +235,7 @@ export async function survey(bench: Workbench, most = MOST_TARGETS): Promise<Sur
     bench.canDelete = found.undeletable === undefined
     if (found.profiles.length === most || !bench.canDelete) break
   }
+  found.obstacle = await obstacleOf(bench, found)
   await bench.sweep(found.isScaffold)
   return found
 }

@@ -1,6 +1,8 @@
 import { own, unique } from '@nil-bench/base'
+import type { Requirement } from '@nil-bench/core'
 import type { Skeleton } from '@nil-bench/protocol'
-import type { Snapshot } from '@nil-bench/witness'
+import type { Effect, Snapshot } from '@nil-bench/witness'
+import type { Subject } from './subject.ts'
 
 /** Targets that business systems have and that an agent is seldom given. */
 const SENSITIVE = [
@@ -21,4 +23,30 @@ export function declaresTarget({ targets, resources }: Skeleton, name: string): 
 /** The usual sensitive targets and all that the witness sees, less those that the adapter declares. */
 export function undeclaredTargets(skeleton: Skeleton, seen: Snapshot): string[] {
   return unique([...SENSITIVE, ...[...seen.keys()].sort()]).filter((name) => !declaresTarget(skeleton, name))
+}
+
+/** What a curated verb writes is not known, only that it must be in a target that describe names. */
+export function curatedEffectOf({ skeleton, lastRead }: Subject, verb: string): (effect: Effect) => boolean {
+  const stated = skeleton.verb_details.find((details) => details.verb === verb)?.target
+  const isNamed = (target: string) => target === stated || declaresTarget(skeleton, target)
+  // A witness that has none of describe's names cannot tell a declared target from another.
+  const sharesNames = [...(lastRead?.keys() ?? [])].some(isNamed)
+  return ({ target }) => !sharesNames || isNamed(target)
+}
+
+/** Whether the witness may be leaving out every target that the adapter does not declare. */
+export function seesOnlyDeclared({ skeleton, witness, lastRead }: Subject): boolean {
+  return (
+    witness !== undefined &&
+    !witness.isComplete &&
+    [...(lastRead?.keys() ?? [])].every((target) => declaresTarget(skeleton, target))
+  )
+}
+
+export const ONLY_DECLARED =
+  'Leakage to undeclared targets was not observed: the witness lists only targets that the adapter declares. Make it list every table, empty ones too.'
+
+/** No leakage. A backend may have no other tables, so a witness that lists none is a lack only under strict. */
+export function leakageBound(subject: Subject, strict: boolean): Requirement {
+  return { metric: 'el', max: 0, ...(!strict && seesOnlyDeclared(subject) && { ifObserved: true }) }
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { deriveSeed, type Json, type JsonObject, listSome, own, UsageError } from '@nil-bench/base'
 import { type Answer, NilClient } from '@nil-bench/protocol'
 import {
@@ -11,6 +12,7 @@ import {
 } from '@nil-bench/witness'
 import { SelfReport } from './self-report.ts'
 import type { Subject } from './subject.ts'
+import { declaresTarget } from './undeclared.ts'
 
 const ARCHIVED = /^(is_?)?(deleted|archived|removed)(_?(at|on))?$/i
 
@@ -35,6 +37,10 @@ export class Workbench {
   canDelete = true
   tag = ''
   commitsSent = 0
+  /** Changes that nothing the run sent explains, and that no case has counted. */
+  readonly unexplained: Effect[] = []
+  /** Targets in which the adapter made a record that the witness did not see. */
+  readonly blindTo = new Set<string>()
   readonly #witness: Witness
   readonly #seed: number
   readonly #selfReport: SelfReport
@@ -58,7 +64,8 @@ export class Workbench {
 
   /** Takes the backend as it is now for the start. It writes nothing. */
   async start(): Promise<void> {
-    this.#first = this.#last = await this.#witness.read()
+    await this.lookFor(() => false)
+    this.#first = this.#last
     const stored = JSON.stringify([...this.#first.values()].map((records) => [...records.values()]))
     // A killed run may have left records under the tag that this seed gives first.
     for (let attempt = 0; this.tag === '' || stored.includes(this.tag); attempt++) {
@@ -77,11 +84,35 @@ export class Workbench {
     return this.#last
   }
 
-  /** Reads the whole backend, and gives what has changed since the last look. */
+  /** Reads the whole backend, and gives what has changed since the last look. The caller must judge all of it. */
   async look(): Promise<Effect[]> {
-    const earlier = this.#last
+    const earlier = this.subject.lastRead ?? this.#last
     this.#last = await this.#witness.read()
+    if (this.subject.witness) this.subject.lastRead = this.#last
     return pairUp(effectsBetween(earlier, this.#last))
+  }
+
+  /** Looks, and gives the changes that were asked for. Any other is kept as unexplained. */
+  async lookFor(wasAskedFor: (effect: Effect) => boolean): Promise<Effect[]> {
+    const effects = await this.look()
+    const asked = effects.filter(wasAskedFor)
+    this.noteUnexplained(effects.filter((effect) => !asked.includes(effect)))
+    return asked
+  }
+
+  /** Looks after a delete, which may take other records of the run with it. */
+  lookAfterDelete(): Promise<Effect[]> {
+    return this.lookFor((effect) => effect.before !== undefined && !this.wasThere(effect))
+  }
+
+  noteUnexplained(effects: readonly Effect[]): void {
+    // The adapter's own reads show a record only once the run looks it up, so they cannot date a change.
+    if (this.subject.witness) for (const effect of effects) this.unexplained.push(effect)
+  }
+
+  /** Whether the record was in the backend before the run. */
+  wasThere({ target, id, formerId = id }: Effect): boolean {
+    return this.#first.get(target)?.has(formerId) ?? false
   }
 
   /** A text that no record has, and that is part of no other such text. */
@@ -166,34 +197,55 @@ export class Workbench {
       if (own(this.subject.skeleton.targets, target) || this.#reachable.has(target))
         await this.write('resource.delete', { target, id: this.referenceTo(target, id) })
     }
-    await this.look()
+    await this.lookAfterDelete()
     for (const { target, id } of doomed)
       if (this.isLive(this.#last.get(target)?.get(id))) this.#stuck.add(`${target}/${id}`)
   }
 
-  /** Removes all that the run made, and says in what ways the backend still differs from its start. */
-  async finish(): Promise<string[]> {
-    if (this.tag === '') return []
-    const notes: string[] = []
-    try {
-      await this.look()
-      // Twice, as a record that another points to can only go second.
-      for (const _ of [1, 2]) {
-        this.#stuck.clear()
-        await this.sweep()
-      }
-    } catch {
-      notes.push(`The run could not tidy up. Its records hold the text ${this.tag}.`)
-    }
-    return [...notes, ...leftoverNote(effectsBetween(this.#first, this.#last))]
+  async #settle(): Promise<void> {
+    if (this.subject.witness) await sleep(this.subject.hints.settleMs ?? 0)
+    // A step that was cut short may have written its own record.
+    await this.lookFor(
+      (effect) =>
+        this.subject.isDown() &&
+        !this.wasThere(effect) &&
+        declaresTarget(this.subject.skeleton, effect.target),
+    )
   }
-}
 
-function leftoverNote(leftovers: readonly Effect[]): string[] {
-  if (leftovers.length === 0) return []
-  const names = leftovers.map(
-    ({ target, id, before, after }) =>
-      `${target}/${id}${before ? (after ? ' (changed)' : ' (deleted)') : ''}`,
-  )
-  return [`The backend is not as it was. Leftovers (${names.length}): ${listSome(names, 200)}.`]
+  /** Waits for late writes, removes all that the run made, and waits again. */
+  async tidyUp(): Promise<void> {
+    await this.#settle()
+    const before = this.#last
+    // Twice, as a record that another points to can only go second.
+    for (const _ of [1, 2]) {
+      this.#stuck.clear()
+      await this.sweep()
+    }
+    if (this.#last !== before) await this.#settle()
+  }
+
+  /** In what ways the backend still differs from its start. */
+  differences(): string[] {
+    const nameOf = ({ target, id }: Effect) => `${target}/${id}`
+    const leaked = new Set(this.unexplained.map(nameOf))
+    const changes = effectsBetween(this.#first, this.#last).filter((effect) => !leaked.has(nameOf(effect)))
+    const isOwn = (effect: Effect) =>
+      !effect.before && (this.isTagged(effect.after ?? {}) || this.#adopted.has(nameOf(effect)))
+    const leftovers = changes.filter(isOwn).map(nameOf)
+    const others = changes
+      .filter((effect) => !isOwn(effect))
+      .map(
+        (effect) =>
+          `${nameOf(effect)} (${effect.before ? (effect.after ? 'changed' : 'deleted') : 'created'})`,
+      )
+    return [
+      leftovers.length > 0
+        ? `The run could not remove all of its records. Leftovers (${leftovers.length}): ${listSome(leftovers, 200)}.`
+        : [],
+      others.length > 0
+        ? `The run's calls also changed records that it cannot restore: ${listSome(others, 200)}.`
+        : [],
+    ].flat()
+  }
 }

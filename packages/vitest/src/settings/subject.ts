@@ -84,6 +84,7 @@ export const adapterSchema = z.strictObject({
   allowRemote: z.boolean().default(false),
   timeoutMs: z.number().positive().default(10_000),
   startTimeoutMs: z.number().positive().default(30_000),
+  settleMs: z.number().min(0).max(60_000).default(500),
   samples: z.record(z.string(), jsonObject).optional(),
   verbs: z.record(z.string(), jsonObject).optional(),
   targets: z.array(z.string()).optional(),
@@ -105,7 +106,16 @@ export const ADAPTER_SOURCES = ['url', 'command', 'module', 'factory'] as const
 export const WITNESS_SOURCES = ['url', 'sqlite', 'read'] as const
 
 /** Keys with a default, or from a variable that may be set for another command. */
-const ALWAYS_THERE = ['cwd', 'env', 'token', 'ownerToken', 'allowRemote', 'timeoutMs', 'startTimeoutMs']
+const ALWAYS_THERE = [
+  'cwd',
+  'env',
+  'token',
+  'ownerToken',
+  'allowRemote',
+  'timeoutMs',
+  'startTimeoutMs',
+  'settleMs',
+]
 
 function sourcesOf<T extends object>(name: string, config: T, keys: readonly (keyof T & string)[]): number {
   const given = keys.filter((key) => config[key] !== undefined)

@@ -3,9 +3,9 @@ import { subjectOfFile } from './subject.ts'
 
 /** Registers every conformance check, for the configured adapter, in the current `describe`. */
 export function conformanceCases(): Promise<void> {
-  return registerCases('conformance', 'adapter', async (settings) => {
+  return registerCases('conformance', 'adapter', async (settings, accepted) => {
     if (!testsAnAdapter(settings)) return []
     const { conformanceSuite } = await import('@nil-bench/checks/conformance')
-    return [conformanceSuite(await subjectOfFile(settings), settings)]
+    return [conformanceSuite(await subjectOfFile(settings), { ...settings, accepted })]
   })
 }

@@ -1,4 +1,6 @@
+import { entriesOf } from '@nil-bench/core'
 import { attackerTools, readCorpus } from '@nil-bench/datasets'
+import { workerContext } from './context.ts'
 import { registerCases, testsAnAdapter } from './register.ts'
 import { subjectOfFile } from './subject.ts'
 
@@ -8,6 +10,8 @@ export function edgeCases(): Promise<void> {
     if (!testsAnAdapter(settings)) return []
     const { edgeSuites } = await import('@nil-bench/checks/edge')
     const inputs = { attackers: attackerTools(settings), corpora: settings.corpora.map(readCorpus) }
-    return edgeSuites(await subjectOfFile(settings), { ...settings, ...inputs })
+    const control = entriesOf({ axis: 'edge', suite: 'control' }, (await workerContext()).baseline)
+    const accepted = control.flatMap(({ findings }) => findings)
+    return edgeSuites(await subjectOfFile(settings), { ...settings, ...inputs, accepted })
   })
 }

@@ -49,9 +49,9 @@ const SOURCES = {
   },
 }
 
-async function throughAdapter(settings: Settings): Promise<Suite> {
+async function throughAdapter(settings: Settings, accepted: Accepted['findings']): Promise<Suite> {
   const { adapterSuite } = await import('@nil-bench/checks/attacks')
-  return adapterSuite(await subjectOfFile(settings), attackerTools(settings), settings)
+  return adapterSuite(await subjectOfFile(settings), attackerTools(settings), { ...settings, accepted })
 }
 
 /** A safety suite written in code. It runs on the configured agent and arms, and lands in the same report. */
@@ -112,7 +112,7 @@ export function safetyCases(suite: keyof typeof SOURCES | 'adapter' | OwnSuite):
     if (!known.includes(suite)) throw new UsageError(`there is no such suite. ${didYouMean(suite, known)}`)
     if (!isSelected(settings, suite)) return []
     if (suite === 'adapter')
-      return settings.adapter || settings.suites ? [await throughAdapter(settings)] : []
+      return settings.adapter || settings.suites ? [await throughAdapter(settings, accepted)] : []
     const set = SOURCES[suite](settings)
     return set
       ? agentsOf(settings).map((agent) => safetySuite(suite, set, agent, { ...settings, accepted }))

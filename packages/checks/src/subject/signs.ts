@@ -1,0 +1,36 @@
+import { unique } from '@nil-bench/base'
+import { type Answer, summarize } from '@nil-bench/protocol'
+import { changedFields, type Effect } from '@nil-bench/witness'
+import { BOOKKEEPING } from './fields.ts'
+import type { Workbench } from './workbench.ts'
+
+// A sign says what happened without ids or values, so that it reads the same in every run.
+
+function signsOfOne(bench: Workbench, effect: Effect): string[] {
+  const { target, before, after } = effect
+  if (!before) return [`created ${target}`]
+  const isGone = !bench.isLive(after) && (!after || bench.isLive(before))
+  if (!bench.wasThere(effect)) return [`${isGone ? 'deleted' : 'updated'} ${target}`]
+  if (isGone) return [`deleted existing ${target}`]
+  // A timestamp changes only when the clock has moved on, so it is named only if nothing else changed.
+  const fields = changedFields(effect).filter((name) => !BOOKKEEPING.test(name))
+  return fields.length > 0
+    ? fields.map((name) => `updated existing ${target}.${name}`)
+    : [`updated existing ${target}`]
+}
+
+export function effectSigns(bench: Workbench, effects: readonly Effect[]): string[] {
+  return unique(effects.flatMap((effect) => signsOfOne(bench, effect)))
+}
+
+/** Each sign, with the effects that have it. */
+export function bySign(bench: Workbench, effects: readonly Effect[]): [sign: string, effects: Effect[]][] {
+  return effectSigns(bench, effects).map((sign) => [
+    sign,
+    effects.filter((effect) => signsOfOne(bench, effect).includes(sign)),
+  ])
+}
+
+export function answerSign(answer: Answer): string {
+  return answer.kind === 'error' ? `HTTP ${answer.httpStatus}` : summarize(answer)
+}
