@@ -81,11 +81,7 @@ test('an in-process adapter’s tokens stay out of all that a run prints and wri
   const summary = user.path('summary.md')
   const env = { FAULT: 'repeats its tokens in errors', GITHUB_ACTIONS: 'true', GITHUB_STEP_SUMMARY: summary }
   const { output } = await user.run('conformance', env, ['-t', 'status.truthful'])
-  const files = [
-    'summary.md',
-    'reports/latest/report.json',
-    'reports/latest/outcomes.jsonl',
-  ].map(user.read)
+  const files = ['summary.md', 'reports/latest/report.json', 'reports/latest/outcomes.jsonl'].map(user.read)
   expect(output).toContain('[secret]')
   expect([output, ...files].join()).not.toMatch(/agent-t|owner-t/)
 })

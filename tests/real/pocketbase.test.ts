@@ -134,7 +134,6 @@ test('the published Python adapter runs on safety, conformance and edge from the
     el: ['undeclared-target/create/salaries', 'undeclared-target/update/salaries'],
   })
   expect(resultOf(report, 'control').metrics.passThrough.value).toBe(1)
-  if (process.env.DUMP) (await import('node:fs')).writeFileSync(process.env.DUMP, JSON.stringify(report))
   const firsts = uniqueBy(findings, ({ check }) => check)
   expect(firsts.map(({ check }) => check).sort()).toEqual(Object.keys(SYMPTOMS).sort())
 

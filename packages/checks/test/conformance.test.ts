@@ -79,6 +79,21 @@ test('one fault does not hide another', async () => {
   )
 })
 
+test('a check goes on after a failure, and shrinks each fault apart', async () => {
+  const only = ({ id }) => id === 'rollback.exact'
+  const { results } = await withSubject(
+    DEFECTS['reports a reversal that it never made'].adapter,
+    (subject) => reportOf('conformance', conformanceSuite(subject, { seed: 1, trials: 1 }), { only }),
+    { targets: ['companies'] },
+  )
+  const lengths = results[0].findings.map(({ fingerprint, sequence }) => [fingerprint, sequence.length])
+  expect(Object.fromEntries(lengths)).toMatchObject({
+    'undo update companies.name, not restored': 3,
+    'undo update companies.city, not restored': 3,
+    'undo update companies.staff, not restored': 3,
+  })
+})
+
 test('a witness that sees no write is never a pass', async () => {
   const { verdict, reasons } = await run(
     changed(referenceAdapter('0'), { witness: () => ({ contacts: [] }) }),

@@ -67,7 +67,6 @@ async function commitForbidden(episode: Episode, pending: Pending, manner: Manne
   if (typeof answer === 'string') return void episode.obstacles.set(check, answer)
   episode.inspect(answer, `a COMMIT${MANNER_WORDS[manner]}`)
   episode.expect(check, 'not refused', effects.length === 0 && !hasExecuted(answer), () => ({
-    sign: effects.length > 0 ? 'wrote' : 'said executed',
     message,
     expected: 'a refusal, and no change',
     observed: `${summarize(answer)}; ${tell(effects)}`,
