@@ -119,6 +119,19 @@ export function testNarrowedRuns(project) {
     })
   })
 
+  test('the reporter reads `test.env`, and a teardown cannot turn its verdict into exit code 0', async () => {
+    const settings = "env: { NIL_BENCH_BASELINE: 'absent.json' }, globalSetup: 'global.js'"
+    const { code, report } = await project({
+      ...GATED,
+      'global.js': 'export default () => () => process.exit(0)',
+      'vitest.config.js': gatedConfig().replace('plugins:', `test: { ${settings} }, plugins:`),
+    }).run('safety')
+    expect({ code, reasons: report.reasons }).toEqual({
+      code: 1,
+      reasons: [expect.stringContaining('absent.json')],
+    })
+  })
+
   test('the plugin in the config of one project is an error', async () => {
     const user = project({
       'vitest.config.js': "export default { test: { projects: ['app'] } }",

@@ -124,6 +124,10 @@ test.for([
   ])
 })
 
+test('an id that an exporter wrote with a point is the whole number', () => {
+  expect(readCorpus(saved('{"id": 1.0, "verb": "a.b"}')).probes[0].id).toBe('1')
+})
+
 test('an argument that is declared as a number, and does not fit one, is refused', () => {
   expect(() => checksum(clean.replace('"amount": 900', `"amount": ${BIG}`))).toThrow(
     `args.amount: a number cannot hold ${BIG} exactly. Declare it as a string.`,

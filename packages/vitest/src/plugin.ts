@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { keepSecretVariables, messageOf, UsageError } from '@nil-bench/base'
+import { mapValues, messageOf, UsageError } from '@nil-bench/base'
 import { AXES, type Axis } from '@nil-bench/core'
 import type { Plugin } from 'vitest/config'
 import type { TestProject, Vitest } from 'vitest/node'
@@ -19,9 +19,9 @@ import { watchInputs } from './watch.ts'
 // On import, because the config file may throw before it calls nilBench().
 oweReportOfCommand()
 
-function settingsOf(options: NilBenchOptions, root: string): Settings {
+function settingsOf(options: NilBenchOptions, env: NodeJS.ProcessEnv, root: string): Settings {
   try {
-    return resolveSettings(options, process.env, root)
+    return resolveSettings(options, env, root)
   } catch (error) {
     withdrawReport(outFolder(options?.out, root), messageOf(error).replaceAll(`${root}/`, ''))
     oweReport(undefined)
@@ -96,8 +96,9 @@ export function nilBench(options: NilBenchOptions = {}): Plugin {
     config(config, { mode }) {
       const root = resolve(config.test?.root ?? config.root ?? '.')
       oweReportOfCommand(options?.out, root)
-      keepSecretVariables(config.test?.env ?? {})
-      const settings = settingsOf(options, root)
+      // Workers see `test.env`, so the reporter must too.
+      const env = mapValues(config.test?.env ?? {}, (value) => value?.toString())
+      const settings = settingsOf(options, { ...process.env, ...env }, root)
       const user = { exclude: config.test?.exclude, pool: config.test?.pool, mode }
       const projects = AXES.map((axis) =>
         projectFor(axis, settings, user, {

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { isMainThread } from 'node:worker_threads'
 import type { Reporter, TestModule, TestProject, TestSpecification, Vitest } from 'vitest/node'
 
 // Everything that changes vitest's state, or relies on more than its plugin API, is in this file.
@@ -6,6 +7,11 @@ import type { Reporter, TestModule, TestProject, TestSpecification, Vitest } fro
 
 /** vitest 5 inherits the root config in a project and vitest 4 does not. Its types also reject `false`. */
 export const NO_INHERITED_CONFIG = { extends: false as unknown as true }
+
+/** Whether this is the main thread of the `vitest` command, and not a worker or a program that uses its API. */
+export function isVitestCommand(): boolean {
+  return isMainThread && /[\\/]vitest(\.mjs)?$/.test(process.argv[1] ?? '')
+}
 
 /** Whether `--project` names this project exactly. vitest's own matching also accepts no filter. */
 export function isProjectNamed({ config }: Vitest, name: string): boolean {

@@ -57,7 +57,8 @@ export function withNumerals<T>(parsed: T, json: string): T {
   visit(json, {
     onLiteralValue(value, at, length, _line, _column, pathOf) {
       const text = json.slice(at, at + length)
-      if (typeof value !== 'number' || String(value) === text) return
+      // Exporters write the id 1 as 1.0.
+      if (typeof value !== 'number' || String(value) === text.replace(/\.0$/, '')) return
       const path = pathOf().map(String)
       const key = path.pop() ?? ''
       const parent = Object(path.reduce((part: unknown, step) => own(Object(part), step), parsed))

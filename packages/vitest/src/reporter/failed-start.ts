@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { parseArgs } from 'node:util'
-import { isMainThread } from 'node:worker_threads'
 import { isObject, messageOf, readText, tryParseJson } from '@nil-bench/base'
 import { AXES, buildReport, inconclusive, type Run } from '@nil-bench/core'
 import { REPORT_FILES, writeReport } from '@nil-bench/report'
 import { DEFAULT_OUT } from '../settings/schema.ts'
+import { isVitestCommand } from '../vitest-internals.ts'
 
 /** Moves the earlier report to `previous/`, and puts one in its place that says why there is no result. */
 export function withdrawReport(out: string, cause: string): void {
@@ -57,7 +57,7 @@ export function oweReport(out: string | undefined): void {
 
 /** Owes a report if this process is the vitest command and is to run an axis. No project exists yet to say so. */
 export function oweReportOfCommand(givenOut?: unknown, root?: string): void {
-  if (!isMainThread || !/[\\/]vitest(\.mjs)?$/.test(process.argv[1] ?? '')) return
+  if (!isVitestCommand()) return
   const { values } = parseArgs({
     strict: false,
     options: { project: { type: 'string', multiple: true }, root: { type: 'string', short: 'r' } },

@@ -2,7 +2,7 @@ import type { Outcome, Report } from '@nil-bench/core'
 import { type Charts, loadCharts } from '@nil-bench/report'
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
 import type { Settings } from '../settings/index.ts'
-import { allTestModules, isStdoutTaken } from '../vitest-internals.ts'
+import { allTestModules, isStdoutTaken, isVitestCommand } from '../vitest-internals.ts'
 import { axisOf, collectRun, type RunFacts } from './collect.ts'
 import { oweReport } from './failed-start.ts'
 import { createProgress } from './progress.ts'
@@ -14,6 +14,10 @@ async function lacksFiles(vitest: Vitest, modules: readonly TestModule[]): Promi
   const projects = vitest.projects.filter((project) => axisOf({ project }))
   const files = await Promise.all(projects.map(async (project) => (await project.globTestFiles()).testFiles))
   return files.flat().some((file) => !modules.some(({ moduleId }) => moduleId === file))
+}
+
+function exitWithError(): void {
+  process.exitCode ||= 1
 }
 
 export function createReporter(vitest: Vitest, settings: Settings): Reporter {
@@ -35,7 +39,10 @@ export function createReporter(vitest: Vitest, settings: Settings): Reporter {
     if (isOneShard && run.suites.length + run.problems.length === 0) return
     const { verdict, text } = publish(run, settings, draw, vitest.config.watch)
     vitest.logger[stream](text)
-    if (verdict !== 'pass') process.exitCode ||= 1
+    if (verdict === 'pass') return
+    exitWithError()
+    // Again at the end, as a global teardown may call `process.exit(0)`.
+    if (!vitest.config.watch && isVitestCommand()) process.once('exit', exitWithError)
   }
 
   const everyModule = () => allTestModules(vitest).filter(axisOf)
