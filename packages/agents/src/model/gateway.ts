@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import {
@@ -7,6 +7,7 @@ import {
   jsonObject,
   lazy,
   messageOf,
+  readBytes,
   scrub,
   sha256,
   tryParseJson,
@@ -160,6 +161,6 @@ export class Gateway {
 /** An entry that is absent, torn or of another format is a miss. */
 function readCached(path: string): Generation | undefined {
   return existsSync(path)
-    ? readGeneration().safeParse(tryParseJson(readFileSync(path, 'utf8'))).data
+    ? readGeneration().safeParse(tryParseJson(readBytes(path).toString())).data
     : undefined
 }
