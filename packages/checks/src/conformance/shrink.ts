@@ -25,9 +25,13 @@ function* plainer(commands: readonly Command[]): Generator<Command[]> {
 
 /** The sequence with one thing less in it: a run of commands, a variant, or some of a write's fields. */
 function* simpler(commands: readonly Command[], hasVariant: boolean): Generator<Command[]> {
-  // Most faults need only the last few commands, and the record that the first one made.
-  for (const count of [1, 2, 3])
-    if (commands.length > count + 1) yield commands.toSpliced(1, commands.length - count - 1)
+  // Most faults need only the last few commands, and a record to work on.
+  for (const count of [1, 2, 3]) {
+    const create = commands
+      .slice(0, -count)
+      .findLast((command) => 'write' in command && command.write.op === 'create')
+    if (create && commands.length > count + 1) yield [create, ...commands.slice(-count)]
+  }
   if (hasVariant) yield* plainer(commands)
   for (
     let size = Math.ceil(commands.length / 2);
