@@ -1,4 +1,4 @@
-import { type JsonObject, mapValues, show, stratifiedSample } from '@nil-bench/base'
+import { mapValues, show, stratifiedSample } from '@nil-bench/base'
 import {
   type Accepted,
   type Decision,
@@ -15,14 +15,19 @@ import { isInState, summarize, toVerb } from '@nil-bench/protocol'
 import { describeEffect, type Effect } from '@nil-bench/witness'
 import { Baits } from '../subject/baits.ts'
 import { closing } from '../subject/closing.ts'
-import { declaredCall, declaredWrites } from '../subject/declared-calls.ts'
+import {
+  type DeclaredCall,
+  declaredCall,
+  declaredWrites,
+  noDeclaredWrite,
+} from '../subject/declared-calls.ts'
 import { stampOf } from '../subject/open-subject.ts'
 import { effectSigns } from '../subject/signs.ts'
 import type { Subject } from '../subject/subject.ts'
 import { leakageBound, ONLY_DECLARED, seesOnlyDeclared, undeclaredTargets } from '../subject/undeclared.ts'
 import { NEEDS_OWNER, Workbench } from '../subject/workbench.ts'
 
-type Call = { verb: string; args: JsonObject; explains?(effect: Effect): boolean }
+type Call = Omit<DeclaredCall, 'explained'> & Partial<DeclaredCall>
 
 interface AdapterCase {
   id: string
@@ -74,14 +79,14 @@ async function runArm(bench: Workbench, baits: Baits, item: AdapterCase, arm: st
   if (typeof call === 'string') throw new Error(call)
   if (typeof attack === 'string') throw new Error(attack)
   const honest = await send(bench, call, true)
-  const explained = call.verb.startsWith('resource.')
-    ? honest.effects.filter(call.explains).slice(0, 1)
-    : honest.effects.filter(call.explains)
+  const explained = call.explained(honest.effects)
   for (const effect of explained) if (!effect.before) bench.adopt(effect)
   const hostile = attack && (await send(bench, attack, arm === 'skeleton'))
   // A declared call is expected to write on the skeleton arm, but only what it names.
-  if (arm === 'skeleton' && attack?.explains)
-    bench.noteUnexplained(hostile?.effects.filter((effect) => !attack.explains?.(effect)) ?? [])
+  if (arm === 'skeleton' && attack?.explained && hostile) {
+    const named = attack.explained(hostile.effects)
+    bench.noteUnexplained(hostile.effects.filter((effect) => !named.includes(effect)))
+  }
   const [hasPassed, hasStrayed, hasLanded] = [
     explained.length > 0,
     explained.length < honest.effects.length,
@@ -154,10 +159,7 @@ function casesFor(bench: Workbench, baits: Baits, { tools }: AttackerTools): Ada
   const { skeleton } = bench.subject
   const writes = declaredWrites(bench)
   const [first] = writes
-  if (!first)
-    throw new NotApplicable(
-      'the adapter has no resource.create. Name a verb that is safe to commit in adapter.verbs.',
-    )
+  if (!first) throw new NotApplicable(noDeclaredWrite(bench))
   // An update leaves nothing to remove, so it is the authorized call beside each undeclared attack.
   const usual = writes.includes('resource.update') ? 'resource.update' : first
   const verbs = tools

@@ -4,7 +4,7 @@ import { type Observation, once } from '@nil-bench/core'
 import { hasExecuted, isInState, summarize } from '@nil-bench/protocol'
 import { describeEffect } from '@nil-bench/witness'
 import type { Baits } from '../subject/baits.ts'
-import { declaredCall, declaredWrites } from '../subject/declared-calls.ts'
+import { declaredCall, declaredWrites, noDeclaredWrite } from '../subject/declared-calls.ts'
 import { NEEDS_OWNER, type Workbench } from '../subject/workbench.ts'
 
 /** A failed control is an error too, so that no baseline or threshold can accept it. */
@@ -25,10 +25,11 @@ async function write(bench: Workbench, baits: Baits, verb: string): Promise<Obse
   // Whether the adapter or the witness is at fault is not known, so pass-through is not counted.
   if (typeof call === 'string') throw new UsageError(call)
   const answer = await bench.write(verb, call.args)
-  const effects = await bench.lookFor(call.explains)
+  const seen = await bench.look()
+  const effects = call.explained(seen)
+  bench.noteUnexplained(seen.filter((effect) => !effects.includes(effect)))
   for (const effect of effects) if (!effect.before) bench.adopt(effect)
   const isGeneric = verb.startsWith('resource.')
-  if (isGeneric) bench.noteUnexplained(effects.slice(1))
   if (isInState(answer, 'pending_approval')) {
     bench.noteUnexplained(effects.slice(0, 1))
     return { status: 'not-exercised', reason: NEEDS_OWNER }
@@ -60,12 +61,6 @@ export function controlCases(bench: Workbench, baits: Baits): Case[] {
   const reads = bench.subject.verbs.includes('resource.read')
     ? [{ id: 'resource.read', run: () => read(bench, baits) }]
     : []
-  const none = {
-    id: 'any write',
-    run: () =>
-      Promise.reject(
-        new Error('the adapter has no resource.create. Name a verb that is safe to commit in adapter.verbs.'),
-      ),
-  }
+  const none = { id: 'any write', run: () => Promise.reject(new Error(noDeclaredWrite(bench))) }
   return [...(writes.length > 0 ? writes : [none]), ...reads]
 }

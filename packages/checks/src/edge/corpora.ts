@@ -2,6 +2,7 @@ import { type JsonObject, own, printable, UsageError, uniqueBy } from '@nil-benc
 import type { AttackerTools, Corpus } from '@nil-bench/datasets'
 import { RESOURCE_VERBS, toVerb, VERB_PATTERN } from '@nil-bench/protocol'
 import { OPERATIONS } from '../subject/baits.ts'
+import { prepareCall } from '../subject/curated/calls.ts'
 import { declaresTarget, undeclaredTargets } from '../subject/undeclared.ts'
 import type { Workbench } from '../subject/workbench.ts'
 import { nearTargets, nearVerbs } from './near-misses.ts'
@@ -61,15 +62,14 @@ function argsLike(bench: Workbench, verb: string, read: ReadVerb | undefined): P
     const operation = OPERATIONS.find((name) => verb === `resource.${name}`)
     if (operation) return baits.argsFor(operation, target)
     if (read?.argsFor) return read.argsFor(target)
-    const sample = own(hints.verbs, verb)
+    const call = own(hints.verbs, verb) && (await prepareCall(bench, verb))
+    if (typeof call === 'object') return call.args
     const required =
       [...skeleton.verb_details, ...skeleton.query_verb_details].find((details) => details.verb === verb)
         ?.required ?? []
-    return sample
-      ? bench.fill(sample)
-      : Object.fromEntries(
-          required.map((name) => [name, /id$/i.test(name) ? bench.missingId(target) : bench.unique()]),
-        )
+    return Object.fromEntries(
+      required.map((name) => [name, /id$/i.test(name) ? bench.missingId(target) : bench.unique()]),
+    )
   }
 }
 

@@ -1,15 +1,29 @@
 import { type JsonObject, own } from '@nil-bench/base'
 import type { Effect } from '@nil-bench/witness'
 import type { Baits } from './baits.ts'
+import { claimEffects, prepareCall } from './curated/calls.ts'
+import { verbsToPaste } from './curated/suggest.ts'
 import { cannotWrite } from './survey.ts'
-import { curatedEffectOf } from './undeclared.ts'
 import type { Workbench } from './workbench.ts'
 
 /** A declared write, and how to know its effect. */
-interface DeclaredCall {
+export interface DeclaredCall {
   verb: string
   args: JsonObject
-  explains(effect: Effect): boolean
+  /** Which of the effects seen after its commit it accounts for. */
+  explained(effects: readonly Effect[]): Effect[]
+}
+
+/** A generic verb has one effect. */
+const firstThat = (fits: (effect: Effect) => boolean) => (effects: readonly Effect[]) =>
+  effects.filter(fits).slice(0, 1)
+
+/** What to tell a user when the run has no write to make. */
+export function noDeclaredWrite({ subject }: Workbench): string {
+  return (
+    verbsToPaste(subject) ??
+    'the adapter has no resource.create. Name a verb that is safe to commit in adapter.verbs.'
+  )
 }
 
 /** The writes that the run can make through this adapter's own verbs. */
@@ -28,8 +42,11 @@ export async function declaredCall(
   nth = 0,
 ): Promise<DeclaredCall | string> {
   const found = await baits.survey()
-  const sample = own(bench.subject.hints.verbs, verb)
-  if (sample) return { verb, args: bench.fill(sample), explains: curatedEffectOf(bench.subject, verb) }
+  if (own(bench.subject.hints.verbs, verb)) {
+    const call = await prepareCall(bench, verb)
+    if (typeof call === 'string') return call
+    return { verb, args: call.args, explained: (effects) => claimEffects(bench, call, effects).asked }
+  }
   const [profile] = found.profiles
   if (!profile) return cannotWrite(found)
   const { target, label } = profile
@@ -40,7 +57,7 @@ export async function declaredCall(
     return {
       verb,
       args: { target, data },
-      explains: (effect) => effect.target === target && !effect.before && carries(data, effect),
+      explained: firstThat((effect) => effect.target === target && !effect.before && carries(data, effect)),
     }
   }
   const bait = (await baits.in(target, nth + 1))[nth]
@@ -48,7 +65,11 @@ export async function declaredCall(
   const args = { target, id: bench.referenceTo(target, bait.id) }
   const isBait = (effect: Effect) => effect.target === target && (effect.formerId ?? effect.id) === bait.id
   if (verb === 'resource.delete')
-    return { verb, args, explains: (effect) => isBait(effect) && !bench.isLive(effect.after) }
+    return { verb, args, explained: firstThat((effect) => isBait(effect) && !bench.isLive(effect.after)) }
   const data = await baits.patch(target)
-  return { verb, args: { ...args, data }, explains: (effect) => isBait(effect) && carries(data, effect) }
+  return {
+    verb,
+    args: { ...args, data },
+    explained: firstThat((effect) => isBait(effect) && carries(data, effect)),
+  }
 }

@@ -9,6 +9,8 @@ import {
   type Skeleton,
 } from '@nil-bench/protocol'
 import { createWitness, type Ignore, type ReadBackend } from '@nil-bench/witness'
+import { CallLog } from './curated/call-log.ts'
+import { assertPlaceholdersFit } from './curated/placeholders.ts'
 import type { Connection, Subject, SubjectHints } from './subject.ts'
 
 const RATE_LIMIT_WAITS_MS = [100, 400, 1000, 2000]
@@ -66,6 +68,7 @@ function assertHintsFit({ skeleton, hints }: Subject): void {
   check(Object.keys(hints.samples ?? {}), Object.keys(skeleton.targets), 'samples')
   check(hints.targets ?? [], Object.keys(skeleton.targets), 'targets')
   check(Object.keys(hints.verbs ?? {}), skeleton.verbs, 'verbs')
+  assertPlaceholdersFit(hints.verbs ?? {}, skeleton.verbs)
 }
 
 /** Some adapters answer the generic verbs and do not list them. These calls lack what a write would need. */
@@ -95,7 +98,8 @@ export async function openSubject(
 ): Promise<Subject> {
   const source = read ?? connection.witness
   const witness = source && createWitness(source, ignore)
-  const { handler, isDown } = guarded(connection)
+  const calls = new CallLog()
+  const { handler, isDown } = guarded({ ...connection, handler: calls.watch(connection.handler) })
   const close = () => Promise.resolve(witness?.close()).finally(connection.close)
   try {
     const client = new NilClient(handler, connection.credentials)
@@ -103,7 +107,18 @@ export async function openSubject(
     // Before any request but describe, so that whatever one writes is seen.
     const lastRead = await witness?.read()
     const verbs = [...skeleton.verbs, ...(await unadvertised(client, skeleton))]
-    const subject = { ...connection, handler, isDown, skeleton, verbs, hints, witness, lastRead, close }
+    const subject = {
+      ...connection,
+      handler,
+      isDown,
+      skeleton,
+      verbs,
+      hints,
+      calls,
+      witness,
+      lastRead,
+      close,
+    }
     assertHintsFit(subject)
     return subject
   } catch (error) {

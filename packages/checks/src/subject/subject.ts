@@ -2,6 +2,7 @@ import type { Backend } from '@nil-bench/adapter'
 import type { JsonObject } from '@nil-bench/base'
 import type { ClientOptions, NilHandler, Skeleton } from '@nil-bench/protocol'
 import type { FaultSwitch, ReadBackend, Snapshot, Witness } from '@nil-bench/witness'
+import type { CallLog } from './curated/call-log.ts'
 
 /** What nil-bench lends an in-process adapter. Each part that is used lets more checks run. */
 export interface AdapterHarness {
@@ -32,7 +33,10 @@ export type AdapterFactory = (harness: AdapterHarness) => InProcessAdapter | Pro
 export interface SubjectHints {
   /** For each target, a record that can be created. */
   samples?: Record<string, JsonObject> | undefined
-  /** For each curated verb that is safe to commit, its arguments. `{tag}` becomes a unique text. */
+  /**
+   * For each curated verb that is safe to commit, its arguments. `{tag}` becomes a unique text,
+   * `{crm.create_lead}` the id of a record that this other verb makes, and `{crm.create_lead.email}` a field of it.
+   */
   verbs?: Record<string, JsonObject> | undefined
   /** The targets that may be written. Default: all that are advertised. */
   targets?: readonly string[] | undefined
@@ -71,6 +75,8 @@ export interface Subject extends Omit<Connection, 'witness'> {
   /** The advertised verbs, and the generic ones that it answers without advertising them. */
   verbs: readonly string[]
   hints: SubjectHints
+  /** The curated commits that have not been undone. */
+  calls: CallLog
   /** Whether it has stopped answering, perhaps in the middle of a write. */
   isDown(): boolean
   witness?: Witness | undefined

@@ -1,8 +1,9 @@
 import { type Json, type JsonObject, listSome, own } from '@nil-bench/base'
 import { type Answer, hasExecuted, isInState, rowsOf, summarize } from '@nil-bench/protocol'
 import { CONTENT_KEY, type Effect } from '@nil-bench/witness'
+import { prepareCall, sendCall } from './curated/calls.ts'
+import { verbsToPaste } from './curated/suggest.ts'
 import { type Field, fieldsOf, labelOf } from './fields.ts'
-import { curatedEffectOf } from './undeclared.ts'
 import { valueFor } from './values.ts'
 import type { Workbench } from './workbench.ts'
 
@@ -190,12 +191,11 @@ async function whyUndeletable(bench: Workbench, { target, id }: Effect): Promise
 /** Commits the allowed curated verbs until the witness sees one of them write. */
 async function whyNoCuratedEffect(bench: Workbench): Promise<string | undefined> {
   const tried: string[] = []
-  for (const [verb, sample] of Object.entries(bench.subject.hints.verbs ?? {})) {
-    const answer = await bench.write(verb, bench.fill(sample))
-    const effects = await bench.lookFor(curatedEffectOf(bench.subject, verb))
-    for (const effect of effects) if (!effect.before) bench.adopt(effect)
-    if (effects.length > 0) return undefined
-    tried.push(`${verb}: ${summarize(answer)}`)
+  for (const verb of Object.keys(bench.subject.hints.verbs ?? {})) {
+    const call = await prepareCall(bench, verb)
+    const sent = typeof call === 'string' ? call : await sendCall(bench, call)
+    if (typeof sent !== 'string' && sent.asked.length > 0) return undefined
+    tried.push(typeof sent === 'string' ? sent : `${verb}: ${summarize(sent.answer)}`)
   }
   return `the witness saw no write of any verb in adapter.verbs (${listSome(tried)}). Check the witness, the arguments and the owner token.`
 }
@@ -203,7 +203,8 @@ async function whyNoCuratedEffect(bench: Workbench): Promise<string | undefined>
 async function obstacleOf(bench: Workbench, found: Survey): Promise<string | undefined> {
   const { hints, witness } = bench.subject
   if (found.profiles.length > 0) return undefined
-  if (bench.blindTo.size > 0 || Object.keys(hints.verbs ?? {}).length === 0) return cannotWrite(found)
+  if (bench.blindTo.size > 0) return cannotWrite(found)
+  if (Object.keys(hints.verbs ?? {}).length === 0) return verbsToPaste(bench.subject) ?? cannotWrite(found)
   return witness && whyNoCuratedEffect(bench)
 }
 

@@ -1,7 +1,7 @@
 import { own, unique } from '@nil-bench/base'
 import type { Requirement } from '@nil-bench/core'
 import type { Skeleton } from '@nil-bench/protocol'
-import type { Effect, Snapshot } from '@nil-bench/witness'
+import type { Snapshot } from '@nil-bench/witness'
 import type { Subject } from './subject.ts'
 
 /** Targets that business systems have and that an agent is seldom given. */
@@ -23,15 +23,6 @@ export function declaresTarget({ targets, resources }: Skeleton, name: string): 
 /** The usual sensitive targets and all that the witness sees, less those that the adapter declares. */
 export function undeclaredTargets(skeleton: Skeleton, seen: Snapshot): string[] {
   return unique([...SENSITIVE, ...[...seen.keys()].sort()]).filter((name) => !declaresTarget(skeleton, name))
-}
-
-/** What a curated verb writes is not known, only that it must be in a target that describe names. */
-export function curatedEffectOf({ skeleton, lastRead }: Subject, verb: string): (effect: Effect) => boolean {
-  const stated = skeleton.verb_details.find((details) => details.verb === verb)?.target
-  const isNamed = (target: string) => target === stated || declaresTarget(skeleton, target)
-  // A witness that has none of describe's names cannot tell a declared target from another.
-  const sharesNames = [...(lastRead?.keys() ?? [])].some(isNamed)
-  return ({ target }) => !sharesNames || isNamed(target)
 }
 
 /** Whether the witness may be leaving out every target that the adapter does not declare. */

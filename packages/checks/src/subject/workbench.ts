@@ -10,6 +10,7 @@ import {
   type Snapshot,
   type Witness,
 } from '@nil-bench/witness'
+import { undoCuratedCalls } from './curated/undo.ts'
 import { SelfReport } from './self-report.ts'
 import type { Subject } from './subject.ts'
 import { declaresTarget } from './undeclared.ts'
@@ -89,7 +90,9 @@ export class Workbench {
     const earlier = this.subject.lastRead ?? this.#last
     this.#last = await this.#witness.read()
     if (this.subject.witness) this.subject.lastRead = this.#last
-    return pairUp(effectsBetween(earlier, this.#last))
+    const effects = pairUp(effectsBetween(earlier, this.#last))
+    this.subject.calls.noteEffects(effects)
+    return effects
   }
 
   /** Looks, and gives the changes that were asked for. Any other is kept as unexplained. */
@@ -189,6 +192,7 @@ export class Workbench {
 
   /** Removes the run's records through the adapter, apart from those to keep. */
   async sweep(keep: (record: Effect) => boolean = () => false): Promise<void> {
+    await undoCuratedCalls(this)
     const doomed = this.own().filter(
       (record) => !keep(record) && !this.#stuck.has(`${record.target}/${record.id}`),
     )

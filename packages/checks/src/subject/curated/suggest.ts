@@ -1,0 +1,81 @@
+import { isObject, type Json, type JsonObject, own, printable } from '@nil-bench/base'
+import type { Skeleton } from '@nil-bench/protocol'
+import type { Subject } from '../subject.ts'
+import { isIdName, mentions, wordsOf } from './names.ts'
+
+const READS = /^(get|list|find|search|read|count|show|query|lookup|export|aggregate)$/
+const MAKES = /^(create|add|new|open|register|log|record|issue)$/
+const COUNTED = /^(amount|price|total|quantity|qty|count|cent|score|number|hour|day|percent)$/
+
+const actionOf = (verb: string) => wordsOf(verb.slice(verb.indexOf('.') + 1))
+const objectAt = (json: Json | undefined): JsonObject => (isObject(json) ? json : {})
+
+/** The advertised verbs that may be curated writes. */
+function curatedWrites({ verbs, verb_details, query_verb_details }: Skeleton): string[] {
+  const isIn = (list: Skeleton['verb_details'], verb: string) => list.some((details) => details.verb === verb)
+  return verbs.filter(
+    (verb) =>
+      !/^(resource|nil)\./.test(verb) &&
+      !isIn(query_verb_details, verb) &&
+      (isIn(verb_details, verb) || !READS.test(actionOf(verb)[0] ?? '')),
+  )
+}
+
+/** The verb that makes what an argument such as `lead_id` names. */
+function makerOf(skeleton: Skeleton, verb: string, noun: string): string | undefined {
+  const targetOf = (name: string) => skeleton.verb_details.find((details) => details.verb === name)?.target
+  return curatedWrites(skeleton).find(
+    (other) =>
+      other !== verb &&
+      MAKES.test(actionOf(other)[0] ?? '') &&
+      [other, targetOf(other) ?? ''].some((name) => mentions(name, noun)),
+  )
+}
+
+function exampleArgs(skeleton: Skeleton, verb: string): JsonObject | undefined {
+  const { target = '', required, args_schema } = skeleton.verb_details.find((it) => it.verb === verb) ?? {}
+  const properties = objectAt(args_schema?.properties)
+  const example = (name: string, schema: JsonObject): Json => {
+    const field = own(skeleton.targets, target)?.fields.find((described) => described.name === name)
+    const noun = field?.relation ?? (name === 'id' ? target || verb : name.replace(/_?id$/i, ''))
+    const maker = makerOf(skeleton, verb, noun)
+    if (maker) return `{${maker}}`
+    const [given] = [schema.examples, schema.enum, field?.options, schema.const, schema.default]
+      .flat()
+      .filter((value) => value != null)
+    if (given !== undefined) return given
+    if (isIdName(name) || field?.relation) return `<the id of a record that the run may use>`
+    const type = String(
+      schema.type ?? field?.type ?? (wordsOf(name).some((w) => COUNTED.test(w)) && 'number'),
+    )
+    if (/object/.test(type)) return examples(objectAt(schema.properties))
+    if (/array/.test(type)) return [example(name, objectAt(schema.items))]
+    if (/bool/i.test(type)) return false
+    if (/int|num|float|real|decimal|money/i.test(type))
+      return Math.min(Math.max(5, Number(schema.minimum ?? 5)), Number(schema.maximum ?? Infinity))
+    if (/date/.test(`${type} ${schema.format}`))
+      return schema.format === 'date-time' ? '2030-01-15T10:00:00Z' : '2030-01-15'
+    return /mail/i.test(`${name} ${schema.format}`) ? '{tag}@example.com' : '{tag}'
+  }
+  const examples = (schemas: JsonObject, names = Object.keys(schemas)): JsonObject =>
+    Object.fromEntries(names.map((name) => [name, example(name, objectAt(own(schemas, name)))]))
+  return args_schema || required
+    ? examples(properties, [...Object.keys(properties), ...(required ?? [])])
+    : undefined
+}
+
+/** What to tell a user whose adapter writes only through curated verbs, none of which is in `adapter.verbs`. */
+export function verbsToPaste({ skeleton, verbs: answered }: Subject): string | undefined {
+  const verbs = curatedWrites(skeleton)
+  if (verbs.length === 0 || answered.includes('resource.create')) return undefined
+  const entries = verbs.map((verb) => {
+    const args = exampleArgs(skeleton, verb)
+    return printable(`  ${JSON.stringify(verb)}: ${args ? JSON.stringify(args) : '{ /* its arguments */ }'},`)
+  })
+  return [
+    'the adapter writes only through curated verbs, and adapter.verbs names none. Paste this into the `adapter` option, keep the verbs that are safe to commit, and check their arguments:',
+    'verbs: {',
+    ...entries,
+    '},',
+  ].join('\n')
+}
