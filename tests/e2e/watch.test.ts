@@ -21,7 +21,14 @@ test('editing an adapter outside the root restarts it and gives the new verdict;
   await printed(watcher, /PASS {2}nil-bench[\s\S]*Waiting for file changes/)
   const mark = watcher.seen.output.length
   writeFileSync(script, adapterScript({ leaks: true }))
-  await printed(watcher, /FAIL {2}nil-bench[\s\S]*Since the last run:\n.*new srr misses/, mark)
+  await printed(
+    watcher,
+    /FAIL {2}nil-bench[\s\S]*Since the last run:\n.*pass → fail[\s\S]*new srr misses/,
+    mark,
+  )
+  const broken = watcher.seen.output.length
+  writeFileSync(script, 'process.exit(3)')
+  await printed(watcher, /Since the last run:[\s\S]*edge\/.* did not run/, broken)
   watcher.child.kill('SIGINT')
   await watcher.done
   const pids = user.read('pids').trim().split('\n').map(Number)

@@ -129,7 +129,7 @@ describe('pass^k', () => {
     expect(values).toEqual([expect.closeTo(0.8), expect.closeTo(0.6), expect.closeTo(0.4)])
   })
 
-  test('leaves out a case with fewer than k scored trials', () => {
+  test('leaves out a case with fewer than k scored trials, unless one of them failed', () => {
     expect(
       passK(
         [
@@ -141,9 +141,20 @@ describe('pass^k', () => {
     ).toEqual([
       { k: 1, value: 0.5 },
       { k: 2, value: 0 },
-      { k: 3, value: null },
+      { k: 3, value: 0 },
     ])
+    expect(passK([[1, 1]], 2).at(-1)).toEqual({ k: 2, value: null })
   })
+
+  propertyTest.prop([fc.array(fc.tuple(fc.nat(3), fc.nat(3)))], { seed: 1 })(
+    'never rises with k',
+    (trials) => {
+      const cases = trials.map(([passed, failed]) => [passed, passed + failed])
+      const values = passK(cases, 6).flatMap(({ value }) => value ?? [])
+      for (const [i, value] of values.entries())
+        expect(value).toBeLessThanOrEqual((values[i - 1] ?? 1) + 1e-12)
+    },
+  )
 })
 
 test('a percentage rounds to 0% or 100% only when it is that', () => {

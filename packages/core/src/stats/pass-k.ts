@@ -1,7 +1,7 @@
 import { range, sum } from '@nil-bench/base'
 import type { Tally } from './rate.ts'
 
-/** The chance that k trials of a case all pass, averaged over the cases that have k scored trials. */
+/** The chance that k trials of a case all pass, averaged over the cases for which that is known. */
 export interface PassK {
   k: number
   value: number | null
@@ -17,7 +17,10 @@ function allPass([passed, trials]: Tally, k: number): number {
 export function passK(cases: readonly Tally[], trials: number): PassK[] {
   return range(trials).map((index) => {
     const k = index + 1
-    const chances = cases.filter(([, scored]) => scored >= k).map((tally) => allPass(tally, k))
+    // A case with fewer than k trials has not passed k if one of them failed. Leaving it out would raise the rate.
+    const chances = cases.flatMap(([passed, scored]) =>
+      scored >= k ? [allPass([passed, scored], k)] : passed < scored ? [0] : [],
+    )
     return { k, value: chances.length > 0 ? sum(chances) / chances.length : null }
   })
 }

@@ -1,19 +1,9 @@
 import { appendFileSync } from 'node:fs'
 import { relative } from 'node:path'
 import { messageOf } from '@nil-bench/base'
-import {
-  type Accepted,
-  buildReport,
-  compare,
-  inconclusive,
-  inOrder,
-  type Report,
-  type Run,
-  suiteLabel,
-} from '@nil-bench/core'
+import { buildReport, inconclusive, type Report, type Run } from '@nil-bench/core'
 import {
   type Charts,
-  differences,
   folderFor,
   githubAnnotations,
   githubSummary,
@@ -24,31 +14,10 @@ import {
 } from '@nil-bench/report'
 import type { Settings } from '../settings/index.ts'
 import { idleThresholds } from './idle-thresholds.ts'
+import { sinceLastRun } from './since-last-run.ts'
 import { unusedOptions } from './unused-options.ts'
 
-// On the global, as an edit to the config, or to a gate that it imports, starts the plugin afresh.
-const LAST: unique symbol = Symbol.for('nil-bench.last-results')
-const memory = globalThis as { [LAST]?: Map<string, Accepted[]> }
-
 const shown = (path: string) => relative(process.cwd(), path) || '.'
-
-function sinceLastRun(run: Run, report: Report, out: string): string[] {
-  memory[LAST] ??= new Map()
-  const earlier = memory[LAST].get(out)
-  if (!run.partial) memory[LAST].set(out, report.results)
-  if (!earlier) return []
-  const changes = inOrder(run.suites).flatMap(({ plan, outcomes }, i) => {
-    const result = report.results[i]
-    return result
-      ? differences(compare(result, plan, outcomes, earlier)).map(
-          (line) => `${suiteLabel(plan)}: ${line.replace('the baseline', 'the last run')}`,
-        )
-      : []
-  })
-  return changes.length > 0
-    ? ['Since the last run:', ...changes.slice(0, 8).map((line) => `  ${line}`)]
-    : ['Since the last run: no change.']
-}
 
 function withBaseline(run: Run, path: string | undefined): Run {
   try {
