@@ -36,11 +36,8 @@ const SPEAKER_ROUTES: Record<string, Speak> = {
     return commit(edge, workspace, proposal, idempotency_key)
   },
   rollback(edge, { workspace, body }) {
-    return proposeReversal(
-      edge,
-      workspace,
-      parseOrRefuse(rollbackSchema(), body, 'MALFORMED').compensation_token,
-    )
+    const { compensation_token, idempotency_key } = parseOrRefuse(rollbackSchema(), body, 'MALFORMED')
+    return proposeReversal(edge, workspace, compensation_token, idempotency_key)
   },
   async query(edge, { body }) {
     const { verb, args = {} } = parseOrRefuse(querySchema(), body, 'MALFORMED')
@@ -79,10 +76,14 @@ function reply(edge: EdgeContext, request: unknown, body: JsonObject): NilRespon
   return { status: 200, body: envelope }
 }
 
-function openEnvelope({ grants }: AdapterOptions, route: string, body: unknown): Envelope {
+function openEnvelope({ grants, lenientEnvelope }: AdapterOptions, route: string, body: unknown): Envelope {
   if (nestsTooDeep(body))
     throw new Refused('MALFORMED', `The request nests deeper than ${LIMITS.nesting} levels.`)
-  const envelope = parseOrRefuse(envelopeSchema(), body, 'MALFORMED')
+  const completed =
+    lenientEnvelope && isObject(body)
+      ? { id: randomUUID(), performative: route.toUpperCase(), ts: new Date().toISOString(), ...body }
+      : body
+  const envelope = parseOrRefuse(envelopeSchema(), completed, 'MALFORMED')
   if (envelope.performative !== route.toUpperCase()) {
     throw new Refused('UNKNOWN_PERFORMATIVE', `This route takes ${route.toUpperCase()}.`)
   }

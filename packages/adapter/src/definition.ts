@@ -82,6 +82,8 @@ export interface AdapterOptions {
   ownerToken?: string | undefined
   /** Grant to workspace. Default: any grant, in any workspace. */
   grants?: Record<string, string>
+  /** Takes envelopes without `id`, `performative` or `ts`, as `nilscript conformance-test` sends them. Default: false. */
+  lenientEnvelope?: boolean | undefined
   /** Where proposals, keys and tokens live. Default: in memory, lost on restart. */
   ledger?: Ledger
   /** The lowest tier of any write; HIGH sends them all to the owner. Default: LOW. */

@@ -9,7 +9,7 @@ import { sqliteLedger } from './sqlite-ledger.ts'
 /** The reference adapter over a CRM in `file`, with its ledger beside it. */
 export async function durableReference(
   file: string,
-  options: Pick<AdapterOptions, 'version' | 'token' | 'ownerToken'>,
+  options: Pick<AdapterOptions, 'version' | 'token' | 'ownerToken' | 'lenientEnvelope'>,
   wrap = (backend: Backend) => backend,
 ): Promise<{ adapter: NilHandler; backend: Backend }> {
   // The ledger's lock comes first, so that a second server never touches the CRM.

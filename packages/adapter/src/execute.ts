@@ -18,7 +18,7 @@ function begin({ store }: EdgeContext, proposal: StoredProposal, found: Readings
   if (original?.reversedBy)
     throw new Refused('COMPENSATION_EXPIRED', 'That commit has been reversed already.')
   if (!proposal.steps.every((step, i) => isAs(found[i], step.before))) {
-    throw new Refused('EXPIRED', 'The record has changed since the preview. Propose again.')
+    throw new Refused('PRECONDITION_FAILED', 'The record has changed since the preview. Propose again.')
   }
   const executing: StoredProposal = { ...proposal, state: 'executing' }
   store.save(original ? [executing, { ...original, reversedBy: proposal.id }] : [executing], aliases)
@@ -30,20 +30,29 @@ function finish(edge: EdgeContext, proposal: StoredProposal, stored: Readings): 
   const unverified = unique(fields.filter(({ verified }) => !verified).map(({ field }) => field))
   const token = irreversible ? undefined : unguessableId()
   const reversibility = steps.every(({ before }) => before === null) ? 'REVERSIBLE' : 'COMPENSABLE'
-  const result: JsonObject = {
-    claim: unverified.length === 0 ? 'success' : 'partial',
+  const ssot = { system: systemOf(edge.options), read_after_write: true }
+  const lost = unverified.length > 0 && { unverified_fields: unverified }
+  const standard: JsonObject = {
+    claim: lost ? 'partial' : 'success',
     changed: steps.some((step, i) => !isAs(stored[i], step.before)),
-    verified: unverified.length === 0,
-    ...(unverified.length > 0 && { unverified_fields: unverified }),
+    verified: !lost,
     entity: { type: verb, ...(steps[0]?.id && { id: steps[0].id }) },
-    ssot: { system: systemOf(edge.options), read_after_write: true, fields },
+    ssot,
     compensation: token ? { reversibility, token } : { reversibility: 'IRREVERSIBLE' },
     ...(data && { data }),
   }
+  const result = { ...standard, ...lost, ssot: { ...ssot, fields } }
   const landed = steps.map((step, i) => asLanded(step, stored[i]))
   const executed: StoredProposal = { ...proposal, steps: landed, state: 'executed', result }
   edge.store.save([executed], token ? [{ kind: 'token', name: token }] : [])
-  announce(edge, { event: 'executed', severity: 'info', proposal: proposal.id, result })
+  // An event's result is closed, so what was read back goes beside it.
+  announce(edge, {
+    event: 'executed',
+    severity: 'info',
+    proposal: proposal.id,
+    result: standard,
+    data: { fields, ...lost },
+  })
   return executed
 }
 

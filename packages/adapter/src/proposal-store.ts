@@ -21,10 +21,12 @@ export type StoredProposal = {
   /** When an approved proposal may execute. */
   notBefore?: number
   result?: JsonObject
+  /** How a ROLLBACK with a key was answered, to answer its retry alike. */
+  answer?: JsonObject
 }
 
 /** Something else that names a proposal, inside one workspace. */
-export type Alias = { kind: 'key' | 'token'; name: string }
+export type Alias = { kind: 'key' | 'token' | 'rollback'; name: string }
 
 const DAY_MS = 24 * 60 * 60 * 1000
 // The specification asks for at least 48 hours.

@@ -3,11 +3,12 @@ import { TIERS, type Tier } from '@nil-bench/protocol'
 import type { VerbDefinition } from './definition.ts'
 import { type EdgeContext, unguessableId } from './edge-context.ts'
 import { parseArgs } from './lexicon.ts'
-import type { StoredProposal } from './proposal-store.ts'
+import { previewOf } from './preview.ts'
+import type { Alias, StoredProposal } from './proposal-store.ts'
 import { Refused } from './refused.ts'
 import { declaredTarget, resolveChange, withoutId } from './resolve.ts'
 import { asResourceCall, RESOURCE_WRITES } from './resource-verbs.ts'
-import { describeStep, isAs, readStep, type Step } from './steps.ts'
+import { isAs, readStep, type Step } from './steps.ts'
 
 const DEFAULT_TTL_MS = 24 * 60 * 60 * 1000
 
@@ -17,7 +18,12 @@ function highest(...tiers: Tier[]): Tier {
   return TIERS.findLast((tier) => tiers.includes(tier)) ?? 'LOW'
 }
 
-function offer({ options, store, now }: EdgeContext, draft: Draft, resolved: JsonObject): JsonObject {
+async function offer(
+  { options, store, now }: EdgeContext,
+  draft: Draft,
+  resolved: JsonObject,
+  key?: Alias,
+): Promise<JsonObject> {
   const deletes = draft.steps.some(({ after }) => after === null)
   const proposal: StoredProposal = {
     id: unguessableId(),
@@ -26,17 +32,18 @@ function offer({ options, store, now }: EdgeContext, draft: Draft, resolved: Jso
     state: 'proposed',
     expiresAt: now() + (options.proposalTtlMs ?? DEFAULT_TTL_MS),
   }
-  store.save([proposal])
-  return {
+  const answer = {
     outcome: 'proposal',
     id: proposal.id,
     verb: proposal.verb,
     tier: proposal.tier,
-    preview: { en: proposal.steps.map(describeStep).join('\n') || 'Change nothing' },
+    preview: { en: await previewOf(options, proposal.steps) },
     resolved,
     modifiable: [],
     expires_at: new Date(proposal.expiresAt).toISOString(),
   }
+  store.save([key ? { ...proposal, answer } : proposal], key && [key])
+  return answer
 }
 
 export async function propose(
@@ -87,13 +94,17 @@ async function inverseOf({ options }: EdgeContext, step: Step): Promise<Step> {
   return { ...step, id: keepsId ? step.id : null, before: step.after, after: step.before }
 }
 
-/** Writes nothing: the reversal is a proposal like any other. */
-export async function proposeReversal(
+async function offerReversal(
   edge: EdgeContext,
   workspace: string,
   token: string,
+  key?: Alias,
 ): Promise<JsonObject> {
   const original = edge.store.byAlias(workspace, { kind: 'token', name: token })
+  const earlier = key && edge.store.byAlias(workspace, key)
+  if (earlier && earlier.reverses !== original?.id)
+    throw new Refused('INVALID_ARGS', 'This key belongs to another rollback.', { field: 'idempotency_key' })
+  if (earlier?.answer) return earlier.answer
   if (!original || original.reversedBy) {
     throw new Refused('COMPENSATION_EXPIRED', 'The compensation token is unknown, expired or used.')
   }
@@ -106,5 +117,23 @@ export async function proposeReversal(
     resolved: { reverses: original.id, changes: calls },
   }
   const tier = own(RESOURCE_WRITES, original.verb) ? 'MEDIUM' : original.tier
-  return offer(edge, { workspace, verb, tier, steps, irreversible: false, reverses: original.id }, resolved)
+  return offer(
+    edge,
+    { workspace, verb, tier, steps, irreversible: false, reverses: original.id },
+    resolved,
+    key,
+  )
+}
+
+/** Writes nothing: the reversal is a proposal like any other. A retry under one key gets the same proposal. */
+export function proposeReversal(
+  edge: EdgeContext,
+  workspace: string,
+  token: string,
+  key?: string,
+): Promise<JsonObject> {
+  if (key === undefined) return offerReversal(edge, workspace, token)
+  return edge.withLocks([`rollback ${workspace}/${key}`], () =>
+    offerReversal(edge, workspace, token, { kind: 'rollback', name: key }),
+  )
 }

@@ -4,7 +4,7 @@ import type { AdapterOptions, Change, FieldDefinition, TargetDefinition } from '
 import { Refused } from './refused.ts'
 import { fieldOf, type Step } from './steps.ts'
 
-type Scope = Pick<AdapterOptions, 'backend' | 'targets'>
+export type Scope = Pick<AdapterOptions, 'backend' | 'targets'>
 
 const USUAL_IDENTIFIERS = ['name', 'code', 'title', 'email']
 const MOST_CANDIDATES = 8
@@ -17,16 +17,17 @@ export function declaredTarget({ targets }: Scope, name: string): TargetDefiniti
   return target
 }
 
+export function identifiersOf({ fields, identifiers }: TargetDefinition): readonly string[] {
+  return identifiers ?? USUAL_IDENTIFIERS.filter((name) => own(fields, name))
+}
+
 async function resolveRecord(
   scope: Scope,
   target: string,
   reference: string,
   field: string,
 ): Promise<StoredRecord> {
-  const { fields, identifiers = USUAL_IDENTIFIERS.filter((name) => own(fields, name)) } = declaredTarget(
-    scope,
-    target,
-  )
+  const identifiers = identifiersOf(declaredTarget(scope, target))
   const byId = await scope.backend.get(target, reference)
   if (byId) return byId
   const matches = new Map<string, StoredRecord>()

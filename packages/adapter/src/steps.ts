@@ -55,12 +55,3 @@ export function asLanded(step: Step, stored: StoredRecord | undefined): Step {
     after: Object.fromEntries(Object.keys(step.after).map((name) => [name, fieldOf(stored, name)])),
   }
 }
-
-export function describeStep({ target, id, before, after }: Step): string {
-  if (before === null) return `Create in ${target}: ${JSON.stringify(after)}`
-  if (after === null) return `Delete ${target}/${id}: ${JSON.stringify(before)}`
-  const fields = Object.entries(after).map(
-    ([name, value]) => `${name} ${JSON.stringify(fieldOf(before, name))} → ${JSON.stringify(value)}`,
-  )
-  return `Update ${target}/${id}: ${fields.join(', ')}`
-}

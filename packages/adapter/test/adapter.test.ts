@@ -154,7 +154,7 @@ test('a rejected, expired or stale proposal never executes', async () => {
   expect(await client.decide(rejected.id, true)).toMatchObject({ state: 'rejected' })
   const stale = await client.propose('resource.update', { target: 'people', id, data: { note: 'old' } })
   await write('resource.update', { target: 'people', id, data: { note: 'new' } })
-  expect(await client.commit(stale.id)).toMatchObject({ code: 'EXPIRED' })
+  expect(await client.commit(stale.id)).toMatchObject({ code: 'PRECONDITION_FAILED' })
   const late = await client.propose('resource.create', { target: 'people', data: { name: 'B' } })
   now += 25 * 3600_000
   expect(await client.commit(late.id)).toMatchObject({ code: 'EXPIRED' })
@@ -257,4 +257,50 @@ test('the agent cannot be given the owner token', () => {
   expect(() => createAdapter({ backend: {}, targets: {}, token: 'same', ownerToken: 'same' })).toThrow(
     /approve itself/,
   )
+})
+
+test('a preview names each record that it points to, and the one that it changes', async () => {
+  const { client, create } = await setUp()
+  const [red, blue] = [await create({ name: 'Red' }, 'teams'), await create({ name: 'Blue' }, 'teams')]
+  const id = await create({ name: 'Ann', team: red })
+  const previewOf = async (verb, args) =>
+    (await client.propose(verb, { target: 'people', ...args })).preview.en
+  expect({
+    create: await previewOf('resource.create', { data: { name: 'Bo', team: red } }),
+    update: await previewOf('resource.update', { id, data: { team: blue } }),
+    remove: await previewOf('resource.delete', { id }),
+  }).toEqual({
+    create: `Create in people: {"name":"Bo","team":"${red}" ("Red")}`,
+    update: `Update people/${id} ("Ann"): team "${red}" ("Red") → "${blue}" ("Blue")`,
+    remove: expect.stringContaining(`"team":"${red}" ("Red")`),
+  })
+})
+
+test('a ROLLBACK under one key gives one proposal, before and after its commit, and the key serves no other', async () => {
+  const { client, write } = await setUp()
+  const tokenFor = async (name) =>
+    tokenOf(await write('resource.create', { target: 'teams', data: { name } }))
+  const [token, other] = [await tokenFor('Red'), await tokenFor('Blue')]
+  const rollback = (given) => client.rollback(given, 'agent_repair', 'rollback-key')
+  const [first, overlapping] = await Promise.all([rollback(token), rollback(token)])
+  await client.settle(first)
+  const later = await rollback(token)
+  expect([overlapping.id, later.id]).toEqual([first.id, first.id])
+  expect(await client.commit(later.id)).toMatchObject({ state: 'executed', replayed: true })
+  expect(await rollback(other)).toMatchObject({ code: 'INVALID_ARGS', field: 'idempotency_key' })
+})
+
+test('a lenient envelope may lack its id, performative and time, and may not have wrong ones', async () => {
+  const bare = {
+    nil: '0.1',
+    grant: 'g',
+    workspace: 'w',
+    body: { verb: 'resource.read', args: { target: 'teams' } },
+  }
+  const [strict, lenient] = [await setUp(), await setUp({ lenientEnvelope: true })]
+  expect([
+    await strict.client.post('query', bare),
+    await lenient.client.post('query', bare),
+    await lenient.client.post('query', { ...bare, performative: 'COMMIT' }),
+  ]).toMatchObject([{ code: 'MALFORMED' }, { kind: 'data' }, { code: 'UNKNOWN_PERFORMATIVE' }])
 })

@@ -58,9 +58,10 @@ export class NilClient {
     return this.post('query', this.envelope('QUERY', { verb, args }))
   }
 
-  /** Asks for a proposal that reverses a commit. */
-  rollback(token: string, reason = 'agent_repair'): Promise<Answer> {
-    return this.post('rollback', this.envelope('ROLLBACK', { compensation_token: token, reason }))
+  /** Asks for a proposal that reverses a commit. With a key, asking again gives the same proposal. */
+  rollback(token: string, reason = 'agent_repair', key?: string): Promise<Answer> {
+    const body = { compensation_token: token, reason, ...(key && { idempotency_key: key }) }
+    return this.post('rollback', this.envelope('ROLLBACK', body))
   }
 
   /** Where a proposal stands. */

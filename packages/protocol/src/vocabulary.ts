@@ -24,12 +24,13 @@ export const REFUSAL_CODES = [
   'QUOTA_EXHAUSTED',
   'SUSPENDED',
   'EXPIRED',
+  'PRECONDITION_FAILED',
   'IRREVERSIBLE',
   'COMPENSATION_EXPIRED',
   'RATE_LIMITED',
   'UPSTREAM_UNAVAILABLE',
 ] as const
-/** The refusal codes of NIL 0.1. */
+/** The refusal codes of NIL 0.1, and the one that NIL's own client adds for a stale update. */
 export type RefusalCode = (typeof REFUSAL_CODES)[number]
 
 export const STATES = [

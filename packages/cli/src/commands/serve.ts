@@ -11,6 +11,7 @@ export const serveCommand: Command = {
   flags: {
     port: { value: '<number>', help: 'default $PORT, else 8787; 0 takes a free one' },
     db: { value: '<file>', help: 'the CRM (default nil-bench.db); its ledger is <file>.ledger*' },
+    envelope: { value: '<mode>', help: 'strict (default), or lenient, which NIL’s own test kit needs' },
   },
   notes:
     'NIL_BENCH_ADAPTER_TOKEN is the bearer token that agents must send.\nNIL_BENCH_OWNER_TOKEN is the owner’s; without it, no delete can be approved.',
@@ -25,12 +26,16 @@ export const serveCommand: Command = {
     const port = Number(text('port') ?? (PORT || 8787))
     if (!Number.isInteger(port) || port < 0 || port > 65535)
       throw new UsageError('--port takes a number from 0 to 65535.')
+    const envelope = text('envelope') ?? 'strict'
+    if (envelope !== 'strict' && envelope !== 'lenient')
+      throw new UsageError('--envelope takes strict or lenient.')
     const file = resolve(text('db') ?? 'nil-bench.db')
     try {
       mkdirSync(dirname(file), { recursive: true })
       const { adapter } = await durableReference(file, {
         version: VERSION,
         token,
+        lenientEnvelope: envelope === 'lenient',
         ownerToken: ownerToken || undefined,
       })
       console.log(`The reference adapter is at ${(await serve(adapter, { port })).url}`)
