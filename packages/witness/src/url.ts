@@ -9,6 +9,7 @@ import {
   nestsTooDeep,
   printable,
   publicUrl,
+  scrub,
   show,
   tryParseJson,
 } from '@nil-bench/base'
@@ -30,7 +31,7 @@ export function jsonOf(url: string, { status, text }: HttpAnswer): Json {
       `${publicUrl(url)} answered JSON that nests deeper than the limit of ${LIMITS.nesting} levels`,
     )
   if (status !== 200 || body === undefined)
-    throw new Error(printable(`${publicUrl(url)} answered HTTP ${status} ${show(text, 160)}`))
+    throw new Error(printable(`${publicUrl(url)} answered HTTP ${status} ${show(scrub(text), 160)}`))
   return body
 }
 
