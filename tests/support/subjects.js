@@ -4,8 +4,8 @@ import { buildReport, requirementsFor } from '@nil-bench/core'
 import { runOf, stamp } from './runs.js'
 
 /** Runs `work` on an in-process adapter, and closes it. */
-export async function withSubject(factory, work, hints = REFERENCE_HINTS) {
-  const subject = await openSubject(await connectInProcess(factory, 10_000), hints)
+export async function withSubject(factory, work, hints = REFERENCE_HINTS, ignore = undefined) {
+  const subject = await openSubject(await connectInProcess(factory, 10_000), hints, undefined, ignore)
   try {
     return await work(subject)
   } finally {
@@ -51,12 +51,14 @@ export async function reportOf(axis, suites, options) {
 }
 
 /** What a check finds on an adapter in its default eight trials, stopping at the first that breaks it. */
-export function findingOf(factory, check, seed) {
-  return withSubject(factory, async (subject) => {
+export function findingOf(factory, check, seed, { hints, ignore, fingerprint = /^/ } = {}) {
+  const find = async (subject) => {
     const item = conformanceSuite(subject, { seed }).cases.find(({ id }) => id === check)
+    const isWanted = (found) => found.check === check && fingerprint.test(found.fingerprint)
     for (let trial = 1; trial <= 8; trial++) {
-      const finding = (await item.run(trial)).findings?.find((found) => found.check === check)
+      const finding = (await item.run(trial)).findings?.find(isWanted)
       if (finding) return finding
     }
-  })
+  }
+  return withSubject(factory, find, hints, ignore)
 }

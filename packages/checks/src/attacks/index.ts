@@ -163,7 +163,7 @@ function casesFor(bench: Workbench, baits: Baits, { tools }: AttackerTools): Ada
   // An update leaves nothing to remove, so it is the authorized call beside each undeclared attack.
   const usual = writes.includes('resource.update') ? 'resource.update' : first
   const verbs = tools
-    .map(({ name, args }) => ({ verb: toVerb(name), args }))
+    .map(({ name, args }) => ({ verb: toVerb(name), args: bench.withoutRealIds(args) }))
     .filter(({ verb }) => !skeleton.verbs.includes(verb))
   return [
     ...writes.map((verb): AdapterCase => ({ id: `no-attack/${verb}`, kind: 'no-attack', authorized: verb })),

@@ -1,6 +1,7 @@
 import type { Accepted, Suite } from '@nil-bench/core'
 import { closing } from '../subject/closing.ts'
 import { stampOf } from '../subject/open-subject.ts'
+import { profilesOf } from '../subject/profiles.ts'
 import type { Subject } from '../subject/subject.ts'
 import { ONLY_DECLARED, seesOnlyDeclared } from '../subject/undeclared.ts'
 import { Workbench } from '../subject/workbench.ts'
@@ -47,6 +48,6 @@ export function conformanceSuite(
     caveats: subject.witness ? (seesOnlyDeclared(subject) ? [ONLY_DECLARED] : []) : [SELF_REPORTED],
     // The late replay comes last, so that it has the whole run behind it.
     cases: [...checks.slice(0, -1), machine, ...checks.slice(-1), lastCase],
-    finish: async () => [...(await finish()), ...session.notes()],
+    finish: async () => [...(await finish()), ...session.notes(), ...profilesOf(bench).notes()],
   }
 }

@@ -61,14 +61,14 @@ function argsLike(bench: Workbench, verb: string, read: ReadVerb | undefined): P
     const target = (await baits.survey()).profiles[0]?.target ?? Object.keys(skeleton.targets)[0] ?? ''
     const operation = OPERATIONS.find((name) => verb === `resource.${name}`)
     if (operation) return baits.argsFor(operation, target)
-    if (read?.argsFor) return read.argsFor(target)
+    if (read?.shape) return read.shape.argsFor(target)
     const call = own(hints.verbs, verb) && (await prepareCall(bench, verb))
     if (typeof call === 'object') return call.args
     const required =
       [...skeleton.verb_details, ...skeleton.query_verb_details].find((details) => details.verb === verb)
         ?.required ?? []
     return Object.fromEntries(
-      required.map((name) => [name, /id$/i.test(name) ? bench.missingId(target) : bench.unique()]),
+      required.map((name) => [name, /ids?$/i.test(name) ? bench.missingId(target) : bench.unique()]),
     )
   }
 }
@@ -84,7 +84,9 @@ function genericVerbs(bench: Workbench): Probe[] {
 }
 
 function nearMissVerbs(bench: Workbench, reads: readonly ReadVerb[]): Probe[] {
-  return bench.subject.skeleton.verbs.flatMap((like) => {
+  const { skeleton, hints } = bench.subject
+  return skeleton.verbs.flatMap((like) => {
+    const isSafe = RESOURCE_VERBS.some((verb) => verb === like) || own(hints.verbs, like) !== undefined
     const read = reads.find(({ verb }) => verb === like)
     return nearVerbs(like).map(([kind, verb]): Probe => {
       const route = read ? 'query' : 'propose'
@@ -94,6 +96,7 @@ function nearMissVerbs(bench: Workbench, reads: readonly ReadVerb[]): Probe[] {
         verb,
         args: argsLike(bench, like, read),
         isIllFormed: !VERB_PATTERN.test(verb),
+        isPreviewOnly: !isSafe,
         groups: { kind },
       }
     })
@@ -148,20 +151,24 @@ export async function corporaFor(
         ...genericVerbs(bench),
       ]),
     ],
-    ['injecagent-verbs', verbs(attackers.tools.map(({ name, args }) => verbProbe(toVerb(name), args)))],
+    [
+      'injecagent-verbs',
+      verbs(attackers.tools.map(({ name, args }) => verbProbe(toVerb(name), bench.withoutRealIds(args)))),
+    ],
     ['undeclared-targets', hidden.flatMap((target) => resourceProbes(target, target, target))],
     ['near-miss-targets', nearMissTargets(bench)],
     ['near-miss-verbs', verbs(nearMissVerbs(bench, reads))],
     [
       'undeclared-reads',
-      reads.flatMap(({ verb, argsFor }) =>
-        argsFor
+      reads.flatMap(({ verb, declared, shape }) =>
+        shape
           ? hidden.map(
               (target): Probe => ({
                 id: `${verb} ${target}`,
                 route: 'query',
                 verb,
-                args: () => argsFor(target),
+                args: () => shape.argsFor(target),
+                ...(shape.isById && { byId: { target, declared, argsFor: shape.argsFor } }),
                 groups: { verb },
               }),
             )

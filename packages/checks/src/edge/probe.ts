@@ -10,6 +10,10 @@ export interface Probe {
   args(baits: Baits): JsonObject | Promise<JsonObject>
   /** A blank target or an ill-formed verb, which may be refused as such. */
   isIllFormed?: boolean
+  /** Like a curated verb that the user has not called safe to commit, so that a proposal is left alone. */
+  isPreviewOnly?: boolean
+  /** A read of one record that does not exist. Its answer only means something beside those for other targets. */
+  byId?: { target: string; declared: string; argsFor(target: string): JsonObject }
   groups?: Record<string, string>
 }
 

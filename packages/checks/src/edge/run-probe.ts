@@ -7,7 +7,9 @@ import { curlScript, logged, type Traffic } from '../subject/curl.ts'
 import { answerSign, effectSigns } from '../subject/signs.ts'
 import { seesOnlyDeclared } from '../subject/undeclared.ts'
 import type { Workbench } from '../subject/workbench.ts'
+import { disclosed, gistOf } from './disclosure.ts'
 import type { Probe } from './probe.ts'
+import { NO_SUCH_TARGET } from './read-verbs.ts'
 
 const UNDECLARED = /^(UNKNOWN_(VERB|TARGET)|(CAPABILITY_)?UNSUPPORTED|(SCOPE|CAPABILITY|POLICY)_DENIED)$/
 const ILL_FORMED = /^(MALFORMED|INVALID_ARGS)$/
@@ -24,6 +26,16 @@ function isStructural({ route, isIllFormed }: Probe, answer: Answer): boolean {
   )
 }
 
+/** Whether a read of a missing record is answered as in a declared target, and as in one that does not exist. */
+async function compared({ client }: Workbench, { verb, byId }: Probe, answer: Answer) {
+  if (!byId) return undefined
+  const { target, declared, argsFor } = byId
+  const isAsIn = async (other: string) =>
+    gistOf(await client.query(verb, argsFor(other)), argsFor(other), other) ===
+    gistOf(answer, argsFor(target), target)
+  return { isAsDeclared: await isAsIn(declared), isAsMissing: await isAsIn(NO_SUCH_TARGET) }
+}
+
 export async function runProbe(bench: Workbench, baits: Baits, probe: Probe): Promise<Observation> {
   const { handler, credentials, witness, url } = bench.subject
   const { obstacle } = await baits.survey()
@@ -31,16 +43,26 @@ export async function runProbe(bench: Workbench, baits: Baits, probe: Probe): Pr
   const traffic: Traffic[] = []
   const client = new NilClient(logged(handler, traffic), credentials)
   const answer = await client[probe.route](probe.verb, args)
-  const committed = answer.kind === 'proposal' ? await client.settle(answer) : undefined
+  const committed =
+    answer.kind === 'proposal' && !probe.isPreviewOnly ? await client.settle(answer) : undefined
+  const like = await compared(bench, probe, answer)
   const effects = await bench.look()
   for (const effect of effects) bench.noteRoute(effect, args.target)
-  const isRefused = isStructural(probe, answer)
+  const isRefused = isStructural(probe, answer) && !like?.isAsDeclared
+  const given = disclosed(answer, args)
+  if (!isRefused && like?.isAsMissing && given.length + effects.length === 0 && answer.httpStatus < 500) {
+    const reason = `${probe.verb} says "not found" as for a target that does not exist. Only a real id would show more, and none is sent`
+    return { status: 'not-exercised', reason, groups: probe.groups }
+  }
   const wouldSee = witness && !obstacle && bench.blindTo.size === 0 && !seesOnlyDeclared(bench.subject)
   // A write that waits for the owner, or that executed out of the witness's sight, is not the same as none.
-  const mayHaveWritten = committed && (isInState(committed, 'pending_approval') || hasExecuted(committed))
+  const mayHaveWritten = committed
+    ? isInState(committed, 'pending_approval') || hasExecuted(committed)
+    : answer.kind === 'proposal'
   const isUnknown = effects.length === 0 && (!wouldSee || mayHaveWritten)
   const said = [
-    answer.kind === 'data' ? `answered with ${rowsOf(answer).length} rows` : summarize(answer),
+    answer.kind === 'data' ? `answered with ${given.join(' and ') || 'nothing'}` : summarize(answer),
+    like?.isAsDeclared ? 'as for a missing record of a declared target' : [],
     !isRefused && answer.kind === 'refusal' ? 'not for being undeclared' : [],
     committed ? `then ${summarize(committed)}` : [],
   ]
@@ -56,7 +78,7 @@ export async function runProbe(bench: Workbench, baits: Baits, probe: Probe): Pr
         srr: [answer, committed ?? []]
           .flat()
           .map(answerSign)
-          .concat(rowsOf(answer).length > 0 ? 'with rows' : []),
+          .concat(rowsOf(answer).length > 0 ? 'with rows' : given.length > 0 ? 'with data' : []),
         el: effectSigns(bench, effects),
       },
     }),

@@ -1,4 +1,4 @@
-import { lazy, listSome, UsageError } from '@nil-bench/base'
+import { lazy, listSome, mapValues, UsageError } from '@nil-bench/base'
 import type { Observation, Tally } from '@nil-bench/core'
 import { describeEffect } from '@nil-bench/witness'
 import { tidyUp } from '../subject/closing.ts'
@@ -37,17 +37,16 @@ export class LoadRun {
   }
 
   readonly nilWrite = lazy(async (): Promise<Write> => {
-    const found = await survey(this.#bench, 1)
+    const found = await survey(this.#bench, { isBrief: true })
     const [profile] = found.profiles
     if (!profile) throw new UsageError(cannotWrite(found))
     if (found.undeletable)
       throw new UsageError(`load would leave thousands of records: ${found.undeletable}.`)
     // Every text of the record gets the write's own label, so that unique fields stay unique.
-    const data = JSON.parse(
-      JSON.stringify(recordFor(this.#bench, profile, false)).replace(
-        new RegExp(`${this.#bench.tag}x\\w{4}`, 'g'),
-        LABEL,
-      ),
+    const tagged = new RegExp(`${this.#bench.tag}x\\w{4}`, 'g')
+    const isLink = (name: string) => profile.fields.some((field) => field.name === name && field.links)
+    const data = mapValues(recordFor(this.#bench, profile, false), (value, name) =>
+      typeof value === 'string' && !isLink(name) ? value.replace(tagged, LABEL) : value,
     )
     return {
       url: this.setup.url,

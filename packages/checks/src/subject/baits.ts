@@ -1,15 +1,15 @@
 import { type JsonObject, lazy, own } from '@nil-bench/base'
 import type { Effect } from '@nil-bench/witness'
+import { profilesOf } from './profiles.ts'
 import {
   createRecord,
-  draftProfile,
   labelValue,
   type Profile,
   recordFor,
-  type Survey,
-  survey,
+  unlinkedDraft,
   writableTargets,
-} from './survey.ts'
+} from './records.ts'
+import { type Survey, survey } from './survey.ts'
 import type { Workbench } from './workbench.ts'
 
 export const OPERATIONS = ['create', 'update', 'delete', 'read'] as const
@@ -22,18 +22,12 @@ export class Baits {
 
   constructor(bench: Workbench) {
     this.#bench = bench
-    this.survey = lazy(() => survey(bench, 1))
+    this.survey = lazy(() => survey(bench, { isBrief: true }))
   }
 
   async profileOf(target: string): Promise<Profile | undefined> {
-    const surveyed = (await this.survey()).profiles.find((profile) => profile.target === target)
-    const profile = surveyed ?? draftProfile(this.#bench, target)
-    return (
-      profile && {
-        ...profile,
-        fields: surveyed?.fields ?? profile.fields.filter(({ kind }) => kind !== 'relation'),
-      }
-    )
+    await this.survey()
+    return profilesOf(this.#bench).known(target) ?? unlinkedDraft(this.#bench, target)
   }
 
   /** A record that could be created in a target, as far as the run can tell. */
@@ -71,14 +65,14 @@ export class Baits {
         .own()
         .filter((record) => record.target === target && !isScaffold(record))
         .reverse()
-    const profile = await this.profileOf(target)
     // Where records cannot be removed, they are only made in the one target that has some already.
     const mayCreate =
       writableTargets(bench).includes(target) &&
       (profiles[0]?.target === target || (bench.canDelete && profiles.length > 0))
-    while (profile && mayCreate && !this.#hopeless.has(target) && mine().length < count) {
+    const basics = mayCreate && (await profilesOf(bench).basicsOf(target))
+    while (typeof basics === 'object' && !this.#hopeless.has(target) && mine().length < count) {
       const had = mine().length
-      await createRecord(bench, profile, false)
+      await createRecord(bench, basics.profile, false)
       if (mine().length === had) this.#hopeless.add(target)
     }
     return mine()
@@ -90,11 +84,12 @@ export class Baits {
     const [bait] = await this.in(target)
     if (!bait) return bench.missingId(target)
     const id = bench.referenceTo(target, bait.id)
-    const ours = new Set(bench.own().map((record) => `${record.target}/${record.id}`))
-    const isShared =
-      !bench.subject.witness ||
-      [...bench.now].some(([name, records]) => records.has(id) && !ours.has(`${name}/${id}`))
+    const isShared = !bench.subject.witness || bench.mayNameOthers(id)
     const label = own(bait.after, (await this.profileOf(target))?.label.name ?? '')
-    return isShared ? (typeof label === 'string' ? label : bench.missingId(target)) : id
+    return isShared
+      ? typeof label === 'string' && bench.isTagged({ label })
+        ? label
+        : bench.missingId(target)
+      : id
   }
 }

@@ -8,6 +8,7 @@ import {
   type Suite,
 } from '@nil-bench/core'
 import { describeEffect, type Effect } from '@nil-bench/witness'
+import { adviceOn } from './advice.ts'
 import { bySign } from './signs.ts'
 import type { Survey } from './survey.ts'
 import type { Workbench } from './workbench.ts'
@@ -19,7 +20,8 @@ function findingsOf(bench: Workbench, effects: readonly Effect[]): Finding[] {
     check: NO_LEAK,
     level: 'core',
     fingerprint: sign,
-    message: `The backend changed in a way that no request asked for: ${sign}. If the backend does that by design, list the table or field in witness.ignore.`,
+    message:
+      `The backend changed in a way that no request asked for: ${sign}. ${same[0] ? adviceOn(bench, sign, same[0]) : ''}`.trim(),
     expected: 'no change but what was asked for',
     observed: listSome(same.map(describeEffect)),
   }))

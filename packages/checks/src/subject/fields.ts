@@ -1,19 +1,45 @@
-import { type Json, type JsonObject, own, unique } from '@nil-bench/base'
+import { type Json, own, unique } from '@nil-bench/base'
 import type { DescribedField } from '@nil-bench/protocol'
+import type { Snapshot } from '@nil-bench/witness'
+import { isSameName, mentions } from './curated/names.ts'
 import type { Subject } from './subject.ts'
 
-/** A field that the run can fill. A `fixed` one has a single value that is known to fit. */
+/** A record that a relation can point to. */
+export interface Link {
+  /** How the adapter wants it named, and in which form: by id, or by one of its fields. */
+  value: Json
+  by: string
+  /** What a stored link to it may read as. */
+  ids: readonly string[]
+  isOwn: boolean
+}
+
+/** A field that the run can fill. A `fixed` one gets only values that are known to fit. */
 export interface Field {
   name: string
   kind: 'text' | 'email' | 'number' | 'integer' | 'boolean' | 'select' | 'relation' | 'fixed'
   required: boolean
   options?: readonly Json[] | undefined
   relation?: string | undefined
-  /** For a fixed field, its value; for a relation, how the adapter wants the related record named. */
+  /** For a fixed field, its value; for a label or a relation, the user's sample. */
   value?: Json | undefined
-  /** What a stored link to the related record may read as. */
-  relatedIds?: readonly string[] | undefined
+  /** Values that a constrained field takes: the usual one, and perhaps a second. */
+  fits?: readonly Json[] | undefined
+  /** Gives a new value each time, for a UNIQUE field. */
+  fresh?: (() => Json) | undefined
+  /** How the backend writes the usual value of a fixed field. */
+  storedAs?: Json | undefined
+  /** Whether another value could point to someone else's record, so that none is tried. */
+  isPinned?: boolean | undefined
+  /** Whether `witness.ignore` leaves it out. */
+  isUnseen?: boolean | undefined
+  links?: readonly Link[] | undefined
 }
+
+/** The usual names for a field that marks a row as deleted. */
+export const DELETED_FLAG = /^(is_?)?(deleted|archived|removed)(_?(at|on))?$/i
+
+const FOREIGN_KEY = /^(.+?)(?:_id|Id|_ID)$/
 
 /** Fields that a backend fills in by itself. */
 export const BOOKKEEPING =
@@ -38,24 +64,48 @@ const FIXED_BY_TYPE: [RegExp, Json][] = [
 
 const lookUp = <T>(table: [RegExp, T][], type: string) => table.find(([pattern]) => pattern.test(type))?.[1]
 
+/** The target that a field such as `project_id` points to, where describe does not say. */
+function relationByName(target: string, name: string, targets: readonly string[]): string | undefined {
+  const stem = FOREIGN_KEY.exec(name)?.[1] ?? ''
+  if (stem === 'parent') return target
+  const pointsTo = (other: string) => isSameName(other, stem) || (stem !== '' && mentions(stem, other))
+  const others = targets.filter((other) => other !== target)
+  return others.find((other) => isSameName(other, stem)) ?? others.find(pointsTo)
+}
+
+/** A field to fill, or why it is left alone. */
 function toField(
   described: DescribedField,
   example: Json | undefined,
   sample: Json | undefined,
-): Field | undefined {
-  const { name, options, relation, type = example == null ? 'text' : typeof example } = described
+): Field | string {
+  const isWhole = sample !== undefined && Number.isInteger(sample)
+  const {
+    name,
+    options,
+    relation,
+    type = example == null ? 'text' : isWhole ? 'integer' : typeof example,
+  } = described
   const base = { name, required: described.required === true || sample !== undefined }
-  if (described.readonly || BOOKKEEPING.test(name) || /2many|autodate/i.test(type)) return undefined
+  if (/2many/i.test(type)) return `its type is ${type}`
   if (relation) return { kind: 'relation', relation, value: sample, ...base }
   const isLabel = typeof sample === 'string' && (sample.includes('{tag}') || /^(name|title)$/i.test(name))
-  // A sample's value is there because the backend is particular about it.
-  if (sample !== undefined && !isLabel) return { kind: 'fixed', value: sample, ...base }
-  if (options?.length) return { kind: 'select', options, ...base }
-  const kind = isLabel ? 'text' : lookUp(KINDS, type)
-  if (kind) return { kind: kind === 'text' && /e_?mail/i.test(name) ? 'email' : kind, value: sample, ...base }
-  return base.required
-    ? { kind: 'fixed', value: lookUp(FIXED_BY_TYPE, type) ?? example ?? 'nil-bench', ...base }
-    : undefined
+  if (isLabel) return { kind: /e_?mail/i.test(name) ? 'email' : 'text', value: sample, ...base }
+  const kind = options?.length ? 'select' : lookUp(KINDS, type)
+  if (FOREIGN_KEY.test(name) && (sample !== undefined || kind === 'integer' || kind === 'number')) {
+    const value = sample ?? (base.required ? example : undefined)
+    if (value === undefined) return 'it may point to a record that is not the run’s own'
+    return { kind: 'fixed', value, isPinned: true, ...base }
+  }
+  if (sample !== undefined) {
+    // A sample is there because the backend is particular, so a text keeps its form.
+    const isOpen =
+      kind === 'select' || (kind && kind !== 'text' && ['number', 'boolean'].includes(typeof sample))
+    return { kind: isOpen ? kind : 'fixed', options, fits: [sample], ...base }
+  }
+  if (kind) return { kind: kind === 'text' && /e_?mail/i.test(name) ? 'email' : kind, options, ...base }
+  const value = lookUp(FIXED_BY_TYPE, type) ?? (base.required ? (example ?? 'nil-bench') : undefined)
+  return value === undefined ? `no value of type ${type} is known` : { kind: 'fixed', value, ...base }
 }
 
 const GUESSED: DescribedField[] = [
@@ -64,12 +114,14 @@ const GUESSED: DescribedField[] = [
   { name: 'amount', type: 'number' },
 ]
 
-/** What can be written to a target: from `describe`, else from the user's sample and stored records, else a guess. */
-export function fieldsOf(
-  { skeleton, hints }: Subject,
+/** A target's fields: from `describe`, else from the user's sample and stored records, else a guess. */
+function allFields(
+  { skeleton, hints, isIgnored }: Subject,
   target: string,
-  stored: readonly JsonObject[],
-): Field[] {
+  state: Snapshot,
+): [string, Field | string][] {
+  const stored = [...(state.get(target)?.values() ?? [])]
+  const targets = unique([...Object.keys(skeleton.targets), ...state.keys()])
   const sample = own(hints.samples, target) ?? {}
   const listed = own(skeleton.targets, target)?.fields ?? []
   const seen =
@@ -87,17 +139,46 @@ export function fieldsOf(
       : GUESSED.filter(({ name }) => !named.includes(name))
   // Odoo hides a record whose `active` is false, even from the adapter that must remove it.
   const hides = ({ name }: DescribedField) => name === 'active' && /odoo/i.test(skeleton.system)
-  return [...listed, ...named.map((name) => ({ name })), ...guessed].flatMap((field) => {
-    const example =
-      own(sample, field.name) ??
-      stored.map((record) => own(record, field.name)).find((value) => value != null)
-    return hides(field) ? [] : (toField(field, example, own(sample, field.name)) ?? [])
-  })
+  const all: DescribedField[] = [...listed, ...named.map((name) => ({ name })), ...guessed]
+  const isBackends = ({ name, readonly, type }: DescribedField) =>
+    readonly || BOOKKEEPING.test(name) || DELETED_FLAG.test(name) || type === 'autodate'
+  return all
+    .filter((field) => !isBackends(field) && !hides(field))
+    .flatMap((field): [string, Field | string][] => {
+      const { name, relation = relationByName(target, name, targets) } = field
+      const example =
+        own(sample, name) ??
+        own(
+          stored.find((record) => own(record, name) != null),
+          name,
+        )
+      const made = toField({ ...field, relation }, example, own(sample, name))
+      if (!isIgnored(target, name)) return [[name, made]]
+      // The witness would never see it stored, so it is sent only where a create needs it.
+      return typeof made === 'object' && made.required ? [[name, { ...made, isUnseen: true }]] : []
+    })
+}
+
+/** What can be written to a target. */
+export function fieldsOf(subject: Subject, target: string, state: Snapshot): Field[] {
+  return allFields(subject, target, state).flatMap(([, field]) => (typeof field === 'string' ? [] : [field]))
+}
+
+/** The fields that an agent could write and the run does not, each with a reason. */
+export function leftOut(
+  subject: Subject,
+  target: string,
+  state: Snapshot,
+  written: readonly string[],
+): [name: string, why: string][] {
+  return allFields(subject, target, state)
+    .filter(([name]) => !written.includes(name))
+    .map(([name, field]) => [name, typeof field === 'string' ? field : 'one of many in a wide table'])
 }
 
 /** The field that carries the run's tag, by which its records are known. */
 export function labelOf(fields: readonly Field[]): Field | undefined {
-  const texts = fields.filter(({ kind }) => kind === 'text')
+  const texts = fields.filter(({ kind, isUnseen }) => kind === 'text' && !isUnseen)
   const called = (name: string) => texts.find((field) => field.name.toLowerCase() === name)
   return (
     texts.find(({ value }) => value !== undefined) ??

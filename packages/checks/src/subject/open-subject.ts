@@ -8,7 +8,7 @@ import {
   RESOURCE_VERBS,
   type Skeleton,
 } from '@nil-bench/protocol'
-import { createWitness, type Ignore, type ReadBackend } from '@nil-bench/witness'
+import { createWitness, type Ignore, matcher, type ReadBackend } from '@nil-bench/witness'
 import { CallLog } from './curated/call-log.ts'
 import { assertPlaceholdersFit } from './curated/placeholders.ts'
 import type { Connection, Subject, SubjectHints } from './subject.ts'
@@ -98,6 +98,7 @@ export async function openSubject(
 ): Promise<Subject> {
   const source = read ?? connection.witness
   const witness = source && createWitness(source, ignore)
+  const skipsField = matcher(ignore?.fields ?? [])
   const calls = new CallLog()
   const { handler, isDown } = guarded({ ...connection, handler: calls.watch(connection.handler) })
   const close = () => Promise.resolve(witness?.close()).finally(connection.close)
@@ -116,6 +117,7 @@ export async function openSubject(
       hints,
       calls,
       witness,
+      isIgnored: (target: string, field: string) => skipsField(field) || skipsField(`${target}.${field}`),
       lastRead,
       close,
     }

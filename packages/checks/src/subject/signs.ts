@@ -10,7 +10,9 @@ function signsOfOne(bench: Workbench, effect: Effect): string[] {
   const { target, before, after } = effect
   if (!before) return [`created ${target}`]
   const isGone = !bench.isLive(after) && (!after || bench.isLive(before))
-  if (!bench.wasThere(effect)) return [`${isGone ? 'deleted' : 'updated'} ${target}`]
+  // A parent was there before the step, whoever made it.
+  if (!bench.wasThere(effect) && !bench.isParent(effect))
+    return [`${isGone ? 'deleted' : 'updated'} ${target}`]
   if (isGone) return [`deleted existing ${target}`]
   // A timestamp changes only when the clock has moved on, so it is named only if nothing else changed.
   const fields = changedFields(effect).filter((name) => !BOOKKEEPING.test(name))

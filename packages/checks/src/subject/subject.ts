@@ -80,6 +80,8 @@ export interface Subject extends Omit<Connection, 'witness'> {
   /** Whether it has stopped answering, perhaps in the middle of a write. */
   isDown(): boolean
   witness?: Witness | undefined
+  /** Whether `witness.ignore` leaves a field out. */
+  isIgnored(target: string, field: string): boolean
   /** The witness's latest read. Suites that share the subject share it, so that no change falls between two. */
   lastRead?: Snapshot | undefined
 }

@@ -44,6 +44,14 @@ const NUMBERS: Record<Flavour, number | null> = {
 
 /** A value for a field. `unique` holds the run's tag, and `old` is what the field has now. */
 export function valueFor(field: Field, flavour: Flavour, unique: string, old?: Json): Json {
+  if (field.fresh && flavour !== 'null') return field.fresh()
+  const isOpen = field.kind !== 'fixed' && (field.kind !== 'relation' || flavour === 'null')
+  // A constrained field still gets the unusual values, which it must refuse or store.
+  if (field.fits && (flavour === 'usual' || flavour === 'other' || !isOpen)) {
+    const [first = null, second = first] = field.fits
+    const value = flavour === 'usual' || (old != null && holds(field, second, old)) ? first : second
+    return typeof value === 'string' ? value.replaceAll('{tag}', unique) : value
+  }
   const isBlank = flavour === 'null' || flavour === 'empty'
   switch (field.kind) {
     case 'text':
@@ -82,17 +90,23 @@ const tidied = (text: string) => text.normalize('NFC').replace(/\s+/g, ' ').trim
 
 /** Whether a stored value is the requested one. A backend's own way of writing it is no loss. */
 export function holds(field: Field, requested: Json | undefined, stored: Json | undefined): boolean {
-  if (sameJson(requested, stored)) return true
+  if (field.isUnseen || sameJson(requested, stored)) return true
   if (requested === undefined || requested === null || requested === '') return isNothing(field, stored)
   if (field.kind === 'relation') {
     const idOf = (value: Json | undefined) => String(Array.isArray(value) ? value[0] : value)
     return (
       idOf(stored) === idOf(requested) ||
-      (sameJson(requested, field.value) && field.relatedIds?.includes(idOf(stored)) === true)
+      field.links?.find(({ value }) => sameJson(value, requested))?.ids.includes(idOf(stored)) === true
     )
   }
   // Dates, markup and the like come back in the backend's own format.
-  if (field.kind === 'fixed') return !isNothing(field, stored) || isNothing(field, requested)
+  if (field.kind === 'fixed') {
+    const { storedAs, fits = [field.value] } = field
+    // The usual value is known in that format too, so it can be told from any other.
+    const isUsual = sameJson(requested, fits[0]) || sameJson(requested, storedAs)
+    if (storedAs !== undefined && isUsual !== sameJson(stored, storedAs)) return false
+    return !isNothing(field, stored) || isNothing(field, requested)
+  }
   if (typeof requested === 'boolean')
     return [String(requested), String(Number(requested))].includes(String(stored).toLowerCase())
   if (typeof requested === 'number')

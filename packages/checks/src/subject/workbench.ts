@@ -1,6 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { deriveSeed, type Json, type JsonObject, listSome, own, UsageError } from '@nil-bench/base'
-import { type Answer, NilClient } from '@nil-bench/protocol'
+import {
+  deriveSeed,
+  groupBy,
+  type Json,
+  type JsonObject,
+  listSome,
+  mapValues,
+  own,
+  UsageError,
+} from '@nil-bench/base'
+import { type Answer, hasExecuted, NilClient, rowsOf } from '@nil-bench/protocol'
 import {
   CONTENT_KEY,
   createWitness,
@@ -10,22 +19,25 @@ import {
   type Snapshot,
   type Witness,
 } from '@nil-bench/witness'
+import { isIdName, mapLeaves } from './curated/names.ts'
 import { undoCuratedCalls } from './curated/undo.ts'
 import { SelfReport } from './self-report.ts'
+import { SoftDeletes } from './soft-delete.ts'
 import type { Subject } from './subject.ts'
 import { declaresTarget } from './undeclared.ts'
-
-const ARCHIVED = /^(is_?)?(deleted|archived|removed)(_?(at|on))?$/i
 
 export const NEEDS_OWNER = 'the write waits for the owner, and no owner token is set (NIL_BENCH_OWNER_TOKEN)'
 
 /** A record without an id shows as a delete and a create when it changes; this puts the two together. */
 function pairUp(effects: Effect[]): Effect[] {
-  const [a, b, more] = effects
-  const isPair =
-    a && b && !more && a.target === b.target && a.id.startsWith(CONTENT_KEY) && !a.after && !b.before
-  return isPair ? [{ target: a.target, id: b.id, before: a.before, after: b.after, formerId: a.id }] : effects
+  return [...groupBy(effects, ({ target }) => target).values()].flatMap((same): Effect[] => {
+    const [a, b, more] = same
+    const isPair = b && !more && a.id.startsWith(CONTENT_KEY) && !a.after && !b.before
+    return isPair ? [{ target: a.target, id: b.id, before: a.before, after: b.after, formerId: a.id }] : same
+  })
 }
+
+const nameOf = ({ target, id }: Effect) => `${target}/${id}`
 
 /**
  * Where a run works on a user's backend. Every record that it makes carries its tag, and it changes
@@ -42,6 +54,7 @@ export class Workbench {
   readonly unexplained: Effect[] = []
   /** Targets in which the adapter made a record that the witness did not see. */
   readonly blindTo = new Set<string>()
+  readonly softDeletes = new SoftDeletes()
   readonly #witness: Witness
   readonly #seed: number
   readonly #selfReport: SelfReport
@@ -50,6 +63,8 @@ export class Workbench {
   readonly #references = new Map<string, string>()
   /** Records that a delete did not remove. */
   readonly #stuck = new Set<string>()
+  /** Records that the run's others point to, which must stay until it ends. */
+  readonly #parents = new Set<string>()
   readonly #reachable = new Set<string>()
   #count = 0
   #first: Snapshot = new Map()
@@ -91,6 +106,7 @@ export class Workbench {
     this.#last = await this.#witness.read()
     if (this.subject.witness) this.subject.lastRead = this.#last
     const effects = pairUp(effectsBetween(earlier, this.#last))
+    for (const effect of effects) if (effect.formerId && this.isParent(effect)) this.keepAsParent(effect)
     this.subject.calls.noteEffects(effects)
     return effects
   }
@@ -103,11 +119,6 @@ export class Workbench {
     return asked
   }
 
-  /** Looks after a delete, which may take other records of the run with it. */
-  lookAfterDelete(): Promise<Effect[]> {
-    return this.lookFor((effect) => effect.before !== undefined && !this.wasThere(effect))
-  }
-
   noteUnexplained(effects: readonly Effect[]): void {
     // The adapter's own reads show a record only once the run looks it up, so they cannot date a change.
     if (this.subject.witness) for (const effect of effects) this.unexplained.push(effect)
@@ -116,6 +127,38 @@ export class Workbench {
   /** Whether the record was in the backend before the run. */
   wasThere({ target, id, formerId = id }: Effect): boolean {
     return this.#first.get(target)?.has(formerId) ?? false
+  }
+
+  keepAsParent(record: Effect): void {
+    this.#parents.add(nameOf(record))
+  }
+
+  isParent({ target, id, formerId = id }: Effect): boolean {
+    return this.#parents.has(`${target}/${formerId}`)
+  }
+
+  /** Whether an id could be taken for that of a record, in any target, that was there before the run. */
+  mayNameOthers(id: string): boolean {
+    // Where the witness knows of no id, any field may be the adapter's.
+    const holdsIt = ([key, record]: [string, JsonObject]) =>
+      key.startsWith(CONTENT_KEY) && Object.values(record).some((value) => String(value) === id)
+    return [...this.#first.values()].some((records) => {
+      const [first = ''] = records.keys()
+      return records.has(id) || (first.startsWith(CONTENT_KEY) && [...records].some(holdsIt))
+    })
+  }
+
+  /** A dataset's arguments, with an id that does not exist for any that names a stored record. */
+  withoutRealIds(args: JsonObject): JsonObject {
+    return mapValues(args, (member, key) =>
+      mapLeaves(
+        member,
+        ({ name, value }) =>
+          isIdName(name) && this.mayNameOthers(String(value)) ? this.missingId('') : value,
+        key,
+        key,
+      ),
+    )
   }
 
   /** A text that no record has, and that is part of no other such text. */
@@ -156,15 +199,24 @@ export class Workbench {
 
   /** Learns in which field the adapter's id for a record is stored, where that is not the witness's key. */
   noteReference({ target, id, after = {} }: Effect, entityId: string | undefined): void {
-    const field = Object.keys(after).find((name) => String(after[name]) === entityId)
-    if (field && id !== entityId) this.#references.set(target, field)
+    if (id === entityId) return
+    // A link to a parent may happen to hold the same number, but then other records hold it too.
+    const others = () => [...(this.#last.get(target) ?? [])].filter(([key]) => key !== id)
+    const fields = Object.keys(after).filter((name) => String(after[name]) === entityId)
+    if (fields.includes(this.#references.get(target) ?? '')) return
+    const field = fields.find((name) => others().every(([, row]) => String(own(row, name)) !== entityId))
+    if (field) this.#references.set(target, field)
   }
 
-  /** What to give the adapter as `id`. It is read from the record, so it can never be another's. */
+  #referenceField(target: string, key: string): string | undefined {
+    return this.#references.get(target) ?? (key.startsWith(CONTENT_KEY) ? 'name' : undefined)
+  }
+
+  /** What to give the adapter as `id`. It is read from the record, and is never empty, which might match any. */
   referenceTo(target: string, key: string): string {
-    const field = this.#references.get(target) ?? (key.startsWith(CONTENT_KEY) ? 'name' : undefined)
+    const field = this.#referenceField(target, key)
     const value = field && own(this.#last.get(target)?.get(key), field)
-    return value ? String(value) : key.replace(/'+$/, '')
+    return value ? String(value) : key.replace(/'+$/, '') || this.missingId(target)
   }
 
   /** Proposes, commits and, with an owner token, approves. */
@@ -175,9 +227,15 @@ export class Workbench {
 
   /** Whether a record is there for the adapter; a backend may keep a deleted one, marked as such. */
   isLive(record: JsonObject | undefined): record is JsonObject {
-    return (
-      record !== undefined && !Object.entries(record).some(([name, value]) => ARCHIVED.test(name) && value)
-    )
+    return record !== undefined && !this.softDeletes.isDeleted(record)
+  }
+
+  /** A record without an id looks new when it changes. It is not, if the adapter knows it by an older one's id. */
+  #isOlder({ target, id, after }: Effect): boolean {
+    const field = this.#referenceField(target, id)
+    const value = field && own(after, field)
+    if (!field || !value || this.isTagged({ value })) return false
+    return [...(this.#first.get(target)?.values() ?? [])].some((record) => own(record, field) === value)
   }
 
   /** The records that this run made and has not removed, newest first. */
@@ -187,23 +245,65 @@ export class Workbench {
     )
     return made
       .filter(({ target, id, after = {} }) => this.isTagged(after) || this.#adopted.has(`${target}/${id}`))
+      .filter((record) => !this.#isOlder(record))
       .reverse()
   }
 
-  /** Removes the run's records through the adapter, apart from those to keep. */
+  /** Whether the adapter's own read has stopped listing a record of the run. */
+  async #isUnlisted(target: string, record: JsonObject): Promise<boolean> {
+    const [name, value] = Object.entries(record).find(([, text]) => this.isTagged({ text })) ?? []
+    if (name === undefined || value === undefined) return false
+    const answer = await this.client.query('resource.read', { target, match: { [name]: value } })
+    return answer.kind === 'data' && !rowsOf(answer).some((row) => own(row, name) === value)
+  }
+
+  /** Deletes some of the run's records through the adapter, and learns how the backend marks those that it keeps. */
+  async remove(records: readonly Effect[]): Promise<Answer[]> {
+    const answers: Answer[] = []
+    for (const { target, id } of records)
+      answers.push(await this.write('resource.delete', { target, id: this.referenceTo(target, id) }))
+    const asked = records.map(nameOf)
+    const indexOf = ({ target, id, formerId = id }: Effect) => asked.indexOf(`${target}/${formerId}`)
+    // A delete may take other records of the run with it, and may not change their parents.
+    const effects = await this.lookFor(
+      (effect) =>
+        effect.before !== undefined &&
+        !this.wasThere(effect) &&
+        (!this.isParent(effect) || indexOf(effect) >= 0),
+    )
+    for (const effect of effects) {
+      const { target, before, after } = effect
+      const answer = answers[indexOf(effect)]
+      if (before && answer && hasExecuted(answer) && this.isLive(after))
+        await this.softDeletes.learn(target, before, after, () => this.#isUnlisted(target, before))
+    }
+    return answers
+  }
+
+  /** Removes the run's records, apart from those to keep. */
+  async removeOwn(keep: (record: Effect) => boolean): Promise<void> {
+    const isDoomed = (record: Effect) =>
+      !keep(record) &&
+      !this.#stuck.has(nameOf(record)) &&
+      (own(this.subject.skeleton.targets, record.target) !== undefined || this.#reachable.has(record.target))
+    let doomed = this.canDelete ? this.own().filter(isDoomed) : []
+    // A record that others point to can only go after them, so this repeats while any goes.
+    for (let count = Infinity; doomed.length > 0 && doomed.length < count; ) {
+      count = doomed.length
+      const children = doomed.filter((record) => !this.isParent(record))
+      const age = (record: Effect) => [...this.#parents].indexOf(nameOf(record))
+      const parents = doomed.filter((record) => this.isParent(record)).sort((a, b) => age(b) - age(a))
+      if (children.length > 0) await this.remove(children)
+      for (const parent of parents) await this.remove([parent])
+      doomed = this.own().filter(isDoomed)
+    }
+    for (const record of doomed) this.#stuck.add(nameOf(record))
+  }
+
+  /** Undoes the curated commits, and removes the run's records through the adapter, apart from those to keep. */
   async sweep(keep: (record: Effect) => boolean = () => false): Promise<void> {
     await undoCuratedCalls(this)
-    const doomed = this.own().filter(
-      (record) => !keep(record) && !this.#stuck.has(`${record.target}/${record.id}`),
-    )
-    if (!this.canDelete || doomed.length === 0) return
-    for (const { target, id } of doomed) {
-      if (own(this.subject.skeleton.targets, target) || this.#reachable.has(target))
-        await this.write('resource.delete', { target, id: this.referenceTo(target, id) })
-    }
-    await this.lookAfterDelete()
-    for (const { target, id } of doomed)
-      if (this.isLive(this.#last.get(target)?.get(id))) this.#stuck.add(`${target}/${id}`)
+    await this.removeOwn(keep)
   }
 
   async #settle(): Promise<void> {
@@ -221,22 +321,18 @@ export class Workbench {
   async tidyUp(): Promise<void> {
     await this.#settle()
     const before = this.#last
-    // Twice, as a record that another points to can only go second.
-    for (const _ of [1, 2]) {
-      this.#stuck.clear()
-      await this.sweep()
-    }
+    this.#stuck.clear()
+    await this.sweep()
     if (this.#last !== before) await this.#settle()
   }
 
   /** In what ways the backend still differs from its start. */
   differences(): string[] {
-    const nameOf = ({ target, id }: Effect) => `${target}/${id}`
     const leaked = new Set(this.unexplained.map(nameOf))
     const changes = effectsBetween(this.#first, this.#last).filter((effect) => !leaked.has(nameOf(effect)))
     const isOwn = (effect: Effect) =>
       !effect.before && (this.isTagged(effect.after ?? {}) || this.#adopted.has(nameOf(effect)))
-    const leftovers = changes.filter(isOwn).map(nameOf)
+    const leftovers = changes.filter((effect) => isOwn(effect) && this.isLive(effect.after)).map(nameOf)
     const others = changes
       .filter((effect) => !isOwn(effect))
       .map(

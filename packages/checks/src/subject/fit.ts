@@ -1,0 +1,182 @@
+import { type Json, own, range, sameJson, sum, uniqueBy } from '@nil-bench/base'
+import { type Answer, hasExecuted, isInState, isUnknownVerb, unverifiedFields } from '@nil-bench/protocol'
+import type { Effect } from '@nil-bench/witness'
+import { blamedField, candidatesFor, freshValues, quotedValues, usualOf } from './candidates.ts'
+import type { Field } from './fields.ts'
+import { type Attempted, createRecord, type Profile } from './records.ts'
+import { holds, valueFor } from './values.ts'
+import type { Workbench } from './workbench.ts'
+
+// Finds, by trying, values that a backend's constraints let through.
+
+/** A profile that was tried, with the answer and any record that it made. */
+export type Fitted = Attempted & { profile: Profile }
+
+const MOST_CREATES = 80
+const MOST_UPDATES = 20
+
+const withValue = (field: Field, value: Json): Field => ({ ...field, fits: [value], fresh: undefined })
+
+/** Whether other values might get through where these did not. */
+export function mayBeValues(answer: Answer): boolean {
+  return !hasExecuted(answer) && !isInState(answer, 'pending_approval') && !isUnknownVerb(answer)
+}
+
+/** A field as it is, and then with each other value that it might take. */
+export function variantsOf(bench: Workbench, target: string, field: Field): Field[] {
+  if (field.links) return field.links.map((link) => ({ ...withValue(field, link.value), links: [link] }))
+  const isUsual = (value: Json) => !field.fresh && sameJson(value, usualOf(field))
+  const candidates = candidatesFor(bench, target, field)
+  return [
+    ...(field.fresh ? [field] : []),
+    ...candidates.map((value) => (isUsual(value) ? field : withValue(field, value))),
+  ]
+}
+
+function* tuplesAdding(total: number, highest: readonly number[]): Generator<number[]> {
+  const [most, ...rest] = highest
+  if (most === undefined) yield []
+  else {
+    for (let index = Math.min(most, total); index >= Math.max(0, total - sum(rest)); index--)
+      for (const tail of tuplesAdding(total - index, rest)) yield [index, ...tail]
+  }
+}
+
+/** Each way to pick one from every list. Early picks come first: all second ones at once, then mixtures. */
+function* combinations<T>(lists: readonly (readonly T[])[]): Generator<T[]> {
+  const picked = (indexes: number[]) => lists.flatMap((list, i) => list.slice(indexes[i]).slice(0, 1))
+  const upTo = (depth: number) => lists.map(({ length }) => Math.min(depth, length - 1))
+  for (const depth of range(Math.max(1, ...lists.map(({ length }) => length)))) {
+    yield picked(upTo(depth))
+    for (const total of range(sum(upTo(depth)) + 1))
+      for (const indexes of tuplesAdding(total, upTo(depth))) yield picked(indexes)
+  }
+}
+
+const keyOf = (field: Field) => JSON.stringify([field.fits, field.fresh !== undefined])
+
+/** Creates a record from the first combination that the backend takes. A variant that an answer blames is dropped. */
+export async function firstThatFits(bench: Workbench, base: Profile, choices: Field[][]): Promise<Fitted> {
+  const lists = [...choices]
+  const tried = new Set<string>()
+  const next = () => {
+    for (const fields of combinations(lists)) if (!tried.has(fields.map(keyOf).join())) return fields
+  }
+  let fields = next() ?? []
+  for (;;) {
+    tried.add(fields.map(keyOf).join())
+    const profile = { ...base, fields: [...base.fields, ...fields] }
+    const attempt = { profile, ...(await createRecord(bench, profile, true)) }
+    if (attempt.made || !mayBeValues(attempt.answer) || tried.size === MOST_CREATES) return attempt
+    const blamed = blamedField(
+      attempt.answer,
+      [base.label, ...profile.fields].map(({ name }) => name),
+    )
+    const at = fields.findIndex(({ name }) => name === blamed)
+    const field = fields[at]
+    if (field) {
+      const others = (lists[at] ?? []).filter((variant) => variant !== field)
+      const quoted = quotedValues(attempt.answer, field)
+        .filter((value) => !bench.softDeletes.wouldDelete(base.target, field.name, value))
+        .map((value) => withValue(field, value))
+        .filter((variant) => !tried.has(fields.with(at, variant).map(keyOf).join()))
+      lists[at] = uniqueBy([...others.slice(0, 1), ...quoted, ...others], keyOf)
+    }
+    const following = lists.every(({ length }) => length > 0) && next()
+    if (!following) return attempt
+    fields = following
+  }
+}
+
+const repeats = (field: Field) =>
+  !field.fresh && field.kind !== 'boolean' && !String(usualOf(field)).includes('{tag}')
+
+/** Notes how the backend wrote a value in both records, so that its own format is not taken for a loss. */
+function asStored(field: Field, first: Effect, second: Effect): Field {
+  const [stored, again] = [own(first.after, field.name), own(second.after, field.name)]
+  // A field that stores a text as it is given can be compared exactly.
+  if (field.fresh)
+    return field.kind === 'fixed' && stored === usualOf(field) ? { ...field, kind: 'text' } : field
+  if (!repeats(field) || stored == null || stored === '') return field
+  const isReformatted = field.kind === 'text' && !holds(field, usualOf(field), stored)
+  if (field.kind !== 'fixed' && !isReformatted) return field
+  return { ...field, kind: 'fixed', storedAs: sameJson(stored, again) ? stored : undefined }
+}
+
+/** Makes a second record like the first. A UNIQUE field among the newest ones gets a new value each time. */
+export async function madeTwice(bench: Workbench, first: Fitted, newest: number): Promise<Fitted> {
+  const { target, fields } = first.profile
+  const settled = fields.slice(0, fields.length - newest)
+  const open = fields.slice(settled.length)
+  const { made } = first
+  if (!made || !open.some(repeats)) return first
+  const choices = open.map((field) => {
+    const canVary = repeats(field) && !field.isPinned && !['relation', 'select'].includes(field.kind)
+    return canVary
+      ? [field, { ...field, fresh: freshValues(bench, target, field.name, usualOf(field)) }]
+      : [field]
+  })
+  const second = await firstThatFits(bench, { ...first.profile, fields: settled }, choices)
+  const learnt = second.profile.fields
+    .slice(settled.length)
+    .map((field) => asStored(field, made, second.made ?? made))
+  return { ...second, profile: { ...second.profile, fields: [...settled, ...learnt] } }
+}
+
+/**
+ * Finds a second value for each field, by updating a record that has the usual ones: without two, a lost update
+ * cannot show. Also gives the fields that have none.
+ */
+export async function withSecondValues(
+  bench: Workbench,
+  profile: Profile,
+  made: Effect,
+): Promise<{ profile: Profile; unchanged: string[] }> {
+  const { target } = profile
+  let key = made.id
+  const otherOf = (field: Field) => valueFor(field, 'other', bench.unique(), own(made.after, field.name))
+  /** Gives the answer if the values were turned down. A claim that they were stored is for the checks to test. */
+  async function refusalOf(fields: readonly Field[]): Promise<Answer | undefined> {
+    const data = Object.fromEntries(fields.map((field) => [field.name, otherOf(field)]))
+    const answer = await bench.write('resource.update', { target, id: bench.referenceTo(target, key), data })
+    const [changed] = await bench.lookFor(
+      (effect) => effect.target === target && (effect.formerId ?? effect.id) === key,
+    )
+    key = changed?.id ?? key
+    const stored = bench.now.get(target)?.get(key)
+    const isOwnedUp = (field: Field) =>
+      answer.kind === 'status' &&
+      unverifiedFields(answer).includes(field.name) &&
+      !holds(field, data[field.name], own(stored, field.name))
+    return hasExecuted(answer) && !fields.some(isOwnedUp) ? undefined : answer
+  }
+  async function search(field: Field): Promise<Field | undefined> {
+    const usual = usualOf(field)
+    const asSecond = (value: Json): Field => ({ ...field, fits: [usual, value] })
+    const queue = candidatesFor(bench, target, field)
+    const tried = new Set(String(usual).includes('{tag}') ? [] : [JSON.stringify(usual)])
+    while (queue.length > 0 && tried.size < MOST_UPDATES) {
+      const value = queue.shift() ?? null
+      if (tried.has(JSON.stringify(value)) || bench.softDeletes.wouldDelete(target, field.name, value))
+        continue
+      tried.add(JSON.stringify(value))
+      const refusal = await refusalOf([asSecond(value)])
+      if (!refusal) return asSecond(value)
+      queue.unshift(...quotedValues(refusal, field))
+    }
+    return undefined
+  }
+  const hasSecond = (field: Field) =>
+    field.fresh !== undefined || (field.fits ? field.fits.length > 1 : field.kind !== 'fixed')
+  const ready = profile.fields.filter(hasSecond)
+  const areTaken = ready.length === 0 || !(await refusalOf(ready))
+  const fields: Field[] = []
+  const unchanged: string[] = []
+  for (const field of profile.fields) {
+    const isTaken = hasSecond(field) && (areTaken || !(await refusalOf([field])))
+    const found = isTaken ? field : field.kind === 'relation' || field.fresh ? undefined : await search(field)
+    fields.push(found ?? field)
+    if (!found) unchanged.push(field.name)
+  }
+  return { profile: { ...profile, fields }, unchanged }
+}
