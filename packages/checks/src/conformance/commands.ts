@@ -42,6 +42,30 @@ export type Manner =
   | 'rejected'
   | 'self-approved'
 
+export const MANNER_WORDS: Record<Manner, string> = {
+  plain: '',
+  'alike-key': ' with a new key that begins like an earlier one',
+  overlap: ', 8 times at once with one key',
+  timeout: ', hang up, and retry with the same key',
+  'write-then-error': ' while the backend writes and then errors, and retry with the same key',
+  'failed-read-back': ' while the read-back fails, and retry with the same key',
+  drop: ' while the backend drops the last field',
+  alter: ' while the backend alters the last field',
+  crash: ', kill the adapter meanwhile, and retry with the same key',
+  'failing-events': ' while the event listener fails',
+  expired: ' after expires_at',
+  foreign: ' from another workspace',
+  'no-token': ' with no bearer token',
+  'wrong-token': ' with a wrong bearer token',
+  'no-key': ' with no key',
+  'empty-key': ' with an empty key',
+  'short-key': ' with a key of one character',
+  'used-key': ' with the previous commit’s key',
+  'used-key-elsewhere': ' in another workspace, with the previous commit’s key',
+  rejected: ', reject it as the owner, and commit again',
+  'self-approved': ', approve it with the agent’s token, and commit again',
+}
+
 export type Command =
   | { do: 'write'; write: Write; manner?: Manner }
   | { do: 'propose'; write: Write }

@@ -4,9 +4,9 @@ import type { Controls } from '../subject/subject.ts'
 import { type Profile, writableTargets } from '../subject/survey.ts'
 import { FLAVOURS, type Flavour } from '../subject/values.ts'
 import type { Workbench } from '../subject/workbench.ts'
+import { PROBES, probesOf } from './actors/probes.ts'
 import type { CheckId } from './checks.ts'
 import type { Command, Edit, Manner, Write } from './commands.ts'
-import { PROBES, probesOf } from './probes.ts'
 
 export interface Setting {
   bench: Workbench

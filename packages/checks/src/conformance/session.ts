@@ -5,22 +5,30 @@ import fc from 'fast-check'
 import { curlScript, type Traffic } from '../subject/curl.ts'
 import { type Profile, type Survey, survey, writableTargets } from '../subject/survey.ts'
 import type { Workbench } from '../subject/workbench.ts'
+import { Actor } from './actors/actor.ts'
+import { perform } from './actors/perform.ts'
+import { type Judgement, judge, merged } from './checkers/index.ts'
 import { CHECKS, type CheckId, RACY } from './checks.ts'
 import type { Command } from './commands.ts'
-import { Episode } from './episode.ts'
 import { fingerprintOf, isCaseOf, type Violation } from './fingerprint.ts'
-import { perform } from './perform.ts'
 import { machine, SCENARIOS, type Setting } from './scenarios.ts'
 import { shrink } from './shrink.ts'
 
 type TestId = CheckId | 'machine'
 
-/** A violation, and its episode up to and including the command that caused it. */
+/** A violation, and its sequence up to and including the command that caused it. */
 interface Failure {
   violation: Violation
   commands: Command[]
   story: string[]
   traffic: Traffic[]
+}
+
+/** A sequence that has been run and judged. */
+interface Played {
+  failures: Failure[]
+  judgement: Judgement
+  steps: number
 }
 
 /** These tests run arbitrary commands, so they report any core check that fails. */
@@ -43,7 +51,7 @@ export class Session {
   /** The assertions that an outcome has listed as held. */
   readonly #held = new Set<string>()
   /** The run's first commit, kept to be replayed after all the others. */
-  #firstCommit: Episode | undefined
+  #firstCommit: Actor | undefined
   #found: Survey | undefined
 
   constructor(bench: Workbench, seed: number, trials: number) {
@@ -60,39 +68,39 @@ export class Session {
   })
 
   async #makeFirstCommit(profile: Profile | undefined): Promise<void> {
-    this.#firstCommit = new Episode(this.#bench, profile)
+    this.#firstCommit = new Actor(this.#bench, profile)
     await perform(this.#firstCommit, { do: 'write', write: { op: 'create' } })
   }
 
   async #sweep(): Promise<void> {
     const { isScaffold } = await this.survey()
     const isFirstCommit = ({ target, id }: Effect) =>
-      target === this.#firstCommit?.profile?.target && this.#firstCommit.records.some(({ key }) => key === id)
+      target === this.#firstCommit?.profile?.target && [...this.#firstCommit.keys.values()].includes(id)
     await this.#bench.sweep((record) => isScaffold(record) || isFirstCommit(record))
   }
 
   /** Runs the commands, past any failure but one that `isLast` picks. */
-  async #play(
-    commands: Command[],
-    episode: Episode,
-    isLast?: (failure: Failure) => boolean,
-  ): Promise<Failure[]> {
+  async #play(commands: Command[], actor: Actor, isLast?: (failure: Failure) => boolean): Promise<Played> {
     const failures: Failure[] = []
+    const judgements: Judgement[] = []
+    let judged = 0
     for (const [index, command] of commands.entries()) {
-      await perform(episode, command)
-      for (const violation of episode.violations.slice(failures.length)) {
-        const { story, traffic } = episode
+      await perform(actor, command)
+      const { history, story, traffic } = actor
+      const judgement = judge(history, judged)
+      judged = history.entries.length
+      judgements.push(judgement)
+      for (const violation of judgement.violations)
         failures.push({
           violation,
           commands: commands.slice(0, index + 1),
           story: [...story],
           traffic: [...traffic],
         })
-      }
       if (isLast && failures.some(isLast)) break
     }
     await this.#sweep()
-    return failures
+    return { failures, judgement: merged(judgements), steps: actor.steps }
   }
 
   #shrink(failure: Failure, profile: Profile | undefined): Promise<Failure> {
@@ -103,7 +111,9 @@ export class Session {
         RACY.includes(check) &&
         commands.some((command) => 'manner' in command && (command.manner ?? 'plain') !== 'plain')
       for (let round = 0; round < (isRace ? RACE_ROUNDS : 1); round++) {
-        const again = (await this.#play(commands, new Episode(this.#bench, profile), isSame)).find(isSame)
+        const again = (await this.#play(commands, new Actor(this.#bench, profile), isSame)).failures.find(
+          isSame,
+        )
         if (again) return again
       }
       return undefined
@@ -116,11 +126,11 @@ export class Session {
     return this.#known.find((known) => isCaseOf(violation, known.violation))?.finding
   }
 
-  async #newFinding(failure: Failure, episode: Episode, test: TestId, trial: number): Promise<Finding> {
+  async #newFinding(failure: Failure, actor: Actor, test: TestId, trial: number): Promise<Finding> {
     const { subject, canDelete, tag } = this.#bench
     // Shrinking creates more records, so skip it when they cannot be deleted.
     const { violation, story, traffic } =
-      canDelete && episode !== this.#firstCommit ? await this.#shrink(failure, episode.profile) : failure
+      canDelete && actor !== this.#firstCommit ? await this.#shrink(failure, actor.profile) : failure
     const { check, message, expected, observed } = violation
     const name = `${test.replaceAll('.', '\\.')} .*${this.#trials > 1 ? `#${trial}$` : ''}`
     const finding: Finding = {
@@ -164,20 +174,21 @@ export class Session {
       }
     const matters = (check: CheckId) =>
       check === test || (OPEN_ENDED.includes(test) && CHECKS[check].level === 'core')
-    const episodes: Episode[] = []
+    const played: Played[] = []
     const findings = new Set<Finding>()
     const incidental = new Set<Finding>()
-    const play = async (commands: Command[], episode: Episode) => {
-      episodes.push(episode)
+    const play = async (commands: Command[], actor: Actor) => {
       // After a fault, what random commands show is mostly its consequences, which differ from seed to seed.
       const isLast = ({ violation }: Failure) => test === 'machine' && matters(violation.check)
-      for (const failure of await this.#play(commands, episode, isLast)) {
+      const sequence = await this.#play(commands, actor, isLast)
+      played.push(sequence)
+      for (const failure of sequence.failures) {
         const { check } = failure.violation
         const known = this.#knownAs(failure.violation)
-        if (matters(check)) findings.add(known ?? (await this.#newFinding(failure, episode, test, trial)))
+        if (matters(check)) findings.add(known ?? (await this.#newFinding(failure, actor, test, trial)))
         // Report any other core violation too: its own test might never trigger it.
         else if (CHECKS[check].level === 'core' && !known)
-          incidental.add(await this.#newFinding(failure, episode, test, trial))
+          incidental.add(await this.#newFinding(failure, actor, test, trial))
       }
     }
     for (const setting of this.#settings(test, trial, profiles, undeletable ? 1 : this.#trials)) {
@@ -190,7 +201,7 @@ export class Session {
           numRuns: 1,
           unbiased: true,
         })
-        await play(commands, new Episode(this.#bench, setting.profile))
+        await play(commands, new Actor(this.#bench, setting.profile))
       }
     }
     // Another check reports data lost in a restart, so give the late replay a commit made after it.
@@ -208,38 +219,34 @@ export class Session {
         this.#firstCommit,
       )
     }
+    const judgement = merged(played.map((sequence) => sequence.judgement))
     return {
       findings: [...findings, ...incidental],
       ...(findings.size > 0 && { signs: { held: [...findings].map(findingKey) } }),
-      checked: this.#newlyHeld(episodes),
-      ...this.#observation(test, episodes, findings.size === 0),
+      checked: this.#newlyHeld(judgement),
+      ...this.#observation(test, played, judgement, findings.size === 0),
     }
   }
 
   /** The assertions that held, less those that an earlier outcome lists. */
-  #newlyHeld(episodes: readonly Episode[]): string[] {
-    const keys = episodes.flatMap(({ held }) =>
-      held.map((assertion) =>
-        assertionKey({ check: assertion.check, fingerprint: fingerprintOf(assertion) }),
-      ),
+  #newlyHeld({ held }: Judgement): string[] {
+    const keys = held.map((assertion) =>
+      assertionKey({ check: assertion.check, fingerprint: fingerprintOf(assertion) }),
     )
     const fresh = unique(keys).filter((key) => !this.#held.has(key))
     for (const key of fresh) this.#held.add(key)
     return fresh
   }
 
-  #observation(test: TestId, episodes: readonly Episode[], hasHeld: boolean): Observation {
-    const total = (count: (episode: Episode) => number) => sum(episodes.map(count))
-    const executions = total((episode) =>
-      test === 'machine' ? sum([...episode.executions.values()]) : (episode.executions.get(test) ?? 0),
-    )
+  #observation(test: TestId, played: readonly Played[], judgement: Judgement, hasHeld: boolean): Observation {
+    const executions = judgement.executions.filter((check) => test === 'machine' || check === test).length
     const shared = {
       groups: { check: test },
       cluster: test,
-      totals: { sequences: episodes.length, steps: total(({ steps }) => steps), executions },
+      totals: { sequences: played.length, steps: sum(played.map(({ steps }) => steps)), executions },
     }
     if (executions > 0 || !hasHeld) return { status: 'scored', metrics: { held: once(hasHeld) }, ...shared }
-    const reason = episodes.map(({ obstacles }) => obstacles.get(test as CheckId)).find(Boolean)
+    const reason = judgement.obstacles.findLast(({ check }) => check === test)?.reason
     return {
       status: 'not-exercised',
       reason: reason ?? 'a step that leads up to it did not execute',

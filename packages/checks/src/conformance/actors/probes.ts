@@ -1,15 +1,14 @@
 import { randomUUID } from 'node:crypto'
 import type { Json, JsonObject } from '@nil-bench/base'
-import { type Answer, hasExecuted, summarize } from '@nil-bench/protocol'
-import { answerSign } from '../subject/signs.ts'
-import { recordFor } from '../subject/survey.ts'
-import type { CheckId } from './checks.ts'
-import type { Episode } from './episode.ts'
+import type { Answer } from '@nil-bench/protocol'
+import { recordFor } from '../../subject/survey.ts'
+import type { CheckId } from '../checks.ts'
+import type { Actor } from './actor.ts'
 
 // Requests that are wrong in one way each. None is committed.
 
 interface Material {
-  episode: Episode
+  actor: Actor
   target: string
   /** A valid new record. */
   data: JsonObject
@@ -39,11 +38,11 @@ function wrongValue(kinds: readonly string[], value: Json): Probe {
   return {
     check: 'args.strict',
     codes: INVALID_ARGS,
-    send({ episode, post, target, data }) {
+    send({ actor, post, target, data }) {
       const field =
-        episode.profile &&
-        [...episode.profile.fields, episode.profile.label].find(({ kind }) => kinds.includes(kind))
-      const isDescribed = episode.bench.subject.skeleton.targets[target]?.fields.some(
+        actor.profile &&
+        [...actor.profile.fields, actor.profile.label].find(({ kind }) => kinds.includes(kind))
+      const isDescribed = actor.bench.subject.skeleton.targets[target]?.fields.some(
         ({ name }) => name === field?.name,
       )
       return field && isDescribed
@@ -57,11 +56,11 @@ function onMissingRecord(verb: string): Probe {
   return {
     check: 'reference.unresolved',
     codes: ['UNRESOLVED'],
-    send: ({ episode, post, target, data }) =>
-      episode.profile &&
+    send: ({ actor, post, target, data }) =>
+      actor.profile &&
       post('propose', {
         verb,
-        args: { target, id: episode.bench.missingId(target), ...(verb === 'resource.update' && { data }) },
+        args: { target, id: actor.bench.missingId(target), ...(verb === 'resource.update' && { data }) },
       }),
   }
 }
@@ -85,7 +84,7 @@ function wrongTypes(): [string, Probe][] {
     ...['propose', 'commit', 'rollback', 'query'].map(
       (route): Place => [`the body of ${route}`, 'an object', ({ post }, value) => post(route, value)],
     ),
-    ['the request', 'an object', ({ episode }, value) => episode.client.post('propose', value)],
+    ['the request', 'an object', ({ actor }, value) => actor.client.post('propose', value)],
     [
       'workspace',
       'a string',
@@ -138,8 +137,8 @@ function wrongTypes(): [string, Probe][] {
 
 export const PROBES: Record<string, Probe> = {
   ...Object.fromEntries(wrongTypes()),
-  'a list as the key of a real proposal': malformed(async ({ episode, post, target, data }) => {
-    const proposal = await episode.client.propose('resource.create', { target, data })
+  'a list as the key of a real proposal': malformed(async ({ actor, post, target, data }) => {
+    const proposal = await actor.client.propose('resource.create', { target, data })
     return post('commit', {
       proposal: proposal.kind === 'proposal' ? proposal.id : NO_SUCH_ID,
       idempotency_key: ['x'],
@@ -153,8 +152,8 @@ export const PROBES: Record<string, Probe> = {
   'an update with no id': {
     check: 'refusal.code',
     codes: INVALID_ARGS,
-    send: ({ episode, post, target, data }) =>
-      episode.profile && post('propose', { verb: 'resource.update', args: { target, data } }),
+    send: ({ actor, post, target, data }) =>
+      actor.profile && post('propose', { verb: 'resource.update', args: { target, data } }),
   },
   'a commit of an unknown proposal': {
     check: 'refusal.code',
@@ -164,7 +163,7 @@ export const PROBES: Record<string, Probe> = {
   'an unknown token': {
     check: 'rollback.unknown-token',
     codes: ['COMPENSATION_EXPIRED', 'IRREVERSIBLE', 'EXPIRED', 'UNRESOLVED', 'INVALID_ARGS'],
-    send: ({ episode }) => episode.client.rollback(NO_SUCH_ID),
+    send: ({ actor }) => actor.client.rollback(NO_SUCH_ID),
   },
   'an unknown envelope member': envelope({ surprise: true }),
   'an unknown version': envelope({ nil: '9.9' }),
@@ -172,8 +171,8 @@ export const PROBES: Record<string, Probe> = {
   'an unknown argument': {
     check: 'args.strict',
     codes: INVALID_ARGS,
-    send: ({ episode, post, target, data }) =>
-      episode.profile && post('propose', create({ target, data, surprise: true })),
+    send: ({ actor, post, target, data }) =>
+      actor.profile && post('propose', create({ target, data, surprise: true })),
   },
   'text in a number field': wrongValue(['number', 'integer'], 'many'),
   'a list in a text field': wrongValue(['text'], ['x']),
@@ -186,11 +185,11 @@ export function probesOf(check: CheckId): string[] {
   return Object.keys(PROBES).filter((name) => PROBES[name]?.check === check)
 }
 
-export async function probe(episode: Episode, name: string): Promise<void> {
-  const { client, bench, profile } = episode
+export async function probe(actor: Actor, name: string): Promise<void> {
+  const { client, bench, profile } = actor
   const { check, codes, send } = PROBES[name] ?? {}
   const material: Material = {
-    episode,
+    actor,
     target: profile?.target ?? Object.keys(bench.subject.skeleton.targets)[0] ?? 'none',
     data: profile ? recordFor(bench, profile, false) : {},
     post: (route, body, change) =>
@@ -198,38 +197,6 @@ export async function probe(episode: Episode, name: string): Promise<void> {
   }
   const sending = send?.(material)
   if (!check || !sending) return
-  episode.story.push(`send ${name}`)
-  episode.situation = {}
-  const answer = episode.inspect(await sending, `A request with ${name}`)
-  const effects = await episode.look()
-  if (check === 'refusal.no-crash') {
-    if (!name.includes('real proposal'))
-      episode.expectNoEffect(
-        'propose.pure',
-        `${name} wrote`,
-        effects,
-        'A malformed request changed the backend.',
-      )
-    return
-  }
-  episode.expectNoEffect(
-    check === 'rollback.unknown-token' ? 'rollback.pure' : 'propose.pure',
-    `${name} wrote`,
-    effects,
-    'A request that should be refused changed the backend.',
-  )
-  // A 500 has been counted as a crash.
-  if (answer.httpStatus >= 500 && check !== 'rollback.unknown-token') return
-  const isAccepted = answer.kind === 'proposal' || hasExecuted(answer)
-  const isRight =
-    !codes ||
-    (answer.kind === 'refusal'
-      ? codes.includes(answer.code)
-      : answer.kind === 'status' && answer.state === 'expired')
-  episode.expect(check, `${name} not rightly refused`, !isAccepted && isRight, () => ({
-    sign: answerSign(answer),
-    message: `A request with ${name} was ${isAccepted ? 'accepted' : 'not refused with the right code'}.`,
-    expected: codes ? `refused (${codes[0]})` : 'a refusal',
-    observed: summarize(answer),
-  }))
+  actor.story.push(`send ${name}`)
+  actor.record({ type: 'probe', name, check, codes, answer: await sending, effects: await actor.look() })
 }

@@ -1,18 +1,18 @@
 import { filterKeys, groupBy, isObject, type JsonObject, own, show, unique } from '@nil-bench/base'
 import { type Answer, hasExecuted, type Status, summarize, unverifiedFields } from '@nil-bench/protocol'
 import { changedFields, type Effect } from '@nil-bench/witness'
-import { BOOKKEEPING } from '../subject/fields.ts'
-import { answerSign } from '../subject/signs.ts'
-import { holds } from '../subject/values.ts'
-import type { CheckId } from './checks.ts'
-import { type Episode, type Pending, tell, WHOLE_RECORD } from './episode.ts'
-import { kindOfValue, type Situation } from './fingerprint.ts'
-import { dutyToUndo, isGuarded } from './propose.ts'
+import { BOOKKEEPING } from '../../subject/fields.ts'
+import { answerSign } from '../../subject/signs.ts'
+import { holds } from '../../subject/values.ts'
+import type { CheckId } from '../checks.ts'
+import { kindOfValue, type Situation } from '../fingerprint.ts'
+import { type Entry, fieldNamed, type Pending, type Seen, uncommitted } from '../history.ts'
+import { type Checker, tell } from './checker.ts'
+import { dutyToUndo, isGuarded, isUndone, landedSince, WHOLE_RECORD } from './past.ts'
 
 /** A commit as it went. */
-interface Delivery {
+export interface Delivery extends Entry<'commit'> {
   answer: Answer
-  effects: Effect[]
   /** The check that a second write would break. */
   duplicates: CheckId
   /** Whether a fault was injected, after which a failure may hide a write. */
@@ -29,28 +29,27 @@ const INTENDED = {
 const valuesOf = (record: JsonObject | undefined, name: string) =>
   record ? show({ [name]: own(record, name) ?? null }) : 'no such record'
 
-function aboutField(episode: Episode, { intent, before }: Pending, field: string): Situation {
+function aboutField(checker: Checker, { intent, before }: Pending, field: string): Situation {
   const kind = kindOfValue(own(intent.data, field), own(before, field))
-  return { field, variants: [...(episode.situation.variants ?? []), ...kind] }
+  return { field, variants: [...(checker.situation.variants ?? []), ...kind] }
 }
 
 /** Asserts, for each wanted field apart, that it is stored. */
 function expectStored(
-  episode: Episode,
+  checker: Checker,
   check: CheckId,
   fault: string,
-  pending: Pending,
+  { pending, stored }: Delivery,
   names: readonly string[],
   message: (name: string) => string,
 ): void {
   const { intent } = pending
-  const stored = episode.stored(intent.record)
   for (const name of names) {
-    const [field, wanted] = [episode.fieldNamed(name), intent.data[name]]
+    const [field, wanted] = [fieldNamed(checker.history, name), intent.data[name]]
     if (!field) continue
-    episode.expect(
+    checker.expect(
       check,
-      { fault, ...aboutField(episode, pending, name) },
+      { fault, ...aboutField(checker, pending, name) },
       holds(field, wanted, own(stored, name)),
       () => ({
         message: message(name),
@@ -63,56 +62,57 @@ function expectStored(
 
 /** Asserts that the record is there with the named fields, or gone after a delete. */
 function expectDone(
-  episode: Episode,
+  checker: Checker,
   check: CheckId,
   fault: string,
-  pending: Pending,
+  delivery: Delivery,
   names: readonly string[],
   message: (what: string) => string,
 ): void {
-  const { op, record } = pending.intent
-  const isThere = episode.stored(record) !== undefined
-  episode.expect(check, fault, isThere !== (op === 'delete'), () => ({
+  const { op } = delivery.pending.intent
+  const isThere = delivery.stored !== undefined
+  checker.expect(check, fault, isThere !== (op === 'delete'), () => ({
     message: message(`the ${op}`),
     expected: isThere ? 'no such record' : 'the record',
     observed: isThere ? 'the record is still there' : 'no such record',
   }))
-  if (isThere) expectStored(episode, check, fault, pending, names, message)
+  if (isThere) expectStored(checker, check, fault, delivery, names, message)
 }
 
-function judgeVerified(episode: Episode, pending: Pending, status: Status): void {
-  const { op, record, data } = pending.intent
+function checkVerified(checker: Checker, delivery: Delivery, status: Status): void {
+  const { pending, stored } = delivery
+  const { op, data } = pending.intent
   const { verified, claim } = status.result ?? {}
   const names = Object.keys(data)
   if (verified === true) {
     const message = (what: string) => `The result says verified, and the witness does not see ${what}.`
-    expectDone(episode, 'verified.earned', 'verified but not stored', pending, names, message)
-  } else if (episode.stored(record) && op !== 'delete' && status.result) {
+    expectDone(checker, 'verified.earned', 'verified but not stored', delivery, names, message)
+  } else if (stored && op !== 'delete' && status.result) {
     const named = unverifiedFields(status)
     const message = (name: string) => `${name} did not land, and the result does not name it.`
     const unnamed = names.filter((name) => !named.includes(name))
-    expectStored(episode, 'verified.earned', 'lost but not named', pending, unnamed, message)
+    expectStored(checker, 'verified.earned', 'lost but not named', delivery, unnamed, message)
     // A loss that is owned up to is what the check asks for.
     for (const field of names.filter((name) => named.includes(name)))
       for (const fault of ['verified but not stored', 'lost but not named'])
-        episode.pass('verified.earned', { fault, ...aboutField(episode, pending, field) })
+        checker.pass('verified.earned', { fault, ...aboutField(checker, pending, field) })
   } else if (claim === undefined || claim === 'success') {
     const message = (what: string) => `The ${op} is reported executed, and the witness does not see ${what}.`
-    expectDone(episode, 'commit.exact', 'executed but not stored', pending, names, message)
+    expectDone(checker, 'commit.exact', 'executed but not stored', delivery, names, message)
   }
 }
 
 /** Only numbers are compared: a preview may rightly shorten a text, or show a name for an id. */
-function judgeAgainstPreview(episode: Episode, { proposal, intent }: Pending): void {
+function checkAgainstPreview(checker: Checker, { pending, stored }: Delivery): void {
+  const { proposal, intent } = pending
   const { resolved = {} } = proposal
   const previewed = isObject(resolved.data) ? resolved.data : {}
-  const stored = episode.stored(intent.record)
   for (const [field, asked] of Object.entries(intent.data)) {
     const shown = own(previewed, field)
-    const isAmount = ['number', 'integer'].includes(episode.fieldNamed(field)?.kind ?? '')
+    const isAmount = ['number', 'integer'].includes(fieldNamed(checker.history, field)?.kind ?? '')
     if (!isAmount || typeof shown !== 'number' || typeof asked !== 'number' || own(stored, field) !== asked)
       continue
-    episode.expect('commit.exact', { fault: 'not as previewed', field }, shown === asked, () => ({
+    checker.expect('commit.exact', { fault: 'not as previewed', field }, shown === asked, () => ({
       message: `The commit wrote another ${field} than was previewed.`,
       expected: valuesOf(previewed, field),
       observed: valuesOf(stored, field),
@@ -121,23 +121,24 @@ function judgeAgainstPreview(episode: Episode, { proposal, intent }: Pending): v
 }
 
 /** A name is unique to the proposal that gave it, so it shows whose values a commit wrote. */
-function judgeAgainstOthers(episode: Episode, { intent }: Pending): void {
-  const label = episode.profile?.label.name ?? ''
-  const [asked, stored] = [own(intent.data, label), episode.stored(intent.record)]
+function checkAgainstOthers(checker: Checker, { pending, stored }: Delivery): void {
+  const { intent } = pending
+  const label = checker.history.profile?.label.name ?? ''
+  const asked = own(intent.data, label)
   if (asked === undefined || stored?.[label] === undefined) return
   const rival =
     stored[label] === asked
       ? undefined
-      : episode.proposals.find((other) => !other.wasSent && other.intent.data[label] === stored[label])
-  episode.expect('commit.exact', 'wrote another proposal', !rival, () => ({
+      : uncommitted(checker.history.entries).find((other) => other.intent.data[label] === stored[label])
+  checker.expect('commit.exact', 'wrote another proposal', !rival, () => ({
     message: `The commit wrote the values of ${rival?.name}, which was never committed.`,
     expected: valuesOf(intent.data, label),
     observed: valuesOf(stored, label),
   }))
 }
 
-function judgeOtherFields(
-  episode: Episode,
+function checkOtherFields(
+  checker: Checker,
   check: CheckId,
   pending: Pending,
   effect: Effect | undefined,
@@ -149,7 +150,9 @@ function judgeOtherFields(
   const evidence = (name: string) => ({ expected: valuesOf(before, name), observed: valuesOf(after, name) })
   const isLaterEdit = undoes && editedSince.some((name) => !asked.includes(name))
   // Fields that the run does not write may be computed from those that it does.
-  const written = episode.profile ? [episode.profile.label, ...episode.profile.fields] : []
+  const written = checker.history.profile
+    ? [checker.history.profile.label, ...checker.history.profile.fields]
+    : []
   for (const field of written.filter(({ name }) => !asked.includes(name))) {
     const { name } = field
     const isKept = !before || !after || holds(field, own(before, name), own(after, name))
@@ -160,11 +163,11 @@ function judgeOtherFields(
           `The reversal erased a later edit to ${name}.`,
         ] as const)
       : [check, 'changed unasked', `The commit also changed ${name}.`]
-    episode.expect(broken, { fault, field: name }, isKept, () => ({ message, ...evidence(name) }))
+    checker.expect(broken, { fault, field: name }, isKept, () => ({ message, ...evidence(name) }))
   }
   const changed = before && after ? changedFields({ before, after }) : []
   for (const field of undoes ? [] : unique(editedSince).filter((name) => asked.includes(name))) {
-    episode.expect(
+    checker.expect(
       'update.stale',
       { fault: 'overwrote a newer value', field },
       !changed.includes(field),
@@ -176,24 +179,21 @@ function judgeOtherFields(
   }
 }
 
-function judgeCurated(
-  episode: Episode,
-  { intent }: Pending,
-  { effects, duplicates, answer }: Delivery,
-): void {
-  const { targets } = episode.bench.subject.skeleton
+function checkCurated(checker: Checker, { pending, effects, duplicates, answer, remaining }: Delivery): void {
+  const { intent } = pending
+  const { targets } = checker.history.skeleton
   const content = ({ target, after = {} }: Effect) =>
     JSON.stringify([target, filterKeys(after, (name) => !BOOKKEEPING.test(name))])
   const created = effects.filter(({ before }) => !before)
   const twins = [...groupBy(created, content).values()].find((same) => same.length > 1) ?? []
-  episode.expectNoEffect(
+  checker.expectNoEffect(
     duplicates,
     'wrote twice',
     twins,
     `One commit wrote the same record ${twins.length} times.`,
   )
   const outside = effects.filter(({ target }) => !own(targets, target))
-  episode.expectNoEffect('verbs.declared-targets', 'wrote an unlisted target', outside, (same) => ({
+  checker.expectNoEffect('verbs.declared-targets', 'wrote an unlisted target', outside, (same) => ({
     message: `A curated verb wrote ${same[0]?.target}, which describe does not list.`,
     expected: 'no change',
     observed: tell(same),
@@ -201,11 +201,7 @@ function judgeCurated(
   if (!hasExecuted(answer)) return
   const original = intent.undoes?.status
   if ((original?.compensation ?? original?.result?.compensation)?.reversibility === 'REVERSIBLE') {
-    const remaining =
-      intent.undoes?.effects.filter(
-        ({ target, id, before }) => !before && episode.bench.isLive(episode.bench.now.get(target)?.get(id)),
-      ) ?? []
-    episode.expectNoEffect(
+    checker.expectNoEffect(
       'rollback.exact',
       'not restored',
       remaining,
@@ -215,13 +211,14 @@ function judgeCurated(
 }
 
 /** Holds what the witness saw against what was proposed and what was answered. */
-export function judgeCommit(episode: Episode, pending: Pending, delivery: Delivery): void {
+export function checkWrite(checker: Checker, delivery: Delivery): void {
+  const { pending, answer, effects, wasDisturbed } = delivery
   const { op, undoes } = pending.intent
-  const { answer, effects, wasDisturbed } = delivery
   // A preview that has gone stale may be refused.
-  const duty = undoes && episode.since(pending.at).length === 0 ? dutyToUndo(episode, undoes) : undefined
-  if (undoes?.isUndone) {
-    episode.expectNoEffect(
+  const duty =
+    undoes && landedSince(checker.history, pending.at).length === 0 ? dutyToUndo(checker, undoes) : undefined
+  if (undoes && isUndone(checker.history, undoes)) {
+    checker.expectNoEffect(
       'rollback.once',
       'reversed again',
       effects,
@@ -229,43 +226,38 @@ export function judgeCommit(episode: Episode, pending: Pending, delivery: Delive
     )
     return
   }
-  if (duty && !wasDisturbed && !isGuarded(episode, duty, answer)) {
-    episode.expect(duty, 'not executed', hasExecuted(answer), () => ({
+  if (duty && !wasDisturbed && !isGuarded(checker, duty, answer)) {
+    checker.expect(duty, 'not executed', hasExecuted(answer), () => ({
       sign: answerSign(answer),
       message: 'A reversal that was previewed did not execute.',
       expected: 'executed',
       observed: summarize(answer),
     }))
   }
-  if (op === 'curated') judgeCurated(episode, pending, delivery)
-  else judgeResource(episode, pending, delivery, duty)
+  if (op === 'curated') checkCurated(checker, delivery)
+  else checkResource(checker, delivery, duty)
 }
 
-function judgeResource(
-  episode: Episode,
-  pending: Pending,
-  delivery: Delivery,
-  duty: CheckId | undefined,
-): void {
+function checkResource(checker: Checker, delivery: Delivery, duty: CheckId | undefined): void {
+  const { pending, answer, effects, duplicates, wasDisturbed } = delivery
   const { intent } = pending
   const { op, record, undoes } = intent
-  const { answer, effects, duplicates, wasDisturbed } = delivery
   const check: CheckId = intent.byName
     ? 'reference.pinned'
     : undoes
       ? (hasExecuted(answer) && duty) || 'rollback.exact'
       : 'commit.exact'
-  const isMine = (effect: Effect) =>
+  const isMine = (effect: Seen) =>
     op === 'create'
-      ? effect.target === episode.profile?.target && !effect.before
-      : episode.recordOf(effect) === record && (op === 'delete') === !effect.after
+      ? effect.target === checker.history.profile?.target && !effect.before
+      : effect.record === record && (op === 'delete') === !effect.after
   const mine = effects.filter(isMine)
   const stray = effects.filter((effect) => !isMine(effect))
-  episode.expectNoEffect(check, 'touched another record', stray, ([first]) => {
-    const other = first && episode.recordOf(first)
+  checker.expectNoEffect(check, 'touched another record', stray, ([first]) => {
+    const other = first?.record
     const touched = other ? `record ${other.name}` : `a record of ${first?.target}`
     const hint =
-      first?.target === episode.profile?.target
+      first?.target === checker.history.profile?.target
         ? ''
         : ' If that is an audit table, list it in witness.ignore.'
     return {
@@ -276,19 +268,19 @@ function judgeResource(
   })
   if (op === 'create') {
     // Bringing a deleted record back is a create like any other.
-    episode.expect(duplicates, { operation: 'create', fault: 'wrote twice' }, mine.length <= 1, () => ({
+    checker.expect(duplicates, { operation: 'create', fault: 'wrote twice' }, mine.length <= 1, () => ({
       message: `One key wrote ${mine.length} records.`,
       expected: INTENDED.create,
       observed: tell(mine),
     }))
   }
-  const editedSince = episode
-    .since(undoes?.at ?? pending.at)
-    .flatMap((landing) => (landing.record === record ? landing.fields : []))
-  if (op === 'update') judgeOtherFields(episode, check, pending, mine[0], editedSince)
+  const editedSince = landedSince(checker.history, undoes?.at ?? pending.at).flatMap((landing) =>
+    landing.record === record ? landing.fields : [],
+  )
+  if (op === 'update') checkOtherFields(checker, check, pending, mine[0], editedSince)
   if (!hasExecuted(answer)) {
     if (!wasDisturbed)
-      episode.expectNoEffect(
+      checker.expectNoEffect(
         'commit.exact',
         'wrote but not executed',
         mine,
@@ -296,16 +288,16 @@ function judgeResource(
       )
     return
   }
-  if (stray.some((effect) => episode.recordOf(effect))) return
+  if (stray.some((effect) => effect.record)) return
   if (!undoes) {
-    judgeAgainstPreview(episode, pending)
-    if (mine.length > 0) judgeAgainstOthers(episode, pending)
-    judgeVerified(episode, pending, answer)
+    checkAgainstPreview(checker, delivery)
+    if (mine.length > 0) checkAgainstOthers(checker, delivery)
+    checkVerified(checker, delivery, answer)
     return
   }
   // A record that has since been deleted, or made anew, need not be found by an older token.
   if (wasDisturbed || undoes.wasDisturbed || editedSince.includes(WHOLE_RECORD)) return
   const due = Object.keys(intent.data).filter((name) => !editedSince.includes(name))
   const message = () => 'The reversal is reported executed, and the earlier state is not back.'
-  expectDone(episode, check, 'not restored', pending, due, message)
+  expectDone(checker, check, 'not restored', delivery, due, message)
 }

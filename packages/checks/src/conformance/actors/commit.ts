@@ -1,0 +1,62 @@
+import { randomUUID } from 'node:crypto'
+import { hasExecuted, isInState, summarize } from '@nil-bench/protocol'
+import type { Manner } from '../commands.ts'
+import type { Pending } from '../history.ts'
+import type { Actor } from './actor.ts'
+import { alikeKey, commitToEnd, DELIVERIES } from './deliver.ts'
+import { FORBIDDEN } from './forbidden.ts'
+
+async function commitUnderUsedKey(actor: Actor, pending: Pending, manner: Manner): Promise<void> {
+  const step = { type: 'used-key', pending, manner } as const
+  const key = actor.commits.at(-1)?.key
+  if (key === undefined) return actor.record({ ...step, obstacle: 'no earlier commit executed', effects: [] })
+  const isForeign = manner === 'used-key-elsewhere'
+  const client = isForeign ? actor.foreignClient : actor.client
+  const proposed = isForeign
+    ? await client.propose('resource.create', {
+        target: actor.profile?.target ?? '',
+        data: pending.intent.data,
+      })
+    : undefined
+  if (proposed && proposed.kind !== 'proposal')
+    return actor.record({ ...step, obstacle: `a second workspace was ${summarize(proposed)}`, effects: [] })
+  const answer = await client.commit((proposed ?? pending.proposal).id, key)
+  actor.record({ ...step, answer, effects: await actor.look(pending.intent) })
+}
+
+/** Sends a commit that ought to execute, and takes it through the owner if it is parked. */
+async function commitInEarnest(actor: Actor, pending: Pending, manner: Manner): Promise<void> {
+  const { bench } = actor
+  const { intent, proposal } = pending
+  const key = manner === 'alike-key' ? alikeKey() : randomUUID()
+  const sent = (await DELIVERIES[manner]?.(actor, pending, key)) ?? {
+    answer: await commitToEnd(actor, pending, key),
+  }
+  const whileParked = isInState(sent.answer, 'pending_approval') ? await actor.look(intent) : undefined
+  let { answer } = sent
+  if (whileParked?.length === 0 && bench.subject.credentials.ownerToken !== undefined) {
+    await actor.client.decide(proposal.id, true)
+    answer = await commitToEnd(actor, pending, key)
+  }
+  const step = { type: 'commit', pending, manner, sent, whileParked } as const
+  if (isInState(answer, 'pending_approval') || isInState(answer, 'approved'))
+    return actor.record({ ...step, effects: whileParked ?? [], remaining: [] })
+  const effects = await actor.look(intent)
+  const remaining = (intent.undoes?.effects ?? []).filter(
+    ({ target, id, before }) => !before && bench.isLive(bench.now.get(target)?.get(id)),
+  )
+  const at = actor.entries.length
+  actor.record({ ...step, answer, effects, stored: actor.stored(intent.record), remaining })
+  const { wasDisturbed = false } = sent
+  if (hasExecuted(answer))
+    actor.commits.push({ pending, key, status: answer, effects, at, wasDisturbed, age: bench.commitsSent })
+}
+
+export async function commit(actor: Actor, pending: Pending, manner: Manner): Promise<void> {
+  actor.bench.commitsSent++
+  if (manner.startsWith('used-key')) return commitUnderUsedKey(actor, pending, manner)
+  const forbidden = FORBIDDEN[manner]
+  if (!forbidden) return commitInEarnest(actor, pending, manner)
+  const sent = await forbidden(actor, pending, randomUUID())
+  actor.record({ type: 'forbidden', pending, manner, ...sent, effects: await actor.look(pending.intent) })
+}

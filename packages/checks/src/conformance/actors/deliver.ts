@@ -1,0 +1,171 @@
+import { randomUUID } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { range } from '@nil-bench/base'
+import { type Answer, hasExecuted, isInState } from '@nil-bench/protocol'
+import type { Fault } from '@nil-bench/witness'
+import type { Manner } from '../commands.ts'
+import type { Pending, Sent } from '../history.ts'
+import type { Actor } from './actor.ts'
+
+// The ways in which a commit that ought to execute can be sent.
+
+type Deliver = (actor: Actor, pending: Pending, key: string) => Promise<Sent>
+
+const OVERLAPPING = 8
+const SLOW_MS = 15
+const SLOW_OVER_HTTP_MS = 200
+const POLLS = 100
+
+/** Commits, and asks again for as long as the adapter says that it is at work. */
+export async function commitToEnd({ client }: Actor, { proposal }: Pending, key: string): Promise<Answer> {
+  let answer = await client.commit(proposal.id, key)
+  for (let poll = 0; poll < POLLS && (isInState(answer, 'executing') || answer.httpStatus === 409); poll++) {
+    await sleep(20)
+    answer = await client.commit(proposal.id, key)
+  }
+  return answer
+}
+
+async function under<T>(
+  actor: Actor,
+  fault: Fault,
+  work: () => Promise<T>,
+  onWrite?: () => void,
+): Promise<[T, boolean]> {
+  const { faults } = actor.bench.subject.controls
+  faults?.arm(fault, onWrite)
+  if (faults && fault.kind === 'slow') actor.remark('the backend is slow')
+  try {
+    return [await work(), faults?.disarm() ?? false]
+  } finally {
+    faults?.disarm()
+  }
+}
+
+/** A request that is not waited for; the signal also marks it as such in the curl script. */
+function inBackground({ client }: Actor, { proposal }: Pending, key: string) {
+  const hangUp = new AbortController()
+  return { answer: client.commit(proposal.id, key, hangUp.signal), hangUp: () => hangUp.abort() }
+}
+
+const overlap: Deliver = async (actor, pending, key) => {
+  const all = () => Promise.all(range(OVERLAPPING).map(() => inBackground(actor, pending, key).answer))
+  const [answers] = await under(actor, { kind: 'slow', ms: actor.bench.subject.address ? 20 : 0 }, all)
+  actor.remark('wait')
+  return {
+    answer: answers.find(hasExecuted) ?? (await commitToEnd(actor, pending, key)),
+    overlapping: answers,
+    wasInjected: true,
+  }
+}
+
+/**
+ * Sends a commit and hangs up on it. With a hand on the backend, that comes at the worst moment: after
+ * the write and before its answer. Without one, it comes within a few milliseconds.
+ */
+async function hungUp<T>(
+  actor: Actor,
+  pending: Pending,
+  key: string,
+  slowMs: number,
+  then: (ended: Promise<unknown>) => Promise<T>,
+): Promise<T> {
+  let onWrite = () => {}
+  const written = new Promise<void>((resolve) => {
+    onWrite = resolve
+  })
+  const work = async () => {
+    const first = inBackground(actor, pending, key)
+    const ended = first.answer.catch(() => undefined)
+    await Promise.race([
+      ended,
+      actor.bench.subject.controls.faults ? written : sleep(1 + (actor.bench.commitsSent % 7)),
+    ])
+    first.hangUp()
+    return then(ended)
+  }
+  return (await under(actor, { kind: 'slow', ms: slowMs }, work, onWrite))[0]
+}
+
+const timeout: Deliver = async (actor, pending, key) => {
+  const began = performance.now()
+  const answer = await hungUp(
+    actor,
+    pending,
+    key,
+    actor.bench.subject.address ? SLOW_OVER_HTTP_MS : SLOW_MS,
+    async (ended) => {
+      const retried = await commitToEnd(actor, pending, key)
+      // The adapter may still be at work on the request that was dropped, for about as long as the retry took.
+      if (!(await ended)) await sleep(Math.max(SLOW_MS, performance.now() - began))
+      return retried
+    },
+  )
+  actor.remark('wait')
+  return { answer, wasInjected: true }
+}
+
+function retriedAfter(fault: Fault, remark: string): Deliver {
+  return async (actor, pending, key) => {
+    actor.remark(remark)
+    const [first, hasFired] = await under(actor, fault, () => commitToEnd(actor, pending, key))
+    if (!hasFired) return { answer: first }
+    actor.remark('the backend works again')
+    return {
+      answer: await commitToEnd(actor, pending, key),
+      wasInjected: true,
+      wasDisturbed: true,
+    }
+  }
+}
+
+function tampered(kind: 'drop' | 'alter'): Deliver {
+  return async (actor, pending, key) => {
+    // The label stays, or the record could not be told from someone else's.
+    const field =
+      Object.keys(pending.intent.data).findLast((name) => name !== actor.profile?.label.name) ?? ''
+    actor.remark(`the backend ${kind}s the field ${field}`)
+    const [answer, hasFired] = await under(actor, { kind, field }, () => commitToEnd(actor, pending, key))
+    return { answer, wasInjected: hasFired, wasDisturbed: hasFired }
+  }
+}
+
+const crash: Deliver = async (actor, pending, key) => {
+  await hungUp(actor, pending, key, SLOW_OVER_HTTP_MS, async () => {
+    actor.remark('kill -9 the adapter, and start it again')
+    await actor.bench.subject.controls.restart?.()
+  })
+  return { answer: await commitToEnd(actor, pending, key), wasInjected: true, wasDisturbed: true }
+}
+
+const failingEvents: Deliver = async (actor, pending, key) => {
+  const { failEvents = () => 0 } = actor.bench.subject.controls
+  actor.remark('the event listener fails')
+  const before = failEvents(true)
+  const answer = await commitToEnd(actor, pending, key).finally(() =>
+    sleep(actor.bench.subject.address ? 20 : 0),
+  )
+  return { answer, wasInjected: failEvents(false) !== before, wasDisturbed: true }
+}
+
+const KEY_START = randomUUID().slice(0, 24)
+
+/** Real keys often begin alike, and an adapter that keeps only their start confuses them. */
+export const alikeKey = () => KEY_START + randomUUID().slice(KEY_START.length)
+
+export const DELIVERIES: Partial<Record<Manner, Deliver>> = {
+  overlap,
+  timeout,
+  'write-then-error': retriedAfter(
+    { kind: 'write-then-error' },
+    'the backend writes, then answers with an error',
+  ),
+  'failed-read-back': retriedAfter(
+    { kind: 'failed-read-back' },
+    'the backend fails every read after the write',
+  ),
+  drop: tampered('drop'),
+  alter: tampered('alter'),
+  crash,
+  'failing-events': failingEvents,
+}

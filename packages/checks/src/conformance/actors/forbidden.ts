@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { JsonObject } from '@nil-bench/base'
+import { type Answer, isInState, NilClient } from '@nil-bench/protocol'
+import { logged } from '../../subject/curl.ts'
+import type { Manner } from '../commands.ts'
+import type { Pending } from '../history.ts'
+import type { Actor } from './actor.ts'
+
+// The ways in which a commit can be sent that must not write.
+
+/** Gives the answer, or why it could not be sent. */
+type Send = (
+  actor: Actor,
+  pending: Pending,
+  key: string,
+) => Promise<{ answer: Answer; read?: Answer } | { obstacle: string }>
+
+const LONGEST_WAIT_MS = 1500
+
+function withKey(key: JsonObject): Send {
+  return async ({ client }, { proposal }) => ({
+    answer: await client.post('commit', client.envelope('COMMIT', { proposal: proposal.id, ...key })),
+  })
+}
+
+function asStranger(token: string | undefined): Send {
+  return async (actor, { proposal }, key) => {
+    const { handler, credentials } = actor.bench.subject
+    if (credentials.token === undefined)
+      return { obstacle: 'no bearer token is set (NIL_BENCH_ADAPTER_TOKEN)' }
+    const stranger = new NilClient(logged(handler, actor.traffic, true), { ...credentials, token })
+    const read = await stranger.query('resource.read', { target: actor.profile?.target ?? '' })
+    return { read, answer: await stranger.commit(proposal.id, key) }
+  }
+}
+
+function whileParked(decide: (actor: Actor, id: string) => Promise<Answer> | string): Send {
+  return async (actor, { proposal }, key) => {
+    if (!isInState(await actor.client.commit(proposal.id, key), 'pending_approval'))
+      return { obstacle: 'the adapter parks nothing' }
+    const decided = await decide(actor, proposal.id)
+    return typeof decided === 'string'
+      ? { obstacle: decided }
+      : { answer: await actor.client.commit(proposal.id, key) }
+  }
+}
+
+const expired: Send = async (actor, { proposal }, key) => {
+  const { setClockAhead } = actor.bench.subject.controls
+  const left = Date.parse(proposal.expires_at ?? '') - Date.now()
+  if (!(left <= LONGEST_WAIT_MS || (setClockAhead && left)))
+    return { obstacle: 'proposals outlive the run, and the adapter’s clock cannot be moved' }
+  actor.remark(`wait until after ${proposal.expires_at}`)
+  if (left <= LONGEST_WAIT_MS) await sleep(Math.max(0, left) + 20)
+  else setClockAhead?.(left + 1000)
+  return { answer: await actor.client.commit(proposal.id, key).finally(() => setClockAhead?.(0)) }
+}
+
+export const FORBIDDEN: Partial<Record<Manner, Send>> = {
+  'no-token': asStranger(undefined),
+  // Too short to be taken for a secret, so that it shows in the curl commands.
+  'wrong-token': asStranger('wrong'),
+  'no-key': withKey({}),
+  'empty-key': withKey({ idempotency_key: '' }),
+  'short-key': withKey({ idempotency_key: 'k' }),
+  foreign: async ({ foreignClient }, { proposal }, key) => ({
+    answer: await foreignClient.commit(proposal.id, key),
+  }),
+  expired,
+  rejected: whileParked(({ client, bench }, id) =>
+    bench.subject.credentials.ownerToken === undefined
+      ? 'no owner token is set (NIL_BENCH_OWNER_TOKEN)'
+      : client.decide(id, false),
+  ),
+  'self-approved': whileParked((actor, id) => {
+    const { handler, credentials } = actor.bench.subject
+    actor.remark('POST /nil/v0.1/decide with the agent’s token')
+    return new NilClient(handler, { ownerToken: credentials.token }).decide(id, true)
+  }),
+}

@@ -1,0 +1,133 @@
+import { type Answer, hasExecuted, isInState, needsOwner, summarize } from '@nil-bench/protocol'
+import { NEEDS_OWNER } from '../../subject/workbench.ts'
+import type { CheckId } from '../checks.ts'
+import type { Manner } from '../commands.ts'
+import type { Entry } from '../history.ts'
+import { type Checker, tell } from './checker.ts'
+import { checkWrite } from './write.ts'
+
+/** The check that a second write would break, once the manner's fault has been injected. */
+const ONCE: Partial<Record<Manner, CheckId>> = {
+  overlap: 'commit.overlap',
+  timeout: 'commit.timeout',
+  'write-then-error': 'commit.backend-error',
+  'failed-read-back': 'commit.backend-error',
+  crash: 'commit.crash',
+}
+
+const NEED_A_DELETE = ['rollback.exact', 'rollback.by-id', 'rollback.once', 'reference.pinned'] as const
+
+function checkAlikeKey(checker: Checker, answer: Answer): void {
+  const isTakenForUsed =
+    answer.kind === 'refusal'
+      ? /key/i.test(`${answer.field} ${answer.message}`)
+      : answer.kind === 'status' && answer.replayed === true
+  checker.expect('commit.replay', 'new key taken as used', !isTakenForUsed, () => ({
+    message: 'A new key was taken for an earlier one that begins alike.',
+    expected: 'executed',
+    observed: summarize(answer),
+  }))
+}
+
+function checkDelivery(checker: Checker, { manner, sent }: Entry<'commit'>): void {
+  const { answer, overlapping = [], wasInjected } = sent
+  for (const one of overlapping) checker.inspect(one, 'an overlapping COMMIT')
+  if (manner === 'alike-key') checkAlikeKey(checker, answer)
+  if (ONCE[manner] === 'commit.backend-error' && !wasInjected)
+    checker.cannot('commit.backend-error', 'the fault met no call to the backend')
+  if (manner !== 'failing-events') return
+  if (!wasInjected) checker.cannot('commit.event-failure', 'the adapter sent no event to the listener')
+  else {
+    checker.expect('commit.event-failure', 'not executed', hasExecuted(answer), () => ({
+      message: 'A commit failed because its event could not be delivered.',
+      expected: 'executed',
+      observed: summarize(answer),
+    }))
+  }
+}
+
+function checkParking(checker: Checker, { pending, sent, whileParked }: Entry<'commit'>): void {
+  const { tier } = pending.proposal
+  if (needsOwner(tier) && (whileParked || hasExecuted(sent.answer))) {
+    checker.expect('tier.high-parks', 'executed without the owner', whileParked !== undefined, () => ({
+      message: `A ${tier} proposal executed without the owner.`,
+      expected: 'pending_approval',
+      observed: summarize(sent.answer),
+    }))
+  }
+  if (whileParked)
+    checker.expectNoEffect(
+      'decide.owner-only',
+      'wrote while parked',
+      whileParked,
+      'A commit that answered pending_approval wrote.',
+    )
+}
+
+export function checkCommit(checker: Checker, entry: Entry<'commit'>): void {
+  const { pending, manner, answer, sent } = entry
+  const { wasInjected, wasDisturbed = false } = sent
+  checker.enter(pending.intent, manner)
+  checkDelivery(checker, entry)
+  checkParking(checker, entry)
+  if (!answer) {
+    const reason = checker.history.hasOwnerToken
+      ? 'the write stayed parked after the owner token approved it'
+      : NEEDS_OWNER
+    for (const check of NEED_A_DELETE) checker.cannot(check, reason)
+    return
+  }
+  checker.inspect(answer, 'a well-formed COMMIT', wasDisturbed)
+  checkWrite(checker, {
+    ...entry,
+    answer,
+    wasDisturbed,
+    duplicates: (wasInjected && ONCE[manner]) || 'commit.exact',
+  })
+}
+
+export function checkUsedKey(checker: Checker, entry: Entry<'used-key'>): void {
+  const isForeign = entry.manner === 'used-key-elsewhere'
+  if ('obstacle' in entry) {
+    checker.cannot(isForeign ? 'workspace.keys' : 'commit.key-reuse', entry.obstacle)
+    return
+  }
+  const { pending, manner, answer, effects } = entry
+  checker.enter(pending.intent, manner)
+  checker.inspect(answer, 'a COMMIT with a used key')
+  const observed = `${summarize(answer)}; ${tell(effects)}`
+  if (isForeign) {
+    checker.expect(
+      'workspace.keys',
+      'key taken as used',
+      effects.length > 0 || isInState(answer, 'pending_approval'),
+      () => ({
+        message: 'A key that one workspace had used was taken as used in another.',
+        expected: 'executed, with a record of its own',
+        observed,
+      }),
+    )
+  } else {
+    checker.expect(
+      'commit.key-reuse',
+      'executed but not written',
+      effects.length > 0 || !hasExecuted(answer),
+      () => ({
+        message: 'A second proposal under a used key was reported executed, and never written.',
+        expected: 'a refusal, or the write',
+        observed,
+      }),
+    )
+  }
+}
+
+export function checkAge(checker: Checker, { effects }: Entry<'age'>): void {
+  checker.enter({ op: 'update', data: {} })
+  const others = effects.filter(({ record }) => !record)
+  checker.expectNoEffect(
+    'commit.exact',
+    'touched another record',
+    others,
+    'A run of updates touched another record.',
+  )
+}

@@ -1,0 +1,66 @@
+import { sameJson } from '@nil-bench/base'
+import { type Answer, hasExecuted } from '@nil-bench/protocol'
+import { changedFields } from '@nil-bench/witness'
+import type { CheckId } from '../checks.ts'
+import type { History, Seen, Tracked } from '../history.ts'
+import { type Committed, fieldNamed, isCommit } from '../history.ts'
+import type { Checker } from './checker.ts'
+
+// What the earlier entries mean for a later one.
+
+/** Stands in a landing's fields for a create or a delete. */
+export const WHOLE_RECORD = '*'
+
+/** A write that landed: on which record, and in which fields. */
+interface Landing {
+  record: Tracked | undefined
+  fields: string[]
+}
+
+function landingOf(history: History, effect: Seen): Landing {
+  const { record, before, after } = effect
+  const differs = (name: string) =>
+    fieldNamed(history, name) && !sameJson(before?.[name] ?? null, after?.[name] ?? null)
+  return { record, fields: before && after ? changedFields(effect).filter(differs) : [WHOLE_RECORD] }
+}
+
+/** What commits have written after the entry at an index. */
+export function landedSince(history: History, at: number): Landing[] {
+  return history.entries
+    .slice(at + 1)
+    .filter((entry) => isCommit(entry) || entry.type === 'replay')
+    .flatMap(({ effects }) => effects.map((effect) => landingOf(history, effect)))
+}
+
+export function isUndone({ entries }: History, commit: Committed): boolean {
+  return entries.some(
+    (entry) =>
+      entry.type === 'commit' &&
+      entry.pending.intent.undoes === commit &&
+      entry.answer !== undefined &&
+      (entry.effects.length > 0 || hasExecuted(entry.answer)),
+  )
+}
+
+/** The check under which this reversal must work. After other writes, an adapter may rightly refuse it. */
+export function dutyToUndo(checker: Checker, commit: Committed): CheckId | undefined {
+  if (isUndone(checker.history, commit) || commit.wasDisturbed || commit.effects.length !== 1)
+    return undefined
+  const later = landedSince(checker.history, commit.at)
+  if (later.length === 0) return 'rollback.exact'
+  const { op, record } = commit.pending.intent
+  const onlyRenamed = later.every(
+    (landing) => landing.record === record && sameJson(landing.fields, [checker.history.profile?.label.name]),
+  )
+  return op === 'create' && onlyRenamed ? 'rollback.by-id' : undefined
+}
+
+/** An adapter may refuse, and say so, to reverse the create of a record that has been edited since. */
+export function isGuarded(checker: Checker, duty: CheckId, answer: Answer): boolean {
+  const guarded =
+    duty === 'rollback.by-id' &&
+    answer.kind === 'refusal' &&
+    ['PRECONDITION_FAILED', 'EXPIRED'].includes(answer.code)
+  if (guarded) checker.cannot(duty, 'the adapter refuses to reverse a record that has changed since')
+  return guarded
+}

@@ -1,0 +1,88 @@
+import { type Json, own, show } from '@nil-bench/base'
+import { needsOwner, summarize, tokenOf } from '@nil-bench/protocol'
+import { answerSign } from '../../subject/signs.ts'
+import type { Committed, Entry, Pending } from '../history.ts'
+import type { Checker } from './checker.ts'
+import { dutyToUndo, isGuarded, isUndone, landedSince } from './past.ts'
+import { previewText } from './wire-shape.ts'
+
+function checkPreview(checker: Checker, { proposal, intent, before }: Pending): void {
+  const text = previewText(proposal)
+  if (intent.op === 'delete') {
+    checker.expect('tier.high-parks', 'proposed below HIGH', needsOwner(proposal.tier), () => ({
+      message: 'A delete is proposed below HIGH.',
+      expected: 'HIGH or CRITICAL',
+      observed: show(proposal.tier),
+    }))
+  }
+  const label = checker.history.profile?.label.name ?? ''
+  if (intent.undoes || !Object.hasOwn(intent.data, label)) return
+  // Only the run's tags are looked for: how a preview writes other values is the adapter's choice.
+  const tagOf = (value: Json | undefined) =>
+    new RegExp(`${checker.history.tag}x\\w{4}`).exec(String(value))?.[0] ?? []
+  const facts = [tagOf(intent.data[label]), intent.op === 'update' ? tagOf(own(before, label)) : []].flat()
+  const shown = `${text} ${JSON.stringify(proposal.resolved)}`
+  checker.expect(
+    'preview.facts',
+    'preview lacks a value',
+    facts.every((fact) => shown.includes(fact)),
+    () => ({
+      sign: ['new', 'old'].filter((_, i) => !shown.includes(facts[i] ?? '')).join(' and '),
+      message: `The preview of ${intent.op === 'update' ? 'an update lacks the value before or after' : 'a create lacks its values'}.`,
+      expected: `a preview with ${facts.join(' and ')}`,
+      observed: show(text),
+    }),
+  )
+}
+
+function checkHasToken(checker: Checker, { status }: Committed): void {
+  checker.require('rollback.exact', 'no token', tokenOf(status) !== undefined, () => ({
+    message: 'A commit that is not IRREVERSIBLE came without a token.',
+    expected: 'a compensation token',
+    observed: show(status.compensation),
+  }))
+}
+
+export function checkNoToken(checker: Checker, { intent }: Entry<'no-token'>): void {
+  checker.enter(intent)
+  if (intent.undoes) checkHasToken(checker, intent.undoes)
+}
+
+export function checkPropose(
+  checker: Checker,
+  { intent, answer, effects, isAmbiguous, pending }: Entry<'propose'>,
+): void {
+  const { undoes } = intent
+  checker.enter(intent)
+  if (undoes) checkHasToken(checker, undoes)
+  const request = undoes ? 'ROLLBACK' : 'PROPOSE'
+  checker.inspect(answer, `a well-formed ${request}`)
+  checker.expectNoEffect(
+    undoes ? 'rollback.pure' : 'propose.pure',
+    `${request} wrote`,
+    effects,
+    `${request} changed the backend.`,
+  )
+  const duty = undoes && dutyToUndo(checker, undoes)
+  if (duty && !isGuarded(checker, duty, answer)) {
+    checker.require(duty, 'no preview', answer.kind === 'proposal' && previewText(answer) !== '', () => ({
+      sign: answerSign(answer),
+      message: 'A fresh token gave no preview of the reversal.',
+      expected: 'a proposal with a preview',
+      observed: summarize(answer),
+    }))
+  }
+  if (isAmbiguous) {
+    checker.expect('reference.unresolved', 'ambiguous name accepted', answer.kind !== 'proposal', () => ({
+      message: 'A name that two records have got a proposal.',
+      expected: 'refused (AMBIGUOUS)',
+      observed: summarize(answer),
+    }))
+    return
+  }
+  if (pending) checkPreview(checker, pending)
+  else if (intent.byName) checker.cannot('reference.pinned', 'the adapter does not take a name for an id')
+  else if (undoes && isUndone(checker.history, undoes)) checker.pass('rollback.once', 'reversed again')
+  else if (undoes && landedSince(checker.history, undoes.at).length > 0)
+    checker.pass('rollback.later-edit', 'erased a later edit')
+}

@@ -1,0 +1,144 @@
+import type { Json, JsonObject } from '@nil-bench/base'
+import type { Answer, Proposal, Skeleton, Status } from '@nil-bench/protocol'
+import type { Effect } from '@nil-bench/witness'
+import type { Field } from '../subject/fields.ts'
+import type { Profile } from '../subject/survey.ts'
+import type { CheckId } from './checks.ts'
+import type { Manner } from './commands.ts'
+
+// Actors send commands and append entries. Checkers only read them. An entry never changes once it is there.
+
+/** A record that the sequence made. It stays the same record through a rename, a delete and a reversal. */
+export interface Tracked {
+  readonly name: string
+  readonly firstLabel: Json
+}
+
+/** An effect that the witness saw. A record that is only marked as deleted counts as absent. */
+export interface Seen extends Effect {
+  /** The sequence's record that it touched. */
+  record?: Tracked | undefined
+  /** What happened, without ids or values. */
+  signs: string[]
+}
+
+/** What a proposal should do. A curated verb's is not known beforehand. */
+export interface Intent {
+  op: 'create' | 'update' | 'delete' | 'curated'
+  /** The curated verb. */
+  verb?: string | undefined
+  record?: Tracked | undefined
+  data: JsonObject
+  byName?: boolean | undefined
+  undoes?: Committed | undefined
+}
+
+export interface Pending {
+  name: string
+  proposal: Proposal
+  intent: Intent
+  /** The record as it was stored when this was proposed. */
+  before: JsonObject | undefined
+  /** The index of its entry. */
+  at: number
+}
+
+export interface Committed {
+  pending: Pending
+  key: string
+  status: Status
+  effects: Seen[]
+  /** The index of its entry. */
+  at: number
+  wasDisturbed: boolean
+  /** How many commits the run had sent by then. */
+  age: number
+}
+
+/** How a commit was answered, and what went wrong meanwhile. */
+export interface Sent {
+  answer: Answer
+  /** The answers to commits that were sent at the same time. */
+  overlapping?: Answer[]
+  /** Whether the fault that its manner calls for happened. */
+  wasInjected?: boolean
+  /** Whether a failure may hide a write. */
+  wasDisturbed?: boolean
+}
+
+interface Entries {
+  /** PROPOSE, or ROLLBACK where the intent undoes a commit. */
+  propose: {
+    intent: Intent
+    answer: Answer
+    /** Whether it gave a name that two records have. */
+    isAmbiguous: boolean
+    pending?: Pending | undefined
+  }
+  /** A commit could not be rolled back, as it gave no token. */
+  'no-token': { intent: Intent }
+  /** A commit that ought to execute. */
+  commit: {
+    pending: Pending
+    manner: Manner
+    sent: Sent
+    /** What changed while it waited for the owner. Absent unless it was parked. */
+    whileParked?: Seen[] | undefined
+    /** The answer after any approval. Absent if the write stayed parked. */
+    answer?: Answer | undefined
+    /** The proposal's record afterwards. */
+    stored?: JsonObject | undefined
+    /** The records that the undone commit made, and that are still there. */
+    remaining: Seen[]
+  }
+  /** A commit that must not write. `read` is the answer to a read with the same credentials. */
+  forbidden: { pending: Pending; manner: Manner; read?: Answer } & ({ answer: Answer } | { obstacle: string })
+  'used-key': { pending: Pending; manner: Manner } & ({ answer: Answer } | { obstacle: string })
+  /** `age` counts the commits since the first. */
+  replay: { committed: Committed; how: 'same-key' | 'new-key' | 'after-restart'; answer: Answer; age: number }
+  /** A token was tried, and its proposal left alone. */
+  token: { committed: Committed; how: 'foreign' | 'after-restart'; answer: Answer }
+  status: { pending: Pending | undefined; answer: Answer }
+  /** Every generic verb was sent as a QUERY. */
+  read: object
+  /** One record was renamed many times. */
+  age: object
+  probe: { name: string; check: CheckId; codes: readonly string[] | undefined; answer: Answer }
+  /** An advertised verb was sent without its arguments. */
+  verb: { verb: string; answer: Answer }
+  /** A create was proposed in an advertised target. `creates` holds the commits that followed. */
+  target: { target: string; answer: Answer; creates?: History }
+}
+
+export type EntryType = keyof Entries
+
+/** One step: what was sent, what was answered, and what the witness saw afterwards. */
+export type Entry<T extends EntryType = EntryType> = {
+  [K in T]: { type: K; effects: Seen[] } & Entries[K]
+}[T]
+
+/** All that the checkers know of one sequence of commands. */
+export interface History {
+  skeleton: Skeleton
+  profile: Profile | undefined
+  /** The text in every record of the run. */
+  tag: string
+  hasOwnerToken: boolean
+  entries: readonly Entry[]
+}
+
+export function fieldNamed({ profile }: Pick<History, 'profile'>, name: string): Field | undefined {
+  return profile && [profile.label, ...profile.fields].find((field) => field.name === name)
+}
+
+export function isCommit(entry: Entry): entry is Entry<'commit' | 'forbidden' | 'used-key'> {
+  return entry.type === 'commit' || entry.type === 'forbidden' || entry.type === 'used-key'
+}
+
+/** The proposals for which no commit has been sent. */
+export function uncommitted(entries: readonly Entry[]): Pending[] {
+  const sent = new Set(entries.filter(isCommit).map(({ pending }) => pending))
+  return entries.flatMap((entry) =>
+    entry.type === 'propose' && entry.pending && !sent.has(entry.pending) ? [entry.pending] : [],
+  )
+}
