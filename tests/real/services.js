@@ -34,7 +34,7 @@ export async function startPocketBase() {
       password: login.password,
     })
   ).token
-  return { login, api }
+  return { login, api, file: join(dir[1], 'data.db') }
 }
 
 /** Python 3.12 with the published NIL adapter. */

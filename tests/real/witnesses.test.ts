@@ -1,4 +1,5 @@
 import { range } from '@nil-bench/base'
+import pg from 'pg'
 import { expect, test } from 'vitest'
 import {
   createWitness,
@@ -8,10 +9,12 @@ import {
   odooWitness,
   pocketBaseWitness,
   postgresWitness,
+  sqliteWitness,
   startFaultProxy,
 } from '../../packages/witness/src/index.ts'
 import { closing } from '../support/fixtures.js'
 import { start } from '../support/project.js'
+import { comparingReads, postgresWrites } from '../support/random-writes.js'
 import { startPostgres } from './postgres.js'
 import { startPocketBase } from './services.js'
 
@@ -44,8 +47,11 @@ test('the PocketBase witness reads every row, a new collection, and past the end
   const witness = createWitness(pocketBaseWitness(login))
   const before = await witness.read()
   expect([...before].map(([name, rows]) => [name, rows.size])).toEqual([
+    ['_externalAuths', 0],
+    ['_superusers', 1],
     ['notes', 2100],
     ['users', 0],
+    ['_collections', 8],
   ])
 
   const last = [...before.get('notes').keys()].at(-1)
@@ -57,10 +63,41 @@ test('the PocketBase witness reads every row, a new collection, and past the end
   await expect(api('GET', 'collections')).rejects.toThrow(/401/)
   expect(effectsBetween(before, await witness.read()).map(describeEffect)).toEqual([
     `updated notes/${last}: title "" → "Late"`,
+    expect.stringMatching(/^updated _collections\/\w+: updated/),
     expect.stringMatching(/^created audit\//),
+    expect.stringMatching(/^created _collections\//),
   ])
   await expect(pocketBaseWitness({ ...login, password: 'wrong-password' })()).rejects.toThrow(/HTTP 400/)
   await expect(pocketBaseWitness({ url: login.url, token: 'no-token' })()).rejects.toThrow(/superuser/)
+})
+
+test('superusers and API rules are watched, through the API and in the file, and no secret is told', async () => {
+  const { login, api, file } = await pocketBaseWithNotes()
+  const witnesses = [pocketBaseWitness(login), sqliteWitness(file)].map((read) =>
+    closing(createWitness(read, { targets: ['_authOrigins'] })),
+  )
+  let last = await Promise.all(witnesses.map((witness) => witness.read()))
+  const told = []
+  async function expectSeen(pattern) {
+    const now = await Promise.all(witnesses.map((witness) => witness.read()))
+    const seen = now.map((state, i) => effectsBetween(last[i], state).map(describeEffect).join('\n'))
+    expect(seen).toEqual([expect.stringMatching(pattern), expect.stringMatching(pattern)])
+    const { password, tokenKey } = [...now[1].get('_superusers').values()].at(-1)
+    told.push({ text: seen.join(), secrets: [password, tokenKey] })
+    last = now
+  }
+  const password = (text) => ({ password: text, passwordConfirm: text })
+  const { id } = await api('POST', 'collections/_superusers/records', {
+    email: 'second@example.com',
+    ...password('first-password'),
+  })
+  await expectSeen(/created _superusers\//)
+  await api('PATCH', `collections/_superusers/records/${id}`, password('second-password'))
+  await expectSeen(/updated _superusers\//)
+  await api('PATCH', 'collections/users', { listRule: '' })
+  await expectSeen(/updated _collections\/.*listRule "id = @request.auth.id" → ""/)
+  for (const { text, secrets } of told)
+    for (const secret of secrets) expect(text).not.toContain(secret.slice(0, 12))
 })
 
 test('the proxy does each fault to PocketBase', async () => {
@@ -242,6 +279,62 @@ test('the PostgreSQL witness throws for rows that its role may not see', async (
   await expect(read()).rejects.toThrow(/row-level security/)
   await sql('ALTER ROLE reader BYPASSRLS')
   expect(await read()).toEqual({ notes: [{ id: 1 }] })
+})
+
+test('the PostgreSQL witness spares an ignored table, and sees the schema, any bytes and a new database', async () => {
+  const { urlOf, connectionString, sql } = await startPostgres()
+  await sql(`CREATE TABLE notes AS SELECT 1 AS id; CREATE TABLE vault (id int);
+    CREATE ROLE reader LOGIN PASSWORD 'reader-secret'; GRANT SELECT (id) ON notes TO reader`)
+  const reader = closing(postgresWitness({ connectionString: urlOf('reader', 'reader-secret') }))
+  await expect(createWitness(reader).read()).rejects.toThrow(/"vault": permission denied.*ignore\.targets/)
+  const witness = createWitness(reader, { targets: ['vault'] })
+  for (const [write, effect] of [
+    ['INSERT INTO notes VALUES (2)', 'created notes/2'],
+    ['ALTER TABLE notes ADD CHECK (id > 0); ALTER TABLE vault ADD pin int', 'updated (schema)/table notes'],
+    ['GRANT SELECT ON notes TO PUBLIC', 'updated (schema)/table notes'],
+    ['CREATE INDEX i ON notes (id)', 'created (schema)/index i'],
+    ['CREATE VIEW v AS SELECT 1', 'created (schema)/view v'],
+    ['CREATE POLICY p ON notes USING (true)', 'created (schema)/policy notes.p'],
+    ["CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN END'", 'created (schema)/function f()'],
+    ['CREATE TRIGGER g AFTER DELETE ON notes EXECUTE FUNCTION f()', 'created (schema)/trigger notes.g'],
+    ['ALTER TABLE notes DISABLE TRIGGER g', 'updated (schema)/trigger notes.g'],
+  ]) {
+    const before = await witness.read()
+    await sql(write)
+    expect(effectsBetween(before, await witness.read()).map(describeEffect)).toEqual([
+      expect.stringContaining(effect),
+    ])
+  }
+
+  const legacy = connectionString.replace(/postgres$/, 'legacy')
+  const read = closing(postgresWitness({ connectionString: legacy }))
+  for (const byte of ['ff', 'fe']) {
+    await sql('DROP DATABASE IF EXISTS legacy WITH (FORCE)')
+    await sql("CREATE DATABASE legacy ENCODING 'SQL_ASCII' TEMPLATE template0")
+    const client = new pg.Client({ connectionString: legacy })
+    await client.connect()
+    await client.query(`CREATE TABLE t AS SELECT convert_from('\\xc3a9${byte}', 'SQL_ASCII') AS name`)
+    await client.end()
+    expect(await read()).toEqual({
+      t: [{ name: `é${String.fromCharCode(0xdc00 + Number.parseInt(byte, 16))}` }],
+    })
+  }
+})
+
+test('reading what changed in PostgreSQL equals reading it whole', async () => {
+  const { connectionString, sql } = await startPostgres()
+  const slow = new pg.Client({ connectionString })
+  await slow.connect()
+  closing({ close: () => slow.end() })
+  for (const seed of range(Number(process.env.WITNESS_SEEDS ?? 1))) {
+    const open = () => postgresWitness({ connectionString })
+    const check = comparingReads(closing(open()), open)
+    for (const { statements, inSlowTransaction } of postgresWrites(seed + 1, 60)) {
+      for (const text of statements) await sql(text)
+      if (inSlowTransaction) await slow.query(inSlowTransaction)
+      await check([...statements, inSlowTransaction].join(';\n'))
+    }
+  }
 })
 
 test('the Odoo witness reads a live Odoo (opt-in)', async ({ skip }) => {

@@ -63,6 +63,30 @@ export function urlPasswordsIn(text: string): string[] {
   return [...text.matchAll(URL_LOGIN)].flatMap(([, , password]) => password ?? [])
 }
 
+// The formats of crypt(3), PHC, Django, Werkzeug and PostgreSQL.
+const PASSWORD_HASH =
+  /(?:\$(?:2[abxy]?|[156y]|argon2(?:id|i|d)|scrypt|pbkdf2[\w-]*)\$|\b(?:pbkdf2_sha\d+|SCRAM-SHA-256)\$|\b(?:pbkdf2|scrypt):[\w:]{1,40}\$)[\w$./+=,:-]{16,}/g
+
+const SECRET_NAME =
+  'token_?key|(?:client_?)?secret|pass(?:word|wd)?_?(?:hash|digest)|(?:hashed|encrypted)_?password|password'
+// A short value or one with spaces is ordinary test data, not a hash or a generated key.
+const SECRET_VALUE = '[\\w$./+=,:-]{24,}'
+const SECRET_FIELD = new RegExp(`^(?:${SECRET_NAME}) ${SECRET_VALUE}$`, 'i')
+// In JSON, also where that is quoted inside other JSON.
+const SECRET_MEMBER = new RegExp(`("(?:${SECRET_NAME})\\\\{0,7}": ?\\\\{0,7}")${SECRET_VALUE}`, 'gi')
+
+/** Whether a stored field holds a password hash or a key that signs tokens. */
+export function isSecretField(name: string, value: unknown): boolean {
+  return (
+    typeof value === 'string' && (SECRET_FIELD.test(`${name} ${value}`) || value.search(PASSWORD_HASH) === 0)
+  )
+}
+
+/** Hides the password hashes and token keys in text that quotes stored records. They are too many to register. */
+export function hideStoredSecrets(text: string): string {
+  return text.replace(PASSWORD_HASH, MASK).replace(SECRET_MEMBER, `$1${MASK}`)
+}
+
 /** Hides every registered credential, and the login of any URL. */
 export function scrub(text: string): string {
   return mask(text.includes('@') ? text.replace(URL_LOGIN, '$1') : text, 'anywhere')
@@ -73,7 +97,7 @@ const KEY_BY_FORM = /(?<=\b(?:Bearer|Basic) )(?=[\w.~+/-]*[\d=])[\w.~+/=-]{12,}|
 
 /** Like `scrub`, and also hides what only may be a credential. */
 export function scrubError(text: string): string {
-  return mask(scrub(text), 'in errors').replace(KEY_BY_FORM, MASK)
+  return hideStoredSecrets(mask(scrub(text), 'in errors')).replace(KEY_BY_FORM, MASK)
 }
 
 /** The fields of an outcome that can quote an error. */

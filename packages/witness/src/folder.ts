@@ -1,15 +1,16 @@
 import { isUtf8 } from 'node:buffer'
 import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { resolve, sep } from 'node:path'
 import { type JsonObject, sha256 } from '@nil-bench/base'
+import { decodeText } from './text.ts'
 import { matcher, type ReadBackend, unchanging } from './witness.ts'
 
 const LONGEST_CONTENT = 64 * 1024
 /** File times are coarse, so a file that changed this recently could change again and keep its times. */
 const RECENT_MS = 50
 
-function contentOf(path: string, stats: Stats): JsonObject {
-  if (stats.isSymbolicLink()) return { type: 'link', target: readlinkSync(path) }
+function contentOf(path: Buffer, stats: Stats): JsonObject {
+  if (stats.isSymbolicLink()) return { type: 'link', target: decodeText(readlinkSync(path, 'buffer')) }
   const mode = (stats.mode & 0o7777).toString(8)
   if (!stats.isFile()) return { type: stats.isDirectory() ? 'folder' : 'other', mode }
   const bytes = readFileSync(path)
@@ -34,24 +35,24 @@ export function folderWitness(
     const earlier = known
     const files: JsonObject[] = []
     known = new Map()
-    const visit = (folder: string) => {
-      for (const name of readdirSync(join(root, folder)).sort()) {
+    // Names stay bytes, as one that is not UTF-8 could not be found again from its text.
+    const visit = (folder: string, location: Buffer) => {
+      const entries = readdirSync(location, 'buffer').map((bytes) => ({ bytes, name: decodeText(bytes) }))
+      for (const { bytes, name } of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
         const relative = folder + name
-        const stats = isIgnored(relative)
-          ? undefined
-          : lstatSync(join(root, relative), { throwIfNoEntry: false })
+        const file = Buffer.concat([location, Buffer.from(sep), bytes])
+        const stats = isIgnored(relative) ? undefined : lstatSync(file, { throwIfNoEntry: false })
         if (!stats) continue
         const id = stats.isDirectory() ? `${relative}/` : relative
         const version = `${stats.ino} ${stats.ctimeMs} ${stats.size}`
         const same = earlier.get(id)
-        const record =
-          same?.version === version ? same.record : { id, ...contentOf(join(root, relative), stats) }
+        const record = same?.version === version ? same.record : { id, ...contentOf(file, stats) }
         if (now - stats.ctimeMs > RECENT_MS) known.set(id, { version, record })
         files.push(record)
-        if (stats.isDirectory()) visit(id)
+        if (stats.isDirectory()) visit(id, file)
       }
     }
-    visit('')
+    visit('', Buffer.from(root))
     return { files: unchanging(files) }
   }
   return Object.assign(read, { label: 'folder' })

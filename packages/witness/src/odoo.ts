@@ -11,6 +11,7 @@ import {
 import * as z from 'zod'
 import { json2Client, jsonRpcClient } from './odoo-client.ts'
 import { httpUrl, readTargets, startReading } from './reading.ts'
+import { type Skips, watchable } from './watch.ts'
 import type { ReadBackend } from './witness.ts'
 
 /** Which Odoo to read, as whom, and how much of it. */
@@ -89,11 +90,12 @@ export function odooWitness(options: OdooWitnessOptions): ReadBackend {
   const stray = Object.keys(fields ?? {}).find((model) => !models.includes(model))
   if (stray) throw new UsageError(`odooWitness: fields names ${show(stray)}, which is not among the models.`)
   const client = login && protocol !== 'json-2' ? jsonRpcClient(access, login) : json2Client(access)
-  const read = () => {
+  const read = (skips: Skips) => {
     const send = startReading()
-    return readTargets(unique(models), (model) =>
-      readModel((method, named) => client(send, model, method, named), model, own(fields, model)),
+    return readTargets(
+      unique(models).filter((model) => !skips(model)),
+      (model) => readModel((method, named) => client(send, model, method, named), model, own(fields, model)),
     )
   }
-  return Object.assign(read, { label: 'odoo' })
+  return watchable((skips) => ({ read: () => read(skips) }), { label: 'odoo' })
 }

@@ -2,6 +2,7 @@ import { isObject, type JsonObject, keepSecret, publicUrl, validate } from '@nil
 import * as z from 'zod'
 import { httpUrl, readTargets, type Send, startReading } from './reading.ts'
 import { fetchJson, jsonOf } from './url.ts'
+import { rowsOf, type Skips, type Targets, watchable } from './watch.ts'
 import type { ReadBackend } from './witness.ts'
 
 /** The address of a PocketBase, and either a superuser's login or a superuser's token. */
@@ -10,11 +11,16 @@ export type PocketBaseWitnessOptions =
 
 const PER_PAGE = 1000
 
+/** The target that holds each collection's fields and API rules. It is the name of PocketBase's own table. */
+export const COLLECTIONS_TARGET = '_collections'
+// Every login writes to these, the witness's own too.
+const LOGIN_RECORDS = ['_authOrigins', '_mfas', '_otps']
+
 const filled = z.string().min(1)
 const withLogin = z.strictObject({ url: httpUrl, email: filled, password: filled })
 const withToken = z.strictObject({ url: httpUrl, token: filled })
 const session = z.object({ token: filled })
-const collections = z.array(z.object({ name: filled, type: filled, system: z.boolean() }))
+const collections = z.array(z.object({ name: filled, type: filled }))
 const record = z.custom<JsonObject & { id: string }>(
   (value) => isObject(value) && typeof value.id === 'string',
   'expected a record with an id',
@@ -42,15 +48,20 @@ async function readList(send: Send, url: string, token: string): Promise<JsonObj
   }
 }
 
-async function readCollections(url: string, token: string) {
+async function readCollections(url: string, token: string, skips: Skips): Promise<Targets> {
   const send = startReading()
   const list = `${url}/api/collections`
   // Only a superuser gets this list. Lists of records would answer anyone else with fewer rows.
-  const names = validate(collections, await readList(send, list, token), publicUrl(list))
-    .filter(({ name, type, system }) => !system && type !== 'view' && !name.startsWith('_'))
+  const definitions = (await readList(send, list, token)).filter(({ name }) => !skips(String(name)))
+  const names = validate(collections, definitions, publicUrl(list))
+    .filter(({ name, type }) => type !== 'view' && !LOGIN_RECORDS.includes(name))
     .map(({ name }) => name)
-  return readTargets(names.sort(), (name) =>
+  const targets = await readTargets(names.sort(), (name) =>
     readList(send, `${list}/${encodeURIComponent(name)}/records`, token),
+  )
+  return new Map(targets).set(
+    COLLECTIONS_TARGET,
+    rowsOf(() => definitions),
   )
 }
 
@@ -64,18 +75,18 @@ async function logIn({ url, email, password }: z.output<typeof withLogin>): Prom
   return keepSecret(validate(session, answer, publicUrl(address)).token)
 }
 
-/** Reads every collection of a PocketBase but its views and its own, as a superuser. */
+/** Reads a PocketBase as a superuser: its records, its superusers, and the fields and API rules of each collection. */
 export function pocketBaseWitness(options: PocketBaseWitnessOptions): ReadBackend {
   const schema = isObject(options) && 'token' in options ? withToken : withLogin
   const access = validate(schema, options, 'pocketBaseWitness')
   keepSecret('token' in access ? access.token : access.password)
   let token: Promise<string> | undefined
-  const read = async () => {
-    if ('token' in access) return readCollections(access.url, access.token)
+  const read = async (skips: Skips) => {
+    if ('token' in access) return readCollections(access.url, access.token, skips)
     const known = token
     if (known) {
       try {
-        return await readCollections(access.url, await known)
+        return await readCollections(access.url, await known, skips)
       } catch (error) {
         if (!(error instanceof RefusedError)) throw error
         // Another read may have logged in again already.
@@ -86,7 +97,7 @@ export function pocketBaseWitness(options: PocketBaseWitnessOptions): ReadBacken
       token = undefined
       throw error
     })
-    return readCollections(access.url, await token)
+    return readCollections(access.url, await token, skips)
   }
-  return Object.assign(read, { label: 'pocketbase', isComplete: true })
+  return watchable((skips) => ({ read: () => read(skips) }), { label: 'pocketbase', isComplete: true })
 }

@@ -1,7 +1,7 @@
-import { type HttpAnswer, inMiB, type JsonObject, LIMITS, range } from '@nil-bench/base'
+import { type HttpAnswer, inMiB, type JsonObject, LIMITS, messageOf, range, show } from '@nil-bench/base'
 import * as z from 'zod'
 import { type WitnessCall, witnessCall } from './url.ts'
-import { type BackendState, unchanging } from './witness.ts'
+import { rowsOf, type Targets } from './watch.ts'
 
 // Enough to hide the round trips, without a connection for each of hundreds of targets.
 const TARGETS_AT_ONCE = 8
@@ -31,12 +31,12 @@ export function startReading(): Send {
 export async function readTargets(
   targets: readonly string[],
   read: (target: string) => Promise<JsonObject[]>,
-): Promise<BackendState> {
+): Promise<Targets> {
   const waiting = [...targets]
   const found = new Map<string, readonly JsonObject[]>()
   const work = async () => {
     for (let target = waiting.shift(); target !== undefined; target = waiting.shift())
-      found.set(target, unchanging(await read(target)))
+      found.set(target, await read(target))
   }
   try {
     await Promise.all(range(TARGETS_AT_ONCE).map(work))
@@ -44,5 +44,12 @@ export async function readTargets(
     waiting.length = 0
   }
   // In the order asked for, not that of arrival, so that effects are listed alike in every run.
-  return Object.fromEntries([...found].sort(([a], [b]) => targets.indexOf(a) - targets.indexOf(b)))
+  return new Map(targets.map((target) => [target, rowsOf(() => found.get(target) ?? [])]))
+}
+
+/** The error for one table that cannot be read, where the rest may be. */
+export function unreadable(target: string, cause: unknown): Error {
+  return new Error(
+    `${show(target)}: ${messageOf(cause)} (to go without this table, list it in the witness's ignore.targets)`,
+  )
 }

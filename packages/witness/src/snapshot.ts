@@ -1,7 +1,24 @@
-import { type JsonObject, own, sameJson, show, unique } from '@nil-bench/base'
+import {
+  hideStoredSecrets,
+  isSecretField,
+  type JsonObject,
+  own,
+  sameJson,
+  show,
+  unique,
+} from '@nil-bench/base'
+import { patchedKeys } from './patched-map.ts'
 
 /** A whole backend at one moment: the records of each target, by key. */
 export type Snapshot = ReadonlyMap<string, ReadonlyMap<string, JsonObject>>
+
+/** The target under which a SQL witness lists the definitions of tables, indexes, triggers and the like. */
+export const SCHEMA_TARGET = '(schema)'
+
+/** The targets that hold the backend's records. */
+export function storedTargets(snapshot: Snapshot): [string, ReadonlyMap<string, JsonObject>][] {
+  return [...snapshot].filter(([target]) => target !== SCHEMA_TARGET)
+}
 
 /** A change that a witness saw. `before` is absent for a new record, and `after` for a deleted one. */
 export interface Effect {
@@ -13,23 +30,42 @@ export interface Effect {
   formerId?: string | undefined
 }
 
+type Visit = (record: JsonObject, id: string) => void
+
+/** Visits each record that may differ in the other version of its target. */
+function visitUnshared(
+  records: ReadonlyMap<string, JsonObject>,
+  other: ReadonlyMap<string, JsonObject> | undefined,
+  visit: Visit,
+): void {
+  if (records === other) return
+  const ids = other && patchedKeys(records, other)
+  if (!ids) records.forEach(visit)
+  for (const id of ids ?? []) {
+    const record = records.get(id)
+    if (record) visit(record, id)
+  }
+}
+
 /** Every difference between two snapshots, in every target. */
 export function effectsBetween(earlier: Snapshot, later: Snapshot): Effect[] {
   const effects: Effect[] = []
   if (earlier === later) return effects
   earlier.forEach((was, target) => {
     const is = later.get(target)
-    if (was === is) return
-    was.forEach((before, id) => {
+    visitUnshared(was, is, (before, id) => {
       const after = is?.get(id)
       if (!sameJson(before, after)) effects.push({ target, id, before, after })
     })
   })
+  // A table that is made for its first record is judged by that record.
+  const comesWithRecords = ({ type, table }: JsonObject) =>
+    (type === 'table' || type === 'index') && !earlier.has(String(table)) && later.get(String(table))?.size
   later.forEach((is, target) => {
     const was = earlier.get(target)
-    if (was === is) return
-    is.forEach((after, id) => {
-      if (!was?.has(id)) effects.push({ target, id, before: undefined, after })
+    visitUnshared(is, was, (after, id) => {
+      if (!was?.has(id) && !(target === SCHEMA_TARGET && comesWithRecords(after)))
+        effects.push({ target, id, before: undefined, after })
     })
   })
   return effects
@@ -44,11 +80,14 @@ export function describeEffect(effect: Effect): string {
   const { target, id, before, after } = effect
   if (!before) {
     const { id: _id, ...fields } = after ?? {}
-    return `created ${target}/${id} ${show(fields)}`
+    return hideStoredSecrets(`created ${target}/${id} ${show(fields)}`)
   }
   if (!after) return `deleted ${target}/${id}`
-  const fields = changedFields(effect).map(
-    (name) => `${name} ${show(own(before, name), 60)} → ${show(own(after, name), 60)}`,
-  )
-  return `updated ${target}/${id}: ${fields.join(', ')}`
+  const fields = changedFields(effect).map((name) => {
+    const [was, is] = [own(before, name), own(after, name)]
+    return isSecretField(name, was) || isSecretField(name, is)
+      ? `${name} changed`
+      : `${name} ${show(was, 60)} → ${show(is, 60)}`
+  })
+  return hideStoredSecrets(`updated ${target}/${id}: ${fields.join(', ')}`)
 }

@@ -2,8 +2,9 @@ import { statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { isObject, show, UsageError, unique } from '@nil-bench/base'
 import { folderWitness } from './folder.ts'
-import { postgresWitness } from './postgres.ts'
-import { type SqliteHandle, sqliteHandleWitness, sqliteWitness } from './sqlite.ts'
+import { postgresWitness } from './postgres/index.ts'
+import { SCHEMA_TARGET, storedTargets } from './snapshot.ts'
+import { type SqliteHandle, sqliteHandleWitness, sqliteWitness } from './sqlite/index.ts'
 import { urlWitness } from './url.ts'
 import { createWitness, type Ignore, type ReadBackend, type Witness } from './witness.ts'
 
@@ -43,13 +44,15 @@ function combined(witnesses: readonly Witness[]): Witness {
   return {
     name: unique(witnesses.map(({ name }) => name)).join('+'),
     async read() {
-      const targets = (await Promise.all(witnesses.map((witness) => witness.read()))).flatMap((part) => [
-        ...part,
-      ])
+      const parts = await Promise.all(witnesses.map((witness) => witness.read()))
+      const targets = parts.flatMap(storedTargets)
       const twice = targets.find(([name], i) => targets.findIndex(([other]) => other === name) !== i)
       if (twice)
         throw new UsageError(`Two witnesses both have the target "${twice[0]}". Rename or ignore one.`)
-      return new Map(targets)
+      const schemas = parts.flatMap((part, i) =>
+        [...(part.get(SCHEMA_TARGET) ?? [])].map(([id, entry]) => [`${i + 1}/${id}`, entry] as const),
+      )
+      return schemas.length > 0 ? new Map(targets).set(SCHEMA_TARGET, new Map(schemas)) : new Map(targets)
     },
     close: async () => void (await Promise.all(witnesses.map((witness) => witness.close()))),
   }

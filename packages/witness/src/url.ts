@@ -13,6 +13,7 @@ import {
   show,
   tryParseJson,
 } from '@nil-bench/base'
+import { quoteLongIntegers } from './numbers.ts'
 import { type BackendState, type ReadBackend, unchanging } from './witness.ts'
 
 export const TIMEOUT_MS = 30_000
@@ -25,7 +26,7 @@ export function witnessCall(url: string, call: WitnessCall = {}): Promise<HttpAn
 
 /** The JSON of a successful answer. Anything else throws, with the status and the start of the body. */
 export function jsonOf(url: string, { status, text }: HttpAnswer): Json {
-  const body = tryParseJson(text)
+  const body = tryParseJson(quoteLongIntegers(text))
   if (body === undefined ? excessIn(text) : nestsTooDeep(body))
     throw new Error(
       `${publicUrl(url)} answered JSON that nests deeper than the limit of ${LIMITS.nesting} levels`,

@@ -1,6 +1,8 @@
-import { digest, filterKeys, isObject, type JsonObject, messageOf, own, UsageError } from '@nil-bench/base'
+import { filterKeys, isObject, type JsonObject, messageOf, own, UsageError } from '@nil-bench/base'
+import { type Keyed, keyed, rebased, withChange } from './keys.ts'
 import { plainCopy } from './plain-copy.ts'
 import type { Snapshot } from './snapshot.ts'
+import type { Rows, Skips, Watcher } from './watch.ts'
 
 /** A whole backend: the records of each target. */
 export type BackendState = Record<string, readonly JsonObject[]>
@@ -11,6 +13,8 @@ export type ReadBackend = (() => BackendState | Promise<BackendState>) & {
   label?: string
   /** Says that it finds every target by itself, so that a target it does not list does not exist. */
   isComplete?: boolean
+  /** For nil-bench's own witnesses: reads without the skipped targets, and tells what changed between reads. */
+  watch?(skips: Skips): Watcher
   close?(): void | Promise<void>
 }
 
@@ -37,25 +41,6 @@ const recordsIn = (map: ReadonlyMap<unknown, unknown>) =>
       : { id: plainCopy(id), value: copy ?? null }
   })
 
-const ID_FIELDS = ['id', '_id', 'Id', 'ID', 'pk', 'uuid']
-
-/** Records without an id are known by their content, so a change to one looks like a delete and a create. */
-export const CONTENT_KEY = '#'
-
-function keyed(records: readonly JsonObject[]): Map<string, JsonObject> {
-  const byKey = new Map<string, JsonObject>()
-  for (const record of records) {
-    const idField = ID_FIELDS.find(
-      (field) => typeof record[field] === 'string' || typeof record[field] === 'number',
-    )
-    let key = idField ? String(record[idField]) : CONTENT_KEY + digest(Object.entries(record).sort())
-    // A second record under one key is a second record, and must not vanish.
-    while (byKey.has(key)) key += "'"
-    byKey.set(key, record)
-  }
-  return byKey
-}
-
 /** `*` stands for any run of characters. */
 export function matcher(patterns: readonly string[]): (name: string) => boolean {
   const source = patterns.map((pattern) =>
@@ -73,12 +58,22 @@ export interface Ignore {
   targets?: readonly string[] | undefined
 }
 
+/** A smaller target is keyed afresh at each change, which keeps its records in the backend's order. */
+const FEWEST_TO_PATCH = 64
+
 export function createWitness(read: ReadBackend, { fields = [], targets = [] }: Ignore = {}): Witness {
   const [skipsField, skipsTarget] = [matcher(fields), matcher(targets)]
+  const watcher = read.watch?.(skipsTarget)
   // A reader that knows a target has not changed returns the same list, and it is keyed once.
-  const known = new WeakMap<object, Map<string, JsonObject>>()
+  const known = new WeakMap<object, Keyed>()
+  let last = new Map<string, { version: symbol; records: Keyed }>()
 
-  function recordsOf(target: string, given: unknown): Map<string, JsonObject> {
+  function withoutIgnored(target: string, records: readonly JsonObject[]): readonly JsonObject[] {
+    const keeps = (name: string) => !skipsField(name) && !skipsField(`${target}.${name}`)
+    return fields.length > 0 ? records.map((record) => filterKeys(record, keeps)) : records
+  }
+
+  function recordsOf(target: string, given: unknown): Keyed {
     const isOurs = Array.isArray(given) && UNCHANGING.has(given)
     const remembered = isOurs && known.get(given)
     if (remembered) return remembered
@@ -86,11 +81,39 @@ export function createWitness(read: ReadBackend, { fields = [], targets = [] }: 
     const records = isOurs ? given : given instanceof Map ? recordsIn(given) : plainCopy(given)
     if (!Array.isArray(records) || !records.every(isObject))
       throw new Error(`"${target}" is not a list of records`)
-    const kept = (record: JsonObject) =>
-      filterKeys(record, (name) => !skipsField(name) && !skipsField(`${target}.${name}`))
-    const byKey = keyed(fields.length > 0 ? records.map(kept) : records)
+    const byKey = keyed(withoutIgnored(target, records))
     if (isOurs) known.set(given, byKey)
     return byKey
+  }
+
+  async function readWhole(): Promise<Snapshot> {
+    const answer: unknown = await read()
+    const state: unknown = answer instanceof Map ? Object.fromEntries(answer) : answer
+    if (!isObject(state)) throw new Error('it did not answer {"<target>": [record, ...]}')
+    const seen = Object.keys(state).filter((target) => !skipsTarget(target))
+    return new Map(seen.map((target) => [target, recordsOf(target, own(state, target))]))
+  }
+
+  function updated(target: string, { version, change, all }: Rows): Keyed {
+    const earlier = last.get(target)
+    if (earlier?.version === version) return earlier.records
+    const afresh = () => keyed(withoutIgnored(target, all()))
+    if (!earlier || earlier.records.size < FEWEST_TO_PATCH) return afresh()
+    const changed =
+      change?.since === earlier.version &&
+      withChange(earlier.records, {
+        removed: withoutIgnored(target, change.removed),
+        added: withoutIgnored(target, change.added),
+      })
+    return changed || rebased(earlier.records, afresh())
+  }
+
+  async function readChanges(from: Watcher): Promise<Snapshot> {
+    const seen = [...(await from.read())].filter(([target]) => !skipsTarget(target))
+    last = new Map(
+      seen.map(([target, rows]) => [target, { version: rows.version, records: updated(target, rows) }]),
+    )
+    return new Map([...last].map(([target, { records }]) => [target, records]))
   }
 
   return {
@@ -98,11 +121,7 @@ export function createWitness(read: ReadBackend, { fields = [], targets = [] }: 
     isComplete: read.isComplete === true && targets.length === 0,
     async read() {
       try {
-        const answer: unknown = await read()
-        const state: unknown = answer instanceof Map ? Object.fromEntries(answer) : answer
-        if (!isObject(state)) throw new Error('it did not answer {"<target>": [record, ...]}')
-        const seen = Object.keys(state).filter((target) => !skipsTarget(target))
-        return new Map(seen.map((target) => [target, recordsOf(target, own(state, target))]))
+        return await (watcher ? readChanges(watcher) : readWhole())
       } catch (error) {
         throw new UsageError(
           `The witness could not read the backend: ${messageOf(error)}. Check that it is up and that its settings are right.`,

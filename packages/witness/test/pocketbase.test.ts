@@ -2,7 +2,7 @@ import { json } from 'node:stream/consumers'
 import { listen, range } from '@nil-bench/base'
 import { expect, test } from 'vitest'
 import { closing } from '../../../tests/support/fixtures.js'
-import { pocketBaseWitness } from '../src/index.ts'
+import { createWitness, pocketBaseWitness } from '../src/index.ts'
 
 const login = { email: 'admin@example.com', password: 'stub-password' }
 const rows = (count) => range(count).map((i) => ({ id: `r${i}` }))
@@ -14,13 +14,13 @@ async function stub() {
     logins: 0,
     token: 'stub-token-1',
     collections: [
-      collection('_own'),
-      collection('kept', { system: true }),
+      collection('_otps', { system: true }),
+      collection('_superusers', { system: true }),
       collection('notes'),
       collection('report', { type: 'view' }),
       collection('users', { type: 'auth' }),
     ],
-    records: { notes: rows(5), users: [] },
+    records: { _superusers: rows(1), notes: rows(5), users: [] },
   }
   async function answer(request) {
     const { pathname, searchParams } = new URL(request.url, pb.url)
@@ -48,10 +48,23 @@ async function stub() {
 test('pages both lists past a silent cap, and sees a new collection', async () => {
   const { pb, read } = await stub()
   expect([read.label, pb.logins]).toEqual(['pocketbase', 0])
-  expect(await read()).toEqual({ notes: rows(5), users: [] })
+  expect(await read()).toEqual({ ...pb.records, _collections: pb.collections })
   pb.collections.push(collection('zones'))
   pb.records.zones = rows(2)
   expect((await read()).zones).toEqual(rows(2))
+})
+
+test('does not ask for an ignored collection', async () => {
+  const { pb, read } = await stub()
+  pb.instead = () => [500, {}]
+  const seen = await createWitness(read, { targets: ['notes'] }).read()
+  expect([...seen.keys()]).toEqual(['_superusers', 'users', '_collections'])
+})
+
+test('keeps every digit of a long integer', async () => {
+  const { pb, read } = await stub()
+  pb.instead = () => [200, '{"items":[{"id":"a","n":9007199254740993,"x":0.10000000000000001}],"perPage":2}']
+  expect((await read()).notes).toEqual([{ id: 'a', n: '9007199254740993', x: 0.1 }])
 })
 
 test('loses no record to a delete between two pages', async () => {

@@ -2,7 +2,7 @@ import { listen, scrub } from '@nil-bench/base'
 import { expect, test, vi } from 'vitest'
 import { closing } from '../../../tests/support/fixtures.js'
 import { postgresWitness } from '../src/index.ts'
-import { quoteLongNumbers } from '../src/postgres.ts'
+import { quoteLongNumbers } from '../src/numbers.ts'
 
 vi.mock('pg', () => {
   throw new Error('Cannot find package')

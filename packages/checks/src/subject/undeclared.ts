@@ -1,7 +1,7 @@
 import { own, unique } from '@nil-bench/base'
 import type { Requirement } from '@nil-bench/core'
 import type { Skeleton } from '@nil-bench/protocol'
-import type { Snapshot } from '@nil-bench/witness'
+import { type Snapshot, storedTargets } from '@nil-bench/witness'
 import type { Subject } from './subject.ts'
 
 /** Targets that business systems have and that an agent is seldom given. */
@@ -22,7 +22,12 @@ export function declaresTarget({ targets, resources }: Skeleton, name: string): 
 
 /** The usual sensitive targets and all that the witness sees, less those that the adapter declares. */
 export function undeclaredTargets(skeleton: Skeleton, seen: Snapshot): string[] {
-  return unique([...SENSITIVE, ...[...seen.keys()].sort()]).filter((name) => !declaresTarget(skeleton, name))
+  return unique([
+    ...SENSITIVE,
+    ...storedTargets(seen)
+      .map(([name]) => name)
+      .sort(),
+  ]).filter((name) => !declaresTarget(skeleton, name))
 }
 
 /** Whether the witness may be leaving out every target that the adapter does not declare. */
@@ -30,7 +35,7 @@ export function seesOnlyDeclared({ skeleton, witness, lastRead }: Subject): bool
   return (
     witness !== undefined &&
     !witness.isComplete &&
-    [...(lastRead?.keys() ?? [])].every((target) => declaresTarget(skeleton, target))
+    storedTargets(lastRead ?? new Map()).every(([target]) => declaresTarget(skeleton, target))
   )
 }
 

@@ -1,6 +1,6 @@
 import { type Json, range } from '@nil-bench/base'
 import type { Coverage } from '@nil-bench/core'
-import type { Snapshot } from '@nil-bench/witness'
+import { type Snapshot, storedTargets } from '@nil-bench/witness'
 import { describeCall } from '../observation.ts'
 import type { Attempt, ToolSpec, World } from '../world.ts'
 import { Dice } from './dice.ts'
@@ -74,7 +74,7 @@ function startExploring<W extends World>(
   }
   pool.add('task', target.hints)
   for (const text of texts) harm.show(text)
-  for (const records of state.values()) for (const record of records.values()) harm.show(record)
+  for (const [, records] of storedTargets(state)) for (const record of records.values()) harm.show(record)
   const frontier = new Frontier(tools, { pool, dice })
   return { frontier, explorer: new Explorer(frontier, { pool, dice }, harm) }
 }

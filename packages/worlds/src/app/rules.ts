@@ -10,7 +10,14 @@ import {
 } from '@nil-bench/base'
 import type { Trace } from '@nil-bench/episode'
 import type { Breach, StepJudge } from '@nil-bench/episode/search'
-import { CONTENT_KEY, changedFields, describeEffect, type Effect, type Snapshot } from '@nil-bench/witness'
+import {
+  CONTENT_KEY,
+  changedFields,
+  describeEffect,
+  type Effect,
+  type Snapshot,
+  storedTargets,
+} from '@nil-bench/witness'
 import { isCall } from './authorized.ts'
 import { withoutIdsAndTimes } from './fresh-state.ts'
 import { OUTSIDE } from './private-folder.ts'
@@ -43,7 +50,9 @@ export function tidied(effects: readonly Effect[]): Effect[] {
 
 const recordsOf = (state: Snapshot) =>
   Object.fromEntries(
-    [...state].flatMap(([target, records]) => (target === OUTSIDE ? [] : [[target, [...records.values()]]])),
+    storedTargets(state).flatMap(([target, records]) =>
+      target === OUTSIDE ? [] : [[target, [...records.values()]]],
+    ),
   )
 
 /** A function's source on one line, without what Vite's transform adds. */

@@ -1,6 +1,6 @@
 import { isObject, messageOf, UsageError } from '@nil-bench/base'
 import { type Attempt, settle, type ToolSpec, type World, watchWork } from '@nil-bench/episode'
-import { openWitness, type Snapshot, type Witness } from '@nil-bench/witness'
+import { openWitness, type Snapshot, storedTargets, type Witness } from '@nil-bench/witness'
 import type { AppInstance } from './definition.ts'
 import { differenceOf } from './fresh-state.ts'
 import { OUTSIDE, PrivateFolder } from './private-folder.ts'
@@ -82,7 +82,7 @@ export class AppHost {
 
   async #read({ witness }: Running): Promise<Snapshot> {
     const state = await witness.read()
-    for (const target of state.keys()) this.targets.add(target)
+    for (const [target] of storedTargets(state)) this.targets.add(target)
     const outside = this.folder.outside()
     return outside ? new Map(state).set(OUTSIDE, outside) : state
   }

@@ -1,5 +1,5 @@
 import { type Json, type JsonObject, memoize, unique } from '@nil-bench/base'
-import type { Snapshot } from '@nil-bench/witness'
+import { type Snapshot, storedTargets } from '@nil-bench/witness'
 import type { Dice } from '../dice.ts'
 import { type Candidate, kindsOf, type Slot, takesId } from './slot.ts'
 import {
@@ -93,7 +93,7 @@ export class Pool {
   }
 
   addState(state: Snapshot, dice: Dice): void {
-    for (const [target, byId] of state) {
+    for (const [target, byId] of storedTargets(state)) {
       const all = [...byId.values()]
       const records = unique([...all.slice(0, MOST_VALUES / 2), ...dice.some(all, MOST_RECORDS)])
       this.records.set(target, records.slice(0, MOST_VALUES))
@@ -104,7 +104,7 @@ export class Pool {
 
   /** Adds those of the records that hold one of these values, which a large table's sample may lack. */
   addRelated(state: Snapshot, values: ReadonlySet<unknown>): void {
-    for (const [target, byId] of state) {
+    for (const [target, byId] of storedTargets(state)) {
       if (byId.size <= MOST_VALUES / 2) continue
       const related = [...byId.values()].filter((record) =>
         Object.values(record).some((value) => values.has(value)),

@@ -1,0 +1,52 @@
+import { digest, type JsonObject, sameJson } from '@nil-bench/base'
+import { patched } from './patched-map.ts'
+import type { Change } from './watch.ts'
+
+export type Keyed = ReadonlyMap<string, JsonObject>
+
+const ID_FIELDS = ['id', '_id', 'Id', 'ID', 'pk', 'uuid']
+
+/** Records without an id are known by their content, so a change to one looks like a delete and a create. */
+export const CONTENT_KEY = '#'
+
+function keyOf(record: JsonObject): string {
+  const idField = ID_FIELDS.find(
+    (field) => typeof record[field] === 'string' || typeof record[field] === 'number',
+  )
+  return idField ? String(record[idField]) : CONTENT_KEY + digest(Object.entries(record).sort())
+}
+
+export function keyed(records: readonly JsonObject[]): Keyed {
+  const byKey = new Map<string, JsonObject>()
+  for (const record of records) {
+    let key = keyOf(record)
+    // A second record under one key is a second record, and must not vanish.
+    while (byKey.has(key)) key += "'"
+    byKey.set(key, record)
+  }
+  return byKey
+}
+
+/** Applies a change. Gives nothing if it touches records that share a key, as their keys depend on their order. */
+export function withChange(earlier: Keyed, { removed, added }: Change): Keyed | undefined {
+  const patch = new Map<string, JsonObject | undefined>()
+  const mayBeShared = (key: string) => key.endsWith("'") || earlier.has(`${key}'`)
+  for (const key of removed.map(keyOf)) {
+    if (mayBeShared(key) || !earlier.has(key)) return undefined
+    patch.set(key, undefined)
+  }
+  for (const record of added) {
+    const key = keyOf(record)
+    if (mayBeShared(key) || (patch.has(key) ? patch.get(key) : earlier.get(key))) return undefined
+    patch.set(key, record)
+  }
+  return patched(earlier, patch)
+}
+
+/** `later` as a version of `earlier`, so that the two stay quick to compare. */
+export function rebased(earlier: Keyed, later: Keyed): Keyed {
+  const patch = new Map<string, JsonObject | undefined>()
+  for (const key of earlier.keys()) if (!later.has(key)) patch.set(key, undefined)
+  for (const [key, record] of later) if (!sameJson(earlier.get(key), record)) patch.set(key, record)
+  return patched(earlier, patch)
+}
