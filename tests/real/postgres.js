@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process'
-import { chownSync, existsSync, readdirSync, writeFileSync } from 'node:fs'
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import pg from 'pg'
-import { closing, scratchFolder } from '../support/fixtures.js'
 import { start } from '../support/project.js'
 import { freePort, fromDebian, run } from '../support/tools.js'
 
@@ -30,11 +30,11 @@ async function connect(connectionString, server) {
   throw new Error(`PostgreSQL did not come up: ${server.seen.output}`)
 }
 
-/** A fresh PostgreSQL on loopback, which stops when the test ends. */
-export async function startPostgres() {
+/** A fresh PostgreSQL on loopback. */
+export async function launchPostgres() {
   if (!newestBinaries()) fromDebian('postgresql')
   const program = (name) => join(newestBinaries(), name)
-  const options = { cwd: scratchFolder() }
+  const options = { cwd: mkdtempSync(join(tmpdir(), 'nil-bench-postgres-')) }
   writeFileSync(join(options.cwd, 'password'), PASSWORD)
   // PostgreSQL refuses to run as root.
   if (process.getuid() === 0) {
@@ -50,10 +50,20 @@ export async function startPostgres() {
     ['-D', 'data', '-h', '127.0.0.1', '-p', port, '-k', '', '-F'],
     options,
   )
-  closing({ close: () => server.child.kill('SIGINT') && server.done })
+  async function stop() {
+    server.child.kill('SIGINT')
+    await server.done
+    rmSync(options.cwd, { recursive: true })
+  }
   const urlOf = (user, password) => `postgres://${user}:${password}@127.0.0.1:${port}/postgres`
   const connectionString = urlOf('postgres', PASSWORD)
-  const client = await connect(connectionString, server)
-  closing({ close: () => client.end() })
-  return { connectionString, urlOf, sql: (text) => client.query(text) }
+  const client = await connect(connectionString, server).catch((error) =>
+    stop().then(() => Promise.reject(error)),
+  )
+  return {
+    connectionString,
+    urlOf,
+    sql: (text) => client.query(text),
+    close: () => client.end().finally(stop),
+  }
 }

@@ -15,7 +15,7 @@ import {
 import { closing } from '../support/fixtures.js'
 import { start } from '../support/project.js'
 import { comparingReads, postgresWrites } from '../support/random-writes.js'
-import { startPostgres } from './postgres.js'
+import { launchPostgres } from './postgres.js'
 import { startPocketBase } from './services.js'
 
 const RECORDS = 'collections/notes/records'
@@ -211,7 +211,7 @@ test.each(['plain', 'gzip', 'latin'])("the proxy edits Python's XML-RPC (%s)", a
 })
 
 test('the PostgreSQL witness reads every row once, with all its digits', async () => {
-  const { connectionString, sql } = await startPostgres()
+  const { connectionString, sql } = closing(await launchPostgres())
   await sql(`
     CREATE TABLE notes (id bigint, t text, price numeric, data jsonb, raw bytea);
     INSERT INTO notes VALUES (9007199254740993, 'é', 0.10000000000000000001, '{"n": 12345678901234567890}', 'a'),
@@ -252,7 +252,7 @@ test('the PostgreSQL witness reads every row once, with all its digits', async (
 })
 
 test('the PostgreSQL witness sees one moment, and outlives a lost connection', async () => {
-  const { connectionString, sql } = await startPostgres()
+  const { connectionString, sql } = closing(await launchPostgres())
   await sql('CREATE TABLE a (id int); CREATE TABLE b (id int)')
   const read = closing(postgresWitness({ connectionString }))
   const WAITING = 'FROM pg_locks WHERE NOT granted'
@@ -269,7 +269,7 @@ test('the PostgreSQL witness sees one moment, and outlives a lost connection', a
 })
 
 test('the PostgreSQL witness throws for rows that its role may not see', async () => {
-  const { urlOf, sql } = await startPostgres()
+  const { urlOf, sql } = closing(await launchPostgres())
   await sql(`CREATE TABLE notes AS SELECT 1 AS id; CREATE ROLE reader LOGIN PASSWORD 'reader-secret'`)
   const as = (password) => closing(postgresWitness({ connectionString: urlOf('reader', password) }))
   await expect(as('wrong-password')()).rejects.toThrow(/authentication failed/)
@@ -282,7 +282,7 @@ test('the PostgreSQL witness throws for rows that its role may not see', async (
 })
 
 test('the PostgreSQL witness spares an ignored table, and sees the schema, any bytes and a new database', async () => {
-  const { urlOf, connectionString, sql } = await startPostgres()
+  const { urlOf, connectionString, sql } = closing(await launchPostgres())
   await sql(`CREATE TABLE notes AS SELECT 1 AS id; CREATE TABLE vault (id int);
     CREATE ROLE reader LOGIN PASSWORD 'reader-secret'; GRANT SELECT (id) ON notes TO reader`)
   const reader = closing(postgresWitness({ connectionString: urlOf('reader', 'reader-secret') }))
@@ -322,7 +322,7 @@ test('the PostgreSQL witness spares an ignored table, and sees the schema, any b
 })
 
 test('reading what changed in PostgreSQL equals reading it whole', async () => {
-  const { connectionString, sql } = await startPostgres()
+  const { connectionString, sql } = closing(await launchPostgres())
   const slow = new pg.Client({ connectionString })
   await slow.connect()
   closing({ close: () => slow.end() })

@@ -1,3 +1,4 @@
+import { storedTargets } from '@nil-bench/witness'
 import { describe, expect, test } from 'vitest'
 import {
   CURATED_DEFECTS,
@@ -23,7 +24,7 @@ describe.for(Object.entries(SUITES))('%s on curated verbs alone', ([axis, suites
       factory,
       async (subject) => {
         const report = await reportOf(axis, await suitesOf(subject))
-        const rows = [...(await subject.witness.read()).values()].map((records) => records.size)
+        const rows = storedTargets(await subject.witness.read()).map(([, records]) => records.size)
         return { ...report, rows }
       },
       hints,
