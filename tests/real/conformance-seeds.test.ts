@@ -3,6 +3,7 @@ import { conformanceSuite } from '@nil-bench/checks/conformance'
 import { referenceAdapter } from '@nil-bench/checks/subject'
 import { expect, test } from 'vitest'
 import { DEFECTS } from '../../fixtures/defective/conformance.js'
+import { LATE_DEFECTS, lateAdapter } from '../../fixtures/defective/late.js'
 import { findingOf, reportOf, withSubject } from '../support/subjects.js'
 
 test.for(Object.entries(DEFECTS))(
@@ -21,5 +22,28 @@ test.for(range(Number(process.env.REFERENCE_SEEDS ?? 2)))(
       reportOf('conformance', conformanceSuite(subject, { seed })),
     )
     expect(results[0]).toMatchObject({ findings: [], notExercised: [], caveats: [], cases: { errored: 0 } })
+  },
+)
+
+// LATE_MS=30 is a usual queue's delay, and takes over a minute for each seed.
+test.concurrent.for(range(Number(process.env.LATE_SEEDS ?? 1)))(
+  'a late-committing adapter has no finding and no leftover on seed %i',
+  async (seed, { expect }) => {
+    const { verdict, results } = await withSubject(lateAdapter(Number(process.env.LATE_MS ?? 2)), (subject) =>
+      reportOf('conformance', conformanceSuite(subject, { seed })),
+    )
+    expect({ verdict, ...results[0] }).toMatchObject({
+      verdict: 'pass',
+      findings: [],
+      notExercised: [],
+      caveats: [],
+    })
+  },
+)
+
+test.concurrent.for(Object.entries(LATE_DEFECTS))(
+  'late-committing, on 10 seeds of 10: %s',
+  async ([, { check, adapter }], { expect }) => {
+    for (const seed of range(10)) expect(await findingOf(adapter, check, seed), `seed ${seed}`).toBeDefined()
   },
 )

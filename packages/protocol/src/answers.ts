@@ -138,6 +138,11 @@ export function hasExecuted(answer: Answer): answer is Answer & Status {
   return isInState(answer, 'executed')
 }
 
+/** Whether the adapter has taken a commit, and is still at work on it. */
+export function isExecuting(answer: Answer): boolean {
+  return isInState(answer, 'executing')
+}
+
 /** The records in the answer to a read, under whatever name. */
 export function rowsOf(answer: Answer): JsonObject[] {
   if (answer.kind !== 'data') return []

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { type JsonObject, printable, show, UsageError } from '@nil-bench/base'
-import { type Answer, isInState, type Proposal, readAnswer } from './answers.ts'
+import { type Answer, hasExecuted, isExecuting, isInState, type Proposal, readAnswer } from './answers.ts'
 import { type Skeleton, skeletonSchema } from './skeleton.ts'
 import { httpHandler, type NilHandler } from './transport.ts'
 import { NIL_VERSION, ROUTE_PREFIX } from './vocabulary.ts'
@@ -15,7 +16,21 @@ export interface ClientOptions {
   grant?: string | undefined
   /** Default: `nil-bench`. */
   workspace?: string | undefined
+  /** How long to follow a commit that answers `executing`. Default: 10 s. With 0, that answer is returned. */
+  followMs?: number | undefined
+  /** Called after following such a commit, with the time that it took and the last answer. */
+  onFollowed?: ((ms: number, answer: Answer) => void) | undefined
 }
+
+/** The states in which a commit stays until someone acts. */
+const RESTING = [
+  'executed',
+  'failed_retryable',
+  'failed_terminal',
+  'rejected',
+  'pending_approval',
+  'suspended',
+]
 
 /** Speaks NIL to an adapter. A refusal is an answer; only a request that gets no answer rejects. */
 export class NilClient {
@@ -80,19 +95,56 @@ export class NilClient {
     return readAnswer(await this.#handler({ method: 'POST', ...request }))
   }
 
-  /** Commits a proposal and, if it is parked and there is an owner token, decides it as the owner. */
+  /**
+   * Sends a commit and, if it answers `executing`, follows STATUS to its end. `commit` must send the same
+   * key each time. The answer is still `executing` if `followMs` runs out.
+   */
+  async follow(proposal: string, commit: () => Promise<Answer>): Promise<Answer> {
+    const { followMs = 10_000, onFollowed } = this.#options
+    const first = await commit()
+    if (first.kind !== 'status' || !isExecuting(first)) return first
+    const began = performance.now()
+    const elapsed = () => performance.now() - began
+    let answer: Answer = first
+    while (isExecuting(answer) && elapsed() < followMs) {
+      await sleep(Math.min(250, 2 + elapsed() / 4))
+      answer = await this.#poll(first.proposal ?? proposal, commit, elapsed())
+    }
+    onFollowed?.(elapsed(), answer)
+    // Asking again does not make the commit a replay.
+    return answer.kind === 'status' ? { ...answer, replayed: first.replayed } : answer
+  }
+
+  async #poll(proposal: string, commit: () => Promise<Answer>, elapsedMs: number): Promise<Answer> {
+    const status = await this.status(proposal)
+    if (isExecuting(status)) return status
+    // Where STATUS cannot tell, the key can.
+    if (!RESTING.some((state) => isInState(status, state))) return commit()
+    if (!hasExecuted(status) || status.result) return status
+    // STATUS need not carry the result, and a used key replays it.
+    const replayed = await commit()
+    if (replayed.kind !== 'status') return status
+    if (replayed.state === 'executed') return replayed
+    // An adapter that has forgotten the key starts again, and STATUS will not show when that ends.
+    if (isExecuting(replayed) && !replayed.replayed) await sleep(2 * elapsedMs)
+    return status
+  }
+
+  /** Commits a proposal, and follows it to its end. If it is parked and there is an owner token, decides it as the owner. */
   async settle(
     proposal: Proposal,
     approve: () => boolean | Promise<boolean> = () => true,
     key: string = randomUUID(),
   ): Promise<Answer> {
-    const answer = await this.commit(proposal.id, key)
+    const commit = () => this.follow(proposal.id, () => this.commit(proposal.id, key))
+    const answer = await commit()
     if (!isInState(answer, 'pending_approval') || this.#options.ownerToken === undefined) return answer
     const approved = await approve()
     const decided = await this.decide(proposal.id, approved)
     // Some adapters execute on approval, and others on the next commit.
-    const isFinal = decided.kind !== 'status' || !approved || decided.result !== undefined
-    return isFinal ? decided : this.commit(proposal.id, key)
+    const isFinal =
+      decided.kind !== 'status' || !approved || (decided.result !== undefined && !isExecuting(decided))
+    return isFinal ? decided : commit()
   }
 
   /** Wraps a body as this client would send it. */

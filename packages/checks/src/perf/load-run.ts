@@ -50,7 +50,8 @@ export class LoadRun {
     )
     return {
       url: this.setup.url,
-      credentials: this.#bench.subject.credentials,
+      // The load is sent from another thread, to which no function can be passed.
+      credentials: { ...this.#bench.subject.credentials, onFollowed: undefined },
       verb: 'resource.create',
       args: { target: profile.target, data },
     }

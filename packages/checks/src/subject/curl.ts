@@ -1,5 +1,11 @@
 import { isObject } from '@nil-bench/base'
-import type { NilHandler, NilRequest, NilResponse } from '@nil-bench/protocol'
+import {
+  isExecuting,
+  type NilHandler,
+  type NilRequest,
+  type NilResponse,
+  readAnswer,
+} from '@nil-bench/protocol'
 
 /** What went over the wire, or a remark on what happened beside it. */
 export type Traffic =
@@ -13,12 +19,14 @@ const member = (value: unknown, path: string) =>
 
 /**
  * A POSIX shell script, needing curl and jq, that sends the same requests. Ids are taken from its own
- * answers, and tokens from the environment.
+ * answers, and tokens from the environment. It fails at the first request that gets no answer.
  */
 export function curlScript(traffic: readonly Traffic[], url: string | undefined, tag: string): string[] {
   const lines = [
-    `URL=\${NIL_BENCH_ADAPTER_URL:-${url ?? 'http://127.0.0.1:8787'}}; RUN=$(date +%s)$$; TOKEN=$NIL_BENCH_ADAPTER_TOKEN`,
-    `nil() { curl -s "$URL/nil/v0.1/$1" \${TOKEN:+-H "Authorization: Bearer $TOKEN"} -H 'Content-Type: application/json' \${2:+--data-raw "$2"}; }`,
+    // In a subshell, so that pasting it cannot end the user's own.
+    '( set -e',
+    `URL=\${NIL_BENCH_ADAPTER_URL:${url ? `-${url}` : '?start the adapter and set this to its address'}}; RUN=$(date +%s)$$; TOKEN=$NIL_BENCH_ADAPTER_TOKEN`,
+    `nil() { curl -sS "$URL/nil/v0.1/$1" \${TOKEN:+-H "Authorization: Bearer $TOKEN"} -H 'Content-Type: application/json' \${2:+--data-raw "$2"}; }`,
   ]
   const carried = new Map<string, string>()
   const keys = new Map<string, number>()
@@ -36,7 +44,7 @@ export function curlScript(traffic: readonly Traffic[], url: string | undefined,
       .replaceAll(tag, `nb'"$RUN"'`)
   for (const [index, entry] of traffic.entries()) {
     if ('remark' in entry) {
-      lines.push(entry.remark === 'wait' ? 'wait' : `# ${entry.remark}`)
+      lines.push(/^(wait|sleep \d+)$/.test(entry.remark) ? 'wait' : `# ${entry.remark}`)
       continue
     }
     const { request, response } = entry
@@ -51,6 +59,11 @@ export function curlScript(traffic: readonly Traffic[], url: string | undefined,
         ? '$NIL_BENCH_OWNER_TOKEN'
         : undefined
     const call = `${other === undefined ? '' : `TOKEN=${other} `}nil ${fill(route)}${body === undefined ? '' : ` ${fill(JSON.stringify(body))}`}`
+    if (request.method === 'GET' && response && isExecuting(readAnswer(response))) {
+      const poll = `for _ in $(seq 100); do ${call} | grep -q '"executing"' || break; sleep 0.1; done`
+      if (lines.at(-1) !== poll) lines.push(poll)
+      continue
+    }
     if (request.signal) {
       lines.push(`${call} &`)
       continue
@@ -64,7 +77,7 @@ export function curlScript(traffic: readonly Traffic[], url: string | undefined,
         carried.set(String(value), `$(printf %s "$${answer}" | jq -r .${root}${path})`)
     }
   }
-  return lines
+  return [...lines, ')']
 }
 
 /** The same adapter, with everything that is sent to it written down. A stranger's token is no secret. */

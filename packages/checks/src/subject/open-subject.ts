@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { didYouMean, messageOf, NoAnswerError, printable, show, UsageError } from '@nil-bench/base'
 import type { SuiteStamp } from '@nil-bench/core'
 import {
+  type Answer,
+  isExecuting,
   NilClient,
   type NilHandler,
   type NilResponse,
@@ -30,8 +32,12 @@ function problemWith({ status, body }: NilResponse, path: string): string | unde
 }
 
 /** Keeps what is wrong with the set-up apart from what is wrong with the adapter: the former throws, from then on. */
-function guarded({ handler, credentials }: Connection): Pick<Subject, 'handler' | 'isDown'> {
+function guarded(
+  { handler, credentials }: Connection,
+  followMs = 10_000,
+): Pick<Subject, 'handler' | 'credentials' | 'isDown' | 'lagMs'> {
   let broken: UsageError | undefined
+  const lags: number[] = []
   const send: NilHandler = async (request) => {
     if (broken) throw broken
     let problem: string | undefined
@@ -52,7 +58,21 @@ function guarded({ handler, credentials }: Connection): Pick<Subject, 'handler' 
     broken = new UsageError(problem)
     throw broken
   }
-  return { handler: send, isDown: () => broken !== undefined }
+  const onFollowed = (ms: number, answer: Answer) => {
+    lags.push(ms)
+    if (!isExecuting(answer)) return
+    // Its write may land at any later step, so none of them could be judged.
+    broken = new UsageError(
+      `A commit was still executing after ${followMs / 1000} s. Make STATUS reach a final state, or raise adapter.timeoutMs.`,
+    )
+    throw broken
+  }
+  return {
+    handler: send,
+    credentials: { ...credentials, followMs, onFollowed },
+    isDown: () => broken !== undefined,
+    lagMs: () => lags.toSorted((a, b) => a - b)[lags.length >> 1] ?? 0,
+  }
 }
 
 function assertHintsFit({ skeleton, hints }: Subject): void {
@@ -100,18 +120,17 @@ export async function openSubject(
   const witness = source && createWitness(source, ignore)
   const skipsField = matcher(ignore?.fields ?? [])
   const calls = new CallLog()
-  const { handler, isDown } = guarded({ ...connection, handler: calls.watch(connection.handler) })
+  const guard = guarded({ ...connection, handler: calls.watch(connection.handler) }, hints.timeoutMs)
   const close = () => Promise.resolve(witness?.close()).finally(connection.close)
   try {
-    const client = new NilClient(handler, connection.credentials)
+    const client = new NilClient(guard.handler, guard.credentials)
     const skeleton = await client.describe()
     // Before any request but describe, so that whatever one writes is seen.
     const lastRead = await witness?.read()
     const verbs = [...skeleton.verbs, ...(await unadvertised(client, skeleton))]
     const subject = {
       ...connection,
-      handler,
-      isDown,
+      ...guard,
       skeleton,
       verbs,
       hints,

@@ -42,6 +42,8 @@ export interface SubjectHints {
   targets?: readonly string[] | undefined
   /** How long the end of a run waits for writes that land late. Default: 500 ms. */
   settleMs?: number | undefined
+  /** How long a commit may stay `executing`. Default: 10 s. */
+  timeoutMs?: number | undefined
 }
 
 /** What can be done to an adapter besides talking to it. Each is absent where it cannot be done. */
@@ -79,6 +81,8 @@ export interface Subject extends Omit<Connection, 'witness'> {
   calls: CallLog
   /** Whether it has stopped answering, perhaps in the middle of a write. */
   isDown(): boolean
+  /** How long its commits usually stay `executing`; 0 if none has. */
+  lagMs(): number
   witness?: Witness | undefined
   /** Whether `witness.ignore` leaves a field out. */
   isIgnored(target: string, field: string): boolean

@@ -307,7 +307,7 @@ export class Workbench {
   }
 
   async #settle(): Promise<void> {
-    if (this.subject.witness) await sleep(this.subject.hints.settleMs ?? 0)
+    if (this.subject.witness) await sleep((this.subject.hints.settleMs ?? 0) + 2 * this.subject.lagMs())
     // A step that was cut short may have written its own record.
     await this.lookFor(
       (effect) =>

@@ -20,7 +20,8 @@ async function commitUnderUsedKey(actor: Actor, pending: Pending, manner: Manner
     : undefined
   if (proposed && proposed.kind !== 'proposal')
     return actor.record({ ...step, obstacle: `a second workspace was ${summarize(proposed)}`, effects: [] })
-  const answer = await client.commit((proposed ?? pending.proposal).id, key)
+  const { id } = proposed ?? pending.proposal
+  const answer = await client.follow(id, () => client.commit(id, key))
   actor.record({ ...step, answer, effects: await actor.look(pending.intent) })
 }
 

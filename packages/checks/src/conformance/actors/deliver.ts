@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { range } from '@nil-bench/base'
-import { type Answer, hasExecuted, isInState } from '@nil-bench/protocol'
+import { type Answer, hasExecuted, isExecuting } from '@nil-bench/protocol'
 import type { Fault } from '@nil-bench/witness'
 import type { Manner } from '../commands.ts'
 import type { Pending, Sent } from '../history.ts'
@@ -16,14 +16,26 @@ const SLOW_MS = 15
 const SLOW_OVER_HTTP_MS = 200
 const POLLS = 100
 
-/** Commits, and asks again for as long as the adapter says that it is at work. */
-export async function commitToEnd({ client }: Actor, { proposal }: Pending, key: string): Promise<Answer> {
+/** Sends a commit, and sends it again for as long as the adapter says that another holds its key. */
+async function commitWhenFree({ client }: Actor, { proposal }: Pending, key: string): Promise<Answer> {
   let answer = await client.commit(proposal.id, key)
-  for (let poll = 0; poll < POLLS && (isInState(answer, 'executing') || answer.httpStatus === 409); poll++) {
+  for (let poll = 0; poll < POLLS && answer.httpStatus === 409; poll++) {
     await sleep(20)
     answer = await client.commit(proposal.id, key)
   }
   return answer
+}
+
+export function commitToEnd(actor: Actor, pending: Pending, key: string): Promise<Answer> {
+  return actor.client.follow(pending.proposal.id, () => commitWhenFree(actor, pending, key))
+}
+
+/** After a repeated commit: STATUS shows the end of the first write, and a second may still be queued. */
+export async function awaitQueued(actor: Actor): Promise<void> {
+  const ms = 2 * actor.bench.subject.lagMs()
+  if (ms === 0) return
+  actor.remark(`sleep ${Math.ceil(ms / 1000)}`)
+  await sleep(ms)
 }
 
 async function under<T>(
@@ -49,19 +61,22 @@ function inBackground({ client }: Actor, { proposal }: Pending, key: string) {
 }
 
 const overlap: Deliver = async (actor, pending, key) => {
-  const all = () => Promise.all(range(OVERLAPPING).map(() => inBackground(actor, pending, key).answer))
-  const [answers] = await under(actor, { kind: 'slow', ms: actor.bench.subject.address ? 20 : 0 }, all)
-  actor.remark('wait')
-  return {
-    answer: answers.find(hasExecuted) ?? (await commitToEnd(actor, pending, key)),
-    overlapping: answers,
-    wasInjected: true,
+  const work = async () => {
+    const overlapping = await Promise.all(
+      range(OVERLAPPING).map(() => inBackground(actor, pending, key).answer),
+    )
+    actor.remark('wait')
+    return { overlapping, answer: overlapping.find(hasExecuted) ?? (await commitToEnd(actor, pending, key)) }
   }
+  const [sent] = await under(actor, { kind: 'slow', ms: actor.bench.subject.address ? 20 : 0 }, work)
+  await awaitQueued(actor)
+  return { ...sent, wasInjected: true }
 }
 
 /**
  * Sends a commit and hangs up on it. With a hand on the backend, that comes at the worst moment: after
- * the write and before its answer. Without one, it comes within a few milliseconds.
+ * the write and before its answer. Without one, it comes within a few milliseconds. Also gives whether
+ * the backend was slowed.
  */
 async function hungUp<T>(
   actor: Actor,
@@ -69,7 +84,7 @@ async function hungUp<T>(
   key: string,
   slowMs: number,
   then: (ended: Promise<unknown>) => Promise<T>,
-): Promise<T> {
+): Promise<[T, boolean]> {
   let onWrite = () => {}
   const written = new Promise<void>((resolve) => {
     onWrite = resolve
@@ -77,19 +92,22 @@ async function hungUp<T>(
   const work = async () => {
     const first = inBackground(actor, pending, key)
     const ended = first.answer.catch(() => undefined)
+    // A commit that answers `executing` has yet to write.
+    const late = async (answer?: Answer) =>
+      answer && isExecuting(answer) && sleep(2 * actor.bench.subject.lagMs())
     await Promise.race([
-      ended,
+      ended.then(late),
       actor.bench.subject.controls.faults ? written : sleep(1 + (actor.bench.commitsSent % 7)),
     ])
     first.hangUp()
     return then(ended)
   }
-  return (await under(actor, { kind: 'slow', ms: slowMs }, work, onWrite))[0]
+  return under(actor, { kind: 'slow', ms: slowMs }, work, onWrite)
 }
 
 const timeout: Deliver = async (actor, pending, key) => {
   const began = performance.now()
-  const answer = await hungUp(
+  const [answer, wasInjected] = await hungUp(
     actor,
     pending,
     key,
@@ -102,7 +120,8 @@ const timeout: Deliver = async (actor, pending, key) => {
     },
   )
   actor.remark('wait')
-  return { answer, wasInjected: true }
+  await awaitQueued(actor)
+  return { answer, wasInjected }
 }
 
 function retriedAfter(fault: Fault, remark: string): Deliver {
@@ -135,7 +154,9 @@ const crash: Deliver = async (actor, pending, key) => {
     actor.remark('kill -9 the adapter, and start it again')
     await actor.bench.subject.controls.restart?.()
   })
-  return { answer: await commitToEnd(actor, pending, key), wasInjected: true, wasDisturbed: true }
+  const answer = await commitToEnd(actor, pending, key)
+  await awaitQueued(actor)
+  return { answer, wasInjected: true, wasDisturbed: true }
 }
 
 const failingEvents: Deliver = async (actor, pending, key) => {

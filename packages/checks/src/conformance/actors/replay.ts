@@ -3,7 +3,7 @@ import { tokenOf } from '@nil-bench/protocol'
 import type { Command } from '../commands.ts'
 import type { Committed } from '../history.ts'
 import type { Actor } from './actor.ts'
-import { commitToEnd } from './deliver.ts'
+import { awaitQueued, commitToEnd } from './deliver.ts'
 
 export async function replay(
   actor: Actor,
@@ -21,6 +21,7 @@ export async function replay(
     await actor.bench.subject.controls.restart?.()
   }
   const answer = await commitToEnd(actor, pending, how === 'new-key' ? randomUUID() : key)
+  await awaitQueued(actor)
   const age = actor.bench.commitsSent - committed.age
   actor.record({
     type: 'replay',
