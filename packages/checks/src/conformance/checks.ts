@@ -75,6 +75,12 @@ const TABLE = {
     title: 'an id that is missing or ambiguous is refused at PROPOSE',
   },
   'preview.facts': { level: 'spec', spec: 'PRV-2', title: 'a preview shows the values before and after' },
+  'preview.labels': {
+    level: 'spec',
+    spec: 'PRV-1',
+    title: 'a preview names a related record, and not only its id',
+  },
+  'rollback.replay': { level: 'spec', title: 'a ROLLBACK that is retried with its key replays' },
   'wire.shape': { level: 'spec', title: 'answers use the members, states and codes of NIL 0.1' },
   'commit.proposal-once': { level: 'hazard', title: 'one proposal under two keys writes once' },
   'commit.key-reuse': {

@@ -71,6 +71,8 @@ export type Command =
   | { do: 'propose'; write: Write }
   | { do: 'commit'; proposal: number; manner?: Manner }
   | { do: 'replay'; commit: number; how?: 'new-key' | 'after-restart' | 'foreign-rollback' }
+  /** Rolls back the latest commit three times under one key: twice before the reversal is committed, and once after. */
+  | { do: 'retry-rollback' }
   /** Other commits, to push an earlier key out of any cache. */
   | { do: 'age'; commits: number }
   | { do: 'status'; proposal: number }

@@ -74,7 +74,11 @@ interface Entries {
     /** Whether it gave a name that two records have. */
     isAmbiguous: boolean
     pending?: Pending | undefined
+    /** The records that it points to by id, with the texts that they hold. */
+    related?: { field: string; texts: string[] }[]
   }
+  /** One ROLLBACK was sent again under its key, before and after its reversal was committed. */
+  'retry-rollback': { first: Answer; retries: Answer[] }
   /** A commit could not be rolled back, as it gave no token. */
   'no-token': { intent: Intent }
   /** A commit that ought to execute. */

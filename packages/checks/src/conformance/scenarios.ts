@@ -269,6 +269,8 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
     ),
   ],
   'preview.facts': () => [steps(create, proposed({ op: 'rename', record: 0 }))],
+  'preview.labels': () => [steps(proposed({ op: 'create', full: true }))],
+  'rollback.replay': () => [steps(create, rename, { do: 'retry-rollback' })],
   'wire.shape': () => [
     steps(
       { do: 'probe', name: 'an unknown verb' },

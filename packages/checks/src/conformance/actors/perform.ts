@@ -9,6 +9,7 @@ import { commit } from './commit.ts'
 import { probe } from './probes.ts'
 import { propose } from './propose.ts'
 import { replay } from './replay.ts'
+import { retryRollback } from './retry-rollback.ts'
 
 const REPLAY_WORDS = {
   same: 'again with its key',
@@ -96,6 +97,8 @@ export async function perform(actor: Actor, command: Command): Promise<void> {
       )
       return replay(actor, committed, how)
     }
+    case 'retry-rollback':
+      return retryRollback(actor)
     case 'age':
       return age(actor, command.commits)
     case 'status':

@@ -143,6 +143,20 @@ function planUndo(actor: Actor, index: number): Plan | undefined {
   return undefined
 }
 
+function relatedTo(actor: Actor, { data }: Intent) {
+  return Object.entries(data).flatMap(([field, id]) => {
+    const { relation = '' } = fieldNamed(actor, field) ?? {}
+    const record = actor.bench.now.get(relation)?.get(String(id)) ?? {}
+    const texts = Object.values(record).filter(
+      (value): value is string => typeof value === 'string' && /\p{L}{2}/u.test(value),
+    )
+    // A record that is known by its name has no other label.
+    const isLabelled = ['name', 'title', 'label'].some((name) => own(record, name) === id)
+    const others = texts.filter((text) => text !== String(id))
+    return isLabelled || others.length === 0 ? [] : [{ field, texts: others }]
+  })
+}
+
 /** Sends PROPOSE or ROLLBACK for a write, if the model has what it needs. */
 export async function propose(actor: Actor, write: Write, storyPrefix = ''): Promise<Pending | undefined> {
   const { profile } = actor
@@ -167,7 +181,15 @@ export async function propose(actor: Actor, write: Write, storyPrefix = ''): Pro
     answer.kind === 'proposal' && !isAmbiguous
       ? { name, proposal: answer, intent, before, at: actor.entries.length }
       : undefined
-  actor.record({ type: 'propose', intent, answer, effects, isAmbiguous, pending })
+  actor.record({
+    type: 'propose',
+    intent,
+    answer,
+    effects,
+    isAmbiguous,
+    pending,
+    related: relatedTo(actor, intent),
+  })
   if (pending) actor.proposals.push(pending)
   return pending
 }

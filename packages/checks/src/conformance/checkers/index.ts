@@ -3,7 +3,7 @@ import { checkTarget, checkVerb } from './advertised.ts'
 import { Checker, type Judgement } from './checker.ts'
 import { checkAge, checkCommit, checkUsedKey } from './commit.ts'
 import { checkForbidden } from './forbidden.ts'
-import { checkNoToken, checkPropose } from './propose.ts'
+import { checkNoToken, checkPropose, checkRetriedRollback } from './propose.ts'
 import { checkReplay, checkToken } from './replay.ts'
 import { checkProbe, checkRead, checkStatus } from './requests.ts'
 
@@ -11,6 +11,7 @@ export type { Judgement } from './checker.ts'
 
 const CHECKERS: { [T in EntryType]: (checker: Checker, entry: Entry<T>) => void } = {
   propose: checkPropose,
+  'retry-rollback': checkRetriedRollback,
   'no-token': checkNoToken,
   commit: checkCommit,
   forbidden: checkForbidden,

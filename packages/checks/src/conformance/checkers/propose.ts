@@ -1,4 +1,4 @@
-import { type Json, own, show } from '@nil-bench/base'
+import { type Json, own, quotes, show } from '@nil-bench/base'
 import { needsOwner, summarize, tokenOf } from '@nil-bench/protocol'
 import { answerSign } from '../../subject/signs.ts'
 import type { Committed, Entry, Pending } from '../history.ts'
@@ -35,6 +35,47 @@ function checkPreview(checker: Checker, { proposal, intent, before }: Pending): 
   )
 }
 
+function checkLabels(
+  checker: Checker,
+  { proposal }: Pending,
+  related: Entry<'propose'>['related'] = [],
+): void {
+  const text = previewText(proposal)
+  for (const { field, texts } of related) {
+    // A preview may escape or shorten a label.
+    const isNamed = texts.some((label) => quotes(text, label.slice(0, 20)))
+    checker.expect('preview.labels', { fault: 'id only', field }, isNamed, () => ({
+      message: `The preview gives ${field} by its id alone, which tells an owner nothing.`,
+      expected: `a preview with ${show(texts[0], 60)}`,
+      observed: show(text),
+    }))
+  }
+  if (related.length === 0) checker.cannot('preview.labels', 'no field takes the id of a related record')
+}
+
+export function checkRetriedRollback(checker: Checker, { first, retries }: Entry<'retry-rollback'>): void {
+  checker.situation = { operation: 'undo' }
+  const rejectsKey = first.kind === 'refusal' && first.code === 'MALFORMED'
+  if (first.kind !== 'proposal' && !rejectsKey) {
+    checker.cannot('rollback.replay', `the first ROLLBACK was ${summarize(first)}`)
+    return
+  }
+  for (const [i, answer] of retries.entries()) {
+    const id = answer.kind === 'proposal' ? answer.id : answer.kind === 'status' && answer.proposal
+    const when = i === 0 ? 'before' : 'after'
+    checker.expect(
+      'rollback.replay',
+      `not replayed ${when} the commit`,
+      first.kind === 'proposal' && id === first.id,
+      () => ({
+        message: `A ROLLBACK that was retried with its idempotency_key, ${when} its commit, did not replay.`,
+        expected: 'the first proposal, or its status',
+        observed: answer.kind === 'proposal' ? 'another proposal' : summarize(answer),
+      }),
+    )
+  }
+}
+
 function checkHasToken(checker: Checker, { status }: Committed): void {
   checker.require('rollback.exact', 'no token', tokenOf(status) !== undefined, () => ({
     message: 'A commit that is not IRREVERSIBLE came without a token.',
@@ -50,7 +91,7 @@ export function checkNoToken(checker: Checker, { intent }: Entry<'no-token'>): v
 
 export function checkPropose(
   checker: Checker,
-  { intent, answer, effects, isAmbiguous, pending }: Entry<'propose'>,
+  { intent, answer, effects, isAmbiguous, pending, related }: Entry<'propose'>,
 ): void {
   const { undoes } = intent
   checker.enter(intent)
@@ -80,6 +121,7 @@ export function checkPropose(
     }))
     return
   }
+  if (pending && !undoes) checkLabels(checker, pending, related)
   if (pending) checkPreview(checker, pending)
   else if (intent.byName) checker.cannot('reference.pinned', 'the adapter does not take a name for an id')
   else if (undoes && isUndone(checker.history, undoes)) checker.pass('rollback.once', 'reversed again')
