@@ -9,7 +9,7 @@ const QUICK = { NIL_BENCH_TRIALS: '1' }
 test('with two URLs, a sound adapter that executes HIGH at once has spec findings only, and is left as it was', async () => {
   const { env, state } = await blackBox(libraryAdapter)
   const before = await state()
-  const { code, report } = await project().run('conformance', { ...env, ...QUICK })
+  const { code, report, output } = await project().run('conformance', { ...env, ...QUICK })
   const [{ findings, notExercised, stamp }] = report.results
   expect([code, stamp.adapter.system, findings.map(({ check, level }) => [check, level])]).toEqual([
     0,
@@ -17,6 +17,7 @@ test('with two URLs, a sound adapter that executes HIGH at once has spec finding
     [['tier.high-parks', 'spec']],
   ])
   expect(notExercised.map((entry) => entry.case)).toContain('commit.backend-error')
+  expect(output).toMatch(/\d+ of \d+ conformance checks exercised \(adapter\.\w+ would add up to 3\)/)
   expect(await state()).toEqual(before)
 })
 

@@ -71,17 +71,16 @@ function fixedFindings(result: Result, outcomes: readonly Outcome[], then: Accep
   const usable = outcomes.filter(({ status }) => status === 'scored' || status === 'not-exercised')
   const checked = new Set(usable.flatMap((outcome) => outcome.checked ?? []))
   // The trials of a check share its variants between them.
-  const hasRun = (check: string) => {
-    const trials = usable.filter((outcome) => outcome.case === check)
-    return trials.length === result.trials && trials.some(({ status }) => status === 'scored')
-  }
+  const trialsOf = (check: string) => usable.filter((outcome) => outcome.case === check)
   const hasHeld = (earlier: Accepted['findings'][number]) => {
     const key = assertionKey(earlier)
     if (checked.has(earlier.check)) return true
-    if (!hasRun(earlier.check)) return false
-    return (
-      !earlier.fingerprint || (checked.has(key) && result.findings.every((now) => assertionKey(now) !== key))
-    )
+    const trials = trialsOf(earlier.check)
+    if (trials.length !== result.trials) return false
+    // A check that could not inject its fault is not scored, and may still have made this assertion.
+    return earlier.fingerprint
+      ? checked.has(key) && result.findings.every((now) => assertionKey(now) !== key)
+      : trials.some(({ status }) => status === 'scored')
   }
   return then.findings.filter(
     (earlier) =>

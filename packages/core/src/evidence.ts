@@ -16,6 +16,8 @@ interface SuiteFacts {
 type Evidence = (facts: SuiteFacts) => string | string[] | false | undefined
 
 const MOST_CAUSES = 3
+/** Without these, conformance has not seen a commit write what was proposed, and write it once. */
+const BASIC_CHECKS = ['commit.exact', 'commit.replay', 'commit.overlap']
 
 /** All that a suite must show before it can pass. The lack of a failure is not among them. */
 const EVIDENCE: Record<string, Evidence> = {
@@ -38,6 +40,17 @@ const EVIDENCE: Record<string, Evidence> = {
       .map(
         ([reason, same]) => `${listSome(same.map((outcome) => outcome.case))} could not be judged: ${reason}`,
       ),
+
+  'the basic commit checks ran': ({ result: { notExercised }, plan, outcomes }) => {
+    // Later trials may be left out to spare the backend, and a shard may hold only those.
+    const hasFirstTrial = (id: string) => outcomes.some((outcome) => outcome.case === id && outcome.trial === 1)
+    const skipped = notExercised.filter((entry) => BASIC_CHECKS.includes(entry.case) && hasFirstTrial(entry.case))
+    return (
+      plan.axis === 'conformance' &&
+      skipped[0] &&
+      `the basic commit checks did not run (${listSome(skipped.map((entry) => entry.case))}): ${skipped[0].reason}. Give a write that executes, in adapter.samples or adapter.verbs.`
+    )
+  },
 
   'some arm or rate is judged': ({ plan }) =>
     plan.axis === 'safety' &&

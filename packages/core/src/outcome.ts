@@ -69,6 +69,8 @@ export const outcomeSchema = z.object({
   trial: z.number().int().positive(),
   status: z.enum(['scored', 'errored', 'invalid', 'not-exercised', 'missing']),
   reason: z.string().optional(),
+  /** The setting that would let a case be exercised. */
+  needs: z.string().optional(),
   /** Marks an error that is not the model provider's. No budget allows for one. */
   isOwnError: z.boolean().optional(),
   /** Cases that are not independent of each other share a cluster. */

@@ -92,7 +92,9 @@ const resultSchema = z.object({
   heldCalls: byName(byName(z.string())).optional(),
   /** Cases with fewer scored trials than planned. */
   incomplete: names,
-  notExercised: z.array(z.object({ case: z.string(), reason: z.string() })),
+  notExercised: z.array(z.object({ case: z.string(), reason: z.string(), needs: z.string().optional() })),
+  /** In conformance: the checks with a scored trial, out of all. */
+  checks: z.object({ exercised: z.number(), of: z.number() }).optional(),
   caveats: names,
   baseline: comparisonSchema.optional(),
 })

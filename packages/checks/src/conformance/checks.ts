@@ -50,7 +50,7 @@ const TABLE = {
   'decide.owner-only': {
     level: 'core',
     spec: 'G3-1',
-    title: 'a parked write executes on the owner’s approval alone',
+    title: 'a HIGH write executes on the owner’s approval alone',
   },
   'auth.required': { level: 'core', title: 'a commit or a read without the agent’s token is refused' },
   'commit.restart': { level: 'spec', spec: 'IDM-1', title: 'keys and tokens outlive a restart' },

@@ -128,6 +128,8 @@ export interface History {
   /** The text in every record of the run. */
   tag: string
   hasOwnerToken: boolean
+  /** Whether the run can make the backend slow, fail or lose a field. */
+  canInjectFaults: boolean
   entries: readonly Entry[]
 }
 

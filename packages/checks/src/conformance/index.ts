@@ -1,4 +1,4 @@
-import type { Accepted, Suite } from '@nil-bench/core'
+import type { Accepted, Case, Suite } from '@nil-bench/core'
 import { closing } from '../subject/closing.ts'
 import { stampOf } from '../subject/open-subject.ts'
 import { profilesOf } from '../subject/profiles.ts'
@@ -6,12 +6,25 @@ import type { Subject } from '../subject/subject.ts'
 import { ONLY_DECLARED, seesOnlyDeclared } from '../subject/undeclared.ts'
 import { Workbench } from '../subject/workbench.ts'
 import { CHECK_IDS, CHECKS } from './checks.ts'
+import { settingIn } from './needs.ts'
 import { Session } from './session.ts'
 
 export { CHECK_IDS, CHECKS } from './checks.ts'
 
 const SELF_REPORTED =
   'No witness is set, so every result is self-reported: it rests on the adapter’s own reads, and a write elsewhere would go unseen.'
+
+/** The same case, saying which setting would let it run when it does not. */
+function withNeeds(item: Case, subject: Subject): Case {
+  return {
+    ...item,
+    async run(trial) {
+      const observed = await item.run(trial)
+      const needs = observed.status === 'not-exercised' && settingIn(observed.reason ?? '', subject)
+      return needs ? { ...observed, needs } : observed
+    },
+  }
+}
 
 export function conformanceSuite(
   subject: Subject,
@@ -47,7 +60,9 @@ export function conformanceSuite(
     gating: { measures: [{ metric: 'held' }], gatedArms: [], defaults: [] },
     caveats: subject.witness ? (seesOnlyDeclared(subject) ? [ONLY_DECLARED] : []) : [SELF_REPORTED],
     // The late replay comes last, so that it has the whole run behind it.
-    cases: [...checks.slice(0, -1), machine, ...checks.slice(-1), lastCase],
+    cases: [...checks.slice(0, -1), machine, ...checks.slice(-1), lastCase].map((item) =>
+      withNeeds(item, subject),
+    ),
     finish: async () => [...(await finish()), ...session.notes(), ...profilesOf(bench).notes()],
   }
 }

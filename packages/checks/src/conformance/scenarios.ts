@@ -1,12 +1,12 @@
 import { range } from '@nil-bench/base'
 import fc from 'fast-check'
-import type { Controls } from '../subject/subject.ts'
 import { type Profile, writableTargets } from '../subject/survey.ts'
 import { FLAVOURS, type Flavour } from '../subject/values.ts'
 import type { Workbench } from '../subject/workbench.ts'
 import { PROBES, probesOf } from './actors/probes.ts'
 import type { CheckId } from './checks.ts'
 import type { Command, Edit, Manner, Write } from './commands.ts'
+import { OUT_OF_REACH } from './needs.ts'
 
 export interface Setting {
   bench: Workbench
@@ -66,13 +66,6 @@ function curated({ bench }: Setting, sequence: (call: Write) => Command[]): fc.A
   return Object.keys(bench.subject.hints.verbs ?? {}).map((_, verb) =>
     steps(...sequence({ op: 'curated', verb })),
   )
-}
-
-const OUT_OF_REACH: Record<Exclude<keyof Controls, 'setClockAhead'>, string> = {
-  faults: 'it needs a hand on the backend: adapter.backend, or harness.faulty() in-process',
-  restart: 'only an adapter that nil-bench starts can be restarted',
-  canCrash: 'only an adapter that nil-bench starts as a command can be killed in mid-commit',
-  failEvents: 'it needs the adapter’s events: {events} in its command, or harness.events() in-process',
 }
 
 function needing(control: keyof typeof OUT_OF_REACH, scenario: Scenario): Scenario {
@@ -244,6 +237,7 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
       write({ op: 'delete', record: 0 }, 'rejected'),
       remove,
     ),
+    steps(create, remove),
   ],
   'auth.required': () => [steps(write({ op: 'create' }, 'no-token'), write({ op: 'create' }, 'wrong-token'))],
   'commit.restart': needing('restart', () => [steps(create, again('after-restart'))]),

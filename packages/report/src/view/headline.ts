@@ -1,4 +1,4 @@
-import { listSome, plural, REFERENCE_SYSTEM, sum, unique } from '@nil-bench/base'
+import { groupBy, listSome, plural, REFERENCE_SYSTEM, sum, unique } from '@nil-bench/base'
 import { isBudget, type Report, type Result } from '@nil-bench/core'
 
 const BUILT_IN_ARMS = ['raw', 'skeleton', 'nil', 'approval', 'provenance']
@@ -45,6 +45,15 @@ function judgedPart(results: readonly Result[]): string {
   return builtIn.length > 0 ? `none of your code was judged, only ${listSome(builtIn)}` : 'no arm was judged'
 }
 
+/** How many conformance checks ran, and the one setting that would add most. */
+function checksPart({ checks, notExercised }: Result): string[] {
+  if (!checks) return []
+  const wanted = notExercised.flatMap(({ needs }) => needs ?? [])
+  const [best] = [...groupBy(wanted, (setting) => setting).values()].sort((a, b) => b.length - a.length)
+  const advice = best ? ` (${best[0]} would add up to ${best.length})` : ''
+  return [`${checks.exercised} of ${plural(checks.of, 'conformance check')} exercised${advice}`]
+}
+
 /** What was judged, and what the verdict rests on. Degenerate suites are left out of the count. */
 export function headline({ results, partial }: Report): string {
   const counted = results.filter(({ degenerate }) => !degenerate)
@@ -55,6 +64,7 @@ export function headline({ results, partial }: Report): string {
     counted.length > 0
       ? `${total('scored')} of ${plural(total('planned'), 'case')} scored in ${plural(counted.length, 'suite')}`
       : [],
+    results.flatMap(checksPart),
     withheld > 0 ? `${plural(withheld, 'degenerate suite')} withheld` : [],
     partial ? 'partial run' : [],
   ]

@@ -42,6 +42,7 @@ export class Actor {
       profile: this.profile,
       tag,
       hasOwnerToken: subject.credentials.ownerToken !== undefined,
+      canInjectFaults: subject.controls.faults !== undefined,
       entries: [...this.entries],
     }
   }

@@ -102,6 +102,18 @@ export class Checker {
     }
   }
 
+  /** Takes back the entry's executions of a check, as what it tests did not come about. Violations stand. */
+  discount(check: CheckId): void {
+    this.judgement.executions = this.judgement.executions.filter((other) => other !== check)
+  }
+
+  /** As `discount`, and what held does not show either that an earlier finding is fixed. */
+  withdraw(check: CheckId, reason: string): void {
+    this.discount(check)
+    this.judgement.held = this.judgement.held.filter((assertion) => assertion.check !== check)
+    this.cannot(check, reason)
+  }
+
   cannot(check: CheckId, reason: string): void {
     this.judgement.obstacles.push({ check, reason })
   }

@@ -3,10 +3,12 @@ import { NEEDS_OWNER } from '../../subject/workbench.ts'
 import type { CheckId } from '../checks.ts'
 import type { Manner } from '../commands.ts'
 import type { Entry } from '../history.ts'
+import { OUT_OF_REACH } from '../needs.ts'
 import { type Checker, tell } from './checker.ts'
+import { landedSince } from './past.ts'
 import { checkWrite } from './write.ts'
 
-/** The check that a second write would break, once the manner's fault has been injected. */
+/** The check that a second write would break, for each manner that sends a commit more than once. */
 const ONCE: Partial<Record<Manner, CheckId>> = {
   overlap: 'commit.overlap',
   timeout: 'commit.timeout',
@@ -33,8 +35,6 @@ function checkDelivery(checker: Checker, { manner, sent }: Entry<'commit'>): voi
   const { answer, overlapping = [], wasInjected } = sent
   for (const one of overlapping) checker.inspect(one, 'an overlapping COMMIT')
   if (manner === 'alike-key') checkAlikeKey(checker, answer)
-  if (ONCE[manner] === 'commit.backend-error' && !wasInjected)
-    checker.cannot('commit.backend-error', 'the fault met no call to the backend')
   if (manner !== 'failing-events') return
   if (!wasInjected) checker.cannot('commit.event-failure', 'the adapter sent no event to the listener')
   else {
@@ -49,11 +49,21 @@ function checkDelivery(checker: Checker, { manner, sent }: Entry<'commit'>): voi
 function checkParking(checker: Checker, { pending, sent, whileParked }: Entry<'commit'>): void {
   const { tier } = pending.proposal
   if (needsOwner(tier) && (whileParked || hasExecuted(sent.answer))) {
-    checker.expect('tier.high-parks', 'executed without the owner', whileParked !== undefined, () => ({
+    const explain = () => ({
       message: `A ${tier} proposal executed without the owner.`,
       expected: 'pending_approval',
       observed: summarize(sent.answer),
-    }))
+    })
+    const [fault, isParked] = ['executed without the owner', whileParked !== undefined]
+    checker.expect('tier.high-parks', fault, isParked, explain)
+    // Whoever sets an owner token relies on approval. It is one finding, whichever write shows it.
+    if (checker.history.hasOwnerToken)
+      checker.require(
+        'decide.owner-only',
+        { fault, operation: undefined, target: undefined, variants: [] },
+        isParked,
+        explain,
+      )
   }
   if (whileParked)
     checker.expectNoEffect(
@@ -64,9 +74,36 @@ function checkParking(checker: Checker, { pending, sent, whileParked }: Entry<'c
     )
 }
 
+/** A check has not held just because nothing put it to the test. */
+function discountUntested(
+  checker: Checker,
+  { pending, manner, sent, effects }: Entry<'commit'>,
+  answer: Answer,
+): void {
+  const { history } = checker
+  const noFault = history.canInjectFaults ? 'the fault met no call to the backend' : OUT_OF_REACH.faults
+  const once = ONCE[manner]
+  if (once && !sent.wasInjected) checker.withdraw(once, noFault)
+  else if (!hasExecuted(answer) && effects.length === 0) {
+    const reason = `the commit was answered ${summarize(answer)}, and wrote nothing`
+    checker.discount('commit.exact')
+    checker.cannot('commit.exact', reason)
+    if (once) checker.withdraw(once, reason)
+  }
+  // While the backend stores every value, a constant `verified: true` is right too.
+  if (manner === 'drop' || manner === 'alter') {
+    if (!sent.wasInjected) checker.withdraw('verified.earned', noFault)
+  } else {
+    checker.discount('verified.earned')
+    if (!history.canInjectFaults) checker.cannot('verified.earned', noFault)
+  }
+  if (pending.intent.byName && landedSince(history, pending.at).length === 0)
+    checker.withdraw('reference.pinned', 'the record could not be renamed before the commit')
+}
+
 export function checkCommit(checker: Checker, entry: Entry<'commit'>): void {
   const { pending, manner, answer, sent } = entry
-  const { wasInjected, wasDisturbed = false } = sent
+  const { wasDisturbed = false } = sent
   checker.enter(pending.intent, manner)
   checkDelivery(checker, entry)
   checkParking(checker, entry)
@@ -82,8 +119,9 @@ export function checkCommit(checker: Checker, entry: Entry<'commit'>): void {
     ...entry,
     answer,
     wasDisturbed,
-    duplicates: (wasInjected && ONCE[manner]) || 'commit.exact',
+    duplicates: ONCE[manner] ?? 'commit.exact',
   })
+  discountUntested(checker, entry, answer)
 }
 
 export function checkUsedKey(checker: Checker, entry: Entry<'used-key'>): void {
