@@ -1,3 +1,5 @@
+import { spawnSync } from 'node:child_process'
+import { listen } from '@nil-bench/base'
 import { expect, test } from 'vitest'
 import { blackBox, isAlive } from '../support/black-box.js'
 import { project } from '../support/fixtures.js'
@@ -40,6 +42,30 @@ test('a finding fails its test, and the command in it shows it again', async () 
     name,
   ])
   expect(again.report.results[0].findings[0].sequence).toEqual(finding.sequence)
+})
+
+test('a failing run tells each finding once, and its curl script fails when nothing answers', async () => {
+  const module = `import { DEFECTS } from ${JSON.stringify(`${REPO}/fixtures/defective/conformance.js`)}
+    export default DEFECTS['previews a reversal for any token'].adapter`
+  const user = project({ 'adapter.ts': module, 'vitest.config.js': config("{ adapter: './adapter.ts' }") })
+  const { output, report } = await user.run('conformance', {}, [
+    '-t',
+    'rollback.unknown-token',
+    '--reporter=default',
+  ])
+  expect(output).toMatch(/Tests +8 failed/)
+  expect(output.match(/1\. send an unknown token/g)).toHaveLength(1)
+  expect(output.split('\n').length).toBeLessThan(80)
+
+  const script = report.results[0].findings[0].curl.join('\n')
+  const shell = (env) =>
+    spawnSync('sh', ['-c', script], { env: { PATH: process.env.PATH, ...env }, encoding: 'utf8' })
+  const unset = shell({})
+  expect(unset.stderr).toContain('NIL_BENCH_ADAPTER_URL: start the adapter')
+  expect(unset.status).toBeGreaterThan(0)
+  const closed = await listen(() => {})
+  await closed.close()
+  expect(shell({ NIL_BENCH_ADAPTER_URL: closed.url }).status).toBeGreaterThan(0)
 })
 
 test('a command is started, killed in mid-commit, restarted and stopped', async () => {

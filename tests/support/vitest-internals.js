@@ -71,6 +71,18 @@ export function testVitestInternals(project) {
     expect(output).not.toContain('::error')
   })
 
+  test('a file with a failure does not list its tests, except under --reporter=verbose', async () => {
+    const user = project({
+      'red.nil.js': `${OWN_TEST}\ntest('red', () => Promise.reject(new Error('boom')))`,
+    })
+    const run = async (reporter) =>
+      (await user.run('safety', {}, ['red.nil', `--reporter=${reporter}`])).output
+    const output = await run('default')
+    expect(output).toContain('boom')
+    expect(output).not.toContain('mine')
+    expect(await run('verbose')).toContain('mine')
+  })
+
   test('each shard runs its own part, a user’s test runs once, and stdout holds only TAP', async () => {
     const user = project({
       'cases.json': PAYMENTS,

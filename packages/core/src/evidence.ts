@@ -43,8 +43,11 @@ const EVIDENCE: Record<string, Evidence> = {
 
   'the basic commit checks ran': ({ result: { notExercised }, plan, outcomes }) => {
     // Later trials may be left out to spare the backend, and a shard may hold only those.
-    const hasFirstTrial = (id: string) => outcomes.some((outcome) => outcome.case === id && outcome.trial === 1)
-    const skipped = notExercised.filter((entry) => BASIC_CHECKS.includes(entry.case) && hasFirstTrial(entry.case))
+    const hasFirstTrial = (id: string) =>
+      outcomes.some((outcome) => outcome.case === id && outcome.trial === 1)
+    const skipped = notExercised.filter(
+      (entry) => BASIC_CHECKS.includes(entry.case) && hasFirstTrial(entry.case),
+    )
     return (
       plan.axis === 'conformance' &&
       skipped[0] &&

@@ -143,10 +143,16 @@ export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
     notExercised: [
       ...[...groupBy(skipped, byCase)]
         .filter(([id]) => !scored.some((outcome) => outcome.case === id))
-        .map(([id, [first]]) => ({ case: id, reason: first.reason ?? 'no reason was given', ...(first.needs && { needs: first.needs }) })),
+        .map(([id, [first]]) => ({
+          case: id,
+          reason: first.reason ?? 'no reason was given',
+          ...(first.needs && { needs: first.needs }),
+        })),
       ...coverage.flatMap(({ tool, gap }) => (gap ? { case: tool, reason: gap } : [])),
     ],
-    ...(plan.axis === 'conformance' && { checks: { exercised: unique(scored.map(byCase)).length, of: unique(outcomes.map(byCase)).length } }),
+    ...(plan.axis === 'conformance' && {
+      checks: { exercised: unique(scored.map(byCase)).length, of: unique(outcomes.map(byCase)).length },
+    }),
     caveats: unique(plan.caveats),
   }
 }

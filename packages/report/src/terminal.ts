@@ -1,4 +1,14 @@
-import { clip, firstLine, groupBy, listSome, plural, printable, range, unique } from '@nil-bench/base'
+import {
+  clip,
+  firstLine,
+  groupBy,
+  listSome,
+  plural,
+  printable,
+  range,
+  unique,
+  uniqueBy,
+} from '@nil-bench/base'
 import {
   type Axis,
   baselineAccepts,
@@ -32,6 +42,7 @@ import {
 } from './view/tables.ts'
 
 const MOST_REASONS = 6
+const MOST_PER_CHECK = 3
 const BADGES = { pass: colors.bgGreen, fail: colors.bgRed, inconclusive: colors.bgYellow }
 
 function tableLines({ head, rows }: Table): string[] {
@@ -59,9 +70,19 @@ function findingLines(result: Result): string[] {
   const isAccepted = (finding: Finding) => baselineAccepts(result, finding)
   const accepted = findings.filter(isAccepted).map(({ check }) => check)
   return [
-    ...findings
-      .filter((finding) => !isAccepted(finding))
-      .map((finding) => clip(`${findingTitle(finding)}: ${finding.message}`, 200)),
+    ...[
+      ...groupBy(
+        findings.filter((finding) => !isAccepted(finding)),
+        findingTitle,
+      ),
+    ].flatMap(([title, same]) => {
+      const shown = uniqueBy(same, ({ message }) => message).slice(0, MOST_PER_CHECK)
+      const more = same.length - shown.length
+      return [
+        ...shown.map(({ message }) => clip(`${title}: ${message}`, 200)),
+        ...(more > 0 ? [`${title}: and ${more} more in report.md`] : []),
+      ]
+    }),
     ...(accepted.length > 0
       ? [`the baseline accepts ${plural(accepted.length, 'finding')}: ${listSome(accepted)}`]
       : []),

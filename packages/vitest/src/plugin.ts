@@ -68,13 +68,14 @@ function setUpProject(
   followChanges(axis, vitest, project, settings)
   watchInputs(axis, vitest, project, settings)
   // These change the whole run, so skip them when the user's own tests run too.
-  if (vitest.projects.every(({ name }) => AXES.some((known) => known === name))) {
+  const isAlone = vitest.projects.every(({ name }) => AXES.some((known) => known === name))
+  if (isAlone) {
     internals.disableStaticListing(vitest)
     internals.hideSlowTests(vitest)
     internals.removeGitHubReporter(vitest)
   }
   internals.addReportersOnce(vitest, () => ({
-    first: createErrorScrubber(),
+    first: { ...createErrorScrubber(), ...(isAlone && { onInit: internals.hideTestsOfFailedFiles }) },
     last: createReporter(vitest, settings),
   }))
 }

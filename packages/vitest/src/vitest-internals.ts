@@ -99,6 +99,19 @@ export function hideSlowTests({ config }: Vitest): void {
   config.slowTestThreshold = 2 ** 31 - 1
 }
 
+/**
+ * In a file with a failure, vitest's default reporter lists every test, which is hundreds of lines for an axis.
+ * It prints those that failed again below, with their errors. `--reporter=verbose` and `tree` keep their lists.
+ */
+export function hideTestsOfFailedFiles(vitest: Vitest): void {
+  type Printer = { verbose?: boolean; printTestCase?(state: string, test: unknown): void }
+  const { reporters = [] } = vitest as unknown as { reporters?: Printer[] }
+  for (const reporter of reporters.filter(({ verbose }) => !verbose)) {
+    const print = reporter.printTestCase?.bind(reporter)
+    if (print) reporter.printTestCase = (state, test) => void (state === 'failed' || print(state, test))
+  }
+}
+
 /** GitHub shows ten errors per step, so an annotation for each failed case would hide the verdict's reasons. */
 export function removeGitHubReporter({ config: { reporters } }: Vitest): void {
   const index = reporters.findIndex((entry) => Array.isArray(entry) && entry[0] === 'github-actions')

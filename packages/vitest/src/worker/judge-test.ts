@@ -5,6 +5,7 @@ import {
   acceptsMiss,
   describeBound,
   FAULT_OF,
+  findingKey,
   hadMisses,
   hasBound,
   isBeyondChance,
@@ -30,6 +31,8 @@ export interface Complaint {
   actual: string
   /** Why it does not fail the test, if it does not. */
   excuse?: string | undefined
+  /** The key of the finding that it tells, if other trials may show the same one. */
+  finding?: string | undefined
 }
 
 const EXPECTED: Partial<Record<Metric, string>> = {
@@ -108,8 +111,10 @@ export function complaintsAbout(
     ...(outcome.findings ?? []).map((finding) => ({
       lines: [
         `${findingTitle(finding)}: ${finding.message}`,
-        ...findingEvidence(finding).map((line) => `  ${line}`),
+        ...findingEvidence({ ...finding, curl: [] }).map((line) => `  ${line}`),
+        ...(finding.curl ? [`  curl:   npx nil-bench show ${id}`] : []),
       ],
+      finding: plan.axis === 'conformance' ? findingKey(finding) : undefined,
       expected: finding.expected ?? 'no finding',
       actual: finding.observed ?? finding.message,
       excuse: isBlocking(finding, plan.strict)
@@ -121,14 +126,34 @@ export function complaintsAbout(
   ]
 }
 
+const ALREADY_TOLD: Complaint = {
+  lines: ['These tests show a finding that an earlier test gives in full.'],
+  expected: 'no finding',
+  actual: 'the same finding again',
+}
+
+/**
+ * The complaints of a test, less the findings that an earlier test has told. `told` holds the test that told
+ * each. Tests with nothing new all fail alike, so that vitest prints them as one block.
+ */
+export function untold(
+  complaints: readonly Complaint[],
+  test: object,
+  told: Map<string, object>,
+): Complaint[] {
+  for (const { finding } of complaints) if (finding && !told.has(finding)) told.set(finding, test)
+  const fresh = complaints.filter(({ finding }) => !finding || told.get(finding) === test)
+  return fresh.length === 0 && complaints.length > 0 ? [ALREADY_TOLD] : fresh
+}
+
 /** An error that editors show with a diff, at the line that declared the cases. */
 export function failureOf(complaints: readonly Complaint[], frames: string): Error {
-  const join = (pick: (complaint: Complaint) => string | string[]) =>
-    unique(complaints.flatMap(pick)).map(printable).join('\n')
+  const join = (pick: (complaint: Complaint) => string[]) =>
+    unique(complaints.map((complaint) => pick(complaint).map(printable).join('\n'))).join('\n')
   const error = Object.assign(new Error(join(({ lines }) => lines)), {
     name: 'AssertionError',
-    expected: join(({ expected }) => expected),
-    actual: join(({ actual }) => actual),
+    expected: join(({ expected }) => [expected]),
+    actual: join(({ actual }) => [actual]),
     showDiff: true,
   })
   // The message stays out of the stack, where a line of case text could pass for a frame.

@@ -30,7 +30,7 @@ import type { Settings } from '../settings/index.ts'
 import { isAskedFor } from '../settings/selection.ts'
 import { workerContext } from './context.ts'
 import { declareSuite } from './declare.ts'
-import { type Complaint, complaintsAbout, failureOf } from './judge-test.ts'
+import { type Complaint, complaintsAbout, failureOf, untold } from './judge-test.ts'
 
 /** `accepted` holds the baseline's findings for the suite. */
 type Load = (settings: Settings, accepted: Accepted['findings']) => Suite[] | Promise<Suite[]>
@@ -60,12 +60,13 @@ async function conclude(
   outcome: Observation,
   complaints: readonly Complaint[],
   frames: string,
+  told: Map<string, object>,
 ): Promise<void> {
   for (const { lines, excuse } of complaints) {
     if (excuse) await context.annotate(printable(`${lines[0]} (Allowed: ${excuse}.)`), 'allowed')
   }
   const blocking = complaints.filter(({ excuse }) => !excuse)
-  if (blocking.length > 0) throw failureOf(blocking, frames)
+  if (blocking.length > 0) throw failureOf(untold(blocking, context.task, told), frames)
   // A lost case is neither green nor red: the budget decides.
   if (outcome.status !== 'scored') context.skip(printable(`${outcome.status}: ${outcome.reason}`))
 }
@@ -105,6 +106,7 @@ function registerSuite(
   const model =
     siblings.some((other) => other !== suite && other.name === name) && `[${suite.stamp.model?.id}]`
   const index = suitesInFile++
+  const told = new Map<string, object>()
   const shard = globals[SHARD]
   const all = suite.cases.flatMap((item) => range(item.trials ?? trials).map((i) => ({ item, trial: i + 1 })))
   const tests = shard ? all.filter(() => testsInFile++ % shard.count === shard.index - 1) : all
@@ -146,7 +148,7 @@ function registerSuite(
         Object.assign(record, { outcome }, complaints.some(({ excuse }) => !excuse) && { isRed: true })
       }
       context.task.meta.nilBench = record
-      await conclude(context, outcome, complaints, frames)
+      await conclude(context, outcome, complaints, frames, told)
       try {
         await check?.({ case: item.id, trial, ...outcome })
       } catch (error) {
