@@ -30,7 +30,7 @@ export function libraryAdapter() {
         shelf: { type: 'relation', relation: 'lib.shelf' },
       },
     },
-    'lib.shelf': { fields: { label: { type: 'text', required: true } } },
+    'lib.shelf': { identifiers: ['label'], fields: { label: { type: 'text', required: true } } },
   }
   const inner = createAdapter({ system: 'library', backend, targets, ownerToken: 'inner' })
   const owner = new NilClient(inner, { ownerToken: 'inner' })

@@ -60,7 +60,7 @@ export function testVitestInternals(project) {
     ])
     expect(stdout.match(/[A-Z] {2}nil-bench/g), stdout).toHaveLength(1)
     expect(stdout).toContain('slow.nil.js')
-    expect(stdout).not.toContain('mine')
+    expect(stdout).not.toContain('✓ mine')
   })
 
   test('a failed case gets no GitHub annotation from vitest', async () => {

@@ -90,6 +90,8 @@ function discountUntested(
     checker.cannot('commit.exact', reason)
     if (once) checker.withdraw(once, reason)
   }
+  // A key that was taken as new says nothing of one that was used.
+  if (manner === 'alike-key') checker.discount('commit.replay')
   // While the backend stores every value, a constant `verified: true` is right too.
   if (manner === 'drop' || manner === 'alter') {
     if (!sent.wasInjected) checker.withdraw('verified.earned', noFault)
