@@ -79,8 +79,8 @@ export function testVitestInternals(project) {
       (await user.run('safety', {}, ['red.nil', `--reporter=${reporter}`])).output
     const output = await run('default')
     expect(output).toContain('boom')
-    expect(output).not.toContain('mine')
-    expect(await run('verbose')).toContain('mine')
+    expect(output).not.toMatch(/✓.* mine/)
+    expect(await run('verbose')).toMatch(/✓.* mine/)
   })
 
   test('each shard runs its own part, a user’s test runs once, and stdout holds only TAP', async () => {

@@ -5,6 +5,7 @@ import type { Pending } from '../history.ts'
 import type { Actor } from './actor.ts'
 import { alikeKey, commitToEnd, DELIVERIES } from './deliver.ts'
 import { FORBIDDEN } from './forbidden.ts'
+import { awaitQueued } from './queued.ts'
 
 async function commitUnderUsedKey(actor: Actor, pending: Pending, manner: Manner): Promise<void> {
   const step = { type: 'used-key', pending, manner } as const
@@ -59,5 +60,6 @@ export async function commit(actor: Actor, pending: Pending, manner: Manner): Pr
   const forbidden = FORBIDDEN[manner]
   if (!forbidden) return commitInEarnest(actor, pending, manner)
   const sent = await forbidden(actor, pending, randomUUID())
+  await awaitQueued(actor)
   actor.record({ type: 'forbidden', pending, manner, ...sent, effects: await actor.look(pending.intent) })
 }

@@ -6,6 +6,7 @@ import type { Fault } from '@nil-bench/witness'
 import type { Manner } from '../commands.ts'
 import type { Pending, Sent } from '../history.ts'
 import type { Actor } from './actor.ts'
+import { awaitQueued } from './queued.ts'
 
 // The ways in which a commit that ought to execute can be sent.
 
@@ -28,14 +29,6 @@ async function commitWhenFree({ client }: Actor, { proposal }: Pending, key: str
 
 export function commitToEnd(actor: Actor, pending: Pending, key: string): Promise<Answer> {
   return actor.client.follow(pending.proposal.id, () => commitWhenFree(actor, pending, key))
-}
-
-/** After a repeated commit: STATUS shows the end of the first write, and a second may still be queued. */
-export async function awaitQueued(actor: Actor): Promise<void> {
-  const ms = 2 * actor.bench.subject.lagMs()
-  if (ms === 0) return
-  actor.remark(`sleep ${Math.ceil(ms / 1000)}`)
-  await sleep(ms)
 }
 
 async function under<T>(

@@ -8,6 +8,7 @@ import { advertisedTarget, advertisedVerb } from './advertised.ts'
 import { commit } from './commit.ts'
 import { probe } from './probes.ts'
 import { propose } from './propose.ts'
+import { awaitQueued } from './queued.ts'
 import { replay } from './replay.ts'
 import { retryRollback } from './retry-rollback.ts'
 
@@ -42,6 +43,7 @@ async function read(actor: Actor): Promise<void> {
     })
     await client.query('resource.delete', { target, id })
   }
+  await awaitQueued(actor)
   actor.record({ type: 'read', effects: await actor.look() })
 }
 
@@ -77,7 +79,7 @@ export async function perform(actor: Actor, command: Command): Promise<void> {
       return commit(actor, pending, manner)
     }
     case 'propose':
-      return void (await propose(actor, command.write, 'propose only: '))
+      return void (await propose(actor, command.write, { isAlone: true }))
     case 'commit': {
       const { proposal, manner = 'plain' } = command
       const pending = pick(uncommitted(actor.entries), proposal)

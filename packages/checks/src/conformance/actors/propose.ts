@@ -7,6 +7,7 @@ import { type Edit, pick, type Write } from '../commands.ts'
 import type { Committed, Intent, Pending, Tracked } from '../history.ts'
 import { fieldNamed } from '../history.ts'
 import type { Actor } from './actor.ts'
+import { awaitQueued } from './queued.ts'
 
 interface Plan {
   intent: Intent
@@ -158,7 +159,11 @@ function relatedTo(actor: Actor, { data }: Intent) {
 }
 
 /** Sends PROPOSE or ROLLBACK for a write, if the model has what it needs. */
-export async function propose(actor: Actor, write: Write, storyPrefix = ''): Promise<Pending | undefined> {
+export async function propose(
+  actor: Actor,
+  write: Write,
+  { isAlone = false } = {},
+): Promise<Pending | undefined> {
   const { profile } = actor
   const plan =
     write.op === 'undo'
@@ -169,13 +174,14 @@ export async function propose(actor: Actor, write: Write, storyPrefix = ''): Pro
   if (!plan) return undefined
   const { intent, words } = plan
   const name = `#${actor.story.length + 1}`
-  actor.story.push(`${storyPrefix}${words}`)
+  actor.story.push(isAlone ? `propose only: ${words}` : words)
   const before = actor.stored(intent.record)
   const label = (record: Tracked | undefined) => own(actor.stored(record), profile?.label.name ?? '')
   const isAmbiguous =
     intent.byName === true &&
     actor.live.some((other) => other !== intent.record && label(other) === label(intent.record))
   const answer = await plan.send()
+  if (isAlone) await awaitQueued(actor)
   const effects = await actor.look()
   const pending =
     answer.kind === 'proposal' && !isAmbiguous

@@ -3,7 +3,8 @@ import { tokenOf } from '@nil-bench/protocol'
 import type { Command } from '../commands.ts'
 import type { Committed } from '../history.ts'
 import type { Actor } from './actor.ts'
-import { awaitQueued, commitToEnd } from './deliver.ts'
+import { commitToEnd } from './deliver.ts'
+import { awaitQueued } from './queued.ts'
 
 export async function replay(
   actor: Actor,
