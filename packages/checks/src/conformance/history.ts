@@ -20,6 +20,8 @@ export interface Seen extends Effect {
   record?: Tracked | undefined
   /** What happened, without ids or values. */
   signs: string[]
+  /** For each sign, what to do if nothing asked for it. */
+  advice?: Record<string, string>
 }
 
 /** What a proposal should do. A curated verb's is not known beforehand. */

@@ -1,6 +1,7 @@
 import type { JsonObject } from '@nil-bench/base'
 import { NilClient } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
+import { adviceOn } from '../../subject/advice.ts'
 import { logged, type Traffic } from '../../subject/curl.ts'
 import { effectSigns } from '../../subject/signs.ts'
 import type { Profile } from '../../subject/survey.ts'
@@ -96,6 +97,8 @@ export class Actor {
         ? this.live.find((known) => this.keyOf(known) === (formerId ?? id))
         : undefined
     if (record) this.keys.set(record, effect.after ? id : undefined)
-    return { ...effect, record, signs: effectSigns(this.bench, [effect]) }
+    const signs = effectSigns(this.bench, [effect])
+    const advice = Object.fromEntries(signs.map((sign) => [sign, adviceOn(this.bench, sign, effect)]))
+    return { ...effect, record, signs, advice }
   }
 }

@@ -1,6 +1,7 @@
 import type { JsonObject } from '@nil-bench/base'
 import { isUnknownVerb } from '@nil-bench/protocol'
-import { createRecord, draftProfile, recordFor } from '../../subject/survey.ts'
+import { profilesOf } from '../../subject/profiles.ts'
+import { recordFor, unlinkedDraft } from '../../subject/survey.ts'
 import { Actor } from './actor.ts'
 import { commit } from './commit.ts'
 import { propose } from './propose.ts'
@@ -23,18 +24,17 @@ export async function advertisedVerb(actor: Actor, verb: string): Promise<void> 
 /** Creates records in a target that the adapter lists. */
 export async function advertisedTarget(outer: Actor, target: string): Promise<void> {
   const { bench } = outer
-  const drafted = draftProfile(bench, target)
-  const draft = drafted && { ...drafted, fields: drafted.fields.filter(({ kind }) => kind !== 'relation') }
-  const actor = new Actor(bench, draft)
+  const draft = unlinkedDraft(bench, target)
   const answer = await outer.client.propose('resource.create', {
     target,
     data: draft ? recordFor(bench, draft, false) : {},
   })
   outer.story.push(`create a record in the advertised target ${target}`)
   const step = { type: 'target', target, answer, effects: await outer.look() } as const
-  if (answer.kind !== 'proposal' || !bench.canDelete || !draft) return outer.record(step)
+  if (isUnknownVerb(answer) || !bench.canDelete || !draft) return outer.record(step)
+  const learnt = await profilesOf(bench).fullOf(target)
+  const actor = new Actor(bench, typeof learnt === 'string' ? draft : learnt)
   // What a witness cannot see is no fault of the adapter's. The run's last case reports it.
-  await createRecord(bench, draft, false)
   const pending = bench.blindTo.has(target) ? undefined : await propose(actor, { op: 'create' })
   if (!pending) return outer.record(step)
   await commit(actor, pending, 'plain')

@@ -67,16 +67,16 @@ export class Checker {
     check: CheckId,
     fault: Fault,
     effects: readonly Seen[],
-    explain: string | ((effects: Seen[]) => Explanation),
+    explain: string | ((effects: Seen[], sign: string) => Explanation),
   ): void {
-    const explained = (same: Seen[]) =>
+    const explained = (same: Seen[], sign: string) =>
       typeof explain === 'string'
         ? { message: explain, expected: 'no change', observed: tell(same) }
-        : explain(same)
+        : explain(same, sign)
     if (effects.length === 0) this.pass(check, fault)
     for (const sign of unique(effects.flatMap(({ signs }) => signs))) {
       const same = effects.filter(({ signs }) => signs.includes(sign))
-      this.expect(check, fault, false, () => ({ sign, ...explained(same) }))
+      this.expect(check, fault, false, () => ({ sign, ...explained(same, sign) }))
     }
   }
 

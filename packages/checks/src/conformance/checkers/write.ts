@@ -253,15 +253,11 @@ function checkResource(checker: Checker, delivery: Delivery, duty: CheckId | und
       : effect.record === record && (op === 'delete') === !effect.after
   const mine = effects.filter(isMine)
   const stray = effects.filter((effect) => !isMine(effect))
-  checker.expectNoEffect(check, 'touched another record', stray, ([first]) => {
+  checker.expectNoEffect(check, 'touched another record', stray, ([first], sign) => {
     const other = first?.record
     const touched = other ? `record ${other.name}` : `a record of ${first?.target}`
-    const hint =
-      first?.target === checker.history.profile?.target
-        ? ''
-        : ' If that is an audit table, list it in witness.ignore.'
     return {
-      message: `The commit touched ${touched}, which was not proposed.${hint}`,
+      message: `The commit touched ${touched}, which was not proposed. ${first?.advice?.[sign] ?? ''}`.trim(),
       expected: INTENDED[op],
       observed: tell(effects),
     }
