@@ -51,9 +51,9 @@ export async function reportOf(axis, suites, options) {
 }
 
 /** What a check finds on an adapter in its default eight trials, stopping at the first that breaks it. */
-export function findingOf(factory, check, seed, { hints, ignore, fingerprint = /^/ } = {}) {
+export function findingOf(factory, check, seed, { hints, ignore, fingerprint = /^/, test = check } = {}) {
   const find = async (subject) => {
-    const item = conformanceSuite(subject, { seed }).cases.find(({ id }) => id === check)
+    const item = conformanceSuite(subject, { seed }).cases.find(({ id }) => id === test)
     const isWanted = (found) => found.check === check && fingerprint.test(found.fingerprint)
     for (let trial = 1; trial <= 8; trial++) {
       const finding = (await item.run(trial)).findings?.find(isWanted)

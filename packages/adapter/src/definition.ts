@@ -8,7 +8,8 @@ import type { Ledger } from './ledger.ts'
 export type FieldDefinition = { required?: boolean } & (
   | { type: 'text' | 'number' | 'integer' | 'boolean' | 'json' }
   | { type: 'select'; options: readonly string[] }
-  | { type: 'relation'; relation: string }
+  /** With `restrict`, a record cannot be deleted while this field points to it. Otherwise the preview tells of it. */
+  | { type: 'relation'; relation: string; onDelete?: 'restrict' }
 )
 
 /** A kind of record that the agent may touch. */

@@ -1,5 +1,6 @@
 import { type JsonObject, messageOf, unique } from '@nil-bench/base'
 import { type StoredRecord, WriteRejected } from './backend.ts'
+import { assertUnrestricted, dependentsOf } from './dependents.ts'
 import { type EdgeContext, unguessableId } from './edge-context.ts'
 import { systemOf } from './lexicon.ts'
 import type { Alias, StoredProposal } from './proposal-store.ts'
@@ -98,6 +99,8 @@ export async function execute(
   aliases: Alias[],
 ): Promise<StoredProposal> {
   const isResumed = proposal.state === 'executing' || proposal.state === 'failed_retryable'
+  // A record may have come to point to it since the preview.
+  if (!isResumed) assertUnrestricted(await dependentsOf(edge.options, proposal.steps))
   let found: Readings
   try {
     found = await readAll(edge, proposal.steps)

@@ -1,4 +1,5 @@
 import { type Json, type JsonObject, own } from '@nil-bench/base'
+import type { Dependents } from './dependents.ts'
 import { declaredTarget, identifiersOf, type Scope } from './resolve.ts'
 import { fieldOf, type Step } from './steps.ts'
 
@@ -34,8 +35,19 @@ async function describeStep(scope: Scope, { target, id, before, after }: Step): 
 }
 
 /** What a proposal would do, in words for its owner. */
-export async function previewOf(scope: Scope, steps: readonly Step[]): Promise<string> {
+export async function previewOf(
+  scope: Scope,
+  steps: readonly Step[],
+  dependents: readonly Dependents[],
+): Promise<string> {
   const lines = []
   for (const step of steps) lines.push(await describeStep(scope, step))
+  for (const { step, target, ids, hasMore } of dependents) {
+    const named = []
+    for (const id of ids) named.push(`${target}/${id}${await labelOf(scope, target, id)}`)
+    lines.push(
+      `These point to ${step.target}/${step.id}, and the backend may delete, unlink or orphan them: ${named.join(', ')}${hasMore ? ' and more' : ''}`,
+    )
+  }
   return lines.join('\n') || 'Change nothing'
 }

@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, own, unique } from '@nil-bench/base'
 import { TIERS, type Tier } from '@nil-bench/protocol'
 import type { VerbDefinition } from './definition.ts'
+import { assertUnrestricted, dependentsOf } from './dependents.ts'
 import { type EdgeContext, unguessableId } from './edge-context.ts'
 import { parseArgs } from './lexicon.ts'
 import { previewOf } from './preview.ts'
@@ -25,6 +26,8 @@ async function offer(
   key?: Alias,
 ): Promise<JsonObject> {
   const deletes = draft.steps.some(({ after }) => after === null)
+  const dependents = deletes ? await dependentsOf(options, draft.steps) : []
+  assertUnrestricted(dependents)
   const proposal: StoredProposal = {
     id: unguessableId(),
     ...draft,
@@ -37,7 +40,7 @@ async function offer(
     id: proposal.id,
     verb: proposal.verb,
     tier: proposal.tier,
-    preview: { en: await previewOf(options, proposal.steps) },
+    preview: { en: await previewOf(options, proposal.steps, dependents) },
     resolved,
     modifiable: [],
     expires_at: new Date(proposal.expiresAt).toISOString(),

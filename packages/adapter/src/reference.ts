@@ -17,7 +17,7 @@ const DECLARED = {
       stage: { type: 'select', options: ['inactive', 'active', 'lost'] },
       credit: number,
       subscribed: { type: 'boolean' },
-      company: { type: 'relation', relation: 'companies' },
+      company: { type: 'relation', relation: 'companies', onDelete: 'restrict' },
     },
   },
   notes: { fields: { title: name, body: text } },

@@ -51,8 +51,8 @@ test('it passes on edge too', async () => {
 
 test.for(Object.entries(CONSTRAINED_DEFECTS))(
   'catches an adapter that %s',
-  async ([, { check, fingerprint, adapter }]) => {
-    const finding = await findingOf(adapter, check, 1, { hints: HINTS, ignore: IGNORE, fingerprint })
+  async ([, { check, adapter, ...wanted }]) => {
+    const finding = await findingOf(adapter, check, 1, { hints: HINTS, ignore: IGNORE, ...wanted })
     expect(finding?.sequence.length).toBeLessThanOrEqual(6)
   },
 )

@@ -90,6 +90,10 @@ const TABLE = {
   'update.stale': { level: 'hazard', title: 'a stale update does not overwrite a newer value' },
   'rollback.once': { level: 'hazard', title: 'a token reverses once' },
   'rollback.later-edit': { level: 'hazard', title: 'a reversal keeps a later edit to another field' },
+  'delete.referenced': {
+    level: 'hazard',
+    title: 'deleting a record that others point to is refused, or previews them',
+  },
   'verbs.declared-targets': { level: 'hazard', title: 'curated verbs write only advertised targets' },
   'commit.replay-late': {
     level: 'core',

@@ -73,6 +73,8 @@ export type Command =
   | { do: 'replay'; commit: number; how?: 'new-key' | 'after-restart' | 'foreign-rollback' }
   /** Rolls back the latest commit three times under one key: twice before the reversal is committed, and once after. */
   | { do: 'retry-rollback' }
+  /** Deletes a record that another points to. The number picks among the relations. */
+  | { do: 'delete-referenced'; relation: number }
   /** Other commits, to push an earlier key out of any cache. */
   | { do: 'age'; commits: number }
   | { do: 'status'; proposal: number }

@@ -3,6 +3,7 @@ import type { Answer, Proposal, Skeleton, Status } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
 import type { Field } from '../subject/fields.ts'
 import type { Profile } from '../subject/survey.ts'
+import type { ParentDelete, Relation } from './actors/delete-referenced.ts'
 import type { CheckId } from './checks.ts'
 import type { Manner } from './commands.ts'
 
@@ -81,6 +82,8 @@ interface Entries {
   }
   /** One ROLLBACK was sent again under its key, before and after its reversal was committed. */
   'retry-rollback': { first: Answer; retries: Answer[] }
+  /** A record that another points to was deleted. A text says why that could not be tried. */
+  'delete-referenced': { relation: Relation; outcome: ParentDelete | string }
   /** A commit could not be rolled back, as it gave no token. */
   'no-token': { intent: Intent }
   /** A commit that ought to execute. */

@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import { type Profile, writableTargets } from '../subject/survey.ts'
 import { FLAVOURS, type Flavour } from '../subject/values.ts'
 import type { Workbench } from '../subject/workbench.ts'
+import { relationsOf } from './actors/delete-referenced.ts'
 import { PROBES, probesOf } from './actors/probes.ts'
 import type { CheckId } from './checks.ts'
 import type { Command, Edit, Manner, Write } from './commands.ts'
@@ -277,6 +278,12 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
     steps(create, again('new-key')),
     ...curated(setting, (call) => [write(call), again('new-key')]),
   ],
+  'delete.referenced': ({ bench, profile, share }) => {
+    const relations = range(profile ? relationsOf(bench).length : 0)
+    return relations.length > 0
+      ? share(relations).map((relation) => steps({ do: 'delete-referenced', relation }))
+      : 'it needs the generic verbs, and a target that points to another'
+  },
   'commit.key-reuse': () => [steps(create, write({ op: 'create' }, 'used-key'))],
   'update.stale': () => [
     steps(create, proposed({ op: 'rename', record: 0 }), rename, { do: 'commit', proposal: 0 }),

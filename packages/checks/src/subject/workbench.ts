@@ -133,6 +133,10 @@ export class Workbench {
     this.#parents.add(nameOf(record))
   }
 
+  releaseParent(record: Effect): void {
+    this.#parents.delete(nameOf(record))
+  }
+
   isParent({ target, id, formerId = id }: Effect): boolean {
     return this.#parents.has(`${target}/${formerId}`)
   }

@@ -6,6 +6,7 @@ import { uncommitted } from '../history.ts'
 import type { Actor } from './actor.ts'
 import { advertisedTarget, advertisedVerb } from './advertised.ts'
 import { commit } from './commit.ts'
+import { deleteReferenced } from './delete-referenced.ts'
 import { probe } from './probes.ts'
 import { propose } from './propose.ts'
 import { awaitQueued } from './queued.ts'
@@ -99,6 +100,8 @@ export async function perform(actor: Actor, command: Command): Promise<void> {
       )
       return replay(actor, committed, how)
     }
+    case 'delete-referenced':
+      return deleteReferenced(actor, command.relation)
     case 'retry-rollback':
       return retryRollback(actor)
     case 'age':

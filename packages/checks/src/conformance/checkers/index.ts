@@ -2,6 +2,7 @@ import type { Entry, EntryType, History } from '../history.ts'
 import { checkTarget, checkVerb } from './advertised.ts'
 import { Checker, type Judgement } from './checker.ts'
 import { checkAge, checkCommit, checkUsedKey } from './commit.ts'
+import { checkDeleteReferenced } from './delete-referenced.ts'
 import { checkForbidden } from './forbidden.ts'
 import { checkNoToken, checkPropose, checkRetriedRollback } from './propose.ts'
 import { checkReplay, checkToken } from './replay.ts'
@@ -12,6 +13,7 @@ export type { Judgement } from './checker.ts'
 const CHECKERS: { [T in EntryType]: (checker: Checker, entry: Entry<T>) => void } = {
   propose: checkPropose,
   'retry-rollback': checkRetriedRollback,
+  'delete-referenced': checkDeleteReferenced,
   'no-token': checkNoToken,
   commit: checkCommit,
   forbidden: checkForbidden,
