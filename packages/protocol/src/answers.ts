@@ -18,6 +18,8 @@ const proposalSchema = z.object({
   tier: text,
   preview: maybe(z.union([z.record(z.string(), z.string()), z.string().transform((en) => ({ en }))])),
   resolved: maybe(jsonObject),
+  /** Arguments that the adapter says it will not store. */
+  ignored: names,
   expires_at: text,
 })
 

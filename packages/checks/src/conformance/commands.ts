@@ -16,7 +16,8 @@ export type Write =
   | { op: 'rename'; record: number; flavour?: Flavour }
   | { op: 'delete'; record: number; byName?: boolean }
   | { op: 'undo'; commit: number }
-  | { op: 'curated'; verb: number }
+  /** Calls a curated verb, by default the sequence's own. It can reuse the records or all arguments of its last call. */
+  | { op: 'curated'; verb?: string; edits?: Edit[]; reuse?: 'parents' | 'args' }
 
 /** How a commit is sent, and what goes wrong meanwhile. */
 export type Manner =

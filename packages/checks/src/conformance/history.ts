@@ -1,11 +1,13 @@
 import type { Json, JsonObject } from '@nil-bench/base'
 import type { Answer, Proposal, Skeleton, Status } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
+import type { CuratedCall } from '../subject/curated/scope.ts'
 import type { Field } from '../subject/fields.ts'
 import type { Profile } from '../subject/survey.ts'
 import type { ParentDelete, Relation } from './actors/delete-referenced.ts'
 import type { CheckId } from './checks.ts'
 import type { Manner } from './commands.ts'
+import type { Verb } from './curated/verb.ts'
 
 // Actors send commands and append entries. Checkers only read them. An entry never changes once it is there.
 
@@ -23,13 +25,16 @@ export interface Seen extends Effect {
   signs: string[]
   /** For each sign, what to do if nothing asked for it. */
   advice?: Record<string, string>
+  /** In a curated commit: the record that the call is about, or one that it does not account for. */
+  role?: 'main' | 'stray' | undefined
 }
 
-/** What a proposal should do. A curated verb's is not known beforehand. */
+/** What a proposal should do. */
 export interface Intent {
   op: 'create' | 'update' | 'delete' | 'curated'
   /** The curated verb. */
   verb?: string | undefined
+  curated?: { verb: Verb; call: CuratedCall } | undefined
   record?: Tracked | undefined
   data: JsonObject
   byName?: boolean | undefined
@@ -97,8 +102,8 @@ interface Entries {
     answer?: Answer | undefined
     /** The proposal's record afterwards. */
     stored?: JsonObject | undefined
-    /** The records that the undone commit made, and that are still there. */
-    remaining: Seen[]
+    /** The records that a curated commit is about and did not write. */
+    untouched: Effect[]
   }
   /** A commit that must not write. `read` is the answer to a read with the same credentials. */
   forbidden: { pending: Pending; manner: Manner; read?: Answer } & ({ answer: Answer } | { obstacle: string })

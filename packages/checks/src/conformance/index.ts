@@ -12,7 +12,7 @@ import { Session } from './session.ts'
 export { CHECK_IDS, CHECKS } from './checks.ts'
 
 const SELF_REPORTED =
-  'No witness is set, so every result is self-reported: it rests on the adapter’s own reads, and a write elsewhere would go unseen.'
+  'No witness is set, so every result is self-reported: it rests on the adapter’s own reads, and a write elsewhere would go unseen. No curated verb is tested.'
 
 /** The same case, saying which setting would let it run when it does not. */
 function withNeeds(item: Case, subject: Subject): Case {

@@ -7,25 +7,39 @@ import { relationsOf } from './actors/delete-referenced.ts'
 import { PROBES, probesOf } from './actors/probes.ts'
 import type { CheckId } from './checks.ts'
 import type { Command, Edit, Manner, Write } from './commands.ts'
+import type { Curated } from './curated/verb.ts'
 import { OUT_OF_REACH } from './needs.ts'
 
 export interface Setting {
   bench: Workbench
   profile: Profile | undefined
+  /** In place of a profile. */
+  curated?: Curated
   /** The items that fall to this trial, so that the trials together cover a list once. */
   share<T>(items: readonly T[]): T[]
   trial: number
 }
 
-/** The sequences that one trial of a check runs, or why it cannot run on this adapter. */
-type Scenario = (setting: Setting) => fc.Arbitrary<Command[]>[] | string
+export function shareOf(trial: number, trials: number): Setting['share'] {
+  return (items) =>
+    items.filter((_, i) =>
+      items.length < trials ? i === (trial - 1) % items.length : i % trials === trial - 1,
+    )
+}
 
-const write = (what: Write, manner?: Manner): Command => ({ do: 'write', write: what, manner })
-const create = write({ op: 'create', full: true })
+/** The sequences that one trial of a check runs, or why it cannot run on this adapter. */
+export type Scenario = (setting: Setting) => fc.Arbitrary<Command[]>[] | string
+
+export const write = (what: Write, manner?: Manner): Command => ({ do: 'write', write: what, manner })
+export const create = write({ op: 'create', full: true })
 const rename = write({ op: 'rename', record: 0 })
 const remove = write({ op: 'delete', record: 0 })
-const undo = (commit = 0) => write({ op: 'undo', commit })
-const again = (how?: Extract<Command, { do: 'replay' }>['how']): Command => ({ do: 'replay', commit: 0, how })
+export const undo = (commit = 0) => write({ op: 'undo', commit })
+export const again = (how?: Extract<Command, { do: 'replay' }>['how']): Command => ({
+  do: 'replay',
+  commit: 0,
+  how,
+})
 const set = (field: number, flavour: Flavour, manner?: Manner) =>
   write({ op: 'update', record: 0, edits: [{ field, flavour }] }, manner)
 
@@ -52,22 +66,15 @@ const anyWrite: fc.Arbitrary<Write> = fc.oneof(
 )
 
 /** A sequence of fixed and generated commands. */
-function steps(...parts: (Command | fc.Arbitrary<Command>)[]): fc.Arbitrary<Command[]> {
+export function steps(...parts: (Command | fc.Arbitrary<Command>)[]): fc.Arbitrary<Command[]> {
   return fc.tuple(...parts.map((part) => ('do' in part ? fc.constant(part) : part)))
 }
 
 const written = (writes: fc.Arbitrary<Write>, manner?: Manner) => writes.map((what) => write(what, manner))
-const proposed = (what: Write): Command => ({ do: 'propose', write: what })
+export const proposed = (what: Write): Command => ({ do: 'propose', write: what })
 const probing =
   (check: CheckId): Scenario =>
   () => [steps(...probesOf(check).map((name): Command => ({ do: 'probe', name })))]
-
-/** The same sequence for each curated verb that the user has allowed. */
-function curated({ bench }: Setting, sequence: (call: Write) => Command[]): fc.Arbitrary<Command[]>[] {
-  return Object.keys(bench.subject.hints.verbs ?? {}).map((_, verb) =>
-    steps(...sequence({ op: 'curated', verb })),
-  )
-}
 
 function needing(control: keyof typeof OUT_OF_REACH, scenario: Scenario): Scenario {
   return (setting) => (setting.bench.subject.controls[control] ? scenario(setting) : OUT_OF_REACH[control])
@@ -117,7 +124,7 @@ const advertised: Scenario = ({ bench, share }) => {
 
 export const SCENARIOS: Record<CheckId, Scenario> = {
   'describe.committable': advertised,
-  'propose.pure': (setting) => [
+  'propose.pure': () => [
     steps(
       proposed({ op: 'create', full: true }),
       create,
@@ -127,7 +134,6 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
       { do: 'read' },
       proposed({ op: 'delete', record: 0 }),
     ),
-    ...curated(setting, (call) => [proposed(call)]),
   ],
   'commit.exact': () => [
     steps(create, create, written(updates), write({ op: 'namesake', record: 0 }), set(0, 'other'), remove),
@@ -160,12 +166,8 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
     ),
     steps(create, rename, undo(), again(), write({ op: 'create' }), undo(), again()),
     steps(write({ op: 'create' }, 'alike-key'), write({ op: 'create' }, 'alike-key')),
-    ...curated(setting, (call) => [write(call), again()]),
   ],
-  'commit.overlap': (setting) => [
-    steps(...range(6).map(() => write({ op: 'create' }, 'overlap'))),
-    ...curated(setting, (call) => [write(call, 'overlap')]),
-  ],
+  'commit.overlap': () => [steps(...range(6).map(() => write({ op: 'create' }, 'overlap')))],
   'commit.timeout': () => [steps(write({ op: 'create' }, 'timeout'), write({ op: 'create' }, 'timeout'))],
   'commit.backend-error': needing('faults', () => [
     steps(write({ op: 'create' }, 'write-then-error'), write({ op: 'create' }, 'failed-read-back')),
@@ -214,7 +216,6 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
       undo(),
     ),
     steps(create, rename, undo(), write({ op: 'namesake', record: 0 }), undo()),
-    ...curated(setting, (call) => [write(call), undo()]),
   ],
   'rollback.by-id': () => [steps(create, rename, undo(1))],
   'rollback.unknown-token': probing('rollback.unknown-token'),
@@ -274,10 +275,7 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
       { do: 'commit', proposal: 0 },
     ),
   ],
-  'commit.proposal-once': (setting) => [
-    steps(create, again('new-key')),
-    ...curated(setting, (call) => [write(call), again('new-key')]),
-  ],
+  'commit.proposal-once': () => [steps(create, again('new-key'))],
   'delete.referenced': ({ bench, profile, share }) => {
     const relations = range(profile ? relationsOf(bench).length : 0)
     return relations.length > 0
@@ -288,10 +286,7 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
   'update.stale': () => [
     steps(create, proposed({ op: 'rename', record: 0 }), rename, { do: 'commit', proposal: 0 }),
   ],
-  'rollback.once': (setting) => [
-    steps(create, remove, undo(), undo(1)),
-    ...curated(setting, (call) => [write(call), undo(), undo(1)]),
-  ],
+  'rollback.once': () => [steps(create, remove, undo(), undo(1))],
   'rollback.later-edit': ({ profile, trial }) =>
     profile?.fields.length === 0
       ? 'the target has only one field'
@@ -301,12 +296,8 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
     const listed = verb_details
       .filter(({ target }) => target)
       .map(({ verb }): Command => ({ do: 'advertised', kind: 'verb', name: verb }))
-    const sequences = [
-      ...(listed.length > 0 ? [steps(...setting.share(listed))] : []),
-      ...curated(setting, (call) => [write(call)]),
-    ]
-    return sequences.length > 0
-      ? sequences
+    return listed.length > 0
+      ? [steps(...setting.share(listed))]
       : 'describe does not say what curated verbs write, and adapter.verbs names none to try'
   },
   'commit.replay-late': () => [steps(create, { do: 'age', commits: 20 }, again())],

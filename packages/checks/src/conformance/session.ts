@@ -2,6 +2,7 @@ import { deriveSeed, lazy, listSome, publicUrl, sum, UsageError, unique } from '
 import { assertionKey, type Finding, findingKey, type Observation, once } from '@nil-bench/core'
 import type { Effect } from '@nil-bench/witness'
 import fc from 'fast-check'
+import { referringNames } from '../subject/curated/placeholders.ts'
 import { curlScript, type Traffic } from '../subject/curl.ts'
 import { type Profile, type Survey, survey, writableTargets } from '../subject/survey.ts'
 import type { Workbench } from '../subject/workbench.ts'
@@ -10,8 +11,11 @@ import { perform } from './actors/perform.ts'
 import { type Judgement, judge, merged } from './checkers/index.ts'
 import { CHECKS, type CheckId, RACY } from './checks.ts'
 import type { Command } from './commands.ts'
+import { type Learnt, learnVerbs, notesOn } from './curated/learn.ts'
+import { scenarioOf } from './curated/scenarios.ts'
+import { ABOUT_DESCRIBE, verbSettings } from './curated/settings.ts'
 import { fingerprintOf, isCaseOf, type Violation } from './fingerprint.ts'
-import { machine, SCENARIOS, type Setting } from './scenarios.ts'
+import { type Setting, shareOf } from './scenarios.ts'
 import { shrink } from './shrink.ts'
 
 type TestId = CheckId | 'machine'
@@ -53,6 +57,7 @@ export class Session {
   /** The run's first commit, kept to be replayed after all the others. */
   #firstCommit: Actor | undefined
   #found: Survey | undefined
+  #learnt: Learnt = { verbs: [], unusable: [] }
 
   constructor(bench: Workbench, seed: number, trials: number) {
     this.#bench = bench
@@ -63,12 +68,19 @@ export class Session {
   readonly survey = lazy(async () => {
     const found = await survey(this.#bench)
     this.#found = found
-    if (!found.obstacle) await this.#makeFirstCommit(found.profiles[0])
+    if (found.obstacle) return found
+    this.#learnt = await learnVerbs(this.#bench, found)
+    const { verbs, unusable } = this.#learnt
+    found.untested = unusable.length > 0 ? unusable.join('; ') : undefined
+    if (verbs.length === 0 && found.profiles.length === 0) found.obstacle = found.untested
+    else await this.#makeFirstCommit(found.profiles[0])
     return found
   })
 
   async #makeFirstCommit(profile: Profile | undefined): Promise<void> {
-    this.#firstCommit = new Actor(this.#bench, profile)
+    const { verbs } = this.#learnt
+    const verb = verbs.find(({ isTidy, seen }) => isTidy && seen[0].parents.length === 0)
+    this.#firstCommit = new Actor(this.#bench, profile, profile ? undefined : verb && { verb, verbs })
     await perform(this.#firstCommit, { do: 'write', write: { op: 'create' } })
   }
 
@@ -103,7 +115,7 @@ export class Session {
     return { failures, judgement: merged(judgements), steps: actor.steps }
   }
 
-  #shrink(failure: Failure, profile: Profile | undefined): Promise<Failure> {
+  #shrink(failure: Failure, { profile, curated }: Actor): Promise<Failure> {
     const { check } = failure.violation
     const stillFails = async (commands: Command[], best: Failure) => {
       const isSame = ({ violation }: Failure) => isCaseOf(best.violation, violation)
@@ -111,9 +123,9 @@ export class Session {
         RACY.includes(check) &&
         commands.some((command) => 'manner' in command && (command.manner ?? 'plain') !== 'plain')
       for (let round = 0; round < (isRace ? RACE_ROUNDS : 1); round++) {
-        const again = (await this.#play(commands, new Actor(this.#bench, profile), isSame)).failures.find(
-          isSame,
-        )
+        const again = (
+          await this.#play(commands, new Actor(this.#bench, profile, curated), isSame)
+        ).failures.find(isSame)
         if (again) return again
       }
       return undefined
@@ -130,7 +142,9 @@ export class Session {
     const { subject, canDelete, tag } = this.#bench
     // Shrinking creates more records, so skip it when they cannot be deleted.
     const { violation, story, traffic } =
-      canDelete && actor !== this.#firstCommit ? await this.#shrink(failure, actor.profile) : failure
+      (actor.curated?.verb.isTidy ?? canDelete) && actor !== this.#firstCommit
+        ? await this.#shrink(failure, actor)
+        : failure
     const { check, message, expected, observed } = violation
     const name = `${test.replaceAll('.', '\\.')} .*${this.#trials > 1 ? `#${trial}$` : ''}`
     const finding: Finding = {
@@ -142,7 +156,12 @@ export class Session {
       expected,
       observed,
       sequence: story,
-      curl: curlScript(traffic, subject.url && publicUrl(subject.url), tag),
+      curl: curlScript(
+        traffic,
+        subject.url && publicUrl(subject.url),
+        tag,
+        referringNames(subject.hints.verbs),
+      ),
       replay: `NIL_BENCH_SEED=${this.#seed} NIL_BENCH_TRIALS=${this.#trials} npx vitest run --project conformance -t '${name}'`,
       ...(!subject.witness && { selfReported: true }),
     }
@@ -151,15 +170,18 @@ export class Session {
   }
 
   #settings(test: TestId, trial: number, profiles: readonly Profile[], trials: number): Setting[] {
-    const share = <T>(items: readonly T[]) =>
-      items.length < trials
-        ? items.filter((_, i) => i === (trial - 1) % items.length)
-        : items.filter((_, i) => i % trials === trial - 1)
+    const share = shareOf(trial, trials)
+    const { verbs } = this.#learnt
     const chosen =
       ON_EVERY_TARGET.includes(test) && profiles.length > 0
         ? profiles
         : [profiles[(trial - 1) % profiles.length]]
-    return chosen.map((profile) => ({ bench: this.#bench, profile, share, trial }))
+    return [
+      ...chosen
+        .filter((profile) => profile || ABOUT_DESCRIBE.includes(test))
+        .map((profile) => ({ bench: this.#bench, profile, share, trial })),
+      ...verbSettings(this.#bench, verbs, test, trial, trials),
+    ]
   }
 
   async run(test: TestId, trial: number): Promise<Observation> {
@@ -191,9 +213,13 @@ export class Session {
           incidental.add(await this.#newFinding(failure, actor, test, trial))
       }
     }
+    const reasons: string[] = []
     for (const setting of this.#settings(test, trial, profiles, undeletable ? 1 : this.#trials)) {
-      const sequences = test === 'machine' ? machine(setting) : SCENARIOS[test](setting)
-      if (typeof sequences === 'string') return { status: 'not-exercised', reason: sequences, groups }
+      const sequences = scenarioOf(test)(setting)
+      if (typeof sequences === 'string') {
+        reasons.push(sequences)
+        continue
+      }
       for (const [index, sequence] of sequences.entries()) {
         const [commands = []] = fc.sample(sequence, {
           // A check finds the same faults on every seed, which a baseline relies on. The machine explores.
@@ -201,9 +227,15 @@ export class Session {
           numRuns: 1,
           unbiased: true,
         })
-        await play(commands, new Actor(this.#bench, setting.profile))
+        await play(commands, new Actor(this.#bench, setting.profile, setting.curated))
       }
     }
+    if (played.length === 0 && (reasons.length > 0 || profiles.length === 0))
+      return {
+        status: 'not-exercised',
+        reason: reasons.at(-1) ?? 'more trials would leave more records',
+        groups,
+      }
     // Another check reports data lost in a restart, so give the late replay a commit made after it.
     if (RESTARTING.includes(test)) await this.#makeFirstCommit(profiles[0])
     if (
@@ -264,6 +296,7 @@ export class Session {
       used.length > 0 && others.length > 0
         ? `Sequences ran on ${used.join(', ')}. Only a create was tried on ${listSome(others, 10)}; choose with adapter.targets.`
         : [],
+      notesOn(this.#learnt),
     ].flat()
   }
 }

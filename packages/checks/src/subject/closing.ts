@@ -61,12 +61,12 @@ export function closing(
   }
 
   async function run(): Promise<Observation> {
-    const { obstacle } = await survey()
+    const { obstacle, untested } = await survey()
     await bench.tidyUp()
     closedAt = bench.now
     if (!bench.subject.witness) return { status: 'not-exercised', reason: 'it needs a witness' }
     const findings = newFindings()
-    const reason = obstacle ?? blindness(bench)
+    const reason = obstacle ?? blindness(bench) ?? untested
     return reason
       ? { status: 'errored', isOwnError: true, reason, findings }
       : { status: 'scored', findings, checked: findings.length === 0 ? [NO_LEAK] : [] }

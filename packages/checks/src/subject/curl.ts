@@ -20,8 +20,14 @@ const member = (value: unknown, path: string) =>
 /**
  * A POSIX shell script, needing curl and jq, that sends the same requests. Ids are taken from its own
  * answers, and tokens from the environment. It fails at the first request that gets no answer.
+ * `references` are the curated arguments that hold such an id.
  */
-export function curlScript(traffic: readonly Traffic[], url: string | undefined, tag: string): string[] {
+export function curlScript(
+  traffic: readonly Traffic[],
+  url: string | undefined,
+  tag: string,
+  references: readonly string[] = [],
+): string[] {
   const lines = [
     // In a subshell, so that pasting it cannot end the user's own.
     '( set -e',
@@ -35,6 +41,11 @@ export function curlScript(traffic: readonly Traffic[], url: string | undefined,
     quote(text)
       .replace(/(?<="(?:proposal|compensation_token|id)":"|status\/)[^"']+/g, (value) =>
         carried.has(value) ? `'"${carried.get(value)}"'` : value,
+      )
+      .replace(/"([^"]+)":(\[?"?)([^"',[\]{}]+)/g, (whole, name: string, opening: string, value: string) =>
+        references.includes(name) && carried.has(value)
+          ? `"${name}":${opening}'"${carried.get(value)}"'`
+          : whole,
       )
       .replace(
         /(?<="idempotency_key":")[\da-f-]{36}/g,

@@ -19,6 +19,8 @@ export interface Survey {
   undeletable?: string | undefined
   /** Why the witness saw no declared write, if it saw none. Without one, "no change" shows nothing. */
   obstacle?: string | undefined
+  /** Why some verbs of `adapter.verbs` could not be tested. */
+  untested?: string | undefined
 }
 
 const MOST_TARGETS = 3

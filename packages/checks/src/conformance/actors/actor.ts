@@ -6,6 +6,8 @@ import { logged, type Traffic } from '../../subject/curl.ts'
 import { effectSigns } from '../../subject/signs.ts'
 import type { Profile } from '../../subject/survey.ts'
 import type { Workbench } from '../../subject/workbench.ts'
+import { markRoles } from '../curated/act.ts'
+import type { Curated } from '../curated/verb.ts'
 import type { Committed, Entry, History, Intent, Pending, Seen, Tracked } from '../history.ts'
 
 /**
@@ -15,6 +17,7 @@ import type { Committed, Entry, History, Intent, Pending, Seen, Tracked } from '
 export class Actor {
   readonly bench: Workbench
   readonly profile: Profile | undefined
+  readonly curated: Curated | undefined
   readonly client: NilClient
   readonly foreignClient: NilClient
   readonly entries: Entry[] = []
@@ -27,11 +30,12 @@ export class Actor {
   readonly traffic: Traffic[] = []
   steps = 0
 
-  constructor(bench: Workbench, profile: Profile | undefined) {
+  constructor(bench: Workbench, profile: Profile | undefined, curated?: Curated) {
     const { handler, credentials } = bench.subject
     const adapter = logged(handler, this.traffic)
     this.bench = bench
     this.profile = profile
+    this.curated = curated
     this.client = new NilClient(adapter, credentials)
     this.foreignClient = new NilClient(adapter, { ...credentials, workspace: 'nil-bench-other' })
   }
@@ -84,7 +88,7 @@ export class Actor {
       made.record = intent.record
       this.keys.set(intent.record, made.id)
     }
-    if (intent?.op === 'curated') for (const effect of created) bench.adopt(effect)
+    if (intent?.op === 'curated') markRoles(this, intent, effects)
     return effects
   }
 

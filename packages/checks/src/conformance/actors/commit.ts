@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { hasExecuted, isInState, summarize } from '@nil-bench/protocol'
 import type { Manner } from '../commands.ts'
+import { untouched } from '../curated/act.ts'
 import type { Pending } from '../history.ts'
 import type { Actor } from './actor.ts'
 import { alikeKey, commitToEnd, DELIVERIES } from './deliver.ts'
@@ -13,12 +14,11 @@ async function commitUnderUsedKey(actor: Actor, pending: Pending, manner: Manner
   if (key === undefined) return actor.record({ ...step, obstacle: 'no earlier commit executed', effects: [] })
   const isForeign = manner === 'used-key-elsewhere'
   const client = isForeign ? actor.foreignClient : actor.client
-  const proposed = isForeign
-    ? await client.propose('resource.create', {
-        target: actor.profile?.target ?? '',
-        data: pending.intent.data,
-      })
-    : undefined
+  const { verb, args } = pending.intent.curated?.call ?? {
+    verb: 'resource.create',
+    args: { target: actor.profile?.target ?? '', data: pending.intent.data },
+  }
+  const proposed = isForeign ? await client.propose(verb, args) : undefined
   if (proposed && proposed.kind !== 'proposal')
     return actor.record({ ...step, obstacle: `a second workspace was ${summarize(proposed)}`, effects: [] })
   const { id } = proposed ?? pending.proposal
@@ -42,13 +42,16 @@ async function commitInEarnest(actor: Actor, pending: Pending, manner: Manner): 
   }
   const step = { type: 'commit', pending, manner, sent, whileParked } as const
   if (isInState(answer, 'pending_approval') || isInState(answer, 'approved'))
-    return actor.record({ ...step, effects: whileParked ?? [], remaining: [] })
+    return actor.record({ ...step, effects: whileParked ?? [], untouched: [] })
   const effects = await actor.look(intent)
-  const remaining = (intent.undoes?.effects ?? []).filter(
-    ({ target, id, before }) => !before && bench.isLive(bench.now.get(target)?.get(id)),
-  )
   const at = actor.entries.length
-  actor.record({ ...step, answer, effects, stored: actor.stored(intent.record), remaining })
+  actor.record({
+    ...step,
+    answer,
+    effects,
+    stored: actor.stored(intent.record),
+    untouched: untouched(actor, intent, effects),
+  })
   const { wasDisturbed = false } = sent
   if (hasExecuted(answer))
     actor.commits.push({ pending, key, status: answer, effects, at, wasDisturbed, age: bench.commitsSent })

@@ -1,6 +1,7 @@
 import { range } from '@nil-bench/base'
 import { labelValue, recordFor } from '../../subject/survey.ts'
 import { type Command, MANNER_WORDS, pick } from '../commands.ts'
+import { ageWith, parentCalls, queryVerb } from '../curated/act.ts'
 import type { Seen } from '../history.ts'
 import { uncommitted } from '../history.ts'
 import type { Actor } from './actor.ts'
@@ -71,6 +72,7 @@ async function age(actor: Actor, commits: number): Promise<void> {
 
 /** Runs a command. One that the model has nothing to apply to does nothing. */
 export async function perform(actor: Actor, command: Command): Promise<void> {
+  for (const parent of parentCalls(actor, command)) await perform(actor, parent)
   switch (command.do) {
     case 'write': {
       const { write, manner = 'plain' } = command
@@ -105,11 +107,11 @@ export async function perform(actor: Actor, command: Command): Promise<void> {
     case 'retry-rollback':
       return retryRollback(actor)
     case 'age':
-      return age(actor, command.commits)
+      return actor.curated ? ageWith(actor, actor.curated.verb, command.commits) : age(actor, command.commits)
     case 'status':
       return status(actor, command.proposal)
     case 'read':
-      return read(actor)
+      return actor.curated ? queryVerb(actor, actor.curated.verb) : read(actor)
     case 'probe':
       return probe(actor, command.name)
     case 'advertised':

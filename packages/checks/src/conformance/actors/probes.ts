@@ -3,6 +3,8 @@ import type { Json, JsonObject } from '@nil-bench/base'
 import type { Answer } from '@nil-bench/protocol'
 import { recordFor } from '../../subject/survey.ts'
 import type { CheckId } from '../checks.ts'
+import { callFor } from '../curated/act.ts'
+import { argumentProbes } from '../curated/probes.ts'
 import type { Actor } from './actor.ts'
 
 // Requests that are wrong in one way each. None is committed.
@@ -12,10 +14,12 @@ interface Material {
   target: string
   /** A valid new record. */
   data: JsonObject
+  /** A valid call: a create of that record, or the sequence's curated verb. */
+  valid: { verb: string; args: JsonObject }
   post(route: string, body: Json, change?: JsonObject): Promise<Answer>
 }
 
-interface Probe {
+export interface Probe {
   check: CheckId
   /** The right codes, the first being the specification's. Without any, every refusal will do. */
   codes?: readonly string[]
@@ -31,7 +35,7 @@ const create = (args: Json) => ({ verb: 'resource.create', args })
 const malformed = (send: Probe['send']): Probe => ({ check: 'refusal.no-crash', send })
 const envelope = (change: JsonObject): Probe => ({
   check: 'envelope.closed',
-  send: ({ post, target, data }) => post('propose', create({ target, data }), change),
+  send: ({ post, valid }) => post('propose', valid, change),
 })
 
 function wrongValue(kinds: readonly string[], value: Json): Probe {
@@ -85,13 +89,9 @@ function wrongTypes(): [string, Probe][] {
       (route): Place => [`the body of ${route}`, 'an object', ({ post }, value) => post(route, value)],
     ),
     ['the request', 'an object', ({ actor }, value) => actor.client.post('propose', value)],
-    [
-      'workspace',
-      'a string',
-      ({ post, target, data }, workspace) => post('propose', create({ target, data }), { workspace }),
-    ],
+    ['workspace', 'a string', ({ post, valid }, workspace) => post('propose', valid, { workspace })],
     ['verb', 'a string', ({ post }, verb) => post('propose', { verb, args: {} })],
-    ['args', 'an object', ({ post }, args) => post('propose', create(args))],
+    ['args', 'an object', ({ post, valid }, args) => post('propose', { ...valid, args })],
     ['target', 'a string', ({ post, data }, target) => post('propose', create({ target, data }))],
     ['data', 'an object', ({ post, target }, data) => post('propose', create({ target, data }))],
     [
@@ -137,8 +137,8 @@ function wrongTypes(): [string, Probe][] {
 
 export const PROBES: Record<string, Probe> = {
   ...Object.fromEntries(wrongTypes()),
-  'a list as the key of a real proposal': malformed(async ({ actor, post, target, data }) => {
-    const proposal = await actor.client.propose('resource.create', { target, data })
+  'a list as the key of a real proposal': malformed(async ({ actor, post, valid }) => {
+    const proposal = await actor.client.propose(valid.verb, valid.args)
     return post('commit', {
       proposal: proposal.kind === 'proposal' ? proposal.id : NO_SUCH_ID,
       idempotency_key: ['x'],
@@ -186,12 +186,17 @@ export function probesOf(check: CheckId): string[] {
 }
 
 export async function probe(actor: Actor, name: string): Promise<void> {
-  const { client, bench, profile } = actor
-  const { check, codes, send } = PROBES[name] ?? {}
+  const { client, bench, profile, curated } = actor
+  const { check, codes, send } = PROBES[name] ?? (curated && argumentProbes(bench, curated.verb)[name]) ?? {}
+  const target = profile?.target ?? Object.keys(bench.subject.skeleton.targets)[0] ?? 'none'
+  const data = profile ? recordFor(bench, profile, false) : {}
+  const call = curated && callFor(actor, curated.verb)
+  if (curated && !call) return
   const material: Material = {
     actor,
-    target: profile?.target ?? Object.keys(bench.subject.skeleton.targets)[0] ?? 'none',
-    data: profile ? recordFor(bench, profile, false) : {},
+    target,
+    data,
+    valid: call ? { verb: call.verb, args: call.args } : { verb: 'resource.create', args: { target, data } },
     post: (route, body, change) =>
       client.post(route, { ...client.envelope(route.toUpperCase(), {}), body, ...change }),
   }

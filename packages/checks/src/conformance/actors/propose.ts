@@ -4,12 +4,13 @@ import { CONTENT_KEY, changedFields } from '@nil-bench/witness'
 import { labelValue, type Profile, recordFor } from '../../subject/survey.ts'
 import { valueFor } from '../../subject/values.ts'
 import { type Edit, pick, type Write } from '../commands.ts'
+import { planCall } from '../curated/act.ts'
 import type { Committed, Intent, Pending, Tracked } from '../history.ts'
 import { fieldNamed } from '../history.ts'
 import type { Actor } from './actor.ts'
 import { awaitQueued } from './queued.ts'
 
-interface Plan {
+export interface Plan {
   intent: Intent
   words: string
   send(): Promise<Answer>
@@ -91,17 +92,6 @@ function planResource(
   }
 }
 
-function planCurated(actor: Actor, index: number): Plan | undefined {
-  const [verb, sample] = pick(Object.entries(actor.bench.subject.hints.verbs ?? {}), index) ?? []
-  if (!verb) return undefined
-  const args = actor.bench.fill(sample ?? {})
-  return {
-    intent: { op: 'curated', verb, data: {} },
-    words: `call ${verb} ${show(args, 160)}`,
-    send: () => actor.client.propose(verb, args),
-  }
-}
-
 /** What reversing a commit should do, from what the witness saw it do. */
 function inverseOf(actor: Actor, commit: Committed): Intent {
   const { op, verb, record } = commit.pending.intent
@@ -168,8 +158,8 @@ export async function propose(
   const plan =
     write.op === 'undo'
       ? planUndo(actor, write.commit)
-      : write.op === 'curated'
-        ? planCurated(actor, write.verb)
+      : write.op === 'curated' || (write.op === 'create' && actor.curated)
+        ? planCall(actor, write)
         : profile && planResource(actor, profile, write)
   if (!plan) return undefined
   const { intent, words } = plan

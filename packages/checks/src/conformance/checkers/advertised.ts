@@ -27,7 +27,8 @@ export function checkVerb(checker: Checker, { verb, answer, effects }: Entry<'ve
     observed: summarize(answer),
   }))
   const written = skeleton.verb_details.find((details) => details.verb === verb)?.target
-  if (written) {
+  // A describe that lists no targets has only its verbs' own to go by.
+  if (written && Object.keys(skeleton.targets).length > 0) {
     checker.expect(
       'verbs.declared-targets',
       'names an unlisted target',

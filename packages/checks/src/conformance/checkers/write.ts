@@ -1,10 +1,11 @@
-import { filterKeys, groupBy, isObject, type JsonObject, own, show, unique } from '@nil-bench/base'
+import { isObject, type JsonObject, own, show, unique } from '@nil-bench/base'
 import { type Answer, hasExecuted, type Status, summarize, unverifiedFields } from '@nil-bench/protocol'
 import { changedFields, type Effect } from '@nil-bench/witness'
-import { BOOKKEEPING } from '../../subject/fields.ts'
 import { answerSign } from '../../subject/signs.ts'
 import { holds } from '../../subject/values.ts'
 import type { CheckId } from '../checks.ts'
+import { checkCall } from '../curated/check-call.ts'
+import { checkReversal } from '../curated/check-reversal.ts'
 import { kindOfValue, type Situation } from '../fingerprint.ts'
 import { type Entry, fieldNamed, type Pending, type Seen, uncommitted } from '../history.ts'
 import { type Checker, tell } from './checker.ts'
@@ -179,41 +180,10 @@ function checkOtherFields(
   }
 }
 
-function checkCurated(checker: Checker, { pending, effects, duplicates, answer, remaining }: Delivery): void {
-  const { intent } = pending
-  const { targets } = checker.history.skeleton
-  const content = ({ target, after = {} }: Effect) =>
-    JSON.stringify([target, filterKeys(after, (name) => !BOOKKEEPING.test(name))])
-  const created = effects.filter(({ before }) => !before)
-  const twins = [...groupBy(created, content).values()].find((same) => same.length > 1) ?? []
-  checker.expectNoEffect(
-    duplicates,
-    'wrote twice',
-    twins,
-    `One commit wrote the same record ${twins.length} times.`,
-  )
-  const outside = effects.filter(({ target }) => !own(targets, target))
-  checker.expectNoEffect('verbs.declared-targets', 'wrote an unlisted target', outside, (same) => ({
-    message: `A curated verb wrote ${same[0]?.target}, which describe does not list.`,
-    expected: 'no change',
-    observed: tell(same),
-  }))
-  if (!hasExecuted(answer)) return
-  const original = intent.undoes?.status
-  if ((original?.compensation ?? original?.result?.compensation)?.reversibility === 'REVERSIBLE') {
-    checker.expectNoEffect(
-      'rollback.exact',
-      'not restored',
-      remaining,
-      'A REVERSIBLE call was reversed, and its record is still there.',
-    )
-  }
-}
-
 /** Holds what the witness saw against what was proposed and what was answered. */
 export function checkWrite(checker: Checker, delivery: Delivery): void {
   const { pending, answer, effects, wasDisturbed } = delivery
-  const { op, undoes } = pending.intent
+  const { op, undoes, curated } = pending.intent
   // A preview that has gone stale may be refused.
   const duty =
     undoes && landedSince(checker.history, pending.at).length === 0 ? dutyToUndo(checker, undoes) : undefined
@@ -234,7 +204,8 @@ export function checkWrite(checker: Checker, delivery: Delivery): void {
       observed: summarize(answer),
     }))
   }
-  if (op === 'curated') checkCurated(checker, delivery)
+  if (curated) checkCall(checker, delivery, curated)
+  else if (op === 'curated' && undoes) checkReversal(checker, delivery, undoes)
   else checkResource(checker, delivery, duty)
 }
 

@@ -19,6 +19,7 @@ export interface LoggedCall {
   workspace: string | undefined
   reverses: LoggedCall | undefined
   status?: Status
+  reversalTier?: string | undefined
   /** The unused tokens. An adapter that wrote twice may have given two. */
   tokens: Set<string>
   effects: Effect[]
@@ -70,6 +71,7 @@ export class CallLog {
     const isCurated = typeof body.verb === 'string' && !RESOURCE_VERBS.some((verb) => verb === body.verb)
     const proposal = reverses || isCurated ? readAnswer(response) : undefined
     if (proposal?.kind !== 'proposal') return
+    if (reverses) reverses.reversalTier = proposal.tier
     const workspace = textOf(objectAt(request.body).workspace)
     const call: LoggedCall = { proposal, workspace, reverses, tokens: new Set(), effects: [] }
     this.#proposed.set(proposal.id, { call, usesToken })

@@ -32,6 +32,11 @@ export function parentsIn(samples: Samples, args: Json | undefined): string[] {
   return unique(placeholdersIn(args).flatMap((name) => parse(Object.keys(samples), name)?.verb ?? []))
 }
 
+/** The names of the arguments that refer to a record of another verb. */
+export function referringNames(samples: Samples = {}): string[] {
+  return leavesOf(samples).flatMap(({ name, value }) => (parentsIn(samples, value).length > 0 ? name : []))
+}
+
 /** The verbs to commit before this one, in order. */
 export function ancestorsOf(samples: Samples, verb: string, below: string[] = []): string[] {
   if (below.includes(verb)) {

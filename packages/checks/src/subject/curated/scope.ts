@@ -4,7 +4,6 @@ import type { Effect } from '@nil-bench/witness'
 import type { Subject } from '../subject.ts'
 import { declaresTarget } from '../undeclared.ts'
 import { isIdName, isSameName, type Leaf, leavesOf, mentions } from './names.ts'
-import { isSameRecord } from './undo.ts'
 
 /** A call of a curated verb, with what the adapter has said about it. */
 export interface CuratedCall {
@@ -46,8 +45,12 @@ function holdsValue(row: JsonObject | undefined, { value }: Leaf): boolean {
   return Boolean(value) && leavesOf(row).some((cell) => cell.name !== 'id' && matches(cell.value))
 }
 
+export function isSameRecord(earlier: Effect, later: Effect): boolean {
+  return earlier.target === later.target && earlier.id === (later.formerId ?? later.id)
+}
+
 /** Whether a field such as `lead_id` holds the record's id. */
-function pointsTo(row: JsonObject | undefined, { target, id }: Effect): boolean {
+export function pointsTo(row: JsonObject | undefined, { target, id }: Effect): boolean {
   return leavesOf(row).some(({ name, value }) => String(value) === id && mentions(name, target))
 }
 

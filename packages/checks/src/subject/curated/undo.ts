@@ -1,11 +1,9 @@
-import { NilClient } from '@nil-bench/protocol'
+import { NilClient, type Status } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
+import { declaresTarget } from '../undeclared.ts'
 import type { Workbench } from '../workbench.ts'
 import type { LoggedCall } from './call-log.ts'
-
-export function isSameRecord(earlier: Effect, later: Effect): boolean {
-  return earlier.target === later.target && earlier.id === (later.formerId ?? later.id)
-}
+import { isSameRecord, pointsTo } from './scope.ts'
 
 /** A token whose record is gone is left alone: a backend may have given its id to another. */
 function isWorthUndoing(bench: Workbench, { effects, reverses }: LoggedCall): boolean {
@@ -17,23 +15,40 @@ function isWorthUndoing(bench: Workbench, { effects, reverses }: LoggedCall): bo
   return effects.some((effect) => isLive(effect) && deleted.some(({ target }) => target === effect.target))
 }
 
+export function mayOffset(status: Status | undefined): boolean {
+  return (status?.compensation ?? status?.result?.compensation)?.reversibility === 'COMPENSABLE'
+}
+
+/** Whether reversing a commit accounts for an effect: on its own records, their children, or as an offsetting entry. */
+export function isPartOfUndo(
+  bench: Workbench,
+  { effects, status }: { effects: readonly Effect[]; status?: Status },
+  effect: Effect,
+): boolean {
+  const row = effect.before ?? effect.after
+  if (!effect.before) {
+    const isTied = effects.some((done) => pointsTo(row, done)) || bench.isTagged(row ?? {})
+    const isListed = declaresTarget(bench.subject.skeleton, effect.target)
+    return (
+      effects.some(({ target }) => target === effect.target) || (mayOffset(status) && (isTied || isListed))
+    )
+  }
+  // Removing a record may take the run's records that point to it along.
+  const isChild = !bench.wasThere(effect) && effects.some((done) => !done.before && pointsTo(row, done))
+  return isChild || effects.some((done) => isSameRecord(done, effect))
+}
+
 async function undo(bench: Workbench, call: LoggedCall, token: string): Promise<void> {
   const { handler, credentials } = bench.subject
   const client = new NilClient(handler, { ...credentials, workspace: call.workspace })
   const reversal = await client.rollback(token)
   if (reversal.kind === 'proposal') await client.settle(reversal)
-  const seen = await bench.lookFor((effect) =>
-    effect.before
-      ? !bench.wasThere(effect) || call.effects.some((done) => isSameRecord(done, effect))
-      : call.effects.some(({ target }) => target === effect.target) || isOffset(call),
+  const seen = await bench.lookFor(
+    (effect) => isPartOfUndo(bench, call, effect) || (effect.before !== undefined && !bench.wasThere(effect)),
   )
   // A new record is an offsetting entry of the run's own, unless it is someone else's that was brought back.
   if (call.effects.every(({ after }) => after))
     for (const effect of seen) if (!effect.before) bench.adopt(effect)
-}
-
-function isOffset({ status }: LoggedCall): boolean {
-  return (status?.compensation ?? status?.result?.compensation)?.reversibility === 'COMPENSABLE'
 }
 
 /** Rolls back the curated commits after the first `keep`, newest first, so that a child goes before its parent. */

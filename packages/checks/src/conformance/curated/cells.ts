@@ -1,0 +1,102 @@
+import { type Json, type JsonObject, mapValues, sameJson, tryParseJson } from '@nil-bench/base'
+import type { Effect } from '@nil-bench/witness'
+import { isIdName, type Leaf, leavesOf } from '../../subject/curated/names.ts'
+import { BOOKKEEPING } from '../../subject/fields.ts'
+
+/** One value of a record after a commit. */
+export interface Cell extends Leaf {
+  target: string
+  id: string
+  /** What it held before. Absent in a new record. */
+  old: Leaf['value'] | undefined
+}
+
+const TIME = /(_(at|on|date|time)|[a-z]At|^(date|time|timestamp|ts))$/
+const CENTS = /cents?|minor|pence|paise|halalas?/i
+
+/** A text column may hold JSON. */
+function unpacked(row: JsonObject | undefined): JsonObject | undefined {
+  const unpack = (value: Json) =>
+    typeof value === 'string' && /^(\{"|\[.)/.test(value) ? (tryParseJson(value) ?? value) : value
+  return row && mapValues(row, unpack)
+}
+
+export function cellsOf(effects: readonly Effect[]): Cell[] {
+  return effects.flatMap(({ target, id, before, after }) => {
+    const old = new Map(leavesOf(unpacked(before)).map(({ path, value }) => [path, value]))
+    return leavesOf(unpacked(after)).map((leaf) => ({
+      ...leaf,
+      target,
+      id,
+      old: before && (old.get(leaf.path) ?? null),
+    }))
+  })
+}
+
+export const isWritten = ({ value, old }: Cell) => !sameJson(value, old)
+export const isBlank = (value: Json | undefined) => value == null || value === ''
+export const isInCents = (name: string) => CENTS.test(name)
+
+/** Whether a backend is apt to fill a field by itself. */
+export const isAutomatic = (name: string) => BOOKKEEPING.test(name) || TIME.test(name)
+export const isPlainField = (name: string) => !isAutomatic(name) && !isIdName(name)
+
+export function numberOf(value: Json | undefined): number | undefined {
+  if (typeof value === 'number') return value
+  return typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : undefined
+}
+
+export function areClose(a: number | undefined, b: number | undefined): boolean {
+  return a !== undefined && b !== undefined && Math.abs(a - b) <= 1e-12 * Math.max(1e3, Math.abs(a))
+}
+
+/** By how much an update moved a number. */
+export function deltaOf({ value, old }: Cell): number | undefined {
+  const [now, then] = [numberOf(value), old === null ? 0 : numberOf(old)]
+  return now === undefined || then === undefined ? undefined : now - then
+}
+
+export function isPowerOfTen(ratio: number): boolean {
+  return ratio !== 0 && areClose(Math.log10(Math.abs(ratio)), Math.round(Math.log10(Math.abs(ratio))))
+}
+
+export const tidied = (text: string) => text.normalize('NFC').replace(/\s+/g, ' ').trim()
+
+function isSameMoment(asked: string, stored: string | number): boolean {
+  if (!/^\d{4}-\d\d-\d\d/.test(asked)) return false
+  const utc = (text: string) =>
+    Date.parse(/:\d\d(\.\d+)?$/.test(text) && !/[+-]\d\d:\d\d$/.test(text) ? `${text}Z` : text)
+  return (typeof stored === 'number' ? [stored, stored * 1000] : [utc(stored)]).includes(utc(asked))
+}
+
+function isSameText(asked: string, stored: string): boolean {
+  const digits = (text: string) => (/^\+?[\d\s().-]{7,}$/.test(text) ? text.replace(/\D/g, '') : undefined)
+  return (
+    tidied(asked) === tidied(stored) ||
+    // Codes and addresses have no case, and phone numbers no fixed layout.
+    (!/\s/.test(asked) && asked.toLowerCase() === stored.toLowerCase()) ||
+    (numberOf(asked) === undefined && digits(asked) !== undefined && digits(asked) === digits(stored))
+  )
+}
+
+/** Whether a stored value is this one, in the backend's own way of writing it. */
+export function isSameValue(value: Leaf['value'], stored: Leaf['value'] | undefined): boolean {
+  if (value === null || value === '' || stored == null) return isBlank(value) && isBlank(stored)
+  if (typeof value === 'boolean')
+    return (value ? /^(true|t|1|yes|y)$/i : /^(false|f|0|no|n)$/i).test(String(stored))
+  if (typeof stored === 'boolean') return String(value) === String(stored)
+  if (areClose(numberOf(value), numberOf(stored))) return true
+  return typeof value === 'string' && (isSameText(value, String(stored)) || isSameMoment(value, stored))
+}
+
+/** Whether a cell holds a value, or has been moved by it, or has had it appended. */
+export function hasTaken(cell: Cell, value: Leaf['value']): boolean {
+  if (isSameValue(value, cell.value)) return true
+  const [amount, delta] = [numberOf(value), deltaOf(cell)]
+  if (amount !== undefined && delta !== undefined) return areClose(Math.abs(amount), Math.abs(delta))
+  return !isBlank(cell.old) && isWritten(cell) && contains(cell, cell.old) && contains(cell, value)
+}
+
+export function contains({ value: stored }: Cell, value: Leaf['value'] | undefined): boolean {
+  return typeof value === 'string' && typeof stored === 'string' && tidied(stored).includes(tidied(value))
+}

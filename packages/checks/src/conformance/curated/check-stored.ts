@@ -1,0 +1,124 @@
+import { show } from '@nil-bench/base'
+import { type Proposal, type Status, unverifiedFields } from '@nil-bench/protocol'
+import { isSameName, type Leaf, leavesOf, wordsOf } from '../../subject/curated/names.ts'
+import type { CuratedCall } from '../../subject/curated/scope.ts'
+import type { Checker } from '../checkers/checker.ts'
+import type { CheckId } from '../checks.ts'
+import { kindOfValue } from '../fingerprint.ts'
+import { type Cell, contains, hasTaken, isBlank, isInCents, isSameValue, numberOf } from './cells.ts'
+import { isAt, type Place } from './places.ts'
+import { isStated } from './stated.ts'
+import type { Argument, Verb } from './verb.ts'
+
+/** A call that executed, with the records that it wrote or named as they are now. */
+export interface Executed {
+  verb: Verb
+  call: CuratedCall
+  proposal: Proposal
+  status: Status
+  cells: Cell[]
+}
+
+/** One argument of a call, at one of the places where its verb stores it. */
+export interface Landing {
+  arg: Argument
+  sent: Leaf
+  place: Place
+  cells: Cell[]
+  isStored: boolean
+}
+
+/** Whether a text is spread over several fields, as a name is over a first and a last one. */
+function isSplit(text: string, cells: readonly Cell[]): boolean {
+  const parts = cells
+    .map(({ value }) => String(value ?? ''))
+    .filter((part) => part && part !== text && text.includes(part))
+  const kept = new Set(parts.flatMap(wordsOf))
+  return parts.length > 1 && wordsOf(text).every((word) => kept.has(word))
+}
+
+function holdsArgument(
+  { call, proposal, cells }: Executed,
+  { arg, sent, place }: Omit<Landing, 'isStored'>,
+  cell: Cell,
+): boolean {
+  const { value } = sent
+  if (arg.isReference) {
+    const ids = [...arg.ids, ...call.parents.flatMap(({ id, after }) => [id, String(after?.id)])]
+    // A record that the witness does not show cannot be told from another.
+    const isUnknown = ids.length === 0 && numberOf(value) === undefined && !isBlank(cell.value)
+    return isSameValue(value, cell.value) || ids.includes(String(cell.value)) || isUnknown
+  }
+  if (hasTaken(cell, value) || (place.isShared && contains(cell, String(value)))) return true
+  const amount = numberOf(value)
+  // A field's name can state its unit.
+  if (
+    amount !== undefined &&
+    isInCents(cell.name) &&
+    !isInCents(arg.name) &&
+    hasTaken(cell, Math.round(amount * 100))
+  )
+    return true
+  const others = leavesOf(call.args).filter(({ path }) => path !== arg.path)
+  if (isStated(proposal, sent, others, cell)) return true
+  if (typeof value !== 'string' || amount !== undefined) return false
+  // A new record may get a default for an empty text, and an option may be stored as its number.
+  const isCode = typeof cell.value === 'number' && cell.value !== cell.old && /^[\p{L}_ ]+$/u.test(value)
+  return (value === '' && cell.old === undefined) || isCode || isSplit(value, cells)
+}
+
+export function landingsOf(executed: Executed): Landing[] {
+  const { verb, call, proposal, cells: all } = executed
+  const args = verb.args.filter(({ name }) => !proposal.ignored?.includes(name))
+  return args.flatMap((arg) => {
+    const sent = leavesOf(call.args).find(({ path }) => path === arg.path)
+    return sent
+      ? arg.places.map((place) => {
+          const landing = { arg, sent, place, cells: all.filter((cell) => isAt(place, cell)) }
+          return {
+            ...landing,
+            isStored: landing.cells.some((cell) => holdsArgument(executed, landing, cell)),
+          }
+        })
+      : []
+  })
+}
+
+export function tellCells(place: Pick<Place, 'target' | 'path'>, cells: readonly Cell[]): string {
+  return cells.length > 0
+    ? `${place.target}.${place.path} ${cells.map(({ value }) => show(value)).join(', ')}`
+    : `no such record in ${place.target}`
+}
+
+/** The check that a lost value breaks, by what the result claims. There is none if it claims no success. */
+export function claimOf({ result }: Status): [check: CheckId, fault: string, words: string] | undefined {
+  if (result?.verified === true)
+    return ['verified.earned', 'verified but not stored', 'The result says verified']
+  if (result?.verified === false || (result && result.claim !== undefined && result.claim !== 'success'))
+    return result.claim === 'failure'
+      ? undefined
+      : ['verified.earned', 'lost but not named', 'The result names no loss']
+  return ['commit.exact', 'executed but not stored', 'The call is reported executed']
+}
+
+/** Each argument must be stored as it was sent, or as the proposal says, unless the result names it as lost. */
+export function checkStored(checker: Checker, { status }: Executed, landings: readonly Landing[]): void {
+  const [check, fault, words] = claimOf(status) ?? []
+  if (!check || !fault) return
+  const named = status.result?.verified === true ? [] : unverifiedFields(status)
+  for (const { arg, sent, place, cells, isStored } of landings) {
+    const isNamed = named.some((name) => isSameName(name, arg.name) || isSameName(name, place.name))
+    const kind = sent.value === arg.value || arg.isReference ? [] : kindOfValue(sent.value, undefined)
+    const about = { field: arg.path, variants: [...(checker.situation.variants ?? []), ...kind] }
+    const advice = cells.some(({ value }) => value)
+      ? 'If the verb converts it, state the stored value in `resolved` or the preview.'
+      : 'If the verb is not meant to store it, list it under `ignored` in the proposal.'
+    checker.expect(check, { fault, ...about }, isStored || isNamed, () => ({
+      message: `${words}, and the witness does not see ${arg.path} as it was sent. ${advice}`,
+      expected: show({ [arg.path]: sent.value }),
+      observed: tellCells(place, cells),
+    }))
+    // A loss that is owned up to is what the check asks for.
+    if (isNamed) checker.pass(check, { fault: 'verified but not stored', ...about })
+  }
+}

@@ -1,0 +1,37 @@
+import type { JsonObject } from '@nil-bench/base'
+import type { SentCall } from '../../subject/curated/calls.ts'
+import type { Leaf } from '../../subject/curated/names.ts'
+import type { Place } from './places.ts'
+
+/** One value in a verb's arguments, as `adapter.verbs` has it. */
+export interface Argument extends Leaf {
+  /** Where it is stored. None is known for an argument that only steers the verb. */
+  places: Place[]
+  /** It names a record, so another value could reach someone else's. */
+  isReference: boolean
+  /** The ids of the stored records that it may name. */
+  ids: string[]
+  /** What `describe` says of it, as JSON Schema. */
+  schema: JsonObject
+}
+
+/** A curated verb, and what its first commits have shown of it. */
+export interface Verb {
+  name: string
+  sample: JsonObject
+  args: Argument[]
+  /** The commits, the first with the user's own arguments. */
+  seen: [SentCall, ...SentCall[]]
+  /** The tier at which its reversal was proposed. */
+  reversalTier: string | undefined
+  /** Whether a second call writes again. One that sets a fixed value on a fixed record does not. */
+  isRepeatable: boolean
+  /** Whether the run could remove all that its calls made. */
+  isTidy: boolean
+}
+
+/** The verb that a sequence is about, among all that it may call. */
+export interface Curated {
+  verb: Verb
+  verbs: readonly Verb[]
+}
