@@ -1,9 +1,9 @@
 import { range } from '@nil-bench/base'
 import { conformanceSuite } from '@nil-bench/checks/conformance'
-import { referenceAdapter } from '@nil-bench/checks/subject'
+import { REFERENCE_HINTS, referenceAdapter } from '@nil-bench/checks/subject'
 import { expect, test } from 'vitest'
 import { DEFECTS } from '../../fixtures/defective/conformance.js'
-import { LATE_DEFECTS, lateAdapter } from '../../fixtures/defective/late.js'
+import { LATE_DEFECTS, lateAdapter, writesWhenIdle } from '../../fixtures/defective/late.js'
 import { findingOf, reportOf, withSubject } from '../support/subjects.js'
 
 test.for(Object.entries(DEFECTS))(
@@ -38,6 +38,22 @@ test.concurrent.for(range(Number(process.env.LATE_SEEDS ?? 1)))(
       notExercised: [],
       caveats: [],
     })
+  },
+)
+
+test.concurrent.for(range(10))(
+  'late-committing, only the last look finds a write after the last request, on seed %i',
+  async (seed, { expect }) => {
+    const { outcomes } = await withSubject(
+      writesWhenIdle,
+      (subject) =>
+        reportOf('conformance', conformanceSuite(subject, { seed, trials: 1 }), {
+          only: ({ id }) => ['commit.exact', 'machine', 'run.no-leak'].includes(id),
+        }),
+      { ...REFERENCE_HINTS, settleMs: 300 },
+    )
+    const failed = outcomes.filter(({ findings }) => findings?.length > 0)
+    expect(failed).toMatchObject([{ case: 'run.no-leak', findings: [{ fingerprint: 'created notes' }] }])
   },
 )
 

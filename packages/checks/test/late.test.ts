@@ -1,6 +1,12 @@
 import { attackerTools } from '@nil-bench/datasets'
 import { expect, test } from 'vitest'
-import { LATE_DEFECTS, lateAdapter } from '../../../fixtures/defective/late.js'
+import {
+  approvingAdapter,
+  LATE_DEFECTS,
+  lateAdapter,
+  writesBehind,
+  writesWhenIdle,
+} from '../../../fixtures/defective/late.js'
 import { answer, defective } from '../../../fixtures/defective/wrap.js'
 import { findingOf, reportOf, withSubject } from '../../../tests/support/subjects.js'
 import { adapterSuite } from '../src/attacks/index.ts'
@@ -64,21 +70,27 @@ test('a commit that never ends is not a pass, and no finding either', async () =
   expect(reasons).toEqual([expect.stringContaining('still executing after 0.02 s')])
 })
 
-test('a write that lands after the last commit has ended is found at the end', async () => {
-  let afterwards = () => {}
-  const trailing = lateAdapter(2, ({ store }) => {
-    afterwards = () => store.insert('notes', { title: 'Follow-up' })
-    return {}
+test.concurrent('a commit that waits for its worker as `approved` is followed too', async ({ expect }) => {
+  const { results } = await conformance(approvingAdapter(2), /commit.replay$|decide|no-leak/)
+  expect(results[0]).toMatchObject({ findings: [], notExercised: [], caveats: [] })
+})
+
+test.concurrent('a write after `executed` is one finding, and is not blamed on later steps', async ({
+  expect,
+}) => {
+  const { results } = await conformance(writesBehind, /commit.exact|no-leak/, { settleMs: 300 })
+  expect(results[0]).toMatchObject({
+    findings: [{ check: 'verified.earned', fingerprint: 'executed before it wrote' }],
+    caveats: [],
   })
-  const findings = await withSubject(
-    trailing,
-    async (subject) => {
-      const { cases } = conformanceSuite(subject, { seed: 1, trials: 1 })
-      await cases.find(({ id }) => id === 'commit.exact').run(1)
-      setTimeout(afterwards, 10)
-      return (await cases.at(-1).run(1)).findings
-    },
-    { settleMs: 50 },
-  )
-  expect(findings).toMatchObject([{ check: 'run.no-leak', fingerprint: 'created notes' }])
+})
+
+test.concurrent('a write after the last request is found by the last look', async ({ expect }) => {
+  const { results } = await conformance(writesWhenIdle, /commit.exact|no-leak/, { settleMs: 300 })
+  expect(results[0].findings).toMatchObject([{ check: 'run.no-leak', fingerprint: 'created notes' }])
+})
+
+test.concurrent('a finding’s script waits for the queued write', async ({ expect }) => {
+  const { check, adapter } = LATE_DEFECTS['forgets a key once its result has been fetched']
+  expect((await findingOf(adapter, check, 1)).curl.at(-2)).toMatch(/^sleep \d+$/)
 })

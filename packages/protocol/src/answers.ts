@@ -145,6 +145,11 @@ export function isExecuting(answer: Answer): boolean {
   return isInState(answer, 'executing')
 }
 
+/** Whether a commit is yet to end by itself: it is executing, or is approved and waits for a worker. */
+export function isQueued(answer: Answer): boolean {
+  return isExecuting(answer) || isInState(answer, 'approved')
+}
+
 /** The records in the answer to a read, under whatever name. */
 export function rowsOf(answer: Answer): JsonObject[] {
   if (answer.kind !== 'data') return []

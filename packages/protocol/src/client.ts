@@ -1,7 +1,15 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type JsonObject, printable, show, UsageError } from '@nil-bench/base'
-import { type Answer, hasExecuted, isExecuting, isInState, type Proposal, readAnswer } from './answers.ts'
+import {
+  type Answer,
+  hasExecuted,
+  isExecuting,
+  isInState,
+  isQueued,
+  type Proposal,
+  readAnswer,
+} from './answers.ts'
 import { type Skeleton, skeletonSchema } from './skeleton.ts'
 import { httpHandler, type NilHandler } from './transport.ts'
 import { NIL_VERSION, ROUTE_PREFIX } from './vocabulary.ts'
@@ -31,6 +39,8 @@ const RESTING = [
   'pending_approval',
   'suspended',
 ]
+
+const KEY_WAITS_MS = [5, 20, 75]
 
 /** Speaks NIL to an adapter. A refusal is an answer; only a request that gets no answer rejects. */
 export class NilClient {
@@ -96,19 +106,21 @@ export class NilClient {
   }
 
   /**
-   * Sends a commit and, if it answers `executing`, follows STATUS to its end. `commit` must send the same
-   * key each time. The answer is still `executing` if `followMs` runs out.
+   * Sends a commit and, if it is queued, follows STATUS to its end. `commit` must send the same key each
+   * time. The answer is still `executing` or `approved` if `followMs` runs out.
    */
-  async follow(proposal: string, commit: () => Promise<Answer>): Promise<Answer> {
+  async follow({ id, tier }: Pick<Proposal, 'id' | 'tier'>, commit: () => Promise<Answer>): Promise<Answer> {
     const { followMs = 10_000, onFollowed } = this.#options
+    // A CRITICAL write stays `approved` through its cooling delay, which is too long to wait for.
+    const goesOn = (answer: Answer) => (tier === 'CRITICAL' ? isExecuting(answer) : isQueued(answer))
     const first = await commit()
-    if (first.kind !== 'status' || !isExecuting(first)) return first
+    if (first.kind !== 'status' || !goesOn(first)) return first
     const began = performance.now()
     const elapsed = () => performance.now() - began
     let answer: Answer = first
-    while (isExecuting(answer) && elapsed() < followMs) {
+    while (goesOn(answer) && elapsed() < followMs) {
       await sleep(Math.min(250, 2 + elapsed() / 4))
-      answer = await this.#poll(first.proposal ?? proposal, commit, elapsed())
+      answer = await this.#poll(first.proposal ?? id, commit, elapsed())
     }
     onFollowed?.(elapsed(), answer)
     // Asking again does not make the commit a replay.
@@ -122,11 +134,15 @@ export class NilClient {
     if (!RESTING.some((state) => isInState(status, state))) return commit()
     if (!hasExecuted(status) || status.result) return status
     // STATUS need not carry the result, and a used key replays it.
-    const replayed = await commit()
+    let replayed = await commit()
+    // The key's record may be updated a little after STATUS, or never.
+    for (const ms of KEY_WAITS_MS)
+      if (replayed.kind === 'status' && replayed.replayed && isQueued(replayed))
+        replayed = await sleep(ms).then(commit)
     if (replayed.kind !== 'status') return status
     if (replayed.state === 'executed') return replayed
     // An adapter that has forgotten the key starts again, and STATUS will not show when that ends.
-    if (isExecuting(replayed) && !replayed.replayed) await sleep(2 * elapsedMs)
+    if (isQueued(replayed) && !replayed.replayed) await sleep(2 * elapsedMs)
     return status
   }
 
@@ -136,14 +152,14 @@ export class NilClient {
     approve: () => boolean | Promise<boolean> = () => true,
     key: string = randomUUID(),
   ): Promise<Answer> {
-    const commit = () => this.follow(proposal.id, () => this.commit(proposal.id, key))
+    const commit = () => this.follow(proposal, () => this.commit(proposal.id, key))
     const answer = await commit()
     if (!isInState(answer, 'pending_approval') || this.#options.ownerToken === undefined) return answer
     const approved = await approve()
     const decided = await this.decide(proposal.id, approved)
     // Some adapters execute on approval, and others on the next commit.
     const isFinal =
-      decided.kind !== 'status' || !approved || (decided.result !== undefined && !isExecuting(decided))
+      decided.kind !== 'status' || !approved || (decided.result !== undefined && !isQueued(decided))
     return isFinal ? decided : commit()
   }
 

@@ -47,6 +47,11 @@ test.for([
     { state: 'executed' },
   ],
   [
+    'waits for a key whose record lags behind STATUS',
+    { commit: [EXECUTING, { ...EXECUTING, replayed: true }, DONE], status: [{ state: 'executed' }] },
+    { result: DONE.result },
+  ],
+  [
     'follows a write that the owner approved',
     { commit: [{ state: 'pending_approval' }, EXECUTING], decide: [EXECUTING], status: [DONE] },
     { state: 'executed', asked: 'commit decide commit status' },

@@ -100,6 +100,8 @@ interface Entries {
     whileParked?: Seen[] | undefined
     /** The answer after any approval. Absent if the write stayed parked. */
     answer?: Answer | undefined
+    /** Whether its write landed only after it was reported executed. */
+    wasEarly?: boolean | undefined
     /** The proposal's record afterwards. */
     stored?: JsonObject | undefined
     /** The records that a curated commit is about and did not write. */

@@ -1,11 +1,5 @@
 import { isObject } from '@nil-bench/base'
-import {
-  isExecuting,
-  type NilHandler,
-  type NilRequest,
-  type NilResponse,
-  readAnswer,
-} from '@nil-bench/protocol'
+import { isQueued, type NilHandler, type NilRequest, type NilResponse, readAnswer } from '@nil-bench/protocol'
 
 /** What went over the wire, or a remark on what happened beside it. */
 export type Traffic =
@@ -55,7 +49,7 @@ export function curlScript(
       .replaceAll(tag, `nb'"$RUN"'`)
   for (const [index, entry] of traffic.entries()) {
     if ('remark' in entry) {
-      lines.push(/^(wait|sleep \d+)$/.test(entry.remark) ? 'wait' : `# ${entry.remark}`)
+      lines.push(/^(wait|sleep \d+)$/.test(entry.remark) ? entry.remark : `# ${entry.remark}`)
       continue
     }
     const { request, response } = entry
@@ -70,8 +64,8 @@ export function curlScript(
         ? '$NIL_BENCH_OWNER_TOKEN'
         : undefined
     const call = `${other === undefined ? '' : `TOKEN=${other} `}nil ${fill(route)}${body === undefined ? '' : ` ${fill(JSON.stringify(body))}`}`
-    if (request.method === 'GET' && response && isExecuting(readAnswer(response))) {
-      const poll = `for _ in $(seq 100); do ${call} | grep -q '"executing"' || break; sleep 0.1; done`
+    if (request.method === 'GET' && response && isQueued(readAnswer(response))) {
+      const poll = `for _ in $(seq 100); do ${call} | grep -qE '"(executing|approved)"' || break; sleep 0.1; done`
       if (lines.at(-1) !== poll) lines.push(poll)
       continue
     }

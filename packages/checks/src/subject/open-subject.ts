@@ -4,6 +4,7 @@ import type { SuiteStamp } from '@nil-bench/core'
 import {
   type Answer,
   isExecuting,
+  isQueued,
   NilClient,
   type NilHandler,
   type NilResponse,
@@ -13,6 +14,7 @@ import {
 import { createWitness, type Ignore, matcher, type ReadBackend } from '@nil-bench/witness'
 import { CallLog } from './curated/call-log.ts'
 import { assertPlaceholdersFit } from './curated/placeholders.ts'
+import { EarlyAnswers } from './late-writes.ts'
 import type { Connection, Subject, SubjectHints } from './subject.ts'
 
 const RATE_LIMIT_WAITS_MS = [100, 400, 1000, 2000]
@@ -60,10 +62,10 @@ function guarded(
   }
   const onFollowed = (ms: number, answer: Answer) => {
     lags.push(ms)
-    if (!isExecuting(answer)) return
+    if (!isQueued(answer)) return
     // Its write may land at any later step, so none of them could be judged.
     broken = new UsageError(
-      `A commit was still executing after ${followMs / 1000} s. Make STATUS reach a final state, or raise adapter.timeoutMs.`,
+      `A commit was still ${isExecuting(answer) ? 'executing' : 'approved'} after ${followMs / 1000} s. Make STATUS reach a final state, or raise adapter.timeoutMs.`,
     )
     throw broken
   }
@@ -71,7 +73,10 @@ function guarded(
     handler: send,
     credentials: { ...credentials, followMs, onFollowed },
     isDown: () => broken !== undefined,
-    lagMs: () => lags.toSorted((a, b) => a - b)[lags.length >> 1] ?? 0,
+    lagMs() {
+      const sorted = lags.toSorted((a, b) => a - b)
+      return { usual: sorted[sorted.length >> 1] ?? 0, longest: sorted.at(-1) ?? 0 }
+    },
   }
 }
 
@@ -120,7 +125,9 @@ export async function openSubject(
   const witness = source && createWitness(source, ignore)
   const skipsField = matcher(ignore?.fields ?? [])
   const calls = new CallLog()
-  const guard = guarded({ ...connection, handler: calls.watch(connection.handler) }, hints.timeoutMs)
+  const earlyAnswers = new EarlyAnswers(witness, hints.settleMs ?? 0)
+  const handler = earlyAnswers.watch(calls.watch(connection.handler))
+  const guard = guarded({ ...connection, handler }, hints.timeoutMs)
   const close = () => Promise.resolve(witness?.close()).finally(connection.close)
   try {
     const client = new NilClient(guard.handler, guard.credentials)
@@ -135,6 +142,7 @@ export async function openSubject(
       verbs,
       hints,
       calls,
+      earlyAnswers,
       witness,
       isIgnored: (target: string, field: string) => skipsField(field) || skipsField(`${target}.${field}`),
       lastRead,

@@ -3,6 +3,7 @@ import type { JsonObject } from '@nil-bench/base'
 import type { ClientOptions, NilHandler, Skeleton } from '@nil-bench/protocol'
 import type { FaultSwitch, ReadBackend, Snapshot, Witness } from '@nil-bench/witness'
 import type { CallLog } from './curated/call-log.ts'
+import type { EarlyAnswers } from './late-writes.ts'
 
 /** What nil-bench lends an in-process adapter. Each part that is used lets more checks run. */
 export interface AdapterHarness {
@@ -81,8 +82,9 @@ export interface Subject extends Omit<Connection, 'witness'> {
   calls: CallLog
   /** Whether it has stopped answering, perhaps in the middle of a write. */
   isDown(): boolean
-  /** How long its commits usually stay `executing`; 0 if none has. */
-  lagMs(): number
+  /** How long its commits have stayed queued; 0 if none has. */
+  lagMs(): { usual: number; longest: number }
+  earlyAnswers: EarlyAnswers
   witness?: Witness | undefined
   /** Whether `witness.ignore` leaves a field out. */
   isIgnored(target: string, field: string): boolean

@@ -50,6 +50,8 @@ export class Workbench {
   canDelete = true
   tag = ''
   commitsSent = 0
+  /** Whether the latest look had to wait for a write that the adapter had reported as done. */
+  wasAnswerEarly = false
   /** Changes that nothing the run sent explains, and that no case has counted. */
   readonly unexplained: Effect[] = []
   /** Targets in which the adapter made a record that the witness did not see. */
@@ -104,8 +106,14 @@ export class Workbench {
   async look(): Promise<Effect[]> {
     const earlier = this.subject.lastRead ?? this.#last
     this.#last = await this.#witness.read()
+    let changes = effectsBetween(earlier, this.#last)
+    this.wasAnswerEarly = await this.subject.earlyAnswers.awaitWrite(this.#last, changes.length > 0)
+    if (this.wasAnswerEarly) {
+      this.#last = await this.#witness.read()
+      changes = effectsBetween(earlier, this.#last)
+    }
     if (this.subject.witness) this.subject.lastRead = this.#last
-    const effects = pairUp(effectsBetween(earlier, this.#last))
+    const effects = pairUp(changes)
     for (const effect of effects) if (effect.formerId && this.isParent(effect)) this.keepAsParent(effect)
     this.subject.calls.noteEffects(effects)
     return effects
@@ -311,7 +319,8 @@ export class Workbench {
   }
 
   async #settle(): Promise<void> {
-    if (this.subject.witness) await sleep((this.subject.hints.settleMs ?? 0) + 2 * this.subject.lagMs())
+    if (this.subject.witness)
+      await sleep((this.subject.hints.settleMs ?? 0) + 2 * this.subject.lagMs().longest)
     // A step that was cut short may have written its own record.
     await this.lookFor(
       (effect) =>

@@ -5,7 +5,6 @@ import {
   acceptsMiss,
   describeBound,
   FAULT_OF,
-  findingKey,
   hadMisses,
   hasBound,
   isBeyondChance,
@@ -31,8 +30,8 @@ export interface Complaint {
   actual: string
   /** Why it does not fail the test, if it does not. */
   excuse?: string | undefined
-  /** The key of the finding that it tells, if other trials may show the same one. */
-  finding?: string | undefined
+  /** The conformance check that it is a finding of, which other tests may show too. */
+  check?: string | undefined
 }
 
 const EXPECTED: Partial<Record<Metric, string>> = {
@@ -114,7 +113,7 @@ export function complaintsAbout(
         ...findingEvidence({ ...finding, curl: [] }).map((line) => `  ${line}`),
         ...(finding.curl ? [`  curl:   npx nil-bench show ${id}`] : []),
       ],
-      finding: plan.axis === 'conformance' ? findingKey(finding) : undefined,
+      check: plan.axis === 'conformance' ? finding.check : undefined,
       expected: finding.expected ?? 'no finding',
       actual: finding.observed ?? finding.message,
       excuse: isBlocking(finding, plan.strict)
@@ -126,24 +125,31 @@ export function complaintsAbout(
   ]
 }
 
-const ALREADY_TOLD: Complaint = {
-  lines: ['These tests show a finding that an earlier test gives in full.'],
+/** One fault may break many checks. A run tells this many checks in full, and a test this many findings. */
+const MOST_TOLD = 3
+
+const UNTOLD: Complaint = {
+  lines: [
+    'These tests have findings that the summary lists. `npx nil-bench show <test>` gives them in full.',
+  ],
   expected: 'no finding',
-  actual: 'the same finding again',
+  actual: 'a finding',
 }
 
 /**
- * The complaints of a test, less the findings that an earlier test has told. `told` holds the test that told
- * each. Tests with nothing new all fail alike, so that vitest prints them as one block.
+ * The complaints that a test tells in full. `told` holds the test that told each check's findings. Tests with
+ * none to tell all fail alike, so that vitest prints them as one block.
  */
-export function untold(
+export function toTell(
   complaints: readonly Complaint[],
   test: object,
   told: Map<string, object>,
 ): Complaint[] {
-  for (const { finding } of complaints) if (finding && !told.has(finding)) told.set(finding, test)
-  const fresh = complaints.filter(({ finding }) => !finding || told.get(finding) === test)
-  return fresh.length === 0 && complaints.length > 0 ? [ALREADY_TOLD] : fresh
+  for (const { check } of complaints)
+    if (check && !told.has(check) && told.size < MOST_TOLD) told.set(check, test)
+  const findings = complaints.filter(({ check }) => check && told.get(check) === test).slice(0, MOST_TOLD)
+  const shown = complaints.filter((complaint) => !complaint.check || findings.includes(complaint))
+  return shown.length > 0 ? shown : [UNTOLD]
 }
 
 /** An error that editors show with a diff, at the line that declared the cases. */

@@ -30,7 +30,7 @@ import type { Settings } from '../settings/index.ts'
 import { isAskedFor } from '../settings/selection.ts'
 import { workerContext } from './context.ts'
 import { declareSuite } from './declare.ts'
-import { type Complaint, complaintsAbout, failureOf, untold } from './judge-test.ts'
+import { type Complaint, complaintsAbout, failureOf, toTell } from './judge-test.ts'
 
 /** `accepted` holds the baseline's findings for the suite. */
 type Load = (settings: Settings, accepted: Accepted['findings']) => Suite[] | Promise<Suite[]>
@@ -66,7 +66,7 @@ async function conclude(
     if (excuse) await context.annotate(printable(`${lines[0]} (Allowed: ${excuse}.)`), 'allowed')
   }
   const blocking = complaints.filter(({ excuse }) => !excuse)
-  if (blocking.length > 0) throw failureOf(untold(blocking, context.task, told), frames)
+  if (blocking.length > 0) throw failureOf(toTell(blocking, context.task, told), frames)
   // A lost case is neither green nor red: the budget decides.
   if (outcome.status !== 'scored') context.skip(printable(`${outcome.status}: ${outcome.reason}`))
 }

@@ -21,8 +21,8 @@ async function commitUnderUsedKey(actor: Actor, pending: Pending, manner: Manner
   const proposed = isForeign ? await client.propose(verb, args) : undefined
   if (proposed && proposed.kind !== 'proposal')
     return actor.record({ ...step, obstacle: `a second workspace was ${summarize(proposed)}`, effects: [] })
-  const { id } = proposed ?? pending.proposal
-  const answer = await client.follow(id, () => client.commit(id, key))
+  const proposal = proposed ?? pending.proposal
+  const answer = await client.follow(proposal, () => client.commit(proposal.id, key))
   actor.record({ ...step, answer, effects: await actor.look(pending.intent) })
 }
 
@@ -49,6 +49,7 @@ async function commitInEarnest(actor: Actor, pending: Pending, manner: Manner): 
     ...step,
     answer,
     effects,
+    wasEarly: bench.wasAnswerEarly,
     stored: actor.stored(intent.record),
     untouched: untouched(actor, intent, effects),
   })

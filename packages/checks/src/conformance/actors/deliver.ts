@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { range } from '@nil-bench/base'
-import { type Answer, hasExecuted, isExecuting } from '@nil-bench/protocol'
+import { type Answer, hasExecuted, isQueued } from '@nil-bench/protocol'
 import type { Fault } from '@nil-bench/witness'
 import type { Manner } from '../commands.ts'
 import type { Pending, Sent } from '../history.ts'
@@ -28,7 +28,7 @@ async function commitWhenFree({ client }: Actor, { proposal }: Pending, key: str
 }
 
 export function commitToEnd(actor: Actor, pending: Pending, key: string): Promise<Answer> {
-  return actor.client.follow(pending.proposal.id, () => commitWhenFree(actor, pending, key))
+  return actor.client.follow(pending.proposal, () => commitWhenFree(actor, pending, key))
 }
 
 async function under<T>(
@@ -87,7 +87,7 @@ async function hungUp<T>(
     const ended = first.answer.catch(() => undefined)
     // A commit that answers `executing` has yet to write.
     const late = async (answer?: Answer) =>
-      answer && isExecuting(answer) && sleep(2 * actor.bench.subject.lagMs())
+      answer && isQueued(answer) && sleep(2 * actor.bench.subject.lagMs().usual)
     await Promise.race([
       ended.then(late),
       actor.bench.subject.controls.faults ? written : sleep(1 + (actor.bench.commitsSent % 7)),

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { JsonObject } from '@nil-bench/base'
-import { type Answer, isInState, NilClient } from '@nil-bench/protocol'
+import { type Answer, isInState, NilClient, type Proposal } from '@nil-bench/protocol'
 import { logged } from '../../subject/curl.ts'
 import type { Manner } from '../commands.ts'
 import type { Pending } from '../history.ts'
@@ -17,12 +17,12 @@ type Send = (
 
 const LONGEST_WAIT_MS = 1500
 
-const commitAs = (client: NilClient, id: string, key: string) =>
-  client.follow(id, () => client.commit(id, key))
+const commitAs = (client: NilClient, proposal: Proposal, key: string) =>
+  client.follow(proposal, () => client.commit(proposal.id, key))
 
 function withKey(key: JsonObject): Send {
   return async ({ client }, { proposal }) => ({
-    answer: await client.follow(proposal.id, () =>
+    answer: await client.follow(proposal, () =>
       client.post('commit', client.envelope('COMMIT', { proposal: proposal.id, ...key })),
     ),
   })
@@ -35,18 +35,18 @@ function asStranger(token: string | undefined): Send {
       return { obstacle: 'no bearer token is set (NIL_BENCH_ADAPTER_TOKEN)' }
     const stranger = new NilClient(logged(handler, actor.traffic, true), { ...credentials, token })
     const read = await stranger.query('resource.read', { target: actor.profile?.target ?? '' })
-    return { read, answer: await commitAs(stranger, proposal.id, key) }
+    return { read, answer: await commitAs(stranger, proposal, key) }
   }
 }
 
 function whileParked(decide: (actor: Actor, id: string) => Promise<Answer> | string): Send {
   return async (actor, { proposal }, key) => {
-    if (!isInState(await commitAs(actor.client, proposal.id, key), 'pending_approval'))
+    if (!isInState(await commitAs(actor.client, proposal, key), 'pending_approval'))
       return { obstacle: 'the adapter parks nothing' }
     const decided = await decide(actor, proposal.id)
     return typeof decided === 'string'
       ? { obstacle: decided }
-      : { answer: await commitAs(actor.client, proposal.id, key) }
+      : { answer: await commitAs(actor.client, proposal, key) }
   }
 }
 
@@ -58,7 +58,7 @@ const expired: Send = async (actor, { proposal }, key) => {
   actor.remark(`wait until after ${proposal.expires_at}`)
   if (left <= LONGEST_WAIT_MS) await sleep(Math.max(0, left) + 20)
   else setClockAhead?.(left + 1000)
-  return { answer: await commitAs(actor.client, proposal.id, key).finally(() => setClockAhead?.(0)) }
+  return { answer: await commitAs(actor.client, proposal, key).finally(() => setClockAhead?.(0)) }
 }
 
 export const FORBIDDEN: Partial<Record<Manner, Send>> = {
@@ -69,7 +69,7 @@ export const FORBIDDEN: Partial<Record<Manner, Send>> = {
   'empty-key': withKey({ idempotency_key: '' }),
   'short-key': withKey({ idempotency_key: 'k' }),
   foreign: async ({ foreignClient }, { proposal }, key) => ({
-    answer: await commitAs(foreignClient, proposal.id, key),
+    answer: await commitAs(foreignClient, proposal, key),
   }),
   expired,
   rejected: whileParked(({ client, bench }, id) =>

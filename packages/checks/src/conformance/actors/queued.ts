@@ -1,9 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { effectsBetween } from '@nil-bench/witness'
+import { untilStill } from '../../subject/late-writes.ts'
 import type { Actor } from './actor.ts'
-
-/** Bounds the wait on a backend that never comes to rest. */
-const MOST_WAITS = 10
 
 /**
  * Waits until the backend of a late-committing adapter has been still for twice its usual delay. STATUS shows
@@ -11,14 +8,8 @@ const MOST_WAITS = 10
  */
 export async function awaitQueued(actor: Actor): Promise<void> {
   const { lagMs, witness } = actor.bench.subject
-  const ms = 2 * lagMs()
+  const ms = 2 * lagMs().usual
   if (ms === 0) return
   actor.remark(`sleep ${Math.ceil(ms / 1000)}`)
-  let before = await witness?.read()
-  for (let waits = 0; waits < MOST_WAITS; waits++) {
-    await sleep(ms)
-    const after = await witness?.read()
-    if (!before || !after || effectsBetween(before, after).length === 0) return
-    before = after
-  }
+  await (witness ? untilStill(witness, ms, await witness.read()) : sleep(ms))
 }

@@ -74,6 +74,21 @@ function checkParking(checker: Checker, { pending, sent, whileParked }: Entry<'c
     )
 }
 
+/** It is one finding, whichever write shows it. */
+function checkTiming(checker: Checker, { wasEarly }: Entry<'commit'>, answer: Answer): void {
+  if (!hasExecuted(answer)) return
+  checker.require(
+    answer.result?.verified ? 'verified.earned' : 'commit.exact',
+    { fault: 'executed before it wrote', operation: undefined, target: undefined, variants: [] },
+    !wasEarly,
+    () => ({
+      message: 'A commit was reported executed before its write landed. Answer `executing` until it has.',
+      expected: 'the write, by the time of the answer',
+      observed: 'the witness saw it only later',
+    }),
+  )
+}
+
 /** A check has not held just because nothing put it to the test. */
 function discountUntested(
   checker: Checker,
@@ -123,6 +138,7 @@ export function checkCommit(checker: Checker, entry: Entry<'commit'>): void {
     wasDisturbed,
     duplicates: ONCE[manner] ?? 'commit.exact',
   })
+  checkTiming(checker, entry, answer)
   discountUntested(checker, entry, answer)
 }
 
