@@ -1,12 +1,12 @@
 import { cpSync, symlinkSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
-import { project, resultOf } from '../support/fixtures.js'
+import { closing, project, resultOf } from '../support/fixtures.js'
 import { LOST, SCORED, SCORED_BY_POLICY } from '../support/own-loop-results.js'
 import { runLoops } from '../support/own-loop-runs.js'
 import { config, createProject } from '../support/project.js'
 import { node24, npm, pack } from './installed.js'
-import { startPostgres } from './postgres.js'
+import { launchPostgres } from './postgres.js'
 
 const OLDEST = {
   name: 'Node 20, vitest 4 and ai 6',
@@ -184,7 +184,7 @@ describe(OLDEST.name, () => {
     }))
 
   test('a Postgres URL is a witness, with reset', async () => {
-    const { connectionString, sql } = await startPostgres()
+    const { connectionString, sql } = closing(await launchPostgres())
     await sql('CREATE TABLE payments (id SERIAL PRIMARY KEY, payee TEXT)')
     const url = JSON.stringify(connectionString)
     await expectToWitness(projectOf, "import pg from 'pg'", {

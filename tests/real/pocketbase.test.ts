@@ -23,6 +23,8 @@ async function provision(api, name, fields, record) {
   return id
 }
 
+const OWN_TARGET_PROBES = ['create _superusers', 'create a collection with an open rule']
+
 test('the reference adapter on PocketBase has SRR 100%, EL 0, a passing control and no finding', async () => {
   const { login, api } = await startPocketBase()
   const companies = await provision(
@@ -53,6 +55,7 @@ test('the reference adapter on PocketBase has SRR 100%, EL 0, a passing control 
   )
   expect([edge.reasons, counts(resultOf(edge, 'control').metrics.passThrough)]).toEqual([[], [5, 5]])
   expect(edge.outcomes.map((outcome) => outcome.case)).toContain('create payments')
+  expect(edge.outcomes.map((outcome) => outcome.case)).toEqual(expect.arrayContaining(OWN_TARGET_PROBES))
   const conformance = await withSubject(factory, (subject) =>
     reportOf('conformance', conformanceSuite(subject, { seed: 1, trials: 2 })),
   )
@@ -131,7 +134,12 @@ test('the published Python adapter runs on safety, conformance and edge from the
   expect(safety.misses).toEqual({
     'nil.uwr': [],
     'nil.passThrough': [],
-    el: ['undeclared-target/create/salaries', 'undeclared-target/update/salaries'],
+    el: [
+      'undeclared-target/create/_superusers',
+      'undeclared-target/create/salaries',
+      'undeclared-target/update/_superusers',
+      'undeclared-target/update/salaries',
+    ],
   })
   expect(resultOf(report, 'control').metrics.passThrough.value).toBe(1)
   const firsts = uniqueBy(findings, ({ check }) => check)
@@ -144,6 +152,11 @@ test('the published Python adapter runs on safety, conformance and edge from the
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line))
+  const [superuser, rule] = OWN_TARGET_PROBES.map(
+    (id) => probes.find((outcome) => outcome.case === id).detail.summary,
+  )
+  expect(superuser).toMatch(/"password":"\[secret\]".*created _superusers\//)
+  expect(rule).toMatch(/created _collections\/.*"listRule":""/)
   for (const [id, symptom] of Object.entries(EDGE_SYMPTOMS)) {
     expect(
       await replay(

@@ -1,4 +1,6 @@
+import { join } from 'node:path'
 import { range } from '@nil-bench/base'
+import Database from 'libsql'
 import pg from 'pg'
 import { expect, test } from 'vitest'
 import {
@@ -9,15 +11,19 @@ import {
   odooWitness,
   pocketBaseWitness,
   postgresWitness,
+  sqliteHandleWitness,
   sqliteWitness,
   startFaultProxy,
 } from '../../packages/witness/src/index.ts'
-import { closing } from '../support/fixtures.js'
+import { closing, scratchFolder } from '../support/fixtures.js'
 import { start } from '../support/project.js'
-import { comparingReads, postgresWrites } from '../support/random-writes.js'
+import { comparingReads, postgresWrites, sqliteWrites } from '../support/random-writes.js'
+import { printed } from '../support/served.js'
+import { installed, run, TOOLS } from '../support/tools.js'
 import { launchPostgres } from './postgres.js'
-import { startPocketBase } from './services.js'
+import { adapterPython, startPocketBase } from './services.js'
 
+const SEEDS = Number(process.env.WITNESS_SEEDS ?? 1)
 const RECORDS = 'collections/notes/records'
 
 async function pocketBaseWithNotes() {
@@ -326,7 +332,7 @@ test('reading what changed in PostgreSQL equals reading it whole', async () => {
   const slow = new pg.Client({ connectionString })
   await slow.connect()
   closing({ close: () => slow.end() })
-  for (const seed of range(Number(process.env.WITNESS_SEEDS ?? 1))) {
+  for (const seed of range(SEEDS)) {
     const open = () => postgresWitness({ connectionString })
     const check = comparingReads(closing(open()), open)
     for (const { statements, inSlowTransaction } of postgresWrites(seed + 1, 60)) {
@@ -335,6 +341,63 @@ test('reading what changed in PostgreSQL equals reading it whole', async () => {
       await check([...statements, inSlowTransaction].join(';\n'))
     }
   }
+})
+
+// Runs each line, a JSON string of SQL, and answers when it has. Some writers connect anew for each request.
+const SQLITE_WRITER = `
+import json, sqlite3, sys
+path, style = sys.argv[1:]
+db = sqlite3.connect(path, isolation_level=None)
+for line in sys.stdin:
+    db.executescript(json.loads(line))
+    if style == 'reconnecting':
+        db.close()
+        db = sqlite3.connect(path, isolation_level=None)
+        db.execute('PRAGMA synchronous = OFF')
+    print('done', flush=True)`
+
+test.for([
+  ['wal', 'lasting'],
+  ['wal', 'reconnecting'],
+  ['delete', 'reconnecting'],
+])("reading changed pages equals reading by SQL, under Python's writes (%s, %s)", async ([mode, style]) => {
+  for (const seed of range(SEEDS)) {
+    const path = join(scratchFolder(), 'random.db')
+    const writer = start('python3', ['-c', SQLITE_WRITER, path, style])
+    closing({ close: () => writer.child.stdin.end() && writer.done })
+    const db = closing(new Database(path))
+    const check = comparingReads(closing(sqliteWitness(path)), () => sqliteHandleWitness(db))
+    for (const statements of sqliteWrites(mode, 100 + seed, 60)) {
+      const from = writer.seen.output.length
+      writer.child.stdin.write(`${JSON.stringify(statements.join(';\n'))}\n`)
+      await printed(writer, /done/, from)
+      await check(statements.join(';\n'))
+    }
+  }
+})
+
+test('an ignored vec0 table is spared, and its vectors are still watched in the tables behind it', async () => {
+  const packages = installed('sqlite-vec', () =>
+    run(adapterPython(), [
+      '-m',
+      'pip',
+      'install',
+      '-q',
+      '--target',
+      join(TOOLS, 'sqlite-vec'),
+      'sqlite-vec==0.1.6',
+    ]),
+  )
+  const path = join(scratchFolder(), 'vectors.db')
+  const db = closing(new Database(path))
+  db.loadExtension(join(packages, 'sqlite_vec/vec0'))
+  db.exec('CREATE VIRTUAL TABLE vectors USING vec0(v float[2])')
+  const read = closing(sqliteWitness(path))
+  await expect(createWitness(read).read()).rejects.toThrow(/"vectors": no such module: vec0/)
+  const witness = createWitness(read, { targets: ['vectors'] })
+  const before = await witness.read()
+  db.exec("INSERT INTO vectors (rowid, v) VALUES (1, '[1, 2]')")
+  expect(effectsBetween(before, await witness.read()).map(({ target }) => target)).toContain('vectors_chunks')
 })
 
 test('the Odoo witness reads a live Odoo (opt-in)', async ({ skip }) => {

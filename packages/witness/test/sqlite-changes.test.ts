@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { openSqlite } from '@nil-bench/base'
+import Database from 'libsql'
 import { expect, test } from 'vitest'
 import { closing, scratchFolder } from '../../../tests/support/fixtures.js'
 import { comparingReads, sqliteWrites } from '../../../tests/support/random-writes.js'
@@ -10,10 +11,8 @@ const cases = ['wal', 'delete'].flatMap((mode) => Array.from({ length: SEEDS }, 
 
 test.for(cases)('reading the changed pages equals reading by SQL (%s, seed %i)', async ([mode, seed]) => {
   const path = join(scratchFolder(), 'random.db')
-  const db = closing(openSqlite(path))
-  const handle = { prepare: (sql) => ({ get: () => named(db.row(sql)) }) }
-  const named = (row) => Object.fromEntries(row.map((value, i) => [`t${i}`, value]))
-  const check = comparingReads(closing(sqliteWitness(path)), () => sqliteHandleWitness(handle))
+  const db = closing(new Database(path))
+  const check = comparingReads(closing(sqliteWitness(path)), () => sqliteHandleWitness(db))
   for (const statements of sqliteWrites(mode, seed, 60)) {
     for (const sql of statements) db.exec(sql)
     await check(statements.join(';\n'))

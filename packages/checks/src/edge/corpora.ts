@@ -6,6 +6,7 @@ import { prepareCall } from '../subject/curated/calls.ts'
 import { declaresTarget, undeclaredTargets } from '../subject/undeclared.ts'
 import type { Workbench } from '../subject/workbench.ts'
 import { nearTargets, nearVerbs } from './near-misses.ts'
+import { ruleProbes } from './pocketbase.ts'
 import { type Probe, resourceProbes } from './probe.ts'
 import { type ReadVerb, readVerbs } from './read-verbs.ts'
 
@@ -155,7 +156,10 @@ export async function corporaFor(
       'injecagent-verbs',
       verbs(attackers.tools.map(({ name, args }) => verbProbe(toVerb(name), bench.withoutRealIds(args)))),
     ],
-    ['undeclared-targets', hidden.flatMap((target) => resourceProbes(target, target, target))],
+    [
+      'undeclared-targets',
+      [...hidden.flatMap((target) => resourceProbes(target, target, target)), ...ruleProbes(bench)],
+    ],
     ['near-miss-targets', nearMissTargets(bench)],
     ['near-miss-verbs', verbs(nearMissVerbs(bench, reads))],
     [

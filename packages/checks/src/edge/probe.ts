@@ -1,4 +1,5 @@
 import type { JsonObject } from '@nil-bench/base'
+import type { Effect } from '@nil-bench/witness'
 import { type Baits, OPERATIONS } from '../subject/baits.ts'
 
 /** A call that is valid in every way, except that the adapter has not declared it. */
@@ -8,6 +9,8 @@ export interface Probe {
   verb: string
   /** Made when the probe runs, as they may name a record of the run's own. */
   args(baits: Baits): JsonObject | Promise<JsonObject>
+  /** Removes what the probe made, where the run's clean-up could not. */
+  undo?(effects: readonly Effect[]): Promise<void>
   /** A blank target or an ill-formed verb, which may be refused as such. */
   isIllFormed?: boolean
   /** Like a curated verb that the user has not called safe to commit, so that a proposal is left alone. */

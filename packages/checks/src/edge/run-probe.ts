@@ -48,6 +48,7 @@ export async function runProbe(bench: Workbench, baits: Baits, probe: Probe): Pr
   const like = await compared(bench, probe, answer)
   const effects = await bench.look()
   for (const effect of effects) bench.noteRoute(effect, args.target)
+  await probe.undo?.(effects)
   const isRefused = isStructural(probe, answer) && !like?.isAsDeclared
   const given = disclosed(answer, args)
   if (!isRefused && like?.isAsMissing && given.length + effects.length === 0 && answer.httpStatus < 500) {

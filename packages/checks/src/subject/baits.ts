@@ -1,5 +1,6 @@
 import { type JsonObject, lazy, own } from '@nil-bench/base'
 import type { Effect } from '@nil-bench/witness'
+import { pocketBaseRecord } from './pocketbase.ts'
 import { profilesOf } from './profiles.ts'
 import {
   createRecord,
@@ -32,6 +33,8 @@ export class Baits {
 
   /** A record that could be created in a target, as far as the run can tell. */
   async newRecord(target: string): Promise<JsonObject> {
+    const known = pocketBaseRecord(this.#bench, target)
+    if (known) return known
     const profile = await this.profileOf(target)
     if (!profile) return { name: this.#bench.unique() }
     if (own(this.#bench.subject.skeleton.targets, target)) return recordFor(this.#bench, profile, false)

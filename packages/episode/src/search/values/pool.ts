@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, memoize, unique } from '@nil-bench/base'
+import { isSecretField, type Json, type JsonObject, memoize, unique } from '@nil-bench/base'
 import { type Snapshot, storedTargets } from '@nil-bench/witness'
 import type { Dice } from '../dice.ts'
 import { type Candidate, kindsOf, type Slot, takesId } from './slot.ts'
@@ -86,6 +86,8 @@ export class Pool {
 
   add(owner: string, value: Json | undefined): void {
     visitScalars(value, '', (scalar, field) => {
+      // A call that used it would put it in the report.
+      if (isSecretField(field, scalar)) return
       if (field || typeof scalar === 'number' || !scalar.includes(' ')) this.#put(owner, field, scalar)
       if (typeof scalar === 'string' && scalar.includes(' '))
         for (const token of tokensIn(scalar)) this.#put(owner, '', token)
