@@ -85,6 +85,7 @@ const SYMPTOMS = {
   'reference.unresolved': PROPOSED,
   'refusal.no-crash': /^Internal Server Error/,
   'rollback.later-edit': /^.*'name': '(\w+)'[\s\S]*\n\ncreated products.*"name":"\1"/,
+  'rollback.replay': /"outcome":"proposal","id":"([^"]+)".*\n.*"outcome":"proposal","id":"(?!\1)/,
   'tier.high-parks': /"tier":"HIGH".*\n.*"executed".*\n\n$/,
   'update.stale': /^.*\n.*\n.*'name': '(\w+)'[\s\S]*\n\ncreated products.*"name":"\1"/,
   'verified.earned': /"verified":true.*\n\ncreated products.*"listed":false/,
