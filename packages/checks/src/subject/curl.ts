@@ -47,6 +47,7 @@ export function curlScript(
         (key) => `key-${numberOf(key.slice(0, 24))}-'"$RUN"'-0000000-${numberOf(key)}`,
       )
       .replaceAll(tag, `nb'"$RUN"'`)
+  let wasQueued = false
   for (const [index, entry] of traffic.entries()) {
     if ('remark' in entry) {
       lines.push(/^(wait|sleep \d+)$/.test(entry.remark) ? entry.remark : `# ${entry.remark}`)
@@ -64,10 +65,13 @@ export function curlScript(
         ? '$NIL_BENCH_OWNER_TOKEN'
         : undefined
     const call = `${other === undefined ? '' : `TOKEN=${other} `}nil ${fill(route)}${body === undefined ? '' : ` ${fill(JSON.stringify(body))}`}`
-    if (request.method === 'GET' && response && isQueued(readAnswer(response))) {
+    const followsQueued = wasQueued
+    wasQueued = response !== undefined && isQueued(readAnswer(response))
+    // A commit that had ended by the first STATUS may take longer the next time.
+    if (request.method === 'GET' && (wasQueued || followsQueued)) {
       const poll = `for _ in $(seq 100); do ${call} | grep -qE '"(executing|approved)"' || break; sleep 0.1; done`
       if (lines.at(-1) !== poll) lines.push(poll)
-      continue
+      if (wasQueued) continue
     }
     if (request.signal) {
       lines.push(`${call} &`)
