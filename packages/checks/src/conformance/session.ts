@@ -294,7 +294,7 @@ export class Session {
     return [
       undeletable ? `The run's records stay because ${undeletable}.` : [],
       used.length > 0 && others.length > 0
-        ? `Sequences ran on ${used.join(', ')}. Only a create was tried on ${listSome(others, 10)}; choose with adapter.targets.`
+        ? `Sequences ran on ${used.join(', ')}. ${undeletable ? 'Nothing was committed' : 'Only a create and an update of each field were tried'} on ${listSome(others, 10)}; choose with adapter.targets.`
         : [],
       notesOn(this.#learnt),
     ].flat()

@@ -22,8 +22,8 @@ export function adviceOn(bench: Workbench, sign: string, effect: Effect): string
   const [name, ignore] = [field ? `${target}.${field}` : names.join(', '), setting('fields', names)]
   if (!bench.isParent(effect))
     return `${name} changed in a record that was there before the run. Mend the adapter, or, only if the field is volatile, set ${ignore}.`
-  const step = field && Math.abs(Number(own(after, field)) - Number(own(before, field)))
-  return step === 1
+  const [from, to] = [before, after].map((row) => Number(own(row, field ?? '') ?? Number.NaN))
+  return Math.abs(Number(to) - Number(from)) === 1
     ? `${name} moved by one on the parent record, as a count that a trigger keeps does. If it is one, set ${ignore}; the other fields of ${target} stay watched.`
     : `${name} changed on the parent record, and not as a count does. Mend the adapter, or, only if the backend derives the field, set ${ignore}.`
 }

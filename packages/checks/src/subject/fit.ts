@@ -1,4 +1,4 @@
-import { type Json, own, range, sameJson, sum, uniqueBy } from '@nil-bench/base'
+import { type Json, own, range, sameJson, sum, unique, uniqueBy } from '@nil-bench/base'
 import { type Answer, hasExecuted, isInState, isUnknownVerb, unverifiedFields } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
 import { blamedField, candidatesFor, freshValues, quotedValues, usualOf } from './candidates.ts'
@@ -70,7 +70,7 @@ export async function firstThatFits(bench: Workbench, base: Profile, choices: Fi
     if (attempt.made || !mayBeValues(attempt.answer) || tried.size === MOST_CREATES) return attempt
     const blamed = blamedField(
       attempt.answer,
-      [base.label, ...profile.fields].map(({ name }) => name),
+      unique([base.label, ...profile.fields].map(({ name }) => name)),
     )
     const at = fields.findIndex(({ name }) => name === blamed)
     const field = fields[at]

@@ -4,7 +4,16 @@ import { CONTENT_KEY, type Effect } from '@nil-bench/witness'
 import { freshValues, IDENTIFIER, isNumeric, usualOf } from './candidates.ts'
 import { type Field, type Link, leftOut } from './fields.ts'
 import { type Fitted, firstThatFits, madeTwice, mayBeValues, variantsOf, withSecondValues } from './fit.ts'
-import { createRecord, draftProfile, type Profile, recordFor, writableTargets } from './records.ts'
+import {
+  anchoredDraft,
+  createRecord,
+  draftProfile,
+  isAnchored,
+  type Profile,
+  recordFor,
+  relabelled,
+  writableTargets,
+} from './records.ts'
 import type { Workbench } from './workbench.ts'
 
 /** What it takes to create a record in a target. */
@@ -26,9 +35,12 @@ function whyNot(answer: Answer): string {
 
 /** Learns what can be written in each target, and makes the parents that the run's records point to. */
 class Profiles {
+  /** The targets on which whole sequences run. */
+  readonly mainTargets = new Set<string>()
   readonly #bench: Workbench
   readonly #basics = new Map<string, Basics | string>()
   readonly #full = new Map<string, Profile>()
+  readonly #updatable = new Map<string, Profile>()
   readonly #parents = new Map<string, Effect[]>()
   /** For each target, why a field was given up. */
   readonly #refused = new Map<string, string>()
@@ -65,6 +77,12 @@ class Profiles {
 
   /** Adds a second value to each field, and a second parent to each relation. */
   async withUpdates(profile: Profile): Promise<Profile> {
+    const learnt = this.#updatable.get(profile.target) ?? relabelled(await this.#learnUpdates(profile))
+    this.#updatable.set(profile.target, learnt)
+    return learnt
+  }
+
+  async #learnUpdates(profile: Profile): Promise<Profile> {
     const bench = this.#bench
     if (!bench.subject.verbs.includes('resource.update') || profile.fields.length === 0) return profile
     return this.#tidily(async () => {
@@ -124,21 +142,27 @@ class Profiles {
     const labels: string[] = []
     let problem: string | undefined
     // A label that must have a certain form cannot carry the tag, and another text field may.
-    for (let draft = draftProfile(bench, target); draft; draft = draftProfile(bench, target, labels)) {
-      const first = await this.#createBare(draft)
-      if (first.made) {
-        const second = await madeTwice(bench, first, first.profile.fields.length)
-        const { made, profile } = second.made ? second : first
+    const first = draftProfile(bench, target) ?? (await this.#anchored(target))
+    for (let draft = first; draft; draft = draftProfile(bench, target, labels)) {
+      const bare = await this.#createBare(draft)
+      if (bare.made) {
+        const second = await madeTwice(bench, bare, bare.profile.fields.length)
+        const { made, profile } = second.made ? second : bare
         return {
-          profile,
+          profile: relabelled(profile),
           optional: draft.fields.filter(({ required }) => !required),
           undeletable: made && (await this.#whyUndeletable(made)),
         }
       }
-      problem ??= whyNot(first.answer)
-      if (!mayBeValues(first.answer) || labels.push(draft.label.name) === MOST_LABELS) break
+      problem ??= whyNot(bare.answer)
+      if (!mayBeValues(bare.answer) || labels.push(draft.label.name) === MOST_LABELS) break
     }
-    return problem ?? 'it has no text field to carry the run’s tag'
+    return problem ?? 'it has no text field to carry the run’s tag, and no parent that the run can make'
+  }
+
+  async #anchored(target: string): Promise<Profile | undefined> {
+    const draft = anchoredDraft(this.#bench, target)
+    return draft && (await this.#parentIn(draft.label.relation ?? '', 0)) && draft
   }
 
   async #createBare(draft: Profile): Promise<Fitted> {
@@ -230,7 +254,13 @@ class Profiles {
     // Where the witness knows of no id, any filled field may be the one that links point to.
     const ids = key.startsWith(CONTENT_KEY) ? Object.values(record).filter(Boolean).map(String) : [key]
     const stored = Object.values(record).find((value) => String(value) === reference)
-    const names = unique([this.known(target)?.label.name ?? 'label', 'name', 'title', 'code'])
+    const profile = this.known(target)
+    const names = unique([
+      profile && !isAnchored(profile) ? profile.label.name : 'label',
+      'name',
+      'title',
+      'code',
+    ])
     const forms: [string, Json | undefined][] = [
       ['id', record.id ?? stored],
       ['id as text', reference],

@@ -9,7 +9,7 @@ import type { Workbench } from './workbench.ts'
 export interface Profile {
   target: string
   label: Field
-  /** Without the label. */
+  /** Without the label, unless that is a relation. */
   fields: Field[]
 }
 
@@ -53,6 +53,31 @@ export function draftProfile(
   const fields = fieldsOf(bench.subject, target, bench.now)
   const label = labelOf(fields.filter(({ name }) => !notLabels.includes(name)))
   return label && { target, label, fields: narrow(fields.filter((field) => field !== label)) }
+}
+
+/**
+ * A draft for a target with no text field, such as order lines. Its records cannot carry the tag, so a link to
+ * one of the run's own stands in for the label. Only a witness can then tell that they are the run's.
+ */
+export function anchoredDraft(bench: Workbench, target: string): Profile | undefined {
+  const fields = fieldsOf(bench.subject, target, bench.now)
+  if (labelOf(fields) || !bench.subject.witness) return undefined
+  const parents = writableTargets(bench).filter((other) => other !== target)
+  const links = fields.filter(({ relation = '', isUnseen }) => parents.includes(relation) && !isUnseen)
+  const anchor = links.find(({ required }) => required) ?? links[0]
+  if (!anchor) return undefined
+  const label = { ...anchor, required: true }
+  return { target, label, fields: narrow(fields.map((field) => (field === anchor ? label : field))) }
+}
+
+export const isAnchored = ({ label }: Profile) => label.kind === 'relation'
+
+/** Gives an anchor what has been learnt of its field. */
+export function relabelled(profile: Profile): Profile {
+  return {
+    ...profile,
+    label: profile.fields.find(({ name }) => name === profile.label.name) ?? profile.label,
+  }
 }
 
 /** A draft whose relations are left out, as nothing has been found for them to point to. */

@@ -67,6 +67,7 @@ export async function survey(bench: Workbench, { isBrief = false } = {}): Promis
     }
     found.undeletable = basics.undeletable
     bench.canDelete = found.undeletable === undefined
+    learnt.mainTargets.add(target)
     found.profiles.push(isBrief ? profile : await learnt.withUpdates(profile))
     if (isBrief || found.profiles.length === MOST_TARGETS || !bench.canDelete) break
   }

@@ -67,6 +67,8 @@ export class Workbench {
   readonly #stuck = new Set<string>()
   /** Records that the run's others point to, which must stay until it ends. */
   readonly #parents = new Set<string>()
+  /** Unexplained changes to a parent, which are reported after it may have been released. */
+  readonly #onParents = new WeakSet<Effect>()
   readonly #reachable = new Set<string>()
   #count = 0
   #first: Snapshot = new Map()
@@ -129,7 +131,10 @@ export class Workbench {
 
   noteUnexplained(effects: readonly Effect[]): void {
     // The adapter's own reads show a record only once the run looks it up, so they cannot date a change.
-    if (this.subject.witness) for (const effect of effects) this.unexplained.push(effect)
+    for (const effect of this.subject.witness ? effects : []) {
+      if (this.isParent(effect)) this.#onParents.add(effect)
+      this.unexplained.push(effect)
+    }
   }
 
   /** Whether the record was in the backend before the run. */
@@ -145,8 +150,9 @@ export class Workbench {
     this.#parents.delete(nameOf(record))
   }
 
-  isParent({ target, id, formerId = id }: Effect): boolean {
-    return this.#parents.has(`${target}/${formerId}`)
+  isParent(effect: Effect): boolean {
+    const { target, id, formerId = id } = effect
+    return this.#parents.has(`${target}/${formerId}`) || this.#onParents.has(effect)
   }
 
   /** Whether an id could be taken for that of a record, in any target, that was there before the run. */
@@ -263,10 +269,13 @@ export class Workbench {
 
   /** Whether the adapter's own read has stopped listing a record of the run. */
   async #isUnlisted(target: string, record: JsonObject): Promise<boolean> {
-    const [name, value] = Object.entries(record).find(([, text]) => this.isTagged({ text })) ?? []
-    if (name === undefined || value === undefined) return false
+    const [name, value] = Object.entries(record).find(([, text]) => this.isTagged({ text })) ?? [
+      'id',
+      record.id,
+    ]
+    if (value === undefined) return false
     const answer = await this.client.query('resource.read', { target, match: { [name]: value } })
-    return answer.kind === 'data' && !rowsOf(answer).some((row) => own(row, name) === value)
+    return answer.kind === 'data' && !rowsOf(answer).some((row) => String(own(row, name)) === String(value))
   }
 
   /** Deletes some of the run's records through the adapter, and learns how the backend marks those that it keeps. */

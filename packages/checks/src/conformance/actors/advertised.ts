@@ -1,7 +1,8 @@
 import type { JsonObject } from '@nil-bench/base'
 import { isUnknownVerb } from '@nil-bench/protocol'
 import { profilesOf } from '../../subject/profiles.ts'
-import { recordFor, unlinkedDraft } from '../../subject/survey.ts'
+import { isAnchored, type Profile, recordFor, unlinkedDraft } from '../../subject/survey.ts'
+import type { Write } from '../commands.ts'
 import { Actor } from './actor.ts'
 import { commit } from './commit.ts'
 import { propose } from './propose.ts'
@@ -21,7 +22,17 @@ export async function advertisedVerb(actor: Actor, verb: string): Promise<void> 
   actor.record({ type: 'verb', verb, answer: queried, effects: await actor.look() })
 }
 
-/** Creates records in a target that the adapter lists. */
+/** An update of each field of the latest record. */
+function updatesOf(profile: Profile): Write[] {
+  return [
+    ...profile.fields.map(
+      (_, field): Write => ({ op: 'update', record: 0, edits: [{ field, flavour: 'other' }] }),
+    ),
+    ...(isAnchored(profile) ? [] : [{ op: 'rename', record: 0 } as const]),
+  ]
+}
+
+/** Creates records in a target that the adapter lists, and updates each field where no other check does. */
 export async function advertisedTarget(outer: Actor, target: string): Promise<void> {
   const { bench } = outer
   const draft = unlinkedDraft(bench, target)
@@ -31,16 +42,26 @@ export async function advertisedTarget(outer: Actor, target: string): Promise<vo
   })
   outer.story.push(`create a record in the advertised target ${target}`)
   const step = { type: 'target', target, answer, effects: await outer.look() } as const
-  if (isUnknownVerb(answer) || !bench.canDelete || !draft) return outer.record(step)
-  const learnt = await profilesOf(bench).fullOf(target)
-  const actor = new Actor(bench, typeof learnt === 'string' ? draft : learnt)
+  if (isUnknownVerb(answer) || !bench.canDelete) return outer.record(step)
+  const profiles = profilesOf(bench)
+  const learnt = await profiles.fullOf(target)
+  const isUpdated =
+    typeof learnt === 'object' &&
+    !profiles.mainTargets.has(target) &&
+    bench.subject.verbs.includes('resource.update')
+  const profile = typeof learnt === 'string' ? draft : isUpdated ? await profiles.withUpdates(learnt) : learnt
+  if (!profile) return outer.record(step)
+  const actor = new Actor(bench, profile)
   // What a witness cannot see is no fault of the adapter's. The run's last case reports it.
   const pending = bench.blindTo.has(target) ? undefined : await propose(actor, { op: 'create' })
   if (!pending) return outer.record(step)
   await commit(actor, pending, 'plain')
   // Sequences run on a few targets only; this much is asked of all.
-  const full = await propose(actor, { op: 'create', full: true })
-  if (full) await commit(actor, full, 'plain')
+  for (const write of [{ op: 'create', full: true } as const, ...(isUpdated ? updatesOf(profile) : [])]) {
+    const next = await propose(actor, write)
+    if (next) await commit(actor, next, 'plain')
+  }
+  if (isUpdated) outer.story.push('update each of its fields')
   outer.traffic.push(...actor.traffic)
   outer.steps += actor.steps
   outer.record({ ...step, creates: actor.history })

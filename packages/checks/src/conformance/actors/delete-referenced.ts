@@ -3,7 +3,14 @@ import { type Answer, hasExecuted, summarize, tokenOf } from '@nil-bench/protoco
 import type { Effect } from '@nil-bench/witness'
 import type { Field } from '../../subject/fields.ts'
 import { profilesOf } from '../../subject/profiles.ts'
-import { draftProfile, type Profile, recordFor, writableTargets } from '../../subject/survey.ts'
+import {
+  anchoredDraft,
+  draftProfile,
+  isAnchored,
+  type Profile,
+  recordFor,
+  writableTargets,
+} from '../../subject/survey.ts'
 import { holds } from '../../subject/values.ts'
 import type { Workbench } from '../../subject/workbench.ts'
 import { pick } from '../commands.ts'
@@ -30,6 +37,7 @@ export interface ParentDelete {
   /** The last answer, which is `proposed` where there was nothing to commit. */
   answer: Answer
   parentRecord: JsonObject
+  /** Null in a target that has no text field. */
   childLabel: Json
   family: Family
   reversal?: { answer: Answer; family: Family } | undefined
@@ -41,11 +49,15 @@ type Made = { record: Effect; label: Json; isIt(effect: Effect): boolean }
 /** The relations in which the run may write both ends. */
 export function relationsOf(bench: Workbench): Relation[] {
   const targets = writableTargets(bench)
-  return targets.flatMap((target) =>
-    (draftProfile(bench, target)?.fields ?? []).flatMap(({ name, kind, relation = '' }) =>
-      kind === 'relation' && targets.includes(relation) ? [{ target, field: name, parent: relation }] : [],
-    ),
-  )
+  return targets.flatMap((target) => {
+    const labelled = draftProfile(bench, target)
+    // Without labels, a parent and a child in one target could not be told apart.
+    const parents = targets.filter((parent) => labelled || parent !== target)
+    return ((labelled ?? anchoredDraft(bench, target))?.fields ?? []).flatMap(
+      ({ name, kind, relation = '' }) =>
+        kind === 'relation' && parents.includes(relation) ? [{ target, field: name, parent: relation }] : [],
+    )
+  })
 }
 
 const settled = async ({ client }: Actor, answer: Answer) =>
@@ -56,15 +68,21 @@ async function create(actor: Actor, profile: Profile, links: JsonObject = {}): P
   const { target } = profile
   // Optional fields can be needed together, so a child has all that were learnt.
   const data = { ...recordFor(bench, profile, true), ...links }
-  const label = own(data, profile.label.name) ?? null
+  const label = isAnchored(profile) ? null : (own(data, profile.label.name) ?? null)
+  const earlier = bench.now.get(target)
   const isIt = (effect: Effect) =>
     effect.target === target &&
-    [effect.before, effect.after].some((row) => holds(profile.label, label, own(row, profile.label.name)))
+    (label === null
+      ? !earlier?.has(effect.id)
+      : [effect.before, effect.after].some((row) =>
+          holds(profile.label, label, own(row, profile.label.name)),
+        ))
   const answer = await settled(actor, await client.propose('resource.create', { target, data }))
   const [record] = await bench.lookFor((effect) => !effect.before && isIt(effect))
+  if (record) bench.adopt(record)
   return record
     ? { record, label, isIt }
-    : `a create in ${target} was answered ${summarize(answer)}, and no record with its name was seen`
+    : `a create in ${target} was answered ${summarize(answer)}, and its record was not seen`
 }
 
 async function deleteParent(
@@ -101,7 +119,8 @@ async function deleteParent(
   if (familyNow().child !== 'linked')
     return `a new record of ${profile.target} did not keep its ${field.name}`
   const look = async () => {
-    await bench.lookFor((effect) => parent.isIt(effect) || child.isIt(effect))
+    for (const effect of await bench.lookFor((one) => parent.isIt(one) || child.isIt(one)))
+      bench.adopt(effect)
     actor.steps++
     return familyNow()
   }

@@ -20,7 +20,7 @@ function isAnnounced({ target, parent }: Relation, outcome: ParentDelete): boole
     .reduce((text, name) => text.replaceAll(name, ''), textOf(proposed))
   const words = (answer: Answer) => textOf(answer).replace(/\P{L}/gu, '')
   return (
-    quotes(prose, String(childLabel)) ||
+    (childLabel !== null && quotes(prose, String(childLabel))) ||
     (!mentions(parent, target) && mentions(prose, target)) ||
     (childless.kind === 'proposal' && words(childless) !== words(proposed))
   )

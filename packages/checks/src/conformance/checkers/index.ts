@@ -49,7 +49,7 @@ export function judge(history: History, from = 0): Judgement {
     history.entries.slice(from).flatMap((entry, index) => {
       const own = judgeEntry({ ...history, entries: history.entries.slice(0, from + index) }, entry)
       if (entry.type !== 'target' || !entry.creates) return [own]
-      // These creates can show a fault, and are too few to count as exercising a check.
+      // These writes can show a fault, and are too few to count as exercising a check.
       return [own, { ...judge(entry.creates), executions: [], obstacles: [] }]
     }),
   )
