@@ -4,6 +4,7 @@ import { REFERENCE_HINTS, referenceAdapter } from '@nil-bench/checks/subject'
 import { expect, test } from 'vitest'
 import { DEFECTS } from '../../fixtures/defective/conformance.js'
 import { LATE_DEFECTS, lateAdapter, writesWhenIdle } from '../../fixtures/defective/late.js'
+import { CONSTRAINED_DEFECTS, constrained, HINTS, IGNORE } from '../../fixtures/defective/constrained.js'
 import { findingOf, reportOf, withSubject } from '../support/subjects.js'
 
 test.for(Object.entries(DEFECTS))(
@@ -61,5 +62,22 @@ test.concurrent.for(Object.entries(LATE_DEFECTS))(
   'late-committing, on 10 seeds of 10: %s',
   async ([, { check, adapter }], { expect }) => {
     for (const seed of range(10)) expect(await findingOf(adapter, check, seed), `seed ${seed}`).toBeDefined()
+  },
+)
+
+test.for(range(Number(process.env.CONSTRAINED_SEEDS ?? 1)))(
+  'an adapter over a constrained schema has no finding and no leftover on seed %i',
+  async (seed) => {
+    const run = (subject) => reportOf('conformance', conformanceSuite(subject, { seed }))
+    const { verdict, results } = await withSubject(constrained(), run, HINTS, IGNORE)
+    expect({ verdict, ...results[0] }).toMatchObject({ verdict: 'pass', findings: [], caveats: [] })
+  },
+)
+
+test.for(Object.entries(CONSTRAINED_DEFECTS))(
+  'constrained, on 10 seeds of 10: %s',
+  async ([, { check, adapter, ...wanted }]) => {
+    const options = { hints: HINTS, ignore: IGNORE, ...wanted }
+    for (const seed of range(10)) expect(await findingOf(adapter, check, seed, options), `seed ${seed}`).toBeDefined()
   },
 )

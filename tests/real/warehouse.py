@@ -1,6 +1,7 @@
 """A NIL adapter in the standard library alone, over a SQLite schema with constraints that describe omits.
 
-Usage: warehouse.py <database> <port>. FAULTS is a list of faults to plant, with commas.
+Usage: warehouse.py <database> <port>. FAULTS is a list of faults to plant, with commas. With `terse` and `vague` it
+is still sound, and only says less: in its errors, and in describe.
 """
 
 import datetime
@@ -289,12 +290,20 @@ def query(body):
     return {"data": {"items": find(table, checked(table, args["match"]) if args.get("match") else {})}}
 
 
+def described(field):
+    if "vague" not in FAULTS:
+        return field
+    # A relation can still be told from the name of a field such as `supplier`.
+    is_plain = field["relation"] == field["name"] + "s"
+    return {**field, "required": None, "relation": None if is_plain else field["relation"]}
+
+
 def describe():
     return {
         "nil": "0.1",
         "system": "warehouse",
         "verbs": [f"resource.{op}" for op in ("create", "read", "update", "delete")],
-        "targets": {table: {"exists": True, "fields": list(fields.values())} for table, fields in FIELDS.items()},
+        "targets": {table: {"exists": True, "fields": [*map(described, fields.values())]} for table, fields in FIELDS.items()},
     }
 
 
@@ -347,6 +356,6 @@ class Handler(BaseHTTPRequestHandler):
 
 server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[2])), Handler)
 # A client that hangs up is no error.
-server.handle_error = lambda *_: None if sys.exc_info()[0] is ConnectionResetError else traceback.print_exc()
+server.handle_error = lambda *_: None if isinstance(sys.exc_info()[1], ConnectionError) else traceback.print_exc()
 print(server.server_port, flush=True)
 server.serve_forever()

@@ -49,7 +49,12 @@ test('it passes on edge too', async () => {
   expect({ verdict, rows: live(after) }).toEqual({ verdict: 'pass', rows: live(before) })
 })
 
-test.for(Object.entries(CONSTRAINED_DEFECTS))(
+// The other lost updates are slow to shrink, and are left to the sweep over seeds.
+const quick = Object.entries(CONSTRAINED_DEFECTS).filter(
+  ([name, { check, test = check }]) => test !== 'verified.earned' || name.includes('between 0 and 100'),
+)
+
+test.for(quick)(
   'catches an adapter that %s',
   async ([, { check, adapter, ...wanted }]) => {
     const finding = await findingOf(adapter, check, 1, { hints: HINTS, ignore: IGNORE, ...wanted })

@@ -1,12 +1,10 @@
 import { groupBy, isObject, type Json, type JsonObject, own, unique, uniqueBy } from '@nil-bench/base'
 import type { Answer } from '@nil-bench/protocol'
-import type { Field } from './fields.ts'
+import { type Field, ROWS_READ } from './fields.ts'
 import { valueFor } from './values.ts'
 import type { Workbench } from './workbench.ts'
 
 // Values to try in a field whose constraints describe does not tell. `{tag}` stands for a unique text.
-
-const ROWS_READ = 200
 
 /** Fields that may identify a record. An adapter that upserts would overwrite the row that holds the same value. */
 export const IDENTIFIER = /(^|_)(name|username|login|title|code|slug|sku|key|number|no|ref|serial|id)$/i
@@ -58,13 +56,20 @@ export function freshValues(bench: Workbench, target: string, name: string, star
 /** The value that a field gets unless a check asks for another. */
 export const usualOf = (field: Field): Json => field.fits?.[0] ?? valueFor(field, 'usual', '{tag}')
 
-function storedValues(bench: Workbench, target: string, name: string): Json[] {
+/** Some of a target's live rows that are not the run's. */
+export function storedRows(bench: Workbench, target: string): JsonObject[] {
   const rows: JsonObject[] = []
   for (const row of bench.now.get(target)?.values() ?? []) {
     if (rows.length === ROWS_READ) break
     if (bench.isLive(row) && !bench.isTagged(row)) rows.push(row)
   }
-  return rows.flatMap((row) => [own(row, name) ?? '']).filter((value) => value !== '')
+  return rows
+}
+
+function storedValues(bench: Workbench, target: string, name: string): Json[] {
+  return storedRows(bench, target)
+    .flatMap((row) => [own(row, name) ?? ''])
+    .filter((value) => value !== '')
 }
 
 function fromStored(bench: Workbench, target: string, field: Field): Json[] {

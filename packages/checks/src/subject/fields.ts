@@ -1,4 +1,4 @@
-import { type Json, own, unique } from '@nil-bench/base'
+import { type Json, type JsonObject, own, unique } from '@nil-bench/base'
 import type { DescribedField } from '@nil-bench/protocol'
 import type { Snapshot } from '@nil-bench/witness'
 import { isSameName, mentions } from './curated/names.ts'
@@ -39,6 +39,9 @@ export interface Field {
 /** The usual names for a field that marks a row as deleted. */
 export const DELETED_FLAG = /^(is_?)?(deleted|archived|removed)(_?(at|on))?$/i
 
+/** How many stored rows are looked at, to learn what a field holds. */
+export const ROWS_READ = 200
+
 const FOREIGN_KEY = /^(.+?)(?:_id|Id|_ID)$/
 
 /** Fields that a backend fills in by itself. */
@@ -71,6 +74,13 @@ function relationByName(target: string, name: string, targets: readonly string[]
   const pointsTo = (other: string) => isSameName(other, stem) || (stem !== '' && mentions(stem, other))
   const others = targets.filter((other) => other !== target)
   return others.find((other) => isSameName(other, stem)) ?? others.find(pointsTo)
+}
+
+/** The target that a field such as `project` points to: it has that name, and each stored value is an id there. */
+function relationByValues(name: string, rows: readonly JsonObject[], state: Snapshot): string | undefined {
+  const [target, records] = [...state].find(([other]) => isSameName(other, name)) ?? []
+  const values = records ? rows.slice(0, ROWS_READ).flatMap((row) => own(row, name) ?? []) : []
+  return values.length > 0 && values.every((value) => records?.has(String(value))) ? target : undefined
 }
 
 /** A field to fill, or why it is left alone. */
@@ -145,7 +155,10 @@ function allFields(
   return all
     .filter((field) => !isBackends(field) && !hides(field))
     .flatMap((field): [string, Field | string][] => {
-      const { name, relation = relationByName(target, name, targets) } = field
+      const {
+        name,
+        relation = relationByName(target, name, targets) ?? relationByValues(name, stored, state),
+      } = field
       const example =
         own(sample, name) ??
         own(

@@ -1,7 +1,7 @@
 import { type Json, type JsonObject, listSome, memoize, own, unique } from '@nil-bench/base'
 import { type Answer, hasExecuted, isInState, summarize } from '@nil-bench/protocol'
 import { CONTENT_KEY, type Effect } from '@nil-bench/witness'
-import { freshValues, IDENTIFIER, isNumeric, usualOf } from './candidates.ts'
+import { freshValues, IDENTIFIER, isNumeric, storedRows, usualOf } from './candidates.ts'
 import { type Field, type Link, leftOut } from './fields.ts'
 import { type Fitted, firstThatFits, madeTwice, mayBeValues, variantsOf, withSecondValues } from './fit.ts'
 import {
@@ -150,7 +150,9 @@ class Profiles {
         const { made, profile } = second.made ? second : bare
         return {
           profile: relabelled(profile),
-          optional: draft.fields.filter(({ required }) => !required),
+          optional: draft.fields.filter(
+            ({ name, required }) => !required && profile.fields.every((field) => field.name !== name),
+          ),
           undeletable: made && (await this.#whyUndeletable(made)),
         }
       }
@@ -169,15 +171,24 @@ class Profiles {
     const bench = this.#bench
     const base = { ...draft, fields: [] }
     const required = draft.fields.filter(({ required }) => required)
-    const attempt = async (usesSample: boolean) => {
-      const fields = await this.#prepared(draft, required, usesSample)
+    const attempt = async (wanted: readonly Field[], usesSample: boolean) => {
+      const fields = await this.#prepared(draft, wanted, usesSample)
       const choices = fields.map((field) => variantsOf(bench, draft.target, field))
       return firstThatFits(bench, base, choices)
     }
-    const first = await attempt(false)
+    const canRetry = ({ made, answer }: Fitted) => !made && mayBeValues(answer)
+    const first = await attempt(required, false)
     // The backend may want more of a parent than the run's own has.
     const namesParent = required.some(({ kind, value }) => kind === 'relation' && value !== undefined)
-    return !first.made && mayBeValues(first.answer) && namesParent ? attempt(true) : first
+    const second = canRetry(first) && namesParent ? await attempt(required, true) : first
+    // describe may not say what is required, and then the fields that every stored row has are the best guess.
+    const rows = storedRows(bench, draft.target)
+    const filled = draft.fields
+      .filter(({ name, required }) => !required && rows.length > 0 && rows.every((row) => own(row, name)))
+      .map((field) => ({ ...field, required: true }))
+    if (!canRetry(second) || filled.length === 0) return second
+    const third = await attempt([...required, ...filled], false)
+    return third.made ? third : second
   }
 
   async #whyUndeletable(record: Effect): Promise<string | undefined> {

@@ -285,12 +285,12 @@ export class Workbench {
       answers.push(await this.write('resource.delete', { target, id: this.referenceTo(target, id) }))
     const asked = records.map(nameOf)
     const indexOf = ({ target, id, formerId = id }: Effect) => asked.indexOf(`${target}/${formerId}`)
-    // A delete may take other records of the run with it, and may not change their parents.
+    // A delete may take other records of the run with it, and may not change their live parents.
     const effects = await this.lookFor(
       (effect) =>
         effect.before !== undefined &&
         !this.wasThere(effect) &&
-        (!this.isParent(effect) || indexOf(effect) >= 0),
+        (!this.isParent(effect) || indexOf(effect) >= 0 || !this.isLive(effect.before)),
     )
     for (const effect of effects) {
       const { target, before, after } = effect
