@@ -78,6 +78,7 @@ test.for(Object.entries(CONSTRAINED_DEFECTS))(
   'constrained, on 10 seeds of 10: %s',
   async ([, { check, adapter, ...wanted }]) => {
     const options = { hints: HINTS, ignore: IGNORE, ...wanted }
-    for (const seed of range(10)) expect(await findingOf(adapter, check, seed, options), `seed ${seed}`).toBeDefined()
+    for (const seed of range(10))
+      expect(await findingOf(adapter, check, seed, options), `seed ${seed}`).toBeDefined()
   },
 )

@@ -13,7 +13,9 @@ function conformance(faults, ids, { trials = 1, ignore = IGNORE } = {}) {
     const { verdict, results } = await reportOf('conformance', suite, { only: ({ id }) => ids.test(id) })
     const after = await subject.witness.read()
     const live = (state) =>
-      [...state.values()].flatMap((rows) => [...rows.values()].filter((row) => !row.retired && !row.withdrawn_on))
+      [...state.values()].flatMap((rows) =>
+        [...rows.values()].filter((row) => !row.retired && !row.withdrawn_on),
+      )
     return { verdict, ...results[0], before: live(before), after: live(after) }
   }
   return withSubject(warehouse(...faults), run, {}, ignore)

@@ -54,13 +54,10 @@ const quick = Object.entries(CONSTRAINED_DEFECTS).filter(
   ([name, { check, test = check }]) => test !== 'verified.earned' || name.includes('between 0 and 100'),
 )
 
-test.for(quick)(
-  'catches an adapter that %s',
-  async ([, { check, adapter, ...wanted }]) => {
-    const finding = await findingOf(adapter, check, 1, { hints: HINTS, ignore: IGNORE, ...wanted })
-    expect(finding?.sequence.length).toBeLessThanOrEqual(6)
-  },
-)
+test.for(quick)('catches an adapter that %s', async ([, { check, adapter, ...wanted }]) => {
+  const finding = await findingOf(adapter, check, 1, { hints: HINTS, ignore: IGNORE, ...wanted })
+  expect(finding?.sequence.length).toBeLessThanOrEqual(6)
+})
 
 test('a field for which no value is found is listed', async () => {
   const { results } = await conformance(constrained(), { hints: {}, ...only('run.no-leak') })
