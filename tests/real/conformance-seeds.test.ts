@@ -3,8 +3,8 @@ import { conformanceSuite } from '@nil-bench/checks/conformance'
 import { REFERENCE_HINTS, referenceAdapter } from '@nil-bench/checks/subject'
 import { expect, test } from 'vitest'
 import { DEFECTS } from '../../fixtures/defective/conformance.js'
-import { LATE_DEFECTS, lateAdapter, writesWhenIdle } from '../../fixtures/defective/late.js'
 import { CONSTRAINED_DEFECTS, constrained, HINTS, IGNORE } from '../../fixtures/defective/constrained.js'
+import { LATE_DEFECTS, lateAdapter, writesWhenIdle } from '../../fixtures/defective/late.js'
 import { findingOf, reportOf, withSubject } from '../support/subjects.js'
 
 test.for(Object.entries(DEFECTS))(
