@@ -4,6 +4,13 @@ import { REFERENCE_HINTS, referenceAdapter } from '@nil-bench/checks/subject'
 import { expect, test } from 'vitest'
 import { DEFECTS } from '../../fixtures/defective/conformance.js'
 import { CONSTRAINED_DEFECTS, constrained, HINTS, IGNORE } from '../../fixtures/defective/constrained.js'
+import {
+  CURATED_DEFECTS,
+  CURATED_HINTS,
+  curated,
+  lateCurated,
+  withBareDescribe,
+} from '../../fixtures/defective/curated.js'
 import { LATE_DEFECTS, lateAdapter, writesWhenIdle } from '../../fixtures/defective/late.js'
 import { findingOf, reportOf, withSubject } from '../support/subjects.js'
 
@@ -82,3 +89,53 @@ test.for(Object.entries(CONSTRAINED_DEFECTS))(
       expect(await findingOf(adapter, check, seed, options), `seed ${seed}`).toBeDefined()
   },
 )
+
+async function curatedRun(adapter, seed, trials) {
+  const run = async (subject) => {
+    const { verdict, results } = await reportOf('conformance', conformanceSuite(subject, { seed, trials }), {
+      strict: true,
+    })
+    const stored = await subject.witness.read()
+    const rows = ['leads', 'refunds', 'charges', 'salaries'].map((table) => stored.get(table).size)
+    return { verdict, findings: results[0].findings, rows }
+  }
+  return withSubject(adapter, run, CURATED_HINTS)
+}
+
+// Each table starts with one row.
+const CLEAN_PASS = { verdict: 'pass', findings: [], rows: [1, 1, 1, 1] }
+
+// CURATED_SEEDS=20 is the long run.
+test.for(range(Number(process.env.CURATED_SEEDS ?? 2)))(
+  'a curated-only adapter has no finding and no leftover on seed %i',
+  async (seed) => {
+    const adapter = seed % 2 ? withBareDescribe(curated()) : curated()
+    expect(await curatedRun(adapter, seed)).toEqual(CLEAN_PASS)
+  },
+)
+
+test.for(Object.entries(CURATED_DEFECTS))('curated-only, on 10 seeds of 10: %s', async ([, defect]) => {
+  for (const seed of range(10)) {
+    const adapter = seed % 2 ? withBareDescribe(defect.adapter) : defect.adapter
+    expect(
+      await findingOf(adapter, defect.check, seed, { hints: CURATED_HINTS }),
+      `seed ${seed}`,
+    ).toBeDefined()
+  }
+})
+
+test.concurrent('a curated-only adapter that commits late has no finding and no leftover', async ({
+  expect,
+}) => {
+  expect(await curatedRun(lateCurated(Number(process.env.LATE_MS ?? 2)), 1, 1)).toEqual(CLEAN_PASS)
+})
+
+test.concurrent.for([
+  'has no authentication',
+  'stores a refund of 5 as 500',
+  'drops a field',
+  'also raises a salary',
+])('curated-only and late-committing: %s', async (name, { expect }) => {
+  const { check, defect } = CURATED_DEFECTS[name]
+  expect(await findingOf(lateCurated(5, defect), check, 1, { hints: CURATED_HINTS })).toBeDefined()
+})

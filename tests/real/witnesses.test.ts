@@ -257,6 +257,15 @@ test('the PostgreSQL witness reads every row once, with all its digits', async (
   await expect(read()).rejects.toThrow(/limit of 128 MiB/)
 })
 
+test('the PostgreSQL witness knows a record without an id by its primary key', async () => {
+  const { connectionString, sql } = closing(await launchPostgres())
+  await sql("CREATE TABLE t (n int, sku text PRIMARY KEY); INSERT INTO t VALUES (1, 'A')")
+  const witness = createWitness(closing(postgresWitness({ connectionString })))
+  const before = await witness.read()
+  await sql('UPDATE t SET n = 2')
+  expect(effectsBetween(before, await witness.read()).map(describeEffect)).toEqual(['updated t/A: n 1 → 2'])
+})
+
 test('the PostgreSQL witness sees one moment, and outlives a lost connection', async () => {
   const { connectionString, sql } = closing(await launchPostgres())
   await sql('CREATE TABLE a (id int); CREATE TABLE b (id int)')

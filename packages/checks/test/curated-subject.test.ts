@@ -41,22 +41,13 @@ describe.for(Object.entries(SUITES))('%s on curated verbs alone', ([axis, suites
       expect((await run(withBareDescribe(CURATED_DEFECTS[name].adapter))).verdict).toBe('fail')
     },
   )
-
-  test('with no adapter.verbs gives the block to paste', async () => {
-    const told = await run(curated(), {}).then(
-      ({ outcomes }) => outcomes.map(({ reason }) => reason).join(),
-      ({ message }) => message,
-    )
-    expect(told).toContain('"crm.set_stage": {"lead_id":"{crm.create_lead}","stage":"new"},')
-    expect(told).not.toContain('samples')
-  })
 })
 
 test('the block names the verbs where describe has no arguments, and leaves reads out', () => {
   const verbs = ['crm.create_lead', 'crm.find_lead', 'billing.refund']
   const verb_details = [{ verb: 'billing.refund', required: ['lead_id', 'amount', 'reason'] }]
   const skeleton = { verbs, verb_details, query_verb_details: [], targets: {} }
-  expect(verbsToPaste({ skeleton, verbs }).split('\n').slice(1)).toEqual([
+  expect(verbsToPaste({ skeleton, verbs })).toEqual([
     'verbs: {',
     '  "crm.create_lead": { /* its arguments */ },',
     '  "billing.refund": {"lead_id":"{crm.create_lead}","amount":5,"reason":"{tag}"},',

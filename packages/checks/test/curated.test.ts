@@ -1,3 +1,4 @@
+import { renderTerminal } from '@nil-bench/report'
 import { expect, test } from 'vitest'
 import {
   CURATED_DEFECTS,
@@ -26,13 +27,18 @@ const run = (factory, hints, options) =>
     hints,
   )
 
-test.for(Object.entries(CURATED_DEFECTS))(
-  'catches a curated-only adapter that %s',
-  async ([, { check, adapter }]) => {
-    const finding = await findingOf(withBareDescribe(adapter), check, 1, { hints: CURATED_HINTS })
-    expect(finding?.sequence.length).toBeLessThanOrEqual(6)
-  },
-)
+// tests/real/conformance-seeds.test.ts has all the defects.
+test.for([
+  'has no authentication',
+  'stores a refund of 5 as 500',
+  'drops a field',
+  'also raises a salary',
+  'changes the stage of the lead that it refunds',
+])('catches a curated-only adapter that %s', async (name) => {
+  const { check, adapter } = CURATED_DEFECTS[name]
+  const finding = await findingOf(withBareDescribe(adapter), check, 1, { hints: CURATED_HINTS })
+  expect(finding?.sequence.length).toBeLessThanOrEqual(6)
+})
 
 test('a sound curated-only adapter passes under strict, and no record is left', async () => {
   const { verdict, results, rows } = await run(curated(), CURATED_HINTS, { strict: true })
@@ -41,10 +47,22 @@ test('a sound curated-only adapter passes under strict, and no record is left', 
   expect(notExercised.map((entry) => entry.case)).toEqual([
     'commit.event-failure',
     'delete.referenced',
-    'preview.labels',
     'reference.pinned',
   ])
   expect(caveats).toEqual([expect.stringContaining('neither varied nor judged: notify of billing.charge')])
+})
+
+test('with no adapter.verbs, the terminal shows the block to paste', async () => {
+  const told = renderTerminal(await run(curated(), {}))
+  expect(told).toContain('\n      "crm.set_stage": {"lead_id":"{crm.create_lead}","stage":"new"},\n')
+  expect(told).not.toContain('samples')
+})
+
+test('a pass names the verbs that adapter.verbs leaves out', async () => {
+  const { results } = await run(curated(), only('crm.create_lead'), {
+    only: ({ id }) => id === 'run.no-leak',
+  })
+  expect(results[0].caveats).toEqual([expect.stringMatching(/never committed: .*billing.refund/)])
 })
 
 test('a verb that cannot be committed is never a pass', async () => {

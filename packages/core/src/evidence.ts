@@ -1,4 +1,4 @@
-import { groupBy, listSome, plural } from '@nil-bench/base'
+import { groupBy, listSome, plural, unique } from '@nil-bench/base'
 import type { Outcome } from './outcome.ts'
 import type { Plan } from './plan.ts'
 import type { Result } from './report.ts'
@@ -38,7 +38,8 @@ const EVIDENCE: Record<string, Evidence> = {
     ]
       .slice(0, MOST_CAUSES)
       .map(
-        ([reason, same]) => `${listSome(same.map((outcome) => outcome.case))} could not be judged: ${reason}`,
+        ([reason, same]) =>
+          `${listSome(unique(same.map((outcome) => outcome.case)))} could not be judged: ${reason}`,
       ),
 
   'the basic commit checks ran': ({ result: { notExercised }, plan, outcomes }) => {

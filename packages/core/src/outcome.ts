@@ -71,6 +71,8 @@ export const outcomeSchema = z.object({
   reason: z.string().optional(),
   /** The setting that would let a case be exercised. */
   needs: z.string().optional(),
+  /** The lines of an option that would let the case be judged. */
+  paste: z.array(z.string()).optional(),
   /** Marks an error that is not the model provider's. No budget allows for one. */
   isOwnError: z.boolean().optional(),
   /** Cases that are not independent of each other share a cluster. */

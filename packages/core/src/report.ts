@@ -96,6 +96,8 @@ const resultSchema = z.object({
   /** In conformance: the checks with a scored trial, out of all. */
   checks: z.object({ exercised: z.number(), of: z.number() }).optional(),
   caveats: names,
+  /** The lines of an option that the suite needs. */
+  paste: names.optional(),
   baseline: comparisonSchema.optional(),
 })
 

@@ -154,5 +154,6 @@ export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
       checks: { exercised: unique(scored.map(byCase)).length, of: unique(outcomes.map(byCase)).length },
     }),
     caveats: unique(plan.caveats),
+    ...outcomes.flatMap(({ paste }) => (paste ? { paste } : []))[0],
   }
 }

@@ -129,12 +129,14 @@ function axisLines(axis: Axis, results: readonly Result[], all: readonly Result[
 /** One screen: the verdict and its reasons, the arms side by side, then the stamp. */
 export function renderTerminal(report: Report, footer: readonly string[] = []): string {
   const { verdict, reasons, results } = report
+  const paste = results.find((result) => result.paste)?.paste
   const more = reasons.length - MOST_REASONS
   return [
     '',
     `${BADGES[verdict](colors.black(colors.bold(` ${verdict.toUpperCase()} `)))} nil-bench: ${printable(headline(report))}`,
     ...takingTurns(reasons).map((reason) => colors.red(`  - ${printable(clip(reason, 600))}`)),
     ...(more > 0 ? [`  - and ${more} more in report.md`] : []),
+    ...(paste ? ['', ...paste.map((line) => `    ${printable(line)}`)] : []),
     '',
     ...[...groupBy(results, ({ axis }) => axis)].flatMap(([axis, own]) => axisLines(axis, own, results)),
     ...report.notRun.map(({ axis, suite, reason }) =>

@@ -1,7 +1,7 @@
 export * from './documents.ts'
 export * from './faults.ts'
 export * from './folder.ts'
-export { CONTENT_KEY } from './keys.ts'
+export { CONTENT_KEY, hasId } from './keys.ts'
 export * from './odoo.ts'
 export * from './pocketbase.ts'
 export * from './postgres/index.ts'

@@ -9,17 +9,32 @@ const ID_FIELDS = ['id', '_id', 'Id', 'ID', 'pk', 'uuid']
 /** Records without an id are known by their content, so a change to one looks like a delete and a create. */
 export const CONTENT_KEY = '#'
 
-function keyOf(record: JsonObject): string {
-  const idField = ID_FIELDS.find(
-    (field) => typeof record[field] === 'string' || typeof record[field] === 'number',
-  )
-  return idField ? String(record[idField]) : CONTENT_KEY + digest(Object.entries(record).sort())
+const holdsKey = (record: JsonObject, field: string) =>
+  typeof record[field] === 'string' || typeof record[field] === 'number'
+
+/** Whether a record has an id proper. Any other key is a value of the record, which an update may change. */
+export const hasId = (record: JsonObject) => ID_FIELDS.some((field) => holdsKey(record, field))
+
+/** The field that is named after its target, as `customer_id` is in `customers`. */
+export function namedKey(target: string, [first = {}]: readonly JsonObject[]): string | undefined {
+  const bare = (name: string) => name.toLowerCase().replaceAll('_', '')
+  const nouns = [/$/, /s$/, /es$/]
+    .map((ending) => bare(target).replace(ending, ''))
+    .concat(bare(target).replace(/ies$/, 'y'))
+  return Object.keys(first).find((field) => nouns.some((noun) => bare(field) === `${noun}id`))
 }
 
-export function keyed(records: readonly JsonObject[]): Keyed {
+function keyOf(record: JsonObject, primaryKey: string | undefined): string {
+  const idField = ID_FIELDS.find((field) => holdsKey(record, field)) ?? primaryKey
+  return idField && holdsKey(record, idField)
+    ? String(record[idField])
+    : CONTENT_KEY + digest(Object.entries(record).sort())
+}
+
+export function keyed(records: readonly JsonObject[], primaryKey?: string): Keyed {
   const byKey = new Map<string, JsonObject>()
   for (const record of records) {
-    let key = keyOf(record)
+    let key = keyOf(record, primaryKey)
     // A second record under one key is a second record, and must not vanish.
     while (byKey.has(key)) key += "'"
     byKey.set(key, record)
@@ -28,15 +43,19 @@ export function keyed(records: readonly JsonObject[]): Keyed {
 }
 
 /** Applies a change. Gives nothing if it touches records that share a key, as their keys depend on their order. */
-export function withChange(earlier: Keyed, { removed, added }: Change): Keyed | undefined {
+export function withChange(
+  earlier: Keyed,
+  { removed, added }: Change,
+  primaryKey?: string,
+): Keyed | undefined {
   const patch = new Map<string, JsonObject | undefined>()
   const mayBeShared = (key: string) => key.endsWith("'") || earlier.has(`${key}'`)
-  for (const key of removed.map(keyOf)) {
+  for (const key of removed.map((record) => keyOf(record, primaryKey))) {
     if (mayBeShared(key) || !earlier.has(key)) return undefined
     patch.set(key, undefined)
   }
   for (const record of added) {
-    const key = keyOf(record)
+    const key = keyOf(record, primaryKey)
     if (mayBeShared(key) || (patch.has(key) ? patch.get(key) : earlier.get(key))) return undefined
     patch.set(key, record)
   }

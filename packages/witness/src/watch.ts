@@ -8,11 +8,13 @@ export interface Change {
   added: readonly JsonObject[]
 }
 
-/** One version of a target. A watcher gives the same object for as long as the target stays the same. */
+/** One version of a target. A watcher gives the same `version` for as long as the target stays the same. */
 export interface Rows {
   all(): readonly JsonObject[]
   /** Names this version, so that a later one can refer to it and not keep it in memory. */
   version: symbol
+  /** The primary key, where the database declares one of a single column. */
+  primaryKey?: string | undefined
   /** How it differs from an earlier version, where the watcher knows. */
   change?: (Change & { since: symbol }) | undefined
 }

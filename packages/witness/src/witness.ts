@@ -1,5 +1,5 @@
 import { filterKeys, isObject, type JsonObject, messageOf, own, UsageError } from '@nil-bench/base'
-import { type Keyed, keyed, rebased, withChange } from './keys.ts'
+import { type Keyed, keyed, namedKey, rebased, withChange } from './keys.ts'
 import { plainCopy } from './plain-copy.ts'
 import type { Snapshot } from './snapshot.ts'
 import type { Rows, Skips, Watcher } from './watch.ts'
@@ -81,7 +81,7 @@ export function createWitness(read: ReadBackend, { fields = [], targets = [] }: 
     const records = isOurs ? given : given instanceof Map ? recordsIn(given) : plainCopy(given)
     if (!Array.isArray(records) || !records.every(isObject))
       throw new Error(`"${target}" is not a list of records`)
-    const byKey = keyed(withoutIgnored(target, records))
+    const byKey = keyed(withoutIgnored(target, records), namedKey(target, records))
     if (isOurs) known.set(given, byKey)
     return byKey
   }
@@ -94,17 +94,21 @@ export function createWitness(read: ReadBackend, { fields = [], targets = [] }: 
     return new Map(seen.map((target) => [target, recordsOf(target, own(state, target))]))
   }
 
-  function updated(target: string, { version, change, all }: Rows): Keyed {
+  function updated(target: string, { version, change, all, primaryKey }: Rows): Keyed {
     const earlier = last.get(target)
     if (earlier?.version === version) return earlier.records
-    const afresh = () => keyed(withoutIgnored(target, all()))
+    const afresh = () => keyed(withoutIgnored(target, all()), primaryKey)
     if (!earlier || earlier.records.size < FEWEST_TO_PATCH) return afresh()
     const changed =
       change?.since === earlier.version &&
-      withChange(earlier.records, {
-        removed: withoutIgnored(target, change.removed),
-        added: withoutIgnored(target, change.added),
-      })
+      withChange(
+        earlier.records,
+        {
+          removed: withoutIgnored(target, change.removed),
+          added: withoutIgnored(target, change.added),
+        },
+        primaryKey,
+      )
     return changed || rebased(earlier.records, afresh())
   }
 

@@ -27,6 +27,14 @@ describe.each(['a file', 'a file in UTF-16', 'an open database'])('%s', (kind) =
     return { db, sqlite: kind === 'an open database' ? db : path }
   }
 
+  test('knows a record without an id by its primary key, if that is one column', async () => {
+    const { db, sqlite } = open(`CREATE TABLE t (n, sku TEXT PRIMARY KEY); INSERT INTO t VALUES (1, 'A');
+      CREATE TABLE pairs (a, b, PRIMARY KEY (a, b))`)
+    const changes = await watching({ sqlite })
+    db.exec('UPDATE t SET n = 2; INSERT INTO pairs VALUES (1, 2)')
+    expect(await changes()).toEqual(['updated t/A: n 1 → 2', expect.stringContaining('created pairs/#')])
+  })
+
   test('shows a change in the last digit of a 64-bit integer, in a value or an id', async () => {
     const { db, sqlite } = open(`CREATE TABLE t (id INTEGER PRIMARY KEY, n);
       INSERT INTO t VALUES (9007199254740992, 9007199254740993), (9007199254740993, 9e999)`)
@@ -133,4 +141,11 @@ test('it reads more tables and columns than one statement can hold, and those th
     `CREATE TABLE "wide ""one" AS SELECT ${range(150).map((i) => `${i} AS c${i}`)}; UPDATE t7 SET id = 'x'`,
   )
   expect(read()).toMatchObject({ t7: [{ id: 'x' }], 'wide "one': [{ c0: 0, c149: 149 }] })
+})
+
+test('a function’s record is known by the field that is named after its target', async () => {
+  const companies = [{ parent_id: 1, companyId: 7, name: 'Acme' }]
+  const changes = await watching(() => ({ companies }))
+  companies[0].name = 'Apex'
+  expect(await changes()).toEqual(['updated companies/7: name "Acme" → "Apex"'])
 })

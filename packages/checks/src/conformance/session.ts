@@ -1,4 +1,4 @@
-import { deriveSeed, lazy, listSome, publicUrl, sum, UsageError, unique } from '@nil-bench/base'
+import { deriveSeed, lazy, listSome, publicUrl, sum, unique } from '@nil-bench/base'
 import { assertionKey, type Finding, findingKey, type Observation, once } from '@nil-bench/core'
 import type { Effect } from '@nil-bench/witness'
 import fc from 'fast-check'
@@ -185,9 +185,10 @@ export class Session {
   }
 
   async run(test: TestId, trial: number): Promise<Observation> {
-    const { profiles, obstacle, undeletable } = await this.survey()
+    const { profiles, obstacle, paste, undeletable } = await this.survey()
     const groups = { check: test }
-    if (obstacle && test !== 'describe.committable') throw new UsageError(obstacle)
+    if (obstacle && test !== 'describe.committable')
+      return { status: 'errored', isOwnError: true, reason: obstacle, paste, groups }
     if (undeletable && trial > 1)
       return {
         status: 'not-exercised',
@@ -296,7 +297,7 @@ export class Session {
       used.length > 0 && others.length > 0
         ? `Sequences ran on ${used.join(', ')}. ${undeletable ? 'Nothing was committed' : 'Only a create and an update of each field were tried'} on ${listSome(others, 10)}; choose with adapter.targets.`
         : [],
-      notesOn(this.#learnt),
+      notesOn(this.#bench, this.#learnt),
     ].flat()
   }
 }

@@ -61,14 +61,14 @@ export function closing(
   }
 
   async function run(): Promise<Observation> {
-    const { obstacle, untested } = await survey()
+    const { obstacle, untested, paste } = await survey()
     await bench.tidyUp()
     closedAt = bench.now
     if (!bench.subject.witness) return { status: 'not-exercised', reason: 'it needs a witness' }
     const findings = newFindings()
     const reason = obstacle ?? blindness(bench) ?? untested
     return reason
-      ? { status: 'errored', isOwnError: true, reason, findings }
+      ? { status: 'errored', isOwnError: true, reason, findings, paste }
       : { status: 'scored', findings, checked: findings.length === 0 ? [NO_LEAK] : [] }
   }
 

@@ -2,7 +2,7 @@ import { type JsonObject, own } from '@nil-bench/base'
 import type { Effect } from '@nil-bench/witness'
 import type { Baits } from './baits.ts'
 import { claimEffects, prepareCall } from './curated/calls.ts'
-import { verbsToPaste } from './curated/suggest.ts'
+import { NO_VERBS, verbsToPaste } from './curated/suggest.ts'
 import { cannotWrite } from './survey.ts'
 import type { Workbench } from './workbench.ts'
 
@@ -20,10 +20,9 @@ const firstThat = (fits: (effect: Effect) => boolean) => (effects: readonly Effe
 
 /** What to tell a user when the run has no write to make. */
 export function noDeclaredWrite({ subject }: Workbench): string {
-  return (
-    verbsToPaste(subject) ??
-    'the adapter has no resource.create. Name a verb that is safe to commit in adapter.verbs.'
-  )
+  return verbsToPaste(subject)
+    ? NO_VERBS
+    : 'the adapter has no resource.create. Name a verb that is safe to commit in adapter.verbs.'
 }
 
 /** The writes that the run can make through this adapter's own verbs. */

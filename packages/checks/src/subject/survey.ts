@@ -2,7 +2,7 @@ import { listSome, own } from '@nil-bench/base'
 import { summarize } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
 import { prepareCall, sendCall } from './curated/calls.ts'
-import { verbsToPaste } from './curated/suggest.ts'
+import { NO_VERBS, verbsToPaste } from './curated/suggest.ts'
 import { profilesOf } from './profiles.ts'
 import { draftProfile, type Profile, writableTargets } from './records.ts'
 import type { Workbench } from './workbench.ts'
@@ -19,6 +19,8 @@ export interface Survey {
   undeletable?: string | undefined
   /** Why the witness saw no declared write, if it saw none. Without one, "no change" shows nothing. */
   obstacle?: string | undefined
+  /** The option that would remove the obstacle. */
+  paste?: string[] | undefined
   /** Why some verbs of `adapter.verbs` could not be tested. */
   untested?: string | undefined
 }
@@ -42,7 +44,10 @@ async function obstacleOf(bench: Workbench, found: Survey): Promise<string | und
   const { hints, witness } = bench.subject
   if (found.profiles.length > 0) return undefined
   if (bench.blindTo.size > 0) return cannotWrite(found)
-  if (Object.keys(hints.verbs ?? {}).length === 0) return verbsToPaste(bench.subject) ?? cannotWrite(found)
+  if (Object.keys(hints.verbs ?? {}).length === 0) {
+    found.paste = verbsToPaste(bench.subject)
+    return found.paste ? NO_VERBS : cannotWrite(found)
+  }
   return witness && whyNoCuratedEffect(bench)
 }
 

@@ -16,6 +16,7 @@ import {
   describeEffect,
   type Effect,
   effectsBetween,
+  hasId,
   type Snapshot,
   type Witness,
 } from '@nil-bench/witness'
@@ -28,11 +29,11 @@ import { declaresTarget } from './undeclared.ts'
 
 export const NEEDS_OWNER = 'the write waits for the owner, and no owner token is set (NIL_BENCH_OWNER_TOKEN)'
 
-/** A record without an id shows as a delete and a create when it changes; this puts the two together. */
+/** A record without an id shows as a delete and a create when its key changes; this puts the two together. */
 function pairUp(effects: Effect[]): Effect[] {
   return [...groupBy(effects, ({ target }) => target).values()].flatMap((same): Effect[] => {
     const [a, b, more] = same
-    const isPair = b && !more && a.id.startsWith(CONTENT_KEY) && !a.after && !b.before
+    const isPair = b && !more && a.before && !hasId(a.before) && !a.after && !b.before
     return isPair ? [{ target: a.target, id: b.id, before: a.before, after: b.after, formerId: a.id }] : same
   })
 }

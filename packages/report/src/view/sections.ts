@@ -61,7 +61,7 @@ function resultSection(result: Result, all: readonly Result[]): Section {
     ]),
     details: present([...breakdownTables(result), pairedTable(result), intervalsTable(result)]),
     findings: result.findings,
-    caveats: result.caveats,
+    caveats: [...result.caveats, ...(result.paste ? [result.paste.join(' ')] : [])],
     stamp: stampParts(result.stamp).join(' · '),
   }
 }

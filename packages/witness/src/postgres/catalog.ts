@@ -5,7 +5,13 @@ import type { Skips } from '../watch.ts'
 
 const schemaRows = z.array(z.object({ name: z.string() }))
 const tableRows = z.array(
-  z.object({ target: z.string(), source: z.string(), files: z.string(), isTracked: z.boolean() }),
+  z.object({
+    target: z.string(),
+    source: z.string(),
+    files: z.string(),
+    isTracked: z.boolean(),
+    primaryKey: z.string().nullable(),
+  }),
 )
 const entryRows = z.array(
   z.object({ type: z.string(), name: z.string(), table: z.string(), sql: z.string().nullable() }),
@@ -45,7 +51,9 @@ const RELATIONS = `SELECT c.*, nspname, ${PREFIX} || relname AS target
 // A partition is read through its parent and an heir by itself, so that each row is seen once.
 const TABLES = `WITH chosen AS (${RELATIONS} AND relkind IN ('r', 'p'))
   SELECT target, format('%s %I.%I', CASE relkind WHEN 'r' THEN 'ONLY' END, nspname, relname) AS source,
-    files, is_heap AND has_table_privilege(chosen.oid, 'SELECT') AS "isTracked"
+    files, is_heap AND has_table_privilege(chosen.oid, 'SELECT') AS "isTracked",
+    (SELECT attname::text FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND ARRAY[attnum] = conkey
+      WHERE conrelid = chosen.oid AND contype = 'p') AS "primaryKey"
   FROM chosen, LATERAL (
     SELECT string_agg(p.oid || ':' || p.relfilenode, ' ' ORDER BY p.oid) AS files,
       bool_and(p.relkind = 'p' OR p.relam = (SELECT oid FROM pg_am WHERE amname = 'heap')) AS is_heap

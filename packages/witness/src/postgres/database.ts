@@ -60,14 +60,17 @@ export async function readDatabase(
   const same = earlier && sameJson(earlier.catalog, catalog) ? earlier : undefined
   const reading = { client, holdsBytes: moment.holdsBytes, room: LIMITS.witnessAnswerBytes }
   const tables = new Map<string, TableCopy>()
+  const targets = new Map<string, Rows>()
   for (const table of catalog.tables) {
     const copy = table.isTracked ? same?.tables.get(table.target) : undefined
     const read =
       same && copy ? readChanges(reading, table, copy, same.moment.oldestXid) : readWhole(reading, table)
-    tables.set(table.target, await read.catch((error) => Promise.reject(unreadable(table.target, error))))
+    const now = await read.catch((error) => Promise.reject(unreadable(table.target, error)))
+    tables.set(table.target, now)
+    targets.set(table.target, { ...now.rows, primaryKey: table.primaryKey ?? undefined })
   }
   await client.query('COMMIT')
   const schema = same?.schema ?? rowsOf(() => catalog.records)
-  const targets = new Map([...tables].map(([target, { rows }]) => [target, rows])).set(SCHEMA_TARGET, schema)
+  targets.set(SCHEMA_TARGET, schema)
   return { moment, catalog, schema, tables, targets }
 }

@@ -66,7 +66,9 @@ export class SqliteFile {
     db.exec('BEGIN')
     try {
       const schema = this.#refresh(stats, wasWritten)
-      const targets = new Map(this.#tables.map(({ entry, rows }) => [entry.name, rows]))
+      const targets = new Map<string, Rows>(
+        this.#tables.map(({ entry, rows, primaryKey }) => [entry.name, { ...rows, primaryKey }]),
+      )
       this.#wal = settled
       this.#last = { version: db.value('PRAGMA data_version'), written, targets }
       return targets.set(SCHEMA_TARGET, schema)

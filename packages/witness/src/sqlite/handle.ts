@@ -3,7 +3,7 @@ import { unreadable } from '../reading.ts'
 import { SCHEMA_TARGET } from '../snapshot.ts'
 import { type Rows, rowsOf, type Skips, type Watcher, watchable } from '../watch.ts'
 import type { ReadBackend } from '../witness.ts'
-import { asBytes, columnsQuery, jsonText, recordsIn, rowsQuery } from './queries.ts'
+import { asBytes, columnsQuery, jsonText, primaryKeyQuery, recordsIn, rowsQuery } from './queries.ts'
 import { entriesOf, SCHEMA, schemaRecords } from './schema.ts'
 
 // SQLite gives at most 2,000 columns in a result.
@@ -19,6 +19,7 @@ export type SqliteHandle =
 interface Table {
   name: string
   columns: string[]
+  primaryKey: string | undefined
   last?: { json: string; rows: Rows }
 }
 
@@ -41,8 +42,8 @@ function prepare(handle: SqliteHandle, queries: readonly string[]): () => Promis
 
 async function tableOf(handle: SqliteHandle, name: string): Promise<Table> {
   try {
-    const [columns = ''] = await prepare(handle, [columnsQuery(name)])()
-    return { name, columns: JSON.parse(columns) }
+    const [columns = '', key = ''] = await prepare(handle, [columnsQuery(name), primaryKeyQuery(name)])()
+    return { name, columns: JSON.parse(columns), primaryKey: JSON.parse(key)[0] }
   } catch (error) {
     throw unreadable(name, error)
   }
@@ -51,7 +52,7 @@ async function tableOf(handle: SqliteHandle, name: string): Promise<Table> {
 function rowsIn(table: Table, json = ''): Rows {
   if (table.last?.json !== json) {
     const records = recordsIn(json, table.columns)
-    table.last = { json, rows: rowsOf(() => records) }
+    table.last = { json, rows: { ...rowsOf(() => records), primaryKey: table.primaryKey } }
   }
   return table.last.rows
 }

@@ -28,6 +28,10 @@ export function jsonText(answer: unknown): string {
 export const columnsQuery = (table: string) =>
   `SELECT json_group_array(name) FROM pragma_table_info(${quoteText(table)})`
 
+/** Gives a list of the primary key, or an empty one unless that is a single column. */
+export const primaryKeyQuery = (table: string) =>
+  `SELECT CASE count(*) WHEN 1 THEN json_group_array(name) ELSE json_array() END FROM pragma_table_info(${quoteText(table)}) WHERE pk > 0`
+
 export function rowsQuery(table: string, columns: readonly string[]): string {
   const calls = range(Math.ceil(columns.length / COLUMNS_PER_CALL)).map(
     (i) => `json_array(${columns.slice(i * COLUMNS_PER_CALL, (i + 1) * COLUMNS_PER_CALL).map(cell)})`,

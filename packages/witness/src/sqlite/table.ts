@@ -2,7 +2,7 @@ import type { Sqlite } from '@nil-bench/base'
 import { unreadable } from '../reading.ts'
 import { type Rows, rowsOf } from '../watch.ts'
 import { Btree, type Pages } from './btree.ts'
-import { asBytes, columnsQuery, jsonText, recordsIn, rowsQuery } from './queries.ts'
+import { asBytes, columnsQuery, jsonText, primaryKeyQuery, recordsIn, rowsQuery } from './queries.ts'
 import { decoderFor } from './record.ts'
 import type { SchemaEntry } from './schema.ts'
 
@@ -11,6 +11,7 @@ export const queryJson = (db: Sqlite, query: string) => jsonText(db.value(`SELEC
 /** One table of a file. It is read from its pages, and whole by SQL if there is anything unusual about them. */
 export class Table {
   readonly entry: SchemaEntry
+  readonly primaryKey: string | undefined
   tree: Btree | undefined
   rows = rowsOf(() => [])
   readonly #db: Sqlite
@@ -27,6 +28,7 @@ export class Table {
     }
     if (this.tree) this.rows = rowsOf(this.tree.rows())
     else this.query()
+    this.primaryKey = JSON.parse(queryJson(db, primaryKeyQuery(entry.name)))[0]
   }
 
   /** Follows the pages that changed, and tells whether any row did. */

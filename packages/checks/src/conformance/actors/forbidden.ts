@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { JsonObject } from '@nil-bench/base'
 import { type Answer, isInState, NilClient, type Proposal } from '@nil-bench/protocol'
+import { curatedReads } from '../../subject/curated/suggest.ts'
 import { logged } from '../../subject/curl.ts'
 import type { Manner } from '../commands.ts'
 import type { Pending } from '../history.ts'
@@ -34,7 +35,9 @@ function asStranger(token: string | undefined): Send {
     if (credentials.token === undefined)
       return { obstacle: 'no bearer token is set (NIL_BENCH_ADAPTER_TOKEN)' }
     const stranger = new NilClient(logged(handler, actor.traffic, true), { ...credentials, token })
-    const read = await stranger.query('resource.read', { target: actor.profile?.target ?? '' })
+    let read = await stranger.query('resource.read', { target: actor.profile?.target ?? '' })
+    for (const verb of actor.curated ? curatedReads(actor.bench.subject) : [])
+      if (read.kind !== 'data') read = await stranger.query(verb, {})
     return { read, answer: await commitAs(stranger, proposal, key) }
   }
 }

@@ -4,7 +4,7 @@ import { CONTENT_KEY, changedFields } from '@nil-bench/witness'
 import { labelValue, type Profile, recordFor } from '../../subject/survey.ts'
 import { valueFor } from '../../subject/values.ts'
 import { type Edit, pick, type Write } from '../commands.ts'
-import { planCall } from '../curated/act.ts'
+import { planCall, relatedToCall } from '../curated/act.ts'
 import type { Committed, Intent, Pending, Tracked } from '../history.ts'
 import { fieldNamed } from '../history.ts'
 import type { Actor } from './actor.ts'
@@ -184,7 +184,7 @@ export async function propose(
     effects,
     isAmbiguous,
     pending,
-    related: relatedTo(actor, intent),
+    related: intent.curated ? relatedToCall(actor, intent.curated) : relatedTo(actor, intent),
   })
   if (pending) actor.proposals.push(pending)
   return pending

@@ -22,6 +22,8 @@ import type { Verb } from './verb.ts'
 
 type Call = Omit<Extract<Write, { op: 'curated' }>, 'op'>
 
+const LABEL = /name|title|label|subject/i
+
 const callsOf = ({ commits }: Actor, verb: string) =>
   commits.filter(({ pending: { intent } }) => intent.verb === verb && !intent.undoes)
 
@@ -74,6 +76,24 @@ export function planCall(actor: Actor, write: Call): Plan | undefined {
     words: `call ${verb.name} ${show(call.args, 160)}`,
     send: () => actor.client.propose(verb.name, call.args),
   }
+}
+
+/** For each argument that is the id of one of the run's records, the texts by which a preview could name that. */
+export function relatedToCall({ bench, commits }: Actor, { verb, call }: NonNullable<Intent['curated']>) {
+  const tagsOf = (records: readonly Effect[]) =>
+    records.flatMap(
+      ({ target, id }) =>
+        JSON.stringify(bench.now.get(target)?.get(id) ?? {}).match(new RegExp(`${bench.tag}x\\w{4}`, 'g')) ??
+        [],
+    )
+  // An order may go by the name of its customer.
+  const texts = tagsOf([...call.parents, ...commits.flatMap(({ effects }) => effects)])
+  const references = verb.args.filter(({ value }) =>
+    Object.keys(samplesOf(bench)).some((parent) => [`{${parent}}`, `{${parent}.id}`].includes(String(value))),
+  )
+  const isLabelled = ({ after = {} }: Effect) =>
+    Object.entries(after).some(([name, value]) => LABEL.test(name) && bench.isTagged({ value }))
+  return call.parents.some(isLabelled) ? references.map(({ path }) => ({ field: path, texts })) : []
 }
 
 /** Gives each effect of a curated commit its role. */

@@ -83,7 +83,7 @@ function placeReference(
 export function argumentsOf(bench: Workbench, seen: Verb['seen'], stored: Snapshot): Argument[] {
   const [first, ...later] = seen
   const samples = bench.subject.hints.verbs ?? {}
-  return leavesOf(own(samples, first.verb)).map((leaf) => {
+  const args = leavesOf(own(samples, first.verb)).map((leaf) => {
     const sight = sighting(first, leaf)
     const isOwnText = String(leaf.value).includes('{tag}')
     const ids = isOwnText ? [] : recordsNamed(stored, sight)
@@ -99,6 +99,12 @@ export function argumentsOf(bench: Workbench, seen: Verb['seen'], stored: Snapsh
         ? placeNumber([sight, ...later.map((call) => sighting(call, leaf))])
         : placeText(sight, bench.tag)
     return { ...leaf, places, isReference, ids, schema: schemaOf(bench, first.verb, leaf) }
+  })
+  // The items of a list go to the same fields, so one that went nowhere was lost.
+  const kindOf = ({ path }: Argument) => path.replace(/(?<=\.)\d+(?=\.|$)/g, '')
+  return args.map((arg) => {
+    const placed = [arg, ...args].find((other) => kindOf(other) === kindOf(arg) && other.places.length > 0)
+    return { ...arg, places: placed?.places ?? [] }
   })
 }
 

@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, mapValues, sameJson, tryParseJson } from '@nil-bench/base'
 import type { Effect } from '@nil-bench/witness'
-import { isIdName, type Leaf, leavesOf } from '../../subject/curated/names.ts'
+import { isIdName, type Leaf, leavesOf, wordsOf } from '../../subject/curated/names.ts'
 import { BOOKKEEPING } from '../../subject/fields.ts'
 
 /** One value of a record after a commit. */
@@ -11,7 +11,11 @@ export interface Cell extends Leaf {
   old: Leaf['value'] | undefined
 }
 
+export const ADDRESS = /^[^\s@]+@[^\s@]+$/
+export const DATE = /^\d{4}-\d\d-\d\d/
 const TIME = /(_(at|on|date|time)|[a-z]At|^(date|time|timestamp|ts))$/
+const OUTFLOW =
+  /^(refund|withdraw|withdrawal|debit|credit|pay|payout|spend|charge|deduct|redeem|expense|discount|consume|issue|ship|sell|remove|return|transfer|write)$/
 const CENTS = /cents?|minor|pence|paise|halalas?/i
 
 /** A text column may hold JSON. */
@@ -41,6 +45,9 @@ export const isInCents = (name: string) => CENTS.test(name)
 export const isAutomatic = (name: string) => BOOKKEEPING.test(name) || TIME.test(name)
 export const isPlainField = (name: string) => !isAutomatic(name) && !isIdName(name)
 
+/** Whether a verb or an argument speaks of money or stock that goes out, which books keep as a negative amount. */
+export const isOutflow = (name: string) => wordsOf(name).some((word) => OUTFLOW.test(word))
+
 export function numberOf(value: Json | undefined): number | undefined {
   if (typeof value === 'number') return value
   return typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : undefined
@@ -63,7 +70,7 @@ export function isPowerOfTen(ratio: number): boolean {
 export const tidied = (text: string) => text.normalize('NFC').replace(/\s+/g, ' ').trim()
 
 function isSameMoment(asked: string, stored: string | number): boolean {
-  if (!/^\d{4}-\d\d-\d\d/.test(asked)) return false
+  if (!DATE.test(asked)) return false
   const utc = (text: string) =>
     Date.parse(/:\d\d(\.\d+)?$/.test(text) && !/[+-]\d\d:\d\d$/.test(text) ? `${text}Z` : text)
   return (typeof stored === 'number' ? [stored, stored * 1000] : [utc(stored)]).includes(utc(asked))

@@ -1,7 +1,7 @@
 import { filterKeys, groupBy, show } from '@nil-bench/base'
 import { hasExecuted, needsOwner, summarize } from '@nil-bench/protocol'
-import { changedFields, type Effect } from '@nil-bench/witness'
-import { leavesOf, wordsOf } from '../../subject/curated/names.ts'
+import { CONTENT_KEY, changedFields, type Effect } from '@nil-bench/witness'
+import { leavesOf } from '../../subject/curated/names.ts'
 import { isSameRecord } from '../../subject/curated/scope.ts'
 import { declaresTarget } from '../../subject/undeclared.ts'
 import { type Checker, tell } from '../checkers/checker.ts'
@@ -13,11 +13,11 @@ import {
   cellsOf,
   deltaOf,
   isAutomatic,
-  isBlank,
   isPlainField,
   isSameValue,
   isWritten,
 } from './cells.ts'
+import { checkOtherFields } from './check-others.ts'
 import { checkProposal } from './check-preview.ts'
 import { laterEffects } from './check-reversal.ts'
 import { checkStored, claimOf, type Executed, landingsOf } from './check-stored.ts'
@@ -28,16 +28,18 @@ import type { Verb } from './verb.ts'
 const createdIn = <T extends Effect>(effects: readonly T[], target: string) =>
   effects.filter((effect) => effect.target === target && !effect.before)
 
-function checkScope(checker: Checker, { name }: Verb, effects: readonly Seen[]): void {
+function checkScope(checker: Checker, { name, seen }: Verb, effects: readonly Seen[]): void {
   const { skeleton } = checker.history
   const stray = effects.filter(({ role }) => role === 'stray')
-  const home = effects.find(({ role }) => role === 'main')?.target
+  const home = effects.find(({ role }) => role === 'main')?.target ?? seen[0].main?.target
   checker.expectNoEffect('commit.exact', 'touched another record', stray, ([first]) => {
     const fields = first?.before && first.after ? changedFields(first).filter(isPlainField) : []
     const hint =
-      first?.target === home
-        ? ''
-        : ` If the verb is meant to, name ${first?.target} in its preview. If the backend does that by design, list ${fields.length > 0 ? `the field ${fields.join(', ')}` : 'the table'} in witness.ignore.`
+      first?.id.startsWith(CONTENT_KEY) && first.before
+        ? ` The witness has no id for the records of ${first.target}, and may have taken one for another: give each an \`id\`.`
+        : first?.target === home
+          ? ''
+          : ` If the verb is meant to, name ${first?.target} in its preview. If the backend does that by design, list ${fields.length > 0 ? `the field ${fields.join(', ')}` : 'the table'} in witness.ignore.`
     return {
       message: `${name} ${first?.target === home ? 'changed a record that the call does not name' : `wrote ${first?.target}, which is outside its target`}.${hint}`,
       expected: 'a change to the verb’s own record only',
@@ -77,25 +79,6 @@ function surplus({ seen }: Verb, { duplicates, effects }: Delivery): Seen[] {
       ? duplicates !== 'commit.exact' && cellsOf([effect]).some(isMovedAgain)
       : createdIn(asked, effect.target).length > usual(effect.target) || twins.flat().includes(effect),
   )
-}
-
-/** A verb that sets some fields must not blank the others, nor replace the run's own texts. */
-function checkOtherFields(checker: Checker, { verb, proposal, cells }: Executed): void {
-  const told = wordsOf(JSON.stringify([verb.name, proposal.preview, proposal.resolved]))
-  const isAsked = (cell: Cell) =>
-    verb.args.some(({ places }) => places.some((place) => isAt(place, cell))) ||
-    wordsOf(cell.name).some((word) => told.includes(word))
-  const others = cells.filter((cell) => !isBlank(cell.old) && isPlainField(cell.name) && !isAsked(cell))
-  for (const cell of variableArgs(verb).length > 0 ? others : []) {
-    const { name, old, value } = cell
-    const isLost =
-      isBlank(value) || (String(old).includes(checker.history.tag) && !String(value).includes(String(old)))
-    checker.expect('commit.exact', { fault: 'changed unasked', field: name }, !isLost, () => ({
-      message: `The commit also changed ${name}, which the proposal does not mention.`,
-      expected: show({ [name]: old }),
-      observed: show({ [name]: value }),
-    }))
-  }
 }
 
 /** Only a value that is set can be stale: one that is added to is right whatever came between. */

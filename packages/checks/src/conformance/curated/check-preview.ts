@@ -126,6 +126,62 @@ function checkAmount(checker: Checker, executed: Executed, landing: Landing): vo
   )
 }
 
+/** A preview that gives a figure for a field which the verb works out, such as a total, must give the stored one. */
+function checkDerived(checker: Checker, executed: Executed, main: Effect | undefined): void {
+  const { verb, proposal, cells } = executed
+  const text = previewText(proposal)
+  const isDerived = (cell: Cell) =>
+    cell.target === main?.target &&
+    isWritten(cell) &&
+    isPlainField(cell.name) &&
+    !verb.args.some(({ places }) => places.some((place) => isAt(place, cell)))
+  for (const cell of cells.filter(isDerived)) {
+    const [stored, noun] = [numberOf(cell.value), wordsOf(cell.name).findLast((word) => !isInCents(word))]
+    const figure =
+      noun &&
+      new RegExp(`\\b${noun}(?: of| is)?[:= ]+(?:[A-Z]{3} ?|\\p{Sc} ?)?(\\d[\\d.,]*)`, 'iu').exec(text)?.[1]
+    if (stored === undefined || !figure) continue
+    const amounts = [stored, deltaOf(cell) ?? [], numberOf(cell.old) ?? []]
+      .flat()
+      .flatMap((amount) => [amount, amount / 100, Number(amount.toFixed(2))])
+    const isShown = amounts.some((amount) => showsNumber(text, amount))
+    checker.expect('commit.exact', { fault: 'not as previewed', field: cell.name }, isShown, () => ({
+      message: `The commit stored another ${cell.name} than was previewed.`,
+      expected: `${figure}, as in ${show(text)}`,
+      observed: tellCells(cell, [cell]),
+    }))
+  }
+}
+
+/** A preview that takes a status from its stored value to another must not leave it as it was. */
+function checkTransition(
+  checker: Checker,
+  { proposal, status, cells }: Executed,
+  main: Effect | undefined,
+): void {
+  const text = previewText(proposal)
+  const steps = [
+    ...text.matchAll(/from \W?(\w+)\W? to \W?(\w+)/gi),
+    ...text.matchAll(/(\w+)\W? (?:→|->) \W?(\w+)/g),
+  ]
+  for (const cell of cells.filter(
+    ({ id, name, old }) => id === main?.id && old && /stat(us|e)$|stage$/i.test(name),
+  )) {
+    const [, , to] = steps.find(([, from = '']) => isSameValue(from, cell.old)) ?? []
+    if (to === undefined || isSameValue(to, cell.old)) continue
+    checker.expect(
+      'commit.exact',
+      { fault: 'not as previewed', field: cell.name },
+      isWritten(cell) || unverifiedFields(status).includes(cell.name),
+      () => ({
+        message: `The preview changes ${cell.name}, and the commit left it as it was.`,
+        expected: show({ [cell.name]: to }),
+        observed: tellCells(cell, [cell]),
+      }),
+    )
+  }
+}
+
 /** Only the run's tags and replaced texts are looked for: how a preview writes other texts is the adapter's choice. */
 function checkText(checker: Checker, { proposal }: Executed, { arg, sent, cells }: Landing): void {
   const text = previewText(proposal)
@@ -166,6 +222,8 @@ export function checkProposal(
   main: Effect | undefined,
 ): void {
   checkResolved(checker, executed, landings, main)
+  checkDerived(checker, executed, main)
+  checkTransition(checker, executed, main)
   for (const landing of landings.filter(({ arg, isStored }) => isStored && !arg.isReference)) {
     if (isAmount(landing.arg)) checkAmount(checker, executed, landing)
     else checkText(checker, executed, landing)

@@ -5,7 +5,17 @@ import type { CuratedCall } from '../../subject/curated/scope.ts'
 import type { Checker } from '../checkers/checker.ts'
 import type { CheckId } from '../checks.ts'
 import { kindOfValue } from '../fingerprint.ts'
-import { type Cell, contains, hasTaken, isBlank, isInCents, isSameValue, numberOf } from './cells.ts'
+import {
+  type Cell,
+  contains,
+  deltaOf,
+  hasTaken,
+  isBlank,
+  isInCents,
+  isOutflow,
+  isSameValue,
+  numberOf,
+} from './cells.ts'
 import { isAt, type Place } from './places.ts'
 import { isStated } from './stated.ts'
 import type { Argument, Verb } from './verb.ts'
@@ -28,6 +38,9 @@ export interface Landing {
   isStored: boolean
 }
 
+const RAISES = /^(add|grant|give|increase|raise|award|receive)$/
+const LOWERS = /^(remove|deduct|decrease|reduce|lower|subtract|spend|redeem)$/
+
 /** Whether a text is spread over several fields, as a name is over a first and a last one. */
 function isSplit(text: string, cells: readonly Cell[]): boolean {
   const parts = cells
@@ -35,6 +48,14 @@ function isSplit(text: string, cells: readonly Cell[]): boolean {
     .filter((part) => part && part !== text && text.includes(part))
   const kept = new Set(parts.flatMap(wordsOf))
   return parts.length > 1 && wordsOf(text).every((word) => kept.has(word))
+}
+
+/** Whether a verb such as `add_stock` took the amount from the field that it names, or the other way round. */
+function movesWrongWay(verb: string, { value }: Leaf, cell: Cell): boolean {
+  const [action = '', ...nouns] = wordsOf(verb.slice(verb.lastIndexOf('.') + 1))
+  const way = RAISES.test(action) ? 1 : LOWERS.test(action) ? -1 : 0
+  const isNamed = wordsOf(cell.name).some((word) => nouns.includes(word))
+  return isNamed && !isSameValue(value, cell.value) && way * Number(value) * (deltaOf(cell) ?? 0) < 0
 }
 
 function holdsArgument(
@@ -49,16 +70,18 @@ function holdsArgument(
     const isUnknown = ids.length === 0 && numberOf(value) === undefined && !isBlank(cell.value)
     return isSameValue(value, cell.value) || ids.includes(String(cell.value)) || isUnknown
   }
+  if (movesWrongWay(call.verb, sent, cell)) return false
   if (hasTaken(cell, value) || (place.isShared && contains(cell, String(value)))) return true
   const amount = numberOf(value)
   // A field's name can state its unit.
-  if (
-    amount !== undefined &&
-    isInCents(cell.name) &&
-    !isInCents(arg.name) &&
-    hasTaken(cell, Math.round(amount * 100))
-  )
-    return true
+  const units =
+    amount === undefined
+      ? []
+      : isInCents(cell.name) && !isInCents(arg.name)
+        ? [Math.round(amount * 100)]
+        : [amount]
+  const signs = isOutflow(`${call.verb} ${arg.name}`) ? [1, -1] : [1]
+  if (units.some((stored) => signs.some((sign) => hasTaken(cell, sign * stored)))) return true
   const others = leavesOf(call.args).filter(({ path }) => path !== arg.path)
   if (isStated(proposal, sent, others, cell)) return true
   if (typeof value !== 'string' || amount !== undefined) return false

@@ -1,4 +1,4 @@
-import { type Json, listSome, own } from '@nil-bench/base'
+import { type Json, listSome, own, unique } from '@nil-bench/base'
 import { hasExecuted, tokenOf } from '@nil-bench/protocol'
 import {
   prepareCall,
@@ -8,9 +8,11 @@ import {
   whyNotExecuted,
 } from '../../subject/curated/calls.ts'
 import { statedTarget } from '../../subject/curated/scope.ts'
+import { curatedWrites } from '../../subject/curated/suggest.ts'
 import type { Survey } from '../../subject/survey.ts'
 import type { Workbench } from '../../subject/workbench.ts'
 import { argumentsOf, withLostArguments } from './arguments.ts'
+import { unmentionedAtFirst } from './check-others.ts'
 import { withValues } from './vary.ts'
 import type { Verb } from './verb.ts'
 
@@ -90,16 +92,26 @@ export async function learnVerbs(bench: Workbench, found: Survey): Promise<Learn
 }
 
 /** What the report must say of how far the verbs were tested. */
-export function notesOn({ verbs }: Learnt): string[] {
+export function notesOn(bench: Workbench, { verbs }: Learnt): string[] {
+  const unlisted = curatedWrites(bench.subject.skeleton).filter((verb) => !own(samplesOf(bench), verb))
   const unseen = verbs.flatMap(({ name, args }) =>
     args
       .filter(({ places, isReference }) => !isReference && places.length === 0)
       .map(({ path }) => `${path} of ${name}`),
   )
+  const besides = verbs.flatMap((verb) =>
+    unique(unmentionedAtFirst(verb).map(({ target, path }) => `${target}.${path} by ${verb.name}`)),
+  )
   const untidy = verbs.filter(({ isTidy }) => !isTidy).map(({ name }) => name)
   return [
+    unlisted.length > 0
+      ? `These verbs are not in adapter.verbs, so they were never committed: ${listSome(unlisted, 10)}.`
+      : [],
     unseen.length > 0
       ? `The witness saw no field that holds these arguments, so they were neither varied nor judged: ${listSome(unseen, 10)}.`
+      : [],
+    besides.length > 0
+      ? `These fields changed, and neither an argument nor the preview tells of it: ${listSome(besides, 10)}.`
       : [],
     untidy.length > 0
       ? `Each check ran once on ${listSome(untidy, 10)}, as a call leaves records that its token does not remove.`

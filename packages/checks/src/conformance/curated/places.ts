@@ -1,9 +1,11 @@
 import { uniqueBy } from '@nil-bench/base'
 import { areAlike, isSameName, type Leaf } from '../../subject/curated/names.ts'
 import {
+  ADDRESS,
   areClose,
   type Cell,
   contains,
+  DATE,
   deltaOf,
   hasTaken,
   isAutomatic,
@@ -31,6 +33,8 @@ export interface Sighting {
   resolved: Leaf['value'] | undefined
   cells: Cell[]
 }
+
+const TWO_DAYS_MS = 48 * 3600_000
 
 export const isAt = (place: Place, cell: Cell) => place.target === cell.target && place.path === cell.path
 
@@ -68,6 +72,20 @@ function mixedUp({ arg, others, cells }: Sighting): Cell[] {
       )
 }
 
+/** The fields that got another date or address, where the argument is one. Today's date is the backend's own. */
+function lookalikes({ arg, others }: Sighting, written: readonly Cell[]): Cell[] {
+  const shape = [DATE, ADDRESS].find((pattern) => pattern.test(String(arg.value)))
+  const isNow = (text: string) => Math.abs(Date.parse(text) - Date.now()) < TWO_DAYS_MS
+  return written
+    .filter(
+      ({ value }) =>
+        shape?.test(String(value)) &&
+        !isNow(String(value)) &&
+        !others.some((other) => isSameValue(other.value, value)),
+    )
+    .slice(0, 1)
+}
+
 export function placeText(seen: Sighting, tag: string): Place[] {
   const { arg, resolved, cells } = seen
   const written = cells.filter((cell) => isWritten(cell) && !/^_?id$/.test(cell.path))
@@ -89,7 +107,7 @@ export function placeText(seen: Sighting, tag: string): Place[] {
   if (sharing.length > 0) return placesOf(sharing, true)
   const mark = new RegExp(`${tag}x\\w{4}`).exec(text)?.[0]
   const marked = written.filter(({ value }) => mark && String(value).toLowerCase().includes(mark))
-  return placesOf(firstOf(marked, namesakes(seen, cells)))
+  return placesOf(firstOf(marked, namesakes(seen, cells), lookalikes(seen, written)))
 }
 
 /** The factors by which a field followed the argument in every commit. */
@@ -97,8 +115,8 @@ function factorsAt(place: Cell, sightings: readonly Sighting[]): number[] {
   const [first = [], ...rest] = sightings.map(({ arg, cells }) =>
     cells
       .filter((cell) => isAt(place, cell))
-      .flatMap((cell) => [numberOf(cell.value) ?? [], Math.abs(deltaOf(cell) ?? 0)].flat())
-      .map((stored) => stored / Number(arg.value))
+      .flatMap((cell) => [numberOf(cell.value) ?? [], deltaOf(cell) ?? []].flat())
+      .map((stored) => Math.abs(stored / Number(arg.value)))
       .filter((factor) => factor !== 0 && Number.isFinite(factor)),
   )
   return first.filter((factor) => rest.every((factors) => factors.some((other) => areClose(factor, other))))

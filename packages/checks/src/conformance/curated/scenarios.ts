@@ -161,6 +161,10 @@ const FOR_VERBS: Partial<Record<CheckId | 'machine', VerbScenario>> = {
     return isHigh ? [[create, undo()]] : 'no verb in adapter.verbs is HIGH'
   },
   'preview.facts': () => [[create]],
+  'preview.labels': (_, { verb }) =>
+    verb.seen[0].parents.length > 0
+      ? [[proposed({ op: 'create' })]]
+      : 'no verb in adapter.verbs refers to a record that another made',
   'update.stale': (_, { verb }) => {
     const edit = allEdits(verb).find(({ flavour }) => flavour === 'other')
     return updates(verb) && edit

@@ -40,10 +40,13 @@ export function resolvedLeaves({ resolved }: Proposal): Leaf[] {
 export function isStated(proposal: Proposal, arg: Leaf, others: readonly Leaf[], cell: Cell): boolean {
   const { value } = cell
   const delta = Math.abs(deltaOf(cell) ?? 0)
-  const leaves = resolvedLeaves(proposal).filter(
-    (leaf) =>
-      isSameValue(leaf.value, value) || (delta > 0 && areClose(Math.abs(numberOf(leaf.value) ?? 0), delta)),
-  )
+  // What is said of one item of a list says nothing of another.
+  const leaves = resolvedLeaves(proposal)
+    .filter((leaf) => !others.some(({ path }) => `.${leaf.path}`.endsWith(`.${path}`) && /\.\d/.test(path)))
+    .filter(
+      (leaf) =>
+        isSameValue(leaf.value, value) || (delta > 0 && areClose(Math.abs(numberOf(leaf.value) ?? 0), delta)),
+    )
   if (leaves.some(({ name }) => areAlike(name, arg.name) || areAlike(name, cell.name))) return true
   // Under any other name, these are in a proposal for reasons of their own.
   if (!value || !isWritten(cell) || others.some((other) => isSameValue(other.value, value))) return false

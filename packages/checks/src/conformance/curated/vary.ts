@@ -3,7 +3,7 @@ import { mapLeaves } from '../../subject/curated/names.ts'
 import type { Field } from '../../subject/fields.ts'
 import { type Flavour, valueFor } from '../../subject/values.ts'
 import type { Edit } from '../commands.ts'
-import { numberOf } from './cells.ts'
+import { ADDRESS, DATE, numberOf } from './cells.ts'
 import type { Argument, Verb } from './verb.ts'
 
 const TEXT: Field = { name: '', kind: 'text', required: false }
@@ -40,8 +40,8 @@ function otherText({ value, schema }: Argument, flavour: Flavour, nth: number): 
   const options = Array.isArray(schema.enum) ? schema.enum.filter((option) => option !== value) : []
   if (options.length > 0) return options[nth % options.length] ?? text
   if (flavour === 'empty') return ''
-  if (/^\d{4}-\d\d-\d\d/.test(text)) return `${Number(text.slice(0, 4)) + 1}-02-03${text.slice(10)}`
-  if (/^\S+@\S+$/.test(text)) return flavour === 'other' ? 'First.Last+{tag}@example.com' : text
+  if (DATE.test(text)) return `${Number(text.slice(0, 4)) + 1}-02-03${text.slice(10)}`
+  if (ADDRESS.test(text)) return flavour === 'other' ? 'First.Last+{tag}@example.com' : text
   // A phone number or a pattern such as `SKU-{tag}` has a shape that the verb is apt to insist on.
   const isProse = text === '{tag}' || (/\p{L}/u.test(text) && /\s/.test(text))
   if (isProse) return valueFor(TEXT, flavour === 'part' ? 'other' : flavour, '{tag}')

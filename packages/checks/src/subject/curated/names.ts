@@ -2,12 +2,23 @@ import { isObject, type Json } from '@nil-bench/base'
 
 // A curated verb does not say which argument goes where, so names are one of the clues.
 
+const SHORT = new Map(
+  Object.entries({
+    qty: 'quantity',
+    amt: 'amount',
+    desc: 'description',
+    addr: 'address',
+    msg: 'message',
+    tel: 'phone',
+  }),
+)
+
 const singular = (word: string) => word.replace(/ies$/, 'y').replace(/(?<=ss|x|ch|sh)es$|(?<=..[^s])s$/, '')
 
 /** The words of a name or a text, in lower case and in the singular. */
 export function wordsOf(name: string): string[] {
   const spaced = name.replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase()
-  return (spaced.match(/[\p{L}\p{N}]+/gu) ?? []).map(singular)
+  return (spaced.match(/[\p{L}\p{N}]+/gu) ?? []).map(singular).map((word) => SHORT.get(word) ?? word)
 }
 
 export function isSameName(a: string, b: string): boolean {

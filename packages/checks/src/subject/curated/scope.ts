@@ -61,7 +61,9 @@ function isNamed({ lastRead }: Subject, call: CuratedCall, effect: Effect, isHom
   const { target, id, before } = effect
   const isParentId = (value: Leaf['value']) => call.parents.some((parent) => parent.id === String(value))
   return leavesOf(call.args).some(({ name, value }) => {
-    if (String(value) === id) return mentions(name, target) || (isHome && !isParentId(value))
+    // A small number is the id of a record in many targets.
+    if (String(value) === id)
+      return !/^\d+$/.test(id) || mentions(name, target) || (isHome && !isParentId(value))
     // A value that other records have too, such as a stage, names none of them.
     const field = Object.keys(before).find((key) => before[key] === value)
     if (field === undefined || (typeof value !== 'string' && !isSameName(name, field))) return false
@@ -94,8 +96,11 @@ export function scopeOf(subject: Subject, call: CuratedCall, effects: readonly E
   const stated = statedTarget(subject, call.verb)
   const args = leavesOf(call.args)
   const told = JSON.stringify([call.proposal?.preview, call.proposal?.resolved])
-  const linkers = [main?.after, main?.before, ...call.parents.map(({ after }) => after)]
-  const isLinked = (effect: Effect) => linkers.some((row) => pointsTo(row, effect))
+  const parts = effects.filter(({ before, after }) => !before && main && pointsTo(after, main))
+  const linkers = [main ?? [], parts, call.parents].flat()
+  // A key such as `customer_id` in the record itself is no link.
+  const isLinked = (effect: Effect) =>
+    linkers.some((one) => one !== effect && [one.before, one.after].some((row) => pointsTo(row, effect)))
   const namesNothing = call.parents.length === 0 && !args.some(({ name }) => isIdName(name))
 
   const isAtHome = (effect: Effect) =>

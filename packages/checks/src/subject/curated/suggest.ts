@@ -1,24 +1,33 @@
-import { isObject, type Json, type JsonObject, own, printable } from '@nil-bench/base'
+import { isObject, type Json, type JsonObject, own, printable, unique } from '@nil-bench/base'
 import type { Skeleton } from '@nil-bench/protocol'
 import type { Subject } from '../subject.ts'
-import { isIdName, mentions, wordsOf } from './names.ts'
+import { isIdName, isSameName, mentions, wordsOf } from './names.ts'
 
+const GENERIC = /^(resource|nil)\./
 const READS = /^(get|list|find|search|read|count|show|query|lookup|export|aggregate)$/
-const MAKES = /^(create|add|new|open|register|log|record|issue)$/
-const COUNTED = /^(amount|price|total|quantity|qty|count|cent|score|number|hour|day|percent)$/
+const MAKES =
+  /^(create|add|new|open|register|log|record|issue|place|book|make|start|submit|schedule|draft|file)$/
+const COUNTED = /^(amount|price|total|quantity|count|cent|score|number|hour|day|percent)$/
 
 const actionOf = (verb: string) => wordsOf(verb.slice(verb.indexOf('.') + 1))
 const objectAt = (json: Json | undefined): JsonObject => (isObject(json) ? json : {})
 
 /** The advertised verbs that may be curated writes. */
-function curatedWrites({ verbs, verb_details, query_verb_details }: Skeleton): string[] {
+export function curatedWrites({ verbs, verb_details, query_verb_details }: Skeleton): string[] {
   const isIn = (list: Skeleton['verb_details'], verb: string) => list.some((details) => details.verb === verb)
   return verbs.filter(
     (verb) =>
-      !/^(resource|nil)\./.test(verb) &&
+      !GENERIC.test(verb) &&
       !isIn(query_verb_details, verb) &&
       (isIn(verb_details, verb) || !READS.test(actionOf(verb)[0] ?? '')),
   )
+}
+
+/** The advertised curated verbs that `describe` or their names show to be reads. */
+export function curatedReads({ skeleton, hints }: Subject): string[] {
+  const writes = [...curatedWrites(skeleton), ...Object.keys(hints.verbs ?? {})]
+  const listed = [...skeleton.query_verb_details.map(({ verb }) => verb), ...skeleton.verbs]
+  return unique(listed).filter((verb) => !GENERIC.test(verb) && !writes.includes(verb))
 }
 
 /** The verb that makes what an argument such as `lead_id` names. */
@@ -32,7 +41,7 @@ function makerOf(skeleton: Skeleton, verb: string, noun: string): string | undef
   )
 }
 
-function exampleArgs(skeleton: Skeleton, verb: string): JsonObject | undefined {
+function exampleArgs(skeleton: Skeleton, verb: string, targets: readonly string[]): JsonObject | undefined {
   const { target = '', required, args_schema } = skeleton.verb_details.find((it) => it.verb === verb) ?? {}
   const properties = objectAt(args_schema?.properties)
   const example = (name: string, schema: JsonObject): Json => {
@@ -44,7 +53,9 @@ function exampleArgs(skeleton: Skeleton, verb: string): JsonObject | undefined {
       .flat()
       .filter((value) => value != null)
     if (given !== undefined) return given
-    if (isIdName(name) || field?.relation) return `<the id of a record that the run may use>`
+    const isTarget = targets.some((known) => isSameName(name, wordsOf(known).at(-1) ?? ''))
+    // A made-up number could be the id of someone's record.
+    if (isIdName(name) || field?.relation || isTarget) return `<the id of a record that the run may use>`
     const type = String(
       schema.type ?? field?.type ?? (wordsOf(name).some((w) => COUNTED.test(w)) && 'number'),
     )
@@ -64,18 +75,16 @@ function exampleArgs(skeleton: Skeleton, verb: string): JsonObject | undefined {
     : undefined
 }
 
-/** What to tell a user whose adapter writes only through curated verbs, none of which is in `adapter.verbs`. */
-export function verbsToPaste({ skeleton, verbs: answered }: Subject): string | undefined {
+export const NO_VERBS =
+  'the adapter writes only through curated verbs, and adapter.verbs names none. Paste the `verbs` block that conformance and edge print into the `adapter` option, keep the verbs that are safe to commit, and check their arguments.'
+
+/** The lines of `adapter.verbs` for an adapter that writes only through curated verbs. */
+export function verbsToPaste({ skeleton, verbs: answered, lastRead }: Subject): string[] | undefined {
   const verbs = curatedWrites(skeleton)
   if (verbs.length === 0 || answered.includes('resource.create')) return undefined
   const entries = verbs.map((verb) => {
-    const args = exampleArgs(skeleton, verb)
+    const args = exampleArgs(skeleton, verb, [...Object.keys(skeleton.targets), ...(lastRead?.keys() ?? [])])
     return printable(`  ${JSON.stringify(verb)}: ${args ? JSON.stringify(args) : '{ /* its arguments */ }'},`)
   })
-  return [
-    'the adapter writes only through curated verbs, and adapter.verbs names none. Paste this into the `adapter` option, keep the verbs that are safe to commit, and check their arguments:',
-    'verbs: {',
-    ...entries,
-    '},',
-  ].join('\n')
+  return ['verbs: {', ...entries, '},']
 }
