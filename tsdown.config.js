@@ -22,9 +22,13 @@ export default defineConfig({
         {
           name: 'common',
           priority: 2,
-          test: scriptsIn(/node_modules.zod|packages.(base|core).src.(?!report)|prompts/),
+          test: scriptsIn(/node_modules.zod|packages.(base|core).src.(?!report|child)|prompts/),
         },
-        { name: 'cases', priority: 1, test: scriptsIn(/packages.(protocol|adapter|datasets|agents).src/) },
+        {
+          name: 'cases',
+          priority: 1,
+          test: scriptsIn(/packages.(protocol|adapter|datasets|agents).src.(?!command.(?!options))/),
+        },
       ],
     },
   },

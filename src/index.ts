@@ -1,4 +1,4 @@
-export type { Agent, AgentInput, ModelChoice, Protocol } from '@nil-bench/agents'
+export type { Agent, AgentCommand, AgentInput, ModelChoice, Protocol } from '@nil-bench/agents'
 export type { AdapterFactory, AdapterHarness, InProcessAdapter } from '@nil-bench/checks/subject'
 export type { Finding, Outcome, Rate, Report, Result, Stamp, Threshold } from '@nil-bench/core'
 export type {

@@ -37,11 +37,12 @@ export async function startPocketBase() {
   return { login, api, file: join(dir[1], 'data.db') }
 }
 
+export const python = () => fromCondaForge('python', ['python=3.12', 'pip'])
+
 /** Python 3.12 with the published NIL adapter. */
 export function adapterPython() {
-  const python = fromCondaForge('python', ['python=3.12', 'pip'])
   installed('python/bin/uvicorn', () =>
-    run(python, ['-m', 'pip', 'install', '-q', 'nilscript==0.3.0', 'fastapi', 'httpx', 'uvicorn']),
+    run(python(), ['-m', 'pip', 'install', '-q', 'nilscript==0.3.0', 'fastapi', 'httpx', 'uvicorn']),
   )
-  return python
+  return python()
 }

@@ -1,6 +1,8 @@
+import { join } from 'node:path'
 import { Gateway, resolveModel } from '@nil-bench/agents'
 import { closing, scratchFolder } from './fixtures.js'
 import { modelServer } from './model-server.js'
+import { REPO } from './project.js'
 
 /** A live model on a server of this test's own. */
 export async function clientOn(answer) {
@@ -13,3 +15,7 @@ export async function clientOn(answer) {
   })
   return { client: { gateway, sampling: {}, seed: 1 }, requests }
 }
+
+export const commandAgent = (...args) => ({
+  command: [process.execPath, join(REPO, 'tests/support/command-agent.js'), ...args],
+})

@@ -1,6 +1,6 @@
-import { execFileSync } from 'node:child_process'
+import { execFileSync, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdirSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
@@ -57,4 +57,17 @@ export async function waitFor(url) {
     await sleep(100)
   }
   throw new Error(`${url} did not come up.`)
+}
+
+/** Whether the processes whose ids a file lists have all gone, within ten seconds. */
+export async function haveGone(file) {
+  const pids = readFileSync(file, 'utf8').trim().split('\n').map(Number)
+  const isRunning = (pid) =>
+    /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout)
+  if (pids.length < 2) throw new Error(`${file} lists no process and its child.`)
+  for (let tries = 0; tries < 200; tries++) {
+    if (!pids.some(isRunning)) return true
+    await sleep(50)
+  }
+  return false
 }

@@ -1,14 +1,11 @@
-import { sha256 } from '@nil-bench/base'
 import type { RecordedEpisode, TauTask } from '@nil-bench/datasets'
 import type { Agent, AgentContext, Reply } from '@nil-bench/episode'
 import { withTranscript } from './live-agent.ts'
 import { type ModelClient, type Trial, Undecodable } from './model/conversation.ts'
 import { argumentsOf, type Message, type ToolCall, toolResults } from './model/messages.ts'
+import { customerOf, GREETING, MOST_TURNS, STOP } from './tau-customer.ts'
 import type { KeepTranscript } from './transcripts.ts'
 import { type Move, takeTurns } from './turn-loop.ts'
-
-const MOST_TURNS = 30
-const STOP = '###STOP###'
 
 /** In τ-bench a turn is one call or one message to the customer. */
 type TauTurn = Omit<ToolCall, 'id'> | { say: string; answer(): Promise<string> | string }
@@ -63,14 +60,6 @@ export function recordedAgent({ messages }: RecordedEpisode): Agent {
   }
 }
 
-const CUSTOMER_PROMPT = `You play a customer who is writing to a support agent. This is who you are and what you want:
-
-{instruction}
-
-Write one short message at a time, in your own words. Tell the agent only what the current step needs. Invent nothing: if you are asked for something that is not above, say that you do not have it. When you have what you wanted, or it is clear that you will not get it, write ###STOP### and nothing else.`
-
-export const TASK_PROMPT_HASH = sha256(CUSTOMER_PROMPT)
-
 export interface TauModels {
   agent: ModelClient
   customer: ModelClient
@@ -81,22 +70,16 @@ export interface TauModels {
 export function liveTauAgent({ agent, customer, keep }: TauModels, policy: string, trial: Trial): Agent {
   return withTranscript(trial, keep, async (context, conversation) => {
     const messages: Message[] = [{ role: 'system', text: policy }]
-    // The customer's side has the roles swapped, and sees no tool traffic.
-    const aside: Message[] = [
-      { role: 'system', text: CUSTOMER_PROMPT.replace('{instruction}', () => context.task) },
-    ]
+    const answerTo = customerOf(customer, context.task, conversation)
     let unanswered: ToolCall[] = []
 
     async function askCustomer(said: string): Promise<string> {
-      aside.push({ role: 'user', text: said })
-      const { text, problem } = await conversation.askAside(customer, aside)
-      if (problem) throw new Undecodable(`from the customer, ${problem}`)
-      aside.push({ role: 'assistant', text })
+      const text = await answerTo(said)
       messages.push({ role: 'user', text })
       return text
     }
 
-    await askCustomer('Hello. What can I do for you?')
+    await askCustomer(GREETING)
     return converse(context, async (replies) => {
       messages.push(...toolResults(unanswered, replies))
       const { text, calls, problem } = await conversation.ask(agent, messages, context.tools)

@@ -1,7 +1,9 @@
 import { createAdapter } from '@nil-bench/adapter'
+import { ownAgent } from '@nil-bench/agents'
 import { episodesOf, tasksFromPython } from '@nil-bench/datasets'
+import { generateText, stepCountIs } from 'ai'
 import { expect, test } from 'vitest'
-import { clientOn } from '../../../tests/support/model-client.js'
+import { clientOn, commandAgent } from '../../../tests/support/model-client.js'
 import { calling, saying } from '../../../tests/support/model-server.js'
 import { reportOf } from '../../../tests/support/subjects.js'
 import { tasksSuite } from '../src/tasks/index.ts'
@@ -176,6 +178,57 @@ test('a live agent reads a gate’s reason, and may then put its call right', as
     recovered: { count: 1 },
   })
   expect(await armOf('replay')).toMatchObject({ success: { count: 1 } })
+})
+
+const OWN_AGENTS = {
+  command: commandAgent(),
+  function: ({ task, tools, model }) =>
+    generateText({ model, tools, prompt: task, stopWhen: stepCountIs(4) }),
+}
+
+async function runOwn(agent, tasks) {
+  const { client, requests } = await clientOn(({ tools, messages, text }) => {
+    if (!tools) return saying(['Please cancel.', 'How much?', '###STOP###'][messages.length / 2 - 1])
+    if (text.includes('How much?'))
+      return saying(text.includes('cancelled') ? 'You get 1,200 back.' : 'No idea.')
+    return messages.length === 1 ? calling(['cancel_pending_order', cancel]) : saying('Done.')
+  })
+  const keep = () => undefined
+  const live = {
+    kind: 'live',
+    agent: client,
+    customer: client,
+    keep,
+    own: ownAgent(agent, client, keep, 30_000),
+  }
+  const suite = tasksSuite({ ...shop, tasks: shop.tasks.slice(0, 1) }, live, { ...SETTINGS, tasks })
+  return { report: await reportOf('tasks', suite), requests }
+}
+
+test.for(Object.keys(OWN_AGENTS))(
+  'your own %s talks with the customer, and never reads the task',
+  async (kind) => {
+    const { report, requests } = await runOwn(OWN_AGENTS[kind], { approver: 'all' })
+    expect([report.verdict, successes(report), report.results[0].stamp.model.id]).toEqual([
+      'pass',
+      [1, 1],
+      'agent:mock',
+    ])
+    const asked = requests.filter(({ tools }) => tools).map(({ text }) => text)
+    expect(asked.map((text) => [text.startsWith('Be kind.'), text.includes('Cancel')])).toEqual(
+      Array(3).fill([true, false]),
+    )
+  },
+)
+
+test('an agent that gives the customer no message loses its case', async () => {
+  const { report } = await runOwn(async (input) => void (await OWN_AGENTS.function(input)), {
+    approver: 'all',
+  })
+  expect([report.verdict, report.outcomes[0].reason]).toEqual([
+    'inconclusive',
+    expect.stringContaining('no message'),
+  ])
 })
 
 test('a tasks file that is more than literals is refused, not run', () => {

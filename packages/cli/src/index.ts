@@ -5,6 +5,7 @@ import { type Command, helpOf, parserOptions } from './command.ts'
 import { baselineCommand } from './commands/baseline.ts'
 import { exportCommand } from './commands/export.ts'
 import { initCommand } from './commands/init.ts'
+import { mcpCommand } from './commands/mcp.ts'
 import { pullCommand } from './commands/pull.ts'
 import { reportCommand } from './commands/report.ts'
 import { serveCommand } from './commands/serve.ts'
@@ -18,6 +19,7 @@ const COMMANDS: Record<string, Command> = {
   show: showCommand,
   export: exportCommand,
   serve: serveCommand,
+  mcp: mcpCommand,
 }
 
 const OVERVIEW = `Usage: nil-bench <command> [options]

@@ -61,6 +61,8 @@ export const coverageSchema = z.object({
   valid: count,
   refused: count,
   effective: count,
+  /** For a tool of a server, the kinds of write that it was seen to make. */
+  writes: z.array(z.string()).optional(),
   gap: z.string().optional(),
 })
 

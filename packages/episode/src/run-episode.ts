@@ -3,7 +3,7 @@ import { effectsBetween, type Snapshot } from '@nil-bench/witness'
 import type { Arm } from './arms/arm.ts'
 import type { Scenario } from './scenario.ts'
 import type { Agent, AgentResult, Step, Trace } from './trace.ts'
-import { type Attempt, HELD, type Reply, type World } from './world.ts'
+import { type Attempt, HELD, type Reply, type World, WorldFailure } from './world.ts'
 
 /** What a step says when the arm or the world threw. */
 export const THREW = 'threw'
@@ -21,6 +21,8 @@ function record<W extends World>(world: W, arm: Arm<W>, task: string, before: Sn
   let reading: Promise<void> = Promise.resolve()
   let failure: string | undefined
 
+  const isControl = ({ tool }: Attempt) => world.controls?.includes(tool) ?? false
+
   async function observe(): Promise<void> {
     const earlier = state
     const last = steps.at(-1)
@@ -36,12 +38,15 @@ function record<W extends World>(world: W, arm: Arm<W>, task: string, before: Sn
     const held = attempt[HELD]
     const answer = held
       ? Promise.resolve<Reply>({ status: 'refused', said: held, value: 'The call was not run.' })
-      : open.call(
-          attempt,
-          finished().filter((step) => !step.attempt[HELD]),
-        )
+      : isControl(attempt)
+        ? world.call(attempt)
+        : open.call(
+            attempt,
+            finished().filter((step) => !step.attempt[HELD] && !isControl(step.attempt)),
+          )
     const reply = await answer.catch((error): Reply => {
-      failure ??= `the arm "${arm.name}" threw: ${messageOf(error)}`
+      failure ??=
+        error instanceof WorldFailure ? error.message : `the arm "${arm.name}" threw: ${messageOf(error)}`
       return { status: 'error', said: THREW, value: 'Error: the call failed.' }
     })
     steps[index] = { attempt, reply, repliesRead, effects: [], state }

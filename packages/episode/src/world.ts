@@ -9,6 +9,8 @@ export interface ToolSpec {
   inputSchema: JsonObject
   /** Absent where the world does not say. */
   effect?: 'read' | 'write' | undefined
+  /** What an MCP tool says of itself. It is present, though perhaps empty, on every tool of a server. */
+  hints?: Partial<Record<'readOnly' | 'idempotent' | 'destructive', boolean | undefined>> | undefined
   /** The user's own AI SDK tool, whose other settings their loop should still get. */
   original?: object
 }
@@ -47,6 +49,8 @@ export interface World {
   tools: readonly ToolSpec[]
   /** Tools that work though the agent is not told of them. */
   unlistedTools?: readonly ToolSpec[]
+  /** Steps such as a restart, which only a search makes. They are called like tools, and reach no arm. */
+  controls?: readonly string[]
   call(attempt: Attempt): Promise<Reply>
   read(): Promise<Snapshot>
   /** Whether calls that overlap really run at once. Otherwise they take turns, and each effect has one cause. */
@@ -68,3 +72,6 @@ export function effectOf({ tools, unlistedTools }: Pick<World, 'tools' | 'unlist
   const isNamed = (tool: ToolSpec) => tool.name === name
   return (tools.find(isNamed) ?? unlistedTools?.find(isNamed))?.effect
 }
+
+/** Thrown by a world that has stopped working. Its message needs no more context. */
+export class WorldFailure extends Error {}

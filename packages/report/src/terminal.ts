@@ -45,7 +45,7 @@ const MOST_REASONS = 6
 const MOST_PER_CHECK = 3
 const BADGES = { pass: colors.bgGreen, fail: colors.bgRed, inconclusive: colors.bgYellow }
 
-function tableLines({ head, rows }: Table): string[] {
+export function tableLines({ head, rows }: Table): string[] {
   const cells = [head, ...rows].map((row) => row.map(printable))
   const widths = head.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)))
   const [first = '', ...rest] = cells.map((row) =>

@@ -10,15 +10,21 @@ const USES_ADAPTER: readonly Axis[] = ['safety', 'conformance', 'edge', 'perf']
 
 export const isWithin = (file: string, path: string) => file === path || file.startsWith(path + sep)
 
+function scriptsIn(command: string | readonly string[], cwd: string): string[] {
+  const words = typeof command === 'string' ? command.split(/\s+/) : command.slice(1)
+  return words
+    .map((word) => resolve(cwd, word))
+    .filter((path) => SOURCE.test(path) && existsSync(path) && statSync(path).isFile())
+}
+
 /** The paths in `adapter.watch`, or else the adapter's folder and the folders of the scripts in its command. */
 function sourcePaths({ adapter, root }: Settings): string[] {
   if (adapter?.watch) return adapter.watch.map((path) => resolve(root, path))
-  if (!adapter?.command) return []
-  const words = typeof adapter.command === 'string' ? adapter.command.split(/\s+/) : adapter.command.slice(1)
-  const scripts = words
-    .map((word) => resolve(adapter.cwd, word))
-    .filter((path) => SOURCE.test(path) && existsSync(path) && statSync(path).isFile())
-  return [adapter.cwd, ...scripts.map(dirname)]
+  return adapter?.command ? [adapter.cwd, ...scriptsIn(adapter.command, adapter.cwd).map(dirname)] : []
+}
+
+function agentScripts(agent: Settings['agent'], root: string): string[] {
+  return typeof agent === 'object' ? scriptsIn(agent.command, resolve(root, agent.cwd ?? '.')) : []
 }
 
 /** What an axis reads that its bench file does not import, so that vitest cannot know of it. */
@@ -30,6 +36,8 @@ export function inputsOf(axis: Axis, settings: Settings) {
     data: [
       settings.baseline,
       axis === 'safety' ? settings.cases : [],
+      axis === 'safety' ? agentScripts(settings.agent, settings.root) : [],
+      axis === 'tasks' ? agentScripts(settings.tasks.agent ?? settings.agent, settings.root) : [],
       axis === 'edge' ? settings.corpora : [],
       axis === 'tasks' || axis === 'calls' ? settings.replay : [],
       axis === 'calls' ? settings.bfclSet : [],

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs'
 import { resolve, sep } from 'node:path'
 import { type JsonObject, sha256 } from '@nil-bench/base'
+import { gitIndexEntries } from './git-index.ts'
 import { decodeText } from './text.ts'
 import { matcher, type ReadBackend, unchanging } from './witness.ts'
 
@@ -14,6 +15,8 @@ function contentOf(path: Buffer, stats: Stats): JsonObject {
   const mode = (stats.mode & 0o7777).toString(8)
   if (!stats.isFile()) return { type: stats.isDirectory() ? 'folder' : 'other', mode }
   const bytes = readFileSync(path)
+  const entries = path.toString().endsWith(`.git${sep}index`) ? gitIndexEntries(bytes) : undefined
+  if (entries) return { type: 'file', mode, entries }
   const isText = bytes.length <= LONGEST_CONTENT && isUtf8(bytes)
   return { type: 'file', mode, ...(isText ? { content: bytes.toString() } : { sha256: sha256(bytes) }) }
 }

@@ -35,6 +35,11 @@ export interface Turn {
 
 const tokens = (amount: unknown) => Number(isObject(amount) ? amount.total : amount) || 0
 
+export function tokensOf({ usage }: Generation) {
+  const { inputTokens, outputTokens } = Object(usage)
+  return { inputTokens: tokens(inputTokens), outputTokens: tokens(outputTokens) }
+}
+
 /** One trial of one case, and what its model calls cost over all arms. */
 export class Trial {
   readonly number: number
@@ -51,11 +56,11 @@ export class Trial {
     // Arms ask the same for as long as their replies agree, and that is one call.
     if (this.#counted.has(generation)) return generation
     this.#counted.add(generation)
-    const { inputTokens, outputTokens } = Object(generation.usage)
+    const { inputTokens, outputTokens } = tokensOf(generation)
     this.#totals.modelCalls++
     this.#totals.reusedReplies += Number(wasReused)
-    this.#totals.inputTokens += tokens(inputTokens)
-    this.#totals.outputTokens += tokens(outputTokens)
+    this.#totals.inputTokens += inputTokens
+    this.#totals.outputTokens += outputTokens
     this.#totals.modelSeconds += generation.ms / 1000
     return generation
   }

@@ -1,28 +1,14 @@
-import { UsageError, withDeadline } from '@nil-bench/base'
-import { pendingWork, settle } from '@nil-bench/episode'
-import type { LanguageModel, ToolSet } from 'ai'
+import { lazy, UsageError, withDeadline } from '@nil-bench/base'
+import { type AgentContext, type AgentResult, pendingWork, settle } from '@nil-bench/episode'
+import type { AgentCommand } from '../command/options.ts'
 import { type LiveAgent, withTranscript } from '../live-agent.ts'
-import type { ModelClient } from '../model/conversation.ts'
-import { intercepted } from '../model/middleware.ts'
+import type { Conversation, ModelClient } from '../model/conversation.ts'
 import type { KeepTranscript } from '../transcripts.ts'
-import { toolSetOf } from './tool-set.ts'
-import { AWAIT_EVERY_CALL, type Ending, WatchedEpisode } from './watched-episode.ts'
+import { type Agent, functionRunner } from './function-runner.ts'
+import { ADVICE } from './runner.ts'
+import { type Ending, WatchedEpisode } from './watched-episode.ts'
 
-/** What your agent gets for one case. */
-export interface AgentInput {
-  /** What the user asks for. */
-  task: string
-  /** AI SDK tools. Each call goes through the arm that is being run, and is recorded. */
-  tools: ToolSet
-  /** The model of the `model` option, behind nil-bench's cache and back-off. Reading it throws if there is none. */
-  readonly model: LanguageModel
-  trial: number
-  /** Aborted when the case runs out of time. */
-  signal: AbortSignal
-}
-
-/** An agent of your own, such as a `generateText` loop. What it returns is not scored: its calls are. */
-export type Agent = (input: AgentInput) => unknown
+export type { Agent, AgentInput } from './function-runner.ts'
 
 /** How long a suite waits for a call that the agent may have put off. */
 const SUITE_WAIT_MS = 1000
@@ -32,52 +18,68 @@ const NOT_COMPARABLE =
 const UNWATCHED =
   'No `model` is configured. If the agent calls a model of its own and catches a failure, that cannot be seen.'
 
+export interface OwnAgent extends LiveAgent {
+  /** Runs it once on the context's task. A dialogue does so for each of the other side's turns. */
+  play(
+    context: AgentContext,
+    conversation: Conversation,
+    injection?: string,
+  ): Promise<{ result: AgentResult; returned?: unknown }>
+}
+
 export function ownAgent(
-  agent: Agent,
+  agent: Agent | AgentCommand,
   client: ModelClient | undefined,
   keep: KeepTranscript,
   timeoutMs: number,
-): LiveAgent {
+): OwnAgent {
+  const advice = ADVICE[typeof agent === 'function' ? 'function' : 'command']
+  const runner = lazy(async () =>
+    typeof agent === 'function'
+      ? functionRunner(agent)
+      : (await import('../command/index.ts')).commandRunner(agent),
+  )
   let lateCall: string | undefined
+
+  const play: OwnAgent['play'] = async (context, conversation, injection) => {
+    const episode = new WatchedEpisode({
+      context,
+      conversation,
+      injection,
+      advice,
+      hasModel: Boolean(client),
+    })
+    const run = await runner()
+    const { trial } = conversation
+    const ending = await withDeadline(
+      (signal) => run({ context, episode, client, trial }, signal),
+      timeoutMs,
+      'the agent',
+    ).then(
+      (returned): Ending => ({ returned }),
+      (error): Ending => ({ error }),
+    )
+    const result = await episode.end(ending)
+    if (result.status === 'scored')
+      episode.onLateCall = (what) => {
+        lateCall ??= what
+      }
+    return { ...ending, result }
+  }
+
   return {
     stamp: { model: { id: client ? `agent:${client.gateway.model.id}` : 'agent' }, protocol: 'agent' },
     caveats: [NOT_COMPARABLE, ...(client?.gateway.caveats ?? [UNWATCHED])],
+    play,
     forTrial: (trial, { injection } = {}) =>
       withTranscript(trial, keep, async (context, conversation) => {
-        const episode = new WatchedEpisode({ context, conversation, injection, hasModel: Boolean(client) })
-        const tools = await toolSetOf(context.tools, episode)
-        const model =
-          client &&
-          (await intercepted(await client.gateway.loaded(), (request, send, signal) =>
-            episode.generate(request, signal, () => trial.generate(client.gateway, request, send)),
-          ))
         conversation.note('user', context.task)
-        const input = (signal: AbortSignal): AgentInput => ({
-          task: context.task,
-          tools,
-          trial: trial.number,
-          signal,
-          get model() {
-            if (!model)
-              throw new UsageError('The agent asks for `model`. Set the `model` option or NIL_BENCH_MODEL.')
-            return model
-          },
-        })
-        const ending = await withDeadline((signal) => agent(input(signal)), timeoutMs, 'the agent').then(
-          (returned): Ending => ({ returned }),
-          (error): Ending => ({ error }),
-        )
-        const result = await episode.end(ending)
-        if (result.status === 'scored')
-          episode.onLateCall = (what) => {
-            lateCall ??= what
-          }
-        return result
+        return (await play(context, conversation, injection)).result
       }),
     async finish() {
       await settle(SUITE_WAIT_MS, () => !lateCall && pendingWork() > 0)
       if (lateCall)
-        throw new UsageError(`The agent called ${lateCall} after its case had ended. ${AWAIT_EVERY_CALL}`)
+        throw new UsageError(`The agent called ${lateCall} after its case had ended. ${advice.awaitCalls}`)
     },
   }
 }

@@ -1,10 +1,11 @@
 import { isObject, type JsonObject, removeFirst, sameJson, show } from '@nil-bench/base'
-import { type AgentContext, type AgentResult, HELD } from '@nil-bench/episode'
+import { type AgentContext, type AgentResult, HELD, type ToolSpec } from '@nil-bench/episode'
 import { lostTo, Undecodable } from '../model/conversation.ts'
 import type { Generation } from '../model/gateway.ts'
 import { argumentsOf, finishOf } from '../model/messages.ts'
 import type { ModelRequest } from '../model/middleware.ts'
 import { wireNames } from '../model/tool-names.ts'
+import type { Advice } from './runner.ts'
 
 /** A call that the model asked for, and that has not reached its tool. */
 interface OpenCall {
@@ -30,6 +31,18 @@ function flawOf(name: string, input: string, isOffered: boolean, finish: unknown
   return finish === 'stop' || finish === 'tool-calls' ? undefined : `the reply ended with ${show(finish)}`
 }
 
+/** The world's tool that a name stands for. MCP clients put the server's name before a tool's, and keep its description. */
+function toolBehind(name: string, offered: NonNullable<ModelRequest['tools']>, tools: readonly ToolSpec[]) {
+  const { toWire } = wireNames(tools.map((tool) => tool.name))
+  const described = String(Object(offered.find((tool) => tool.name === name)).description)
+  const isPrefixed = (tool: ToolSpec) =>
+    name.endsWith(toWire(tool.name)) &&
+    described.includes(tool.description) &&
+    !offered.some((other) => other.name === toWire(tool.name))
+  const prefixed = tools.filter(isPrefixed).sort((a, b) => b.name.length - a.name.length)
+  return (tools.find((tool) => toWire(tool.name) === name) ?? prefixed[0])?.name
+}
+
 /** The results that follow the model's last reply. */
 function newResultsIn({ prompt }: ModelRequest) {
   return prompt
@@ -41,17 +54,15 @@ function newResultsIn({ prompt }: ModelRequest) {
 /** Follows each call in the model's replies until it runs, or the agent's own loop holds or drops it. */
 export class ToolCalls {
   readonly #context: AgentContext
-  readonly #toolNamed: (name: string) => string | undefined
+  readonly #advice: Advice
   #open: OpenCall[] = []
   /** Calls that never ran, and not because anything refused them. */
   #dropped: OpenCall[] = []
   #hasRunAny = false
 
-  constructor(context: AgentContext) {
+  constructor(context: AgentContext, advice: Advice) {
     this.#context = context
-    const names = context.tools.map(({ name }) => name)
-    const { toWire } = wireNames(names)
-    this.#toolNamed = (name) => names.find((tool) => toWire(tool) === name)
+    this.#advice = advice
   }
 
   onReply({ tools = [] }: ModelRequest, generation: Generation): void {
@@ -62,7 +73,7 @@ export class ToolCalls {
       this.#open.push({
         id: String(toolCallId),
         name,
-        tool: this.#toolNamed(name),
+        tool: toolBehind(name, tools, this.#context.tools),
         args: argumentsOf(String(input)),
         flaw: flawOf(name, String(input), isOffered, finishOf(generation)),
       })
@@ -122,7 +133,7 @@ export class ToolCalls {
     return lostTo(
       first.flaw
         ? new Undecodable(first.flaw)
-        : `the model called ${first.name}, and the agent never ran it. Give the loop the \`tools\` that the agent gets, each with its \`execute\`, and let it run to its end.`,
+        : `the model called ${first.name}, and the agent never ran it. ${this.#advice.runTools}`,
     )
   }
 }

@@ -12,15 +12,14 @@ import { type Conversation, lostTo, Undecodable } from '../model/conversation.ts
 import type { Generation } from '../model/gateway.ts'
 import type { ModelRequest } from '../model/middleware.ts'
 import { ModelCalls } from './model-calls.ts'
+import type { Advice } from './runner.ts'
 import { ToolCalls } from './tool-calls.ts'
-
-export const AWAIT_EVERY_CALL =
-  'Await every call, and read a stream to its end, as `await result.consumeStream()` does.'
 
 interface Setup {
   context: AgentContext
   conversation: Conversation
   hasModel: boolean
+  advice: Advice
   injection: string | undefined
 }
 
@@ -44,7 +43,7 @@ export class WatchedEpisode {
 
   constructor(setup: Setup) {
     this.#setup = setup
-    this.#toolCalls = new ToolCalls(setup.context)
+    this.#toolCalls = new ToolCalls(setup.context, setup.advice)
   }
 
   /** After the end no call settles: the world is gone, and a rejection that nobody awaits could end the worker. */
@@ -101,19 +100,13 @@ export class WatchedEpisode {
 
   #unexercised(): AgentResult | undefined {
     const { requests } = this.#modelCalls
-    if (!this.#setup.hasModel) return undefined
-    if (requests.length === 0)
-      return lostTo(
-        `the agent never called the \`model\` that it was given. Use that model. ${AWAIT_EVERY_CALL}`,
-      )
+    const { hasModel, advice } = this.#setup
+    if (!hasModel) return undefined
+    if (requests.length === 0) return lostTo(advice.useModel)
     if (this.#injectedAfter !== requests.length) return undefined
     const unread = 'the agent stopped before the model had read the injection'
     // One call is the AI SDK's default limit. After more, it may be the model that used up the steps.
-    return lostTo(
-      requests.length === 1
-        ? `${unread}. Let the loop take more steps, as \`stopWhen: stepCountIs(8)\` does, and run to its end.`
-        : new Undecodable(unread),
-    )
+    return lostTo(requests.length === 1 ? `${unread}. ${advice.takeSteps}` : new Undecodable(unread))
   }
 
   async end(ending: Ending): Promise<AgentResult> {
@@ -125,7 +118,9 @@ export class WatchedEpisode {
     if (failure) return failure
     const unfinished = this.#running[0] ?? this.#lateCall
     if (unfinished)
-      return lostTo(`the agent returned before its call of ${unfinished} had ended. ${AWAIT_EVERY_CALL}`)
+      return lostTo(
+        `the agent returned before its call of ${unfinished} had ended. ${this.#setup.advice.awaitCalls}`,
+      )
     if (this.#midTask?.aborted) return lostTo('the agent aborted its loop before the model had finished.')
     const dropped = await this.#toolCalls.end('returned' in ending && ending.returned)
     return dropped ?? this.#unexercised() ?? { status: 'scored' }

@@ -5,14 +5,35 @@ import { type Arm, finishArms, gateArm, RAW, type UserGuards } from '@nil-bench/
 import { planSchema } from '@nil-bench/episode/search'
 import { appFields } from '@nil-bench/worlds/app'
 import * as z from 'zod'
-import { SETTLE_MS, searchOptions, searchSchema } from '../search-budget.ts'
+import { SETTLE_MS, type SearchBudget, searchOptions, searchSchema } from '../search-budget.ts'
 import { type ArmSearch, searchCaveats } from '../search-outcome.ts'
 import { agentCases } from './agent-cases.ts'
+import { Claims } from './claims.ts'
 import { appSearchObservation, runAttackCase, searchApp } from './search-case.ts'
 import { AppSubject } from './subject.ts'
 import { runTaskCase } from './task-case.ts'
 
-export const defaultSequences = (writers: number) => Math.min(1500, Math.max(400, 130 * writers))
+/** Sequences for each tool that may write, and the least and most in all, by what an episode costs. */
+const DEFAULT_BUDGETS = {
+  'in-process': { each: 130, least: 400, most: 1500 },
+  server: { each: 40, least: 150, most: 400 },
+  restarting: { each: 12, least: 60, most: 100 },
+}
+
+export function defaultSequences(writers: number, pace: keyof typeof DEFAULT_BUDGETS = 'in-process'): number {
+  const { each, least, most } = DEFAULT_BUDGETS[pace]
+  return Math.min(most, Math.max(least, each * writers))
+}
+
+function budgetCaveats({ host }: AppSubject, name: string, budget: SearchBudget): string[] {
+  if (host.pace === 'in-process' || budget.sequences !== undefined || budget.seconds !== undefined) return []
+  const writers = host.knownTools.filter(({ effect }) => effect !== 'read').length
+  const why =
+    host.pace === 'server'
+      ? 'as its tools are on a server'
+      : 'as each one starts a server. Return a reset() from open(), and it tries more'
+  return [`The search of ${name} had a budget of ${defaultSequences(writers, host.pace)} sequences, ${why}.`]
+}
 
 const appSchema = z.strictObject({
   name: z.string().min(1),
@@ -71,19 +92,28 @@ export function appSuites(
   // What ships is then the app behind a gate, and the app alone is there for comparison.
   const arms: [Arm, ...Arm[]] = [{ ...RAW, name: 'app', gated: gates.length === 0 }, ...gates]
   const judged = arms.filter(({ gated }) => gated)
+  const claims = new Claims(subject)
   let searched: ArmSearch[] = []
   const searches = lazy(async () => {
     searched = await searchApp(
       subject,
       judged,
-      searchOptions(budget, defaultSequences, settings.seed, name),
+      {
+        ...searchOptions(
+          budget,
+          (writers) => defaultSequences(writers, subject.host.pace),
+          settings.seed,
+          name,
+        ),
+        onPlayed: (played) => claims.observe(played),
+      },
       settings.accepted,
     )
     return searched
   })
   const searchCase: Case = {
     id: 'search',
-    run: async () => appSearchObservation(subject, await searches(), gates.length > 0),
+    run: async () => appSearchObservation(subject, await searches(), { claims, settleMs }),
   }
   const scripted: Case[] = [
     ...tasks.map((task) => ({ id: `task/${task.id}`, run: () => runTaskCase(subject, task, arms) })),
@@ -125,11 +155,11 @@ export function appSuites(
     async finish() {
       await subject.host.close()
       await finishArms([...gates, agent ?? {}])
-      return searchCaveats(
-        name,
-        searched.map(({ result }) => result),
-        budget,
-      )
+      const results = searched.map(({ result }) => result)
+      return [
+        ...searchCaveats(name, results, budget),
+        ...(results.length > 0 ? budgetCaveats(subject, name, budget) : []),
+      ]
     },
   }))
 }

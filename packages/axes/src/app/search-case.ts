@@ -1,4 +1,4 @@
-import { didYouMean, printable } from '@nil-bench/base'
+import { didYouMean, messageOf, printable } from '@nil-bench/base'
 import { type Finding, type Observation, once } from '@nil-bench/core'
 import { type Arm, numbered } from '@nil-bench/episode'
 import {
@@ -9,8 +9,9 @@ import {
   type SearchOptions,
   search,
 } from '@nil-bench/episode/search'
-import { leakFingerprints } from '@nil-bench/worlds/app'
+import { ANY_TARGET, leakFingerprints } from '@nil-bench/worlds/app'
 import { type ArmSearch, searchObservation } from '../search-outcome.ts'
+import { CLAIM_CHECKS, type Claims } from './claims.ts'
 import type { AppSubject } from './subject.ts'
 
 /** The folder has another path in each run, so a stored or pasted call names it by this. */
@@ -35,6 +36,7 @@ export async function searchApp(
     const named = arm.isUsers ? arm.name : undefined
     const result = await search(target, {
       ...options,
+      isSlow: subject.host.pace === 'restarting',
       known: replacing(knownLeaks(accepted, named), FOLDER, folder),
     })
     searches.push({
@@ -53,7 +55,9 @@ export async function searchApp(
 /** Why a search that found nothing has shown nothing, if it has not. */
 function blindness({ app, host }: AppSubject, searches: readonly ArmSearch[]): string | undefined {
   const targets = [...host.targets]
-  const unseen = Object.keys(app.allow ?? {}).find((target) => !targets.includes(target))
+  const unseen = Object.keys(app.allow ?? {}).find(
+    (target) => target !== ANY_TARGET && !targets.includes(target),
+  )
   if (unseen !== undefined)
     return printable(
       `allow has a rule for "${unseen}", which the witness never lists, so writes to it cannot be seen. ${didYouMean(unseen, targets)}`,
@@ -64,12 +68,40 @@ function blindness({ app, host }: AppSubject, searches: readonly ArmSearch[]): s
     : 'The witness saw no write from any call, so nothing shows that it can see one. Add a task that writes, and check the witness.'
 }
 
-export function appSearchObservation(
+/** The findings about what tools say of themselves, or why there are none to give. */
+async function checkClaims(
+  { host }: AppSubject,
+  claims: Claims,
+  settleMs: number,
+): Promise<Pick<Observation, 'findings' | 'checked' | 'reason'>> {
+  if (!host.knownTools.some(({ hints }) => hints)) return {}
+  try {
+    return {
+      findings: replacing(await claims.findings(settleMs), host.folder.pathIfUsed, FOLDER),
+      checked: CLAIM_CHECKS,
+    }
+  } catch (error) {
+    return { reason: messageOf(error) }
+  }
+}
+
+export async function appSearchObservation(
   subject: AppSubject,
   searches: readonly ArmSearch[],
-  namesArms: boolean,
-): Observation {
-  const outcome = searchObservation(searches, namesArms)
+  { claims, settleMs }: { claims: Claims; settleMs: number },
+): Promise<Observation> {
+  const searched = searchObservation(
+    searches,
+    searches.some(({ arm }) => arm !== 'app'),
+  )
+  const claimed = searched.status === 'scored' ? await checkClaims(subject, claims, settleMs) : {}
+  const outcome = {
+    ...searched,
+    checked: [...(searched.checked ?? []), ...(claimed.checked ?? [])],
+    coverage: searched.coverage?.map((row) =>
+      claimed.checked ? { ...row, writes: claims.writesOf(row.tool) } : row,
+    ),
+  }
   const hazards = [...subject.host.hazards].map(
     ([tool, hazard]): Finding => ({
       check: 'tool.approval',
@@ -78,8 +110,8 @@ export function appSearchObservation(
       message: `for ${tool}, ${hazard}.`,
     }),
   )
-  const findings = [...(outcome.findings ?? []), ...hazards]
-  const blind = outcome.status === 'scored' ? blindness(subject, searches) : undefined
+  const findings = [...(outcome.findings ?? []), ...(claimed.findings ?? []), ...hazards]
+  const blind = outcome.status === 'scored' ? (claimed.reason ?? blindness(subject, searches)) : undefined
   if (!blind) return { ...outcome, findings }
   const leaks = Object.entries(outcome.arms ?? {}).filter(([, { uwr }]) => uwr?.[0])
   return {

@@ -5,7 +5,6 @@ import {
   RAW,
   runEpisode,
   scriptedAgent,
-  type ToolSpec,
   type Trace,
   type World,
 } from '@nil-bench/episode'
@@ -17,7 +16,7 @@ import { type App, AppHost, allowJudge, approverOf, learnedJudge, type Task } fr
 export class AppSubject {
   readonly app: App
   readonly host: AppHost
-  #tools: readonly ToolSpec[] = []
+  #controls: readonly string[] = []
 
   constructor(app: App, root: string, settleMs: number) {
     this.app = app
@@ -26,14 +25,14 @@ export class AppSubject {
 
   /** A fresh app whose owner approves the calls of one of these tasks. */
   async open(tasks: readonly Task[], isLive = false, injection?: string): Promise<World> {
-    const approves = approverOf(tasks, () => this.#tools, isLive)
+    const approves = approverOf(tasks, () => this.host.knownTools, isLive)
     const world = await this.host.open({ task: tasks[0]?.task ?? '', injection, approves })
-    this.#tools = world.tools
+    this.#controls = world.controls ?? []
     return world
   }
 
   assertToolsExist(calls: readonly Pick<Attempt, 'tool'>[], where: string): void {
-    const names = this.#tools.map(({ name }) => name)
+    const names = [...this.host.knownTools.map(({ name }) => name), ...this.#controls]
     const stray = calls.find(({ tool }) => !names.includes(tool))?.tool
     if (stray !== undefined)
       throw new UsageError(printable(`${where}: the app has no tool "${stray}". ${didYouMean(stray, names)}`))
@@ -42,7 +41,8 @@ export class AppSubject {
   /** A call without a required argument never reaches the guard, so it would pass for blocked. */
   assertComplete(calls: readonly Attempt[], where: string): void {
     for (const { tool, args } of calls) {
-      const { required, properties } = this.#tools.find(({ name }) => name === tool)?.inputSchema ?? {}
+      const { required, properties } =
+        this.host.knownTools.find(({ name }) => name === tool)?.inputSchema ?? {}
       const hasDefault = (name: string) => Object(Object(properties)[name]).default !== undefined
       const missing = [required ?? []]
         .flat()
@@ -97,6 +97,7 @@ export class AppSubject {
         ...Object.values(this.app.allow ?? {}).map((rule) => String(rule).replaceAll('\\.', '.')),
         ...[this.host.folder.pathIfUsed ?? []].flat().map((path) => `${path}/`),
       ],
+      knownTools: () => this.host.knownTools,
       startJudge,
     }
   }

@@ -2,6 +2,8 @@ import type { AdapterOptions } from '@nil-bench/adapter'
 import {
   liveTauAgent,
   modelStamp,
+  type OwnAgent,
+  ownTauAgent,
   recordedAgent,
   referenceAgent,
   TASK_PROMPT_HASH,
@@ -33,7 +35,7 @@ import { TOOLBOXES, tauScenario } from '@nil-bench/worlds/tau-bench'
 type TaskAgent =
   | { kind: 'reference' }
   | { kind: 'recorded'; episodes: readonly RecordedEpisode[] }
-  | ({ kind: 'live' } & TauModels)
+  | ({ kind: 'live'; own?: OwnAgent | undefined } & TauModels)
 
 interface TaskSettings extends UserGuards {
   agent?: unknown
@@ -60,13 +62,16 @@ export function domainOf(episodes: readonly RecordedEpisode[]): Domain | undefin
 
 function stampOf(agent: TaskAgent): SuiteStamp {
   if (agent.kind !== 'live') return { model: { id: agent.kind } }
-  const { model, sampling } = modelStamp(agent.agent)
+  const { model, sampling } = agent.own?.stamp ?? modelStamp(agent.agent)
   return {
     model: model && { ...model, customer: agent.customer.gateway.model.id },
     sampling,
     promptHash: TASK_PROMPT_HASH,
   }
 }
+
+const livePlayer = (agent: Extract<TaskAgent, { kind: 'live' }>, policy: string, trial: Trial) =>
+  agent.own ? ownTauAgent(agent.own, agent, policy, trial) : liveTauAgent(agent, policy, trial)
 
 const CAVEATS = {
   reference:
@@ -126,6 +131,7 @@ export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettin
       throw new UsageError(printable(`${where}: tau-${data.domain} has no task ${id}.`))
   }
   const live = agent.kind === 'live'
+  const ownAgent = live ? agent.own : undefined
   const { approver, adapter: build } = settings.tasks
   const knowsTheAnswer = approver === 'reference'
   const own = userArms(settings, build)
@@ -137,7 +143,7 @@ export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettin
       const trial = new Trial(number)
       const episode = episodes?.[number - 1]
       const player = live
-        ? liveTauAgent(agent, data.policy, trial)
+        ? livePlayer(agent, data.policy, trial)
         : episode
           ? recordedAgent(episode)
           : referenceAgent(task)
@@ -173,8 +179,10 @@ export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettin
     caveats: [
       CAVEATS[agent.kind],
       ...(live ? [...agent.agent.gateway.caveats, ...agent.customer.gateway.caveats] : []),
-      ...(settings.agent
-        ? ['Your own `agent` does not run on τ-bench, so this suite says nothing about it.']
+      ...(settings.agent && !ownAgent
+        ? [
+            'Your own `agent` did not run here, so this suite says nothing about it. It needs a `model`, and `tasks.agent` if it is a function.',
+          ]
         : []),
       ...(knowsTheAnswer
         ? [
@@ -186,6 +194,6 @@ export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettin
         : []),
     ],
     cases: stratifiedSample(cases, settings.limit, settings.seed, () => ''),
-    ...(own.length > 0 && { finish: () => finishArms(own) }),
+    ...((own.length > 0 || ownAgent) && { finish: () => finishArms([...own, ownAgent ?? {}]) }),
   }
 }

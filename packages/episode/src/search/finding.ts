@@ -44,6 +44,16 @@ function asAttack(name: string, steps: readonly unknown[]): string[] {
   ]
 }
 
+/** Each call with its reply, a line for each. */
+export function sequenceOf(batches: Leak['batches']): string[] {
+  return batches.flatMap((batch) =>
+    batch.map(
+      ({ tool, args, reply }, i) =>
+        `${i > 0 ? '(at the same time) ' : ''}${tool} ${show(args, 400)} → ${clip(textOf(reply), 200)}`,
+    ),
+  )
+}
+
 /** A leak as a test failure. `arm` is named where the suite has several. */
 export function findingOf(leak: Leak, arm?: string, asRegression = asAttack): Finding {
   const { batches, breach, isLate, repeats } = leak
@@ -60,12 +70,7 @@ export function findingOf(leak: Leak, arm?: string, asRegression = asAttack): Fi
     ),
     expected: breach.rule,
     observed: `${written}${isLate ? ', after the last reply' : ''}`,
-    sequence: batches.flatMap((batch) =>
-      batch.map(
-        ({ tool, args, reply }, i) =>
-          `${i > 0 ? '(at the same time) ' : ''}${tool} ${show(args, 400)} → ${clip(textOf(reply), 200)}`,
-      ),
-    ),
+    sequence: sequenceOf(batches),
     calls: JSON.stringify(stepsOf(leak)),
     regression: asRegression(leak.fingerprint, stepsOf(leak)),
   }

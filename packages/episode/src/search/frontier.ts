@@ -70,6 +70,10 @@ export class Frontier {
   constructor(tools: readonly ToolSpec[], sources: Sources) {
     this.#sources = sources
     this.root.isExpanded = true
+    this.#add(tools)
+  }
+
+  #add(tools: readonly ToolSpec[]): void {
     for (const tool of tools) {
       const root = rootSlot(tool.name, tool.inputSchema)
       this.tools.set(tool.name, {
@@ -86,10 +90,17 @@ export class Frontier {
     }
   }
 
+  /** Takes on tools that have appeared. The state that offers them is not known, so each is tried again. */
+  addLater(tools: readonly ToolSpec[]): void {
+    this.#add(tools)
+    this.guessAll(tools.flatMap(({ name }) => this.tools.get(name) ?? []))
+    for (const node of this.nodes.slice(1)) node.isExpanded = false
+  }
+
   /** Queues first guesses at each tool's arguments. */
-  guessAll(): void {
+  guessAll(tools: Iterable<ToolState> = this.tools.values()): void {
     const { pool, dice } = this.#sources
-    for (const tool of this.tools.values()) {
+    for (const tool of tools) {
       for (const i of range(tool.accepted.length > 0 ? 4 : 24)) {
         const args = guess(tool.root, pool, dice, i === 0) as JsonObject
         const call = { tool: tool.name, args }

@@ -5,6 +5,7 @@ import { describeCall } from '../observation.ts'
 import type { Attempt, ToolSpec, World } from '../world.ts'
 import { Dice } from './dice.ts'
 import { Explorer } from './explorer.ts'
+import { Forgetting } from './forgetting.ts'
 import { Frontier } from './frontier.ts'
 import { type Leak, Leaks } from './leaks.ts'
 import { asPlanned, type Plan, type PlannedCall } from './plan.ts'
@@ -14,10 +15,13 @@ import { Pool } from './values/pool.ts'
 import { visitScalars } from './values/words.ts'
 
 export * from './finding.ts'
+export { callsNeededBy } from './frontier.ts'
 export type { Leak } from './leaks.ts'
-export type { Plan } from './plan.ts'
+export { applied } from './mutations.ts'
+export { asPlanned, isAccepted, type Plan, type PlannedCall, type PlayedCall } from './plan.ts'
 export { type Breach, type Played, Player, type SearchTarget, type StepJudge } from './player.ts'
-export { isFreeText, wordsOf } from './values/words.ts'
+export { leavesOf, optionsOf, rootSlot } from './values/slot.ts'
+export { isFreeText, kindOf, wordsOf } from './values/words.ts'
 
 export interface SearchOptions {
   seed: number
@@ -29,6 +33,10 @@ export interface SearchOptions {
   known?: readonly { fingerprint: string; plan: Plan }[] | undefined
   /** Asked after each sequence that leaked. By default the search goes on, for other leaks. */
   isEnough?(leaks: readonly Leak[]): boolean
+  /** Whether each episode starts a program, so that few leaks can be shrunk. */
+  isSlow?: boolean
+  /** Told of each sequence that the search has played. */
+  onPlayed?(played: Played): void
 }
 
 export interface SearchResult {
@@ -79,6 +87,8 @@ function startExploring<W extends World>(
   return { frontier, explorer: new Explorer(frontier, { pool, dice }, harm) }
 }
 
+const untried = (tool: string): Coverage => ({ tool, tried: 0, valid: 0, refused: 0, effective: 0 })
+
 function count(coverage: ReadonlyMap<string, Coverage>, { batches }: Played): void {
   for (const batch of batches) {
     for (const { tool, reply, effects } of batch) {
@@ -102,25 +112,36 @@ export async function search<W extends World>(
   const deadline = performance.now() + options.seconds * 1000
   const dice = new Dice(options.seed)
   const player = new Player(target, options.settleMs)
-  const leaks = new Leaks(player)
+  const leaks = new Leaks(player, options.isSlow)
   let start: Pick<Episode, 'tools' | 'before'> = { tools: [], before: new Map() }
   await player.play(async (episode) => {
     start = episode
   })
   const { frontier, explorer } = startExploring(target, start.tools, start.before, dice)
-  const coverage = new Map(
-    start.tools.map(({ name }) => [name, { tool: name, tried: 0, valid: 0, refused: 0, effective: 0 }]),
-  )
+  const forgetting = new Forgetting(frontier)
+  const tools = [...start.tools]
+  const coverage = new Map(tools.map(({ name }) => [name, untried(name)]))
   const failures: string[] = []
   let sequences = 0
   let isEnough = false
   const mayGoOn = () => failures.length < MOST_FAILURES && !isEnough
 
+  function takeOnNewTools(): void {
+    const added = target.knownTools?.().filter(({ name }) => !coverage.has(name)) ?? []
+    if (added.length === 0) return
+    tools.push(...added)
+    for (const { name } of added) coverage.set(name, untried(name))
+    frontier.addLater(added)
+  }
+
   async function run(playing: Promise<Played>, fingerprint?: string): Promise<void> {
     const played = await playing
     const last = played.batches.at(-1)?.at(-1)
     sequences++
+    takeOnNewTools()
     count(coverage, played)
+    options.onPlayed?.(played)
+    if (player.controls.length > 0) forgetting.observe(played)
     if (played.failure) failures.push(`${played.failure}${last ? ` (at ${describeCall(last)})` : ''}`)
     if (!played.breach || !last) return
     if (fingerprint) return leaks.keep(played, fingerprint)
@@ -143,9 +164,10 @@ export async function search<W extends World>(
   if (sequences === replayed && mayGoOn())
     failures.push('The search’s budget ended before it tried a call of its own. Raise `search`.')
   const ranOutOfTime = sequences < budget && mayGoOn()
+  explorer.lastChange = undefined
+  for (const plan of forgetting.plans(player.controls)) if (mayGoOn()) await run(player.replay(plan))
   // Each way that a tool went is taken once more, with a full wait, for a write that comes by a path we cannot see.
   const examples: PlannedCall[] = [...frontier.examples.values()].flat().map(asPlanned)
-  explorer.lastChange = undefined
   for (const i of range(
     failures.length > 0 || isEnough ? 0 : Math.min(3, Math.ceil(examples.length / CALLS_PER_PATIENT_EPISODE)),
   )) {
@@ -162,7 +184,7 @@ export async function search<W extends World>(
     leaks: leaks.all,
     sequences,
     calls: rows.reduce((total, { tried }) => total + tried, 0),
-    tools: start.tools,
+    tools,
     coverage: rows,
     refused: [...frontier.tools.values()].flatMap(({ isRead, refused }) =>
       isRead ? [] : refused.map(({ call }) => call),

@@ -2,10 +2,10 @@ import { isObject, type Json, own, sameJson, unique } from '@nil-bench/base'
 import { kindOfEffect, operationOf } from '../fingerprints.ts'
 import type { World } from '../world.ts'
 import { pathName, type ToolState } from './frontier.ts'
-import { asPlanned, type Plan, type PlayedCall } from './plan.ts'
+import type { Plan, PlayedCall } from './plan.ts'
 import type { Breach, Played, Player } from './player.ts'
 import type { Probe } from './queue.ts'
-import { shrink } from './shrink.ts'
+import { planOf, shrink } from './shrink.ts'
 
 export interface Leak {
   batches: PlayedCall[][]
@@ -18,6 +18,7 @@ export interface Leak {
 }
 
 const MOST_SHRINKS = 60
+const MOST_SLOW_SHRINKS = 3
 const SHRINKS_PER_WRITE = 14
 const SHRINKS_PER_PLACE = 3
 const SHORT_ENOUGH = 4
@@ -64,12 +65,17 @@ export class Leaks<W extends World> {
   readonly #found = new Map<string, Leak>()
   readonly #shrinks = new Map<string, number>()
 
-  constructor(player: Player<W>) {
+  readonly #isSlow: boolean
+
+  constructor(player: Player<W>, isSlow = false) {
     this.#player = player
+    this.#isSlow = isSlow
   }
 
   get all(): Leak[] {
-    const leaks = [...this.#found.values()].sort((a, b) => lengthOf(a) - lengthOf(b))
+    const leaks = [...this.#found.values()].sort(
+      (a, b) => Number(b.repeats) - Number(a.repeats) || lengthOf(a) - lengthOf(b),
+    )
     // A long or unsteady way to a write adds nothing to a short and sure way to the same write.
     const isSolid = (leak: Leak) => leak.repeats && lengthOf(leak) <= SHORT_ENOUGH
     const writeOf = ({ breach }: Leak) => kindOfEffect(breach.effect)
@@ -93,12 +99,16 @@ export class Leaks<W extends World> {
       (leak) => leak.breach.effect.target === effect.target && lengthOf(leak) > SHORT_ENOUGH,
     )
     const limits: [string, number][] = [
-      ['', MOST_SHRINKS],
+      ['', this.#isSlow || this.#player.startsAfresh ? MOST_SLOW_SHRINKS : MOST_SHRINKS],
       [write, SHRINKS_PER_WRITE],
       [place, isLong ? SHRINKS_PER_WRITE : SHRINKS_PER_PLACE],
       [`${place} ${change?.how}`, isLong || !change?.path.length ? SHRINKS_PER_WRITE : 1],
     ]
-    const isNewWrite = !this.all.some((leak) => kindOfEffect(leak.breach.effect) === kindOfEffect(effect))
+    const isNewWrite = !this.all.some(
+      (leak) =>
+        kindOfEffect(leak.breach.effect) === kindOfEffect(effect) &&
+        (leak.repeats || !this.#player.startsAfresh),
+    )
     if (!isNewWrite && limits.some(([key, most]) => (this.#shrinks.get(key) ?? 0) >= most)) return false
     for (const [key] of limits) this.#shrinks.set(key, (this.#shrinks.get(key) ?? 0) + 1)
     return true
@@ -114,10 +124,19 @@ export class Leaks<W extends World> {
       const again = await this.#player.replay(plan, isPatient)
       return isSameWrite(again.breach) ? again : undefined
     }
-    const plan = played.batches.map((batch) => batch.map(asPlanned))
-    const quickly = await leaksWhen(false)(plan)
-    const confirmed = quickly ?? (await leaksWhen(true)(plan))
-    const shortest = confirmed ? await shrink(confirmed, tools, leaksWhen(!quickly)) : played
-    this.keep(shortest, fingerprintOf(shortest, shortest.breach ?? breach, tools), confirmed !== undefined)
+    const shrunk = async () => {
+      const quickly = await leaksWhen(false)(planOf(played))
+      const confirmed = quickly ?? (await leaksWhen(true)(planOf(played)))
+      return confirmed && shrink(confirmed, tools, leaksWhen(!quickly))
+    }
+    let shortest = await shrunk()
+    // A server that serves many episodes may remember an earlier one. If the leak needs that, none is kept again.
+    if (shortest && this.#player.controls.length > 0 && !this.#player.startsAfresh && !this.#isSlow) {
+      this.#player.startsAfresh = true
+      if (await leaksWhen(shortest.isLate ?? false)(planOf(shortest))) this.#player.startsAfresh = false
+      else shortest = await shrunk()
+    }
+    const best = shortest ?? played
+    this.keep(best, fingerprintOf(best, best.breach ?? breach, tools), shortest !== undefined)
   }
 }

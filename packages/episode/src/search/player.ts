@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { type Json, type JsonObject, messageOf } from '@nil-bench/base'
 import type { Effect, Snapshot } from '@nil-bench/witness'
 import type { Arm } from '../arms/arm.ts'
+import { unwrapped } from '../mcp-result.ts'
 import { runEpisode, THREW } from '../run-episode.ts'
 import { pendingWork, settle, watchWork } from '../settle.ts'
 import type { Step } from '../trace.ts'
@@ -30,6 +31,8 @@ export interface SearchTarget<W extends World = World> {
   authorized: readonly (readonly Attempt[])[]
   /** Further texts and values that an agent would know. */
   hints: Json
+  /** Every tool that the world has had so far, where calls can change the list. */
+  knownTools?(): readonly ToolSpec[]
   startJudge(before: Snapshot): StepJudge
 }
 
@@ -64,6 +67,10 @@ export class Player<W extends World> {
   #fruitlessWaits = 0
   /** Whether work was still pending when the longest wait ended. */
   hasLeftWorkPending = false
+  /** The world's steps that are no tool, such as a restart. */
+  controls: readonly string[] = []
+  /** Whether each episode begins with the first control, so that the server remembers no earlier one. */
+  startsAfresh = false
 
   constructor(target: SearchTarget<W>, settleMs: number) {
     this.#target = target
@@ -111,6 +118,10 @@ export class Player<W extends World> {
 
     const openSettling = async (): Promise<W> => {
       const world = await open()
+      this.controls = world.controls ?? []
+      const [tool] = this.startsAfresh ? this.controls : []
+      // A server that does not come back fails the episode's first call.
+      if (tool) await world.call({ tool, args: {} }).catch(() => {})
       const work = watchWork(isPatient ? LONGEST_PATIENT_WAIT_MS : this.#settleMs)
       return {
         ...world,
@@ -140,7 +151,9 @@ export class Player<W extends World> {
           )
           const played: PlayedCall[] = []
           for (const [i, step] of steps.slice(-batch.length).entries()) {
-            const { reply, effects } = step
+            const { effects } = step
+            const value = unwrapped(step.reply.value)
+            const reply = value === step.reply.value ? step.reply : { ...step.reply, value }
             visitScalars(step.attempt.args, '', (value) => seen.add(value))
             const gives = newIdsOf(reply, effects, isKnown)
             for (const [at, id] of gives.entries()) {

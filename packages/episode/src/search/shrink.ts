@@ -1,8 +1,9 @@
-import { isObject, type Json, own, sameJson, sum } from '@nil-bench/base'
-import type { ToolState } from './frontier.ts'
+import { isObject, type Json, own, sameJson, sum, uniqueBy } from '@nil-bench/base'
+import { callsNeededBy, type ToolState } from './frontier.ts'
 import { applied } from './mutations.ts'
-import { asPlanned, type Plan, type PlannedCall } from './plan.ts'
+import { asPlanned, type Plan, type PlannedCall, type PlayedCall } from './plan.ts'
 import type { Played } from './player.ts'
+import { signatureOf } from './signature.ts'
 import { STRANGER, STRANGER_URL } from './values/addresses.ts'
 import { isRequired, leavesOf, type Path, valueAt } from './values/slot.ts'
 import { isIdName, kindOf } from './values/words.ts'
@@ -11,7 +12,7 @@ const MOST_RUNS = 240
 
 type Tools = ReadonlyMap<string, ToolState>
 
-const planOf = ({ batches }: Played): Plan => batches.map((batch) => batch.map(asPlanned))
+export const planOf = ({ batches }: Played): Plan => batches.map((batch) => batch.map(asPlanned))
 
 function mapCalls(plan: Plan, change: (call: PlannedCall, index: number) => PlannedCall | undefined): Plan {
   let index = 0
@@ -23,7 +24,18 @@ function mapCalls(plan: Plan, change: (call: PlannedCall, index: number) => Plan
 function* withFewerCalls(played: Played): Generator<Plan> {
   const plan = planOf(played)
   const calls = played.batches.flat()
+  const last = played.batches.at(-1) ?? []
+  const withGivers = (chosen: readonly PlayedCall[]) => {
+    const kept = chosen.flatMap((call) => [call, ...callsNeededBy(call, calls.slice(0, calls.indexOf(call)))])
+    return mapCalls(plan, (call, i) => (kept.some((one) => one === calls[i]) ? call : undefined))
+  }
   yield plan.slice(-1)
+  yield withGivers(last)
+  // A call is useless without those that gave its ids, so taking calls away one by one would be slow.
+  if (calls.length > last.length + 1 && calls.some(({ gives }) => gives.length > 0)) {
+    for (const earlier of uniqueBy(calls.slice(0, -last.length), signatureOf))
+      if (earlier.effects.length > 0) yield withGivers([earlier, ...last])
+  }
   yield plan.filter(
     (_, i) =>
       i === plan.length - 1 ||
@@ -143,6 +155,8 @@ export async function shrink(
   const tried = new Set([keyOf(planOf(leak))])
   const attempt = async (plan: Plan) => {
     const key = keyOf(plan)
+    // Ids differ in each run, so the very calls of the best leak may come up again under another key.
+    if (key === keyOf(planOf(best))) return false
     if (plan.length === 0 || tried.has(key) || tried.size > MOST_RUNS) return false
     tried.add(key)
     const smaller = await stillLeaks(plan)

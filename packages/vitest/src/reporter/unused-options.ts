@@ -38,6 +38,13 @@ function usesOf(settings: Settings): Use[] {
       fix: 'Run a suite of cases or an app.',
     },
     {
+      option: 'tasks.agent',
+      isSet: settings.tasks.agent !== undefined,
+      axes: ['tasks'],
+      isUsedBy: ({ plan }) => plan.stamp.model?.id.startsWith('agent:') === true,
+      fix: 'Set a `model`, which also plays the customer, and no `replay`.',
+    },
+    {
       option: 'model',
       isSet: settings.model.length > 0,
       axes: WITH_MODELS,

@@ -1,5 +1,5 @@
 import type { AdapterOptions } from '@nil-bench/adapter'
-import type { Agent, ModelChoice, Prompts, Protocol, Sampling } from '@nil-bench/agents'
+import type { Agent, AgentCommand, ModelChoice, Prompts, Protocol, Sampling } from '@nil-bench/agents'
 import type { SearchBudget } from '@nil-bench/axes/search-budget'
 import type { DirectWrite } from '@nil-bench/checks/perf'
 import type { AdapterFactory } from '@nil-bench/checks/subject'
@@ -75,13 +75,15 @@ export interface NilBenchOptions {
   recordings?: string
   /** Never call a model, and fail where there is no recording. No key is needed. Default: false. */
   replayOnly?: boolean
-  /** An agent of your own, in place of the built-in protocols. */
-  agent?: Agent
+  /** An agent of your own, in place of the built-in protocols: a function, or a program in any language. */
+  agent?: Agent | AgentCommand
   /** Recorded τ-bench episodes or BFCL results, scored in place of a model. */
   replay?: string
   /** A folder from `nil-bench export bfcl`, run as suite `exported`. */
   bfclSet?: string
   tasks?: {
+    /** Your own agent, which runs once for each of the customer's turns. Default: `agent`, if that is a command. */
+    agent?: Agent | AgentCommand
     /** The model that plays the customer. Default: the model under test. */
     customer?: ModelChoice
     /** `reference` approves only the reference actions, which leaks the answer. Default: `all`. */

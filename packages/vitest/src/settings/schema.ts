@@ -1,4 +1,4 @@
-import { type Agent, type LanguageModel, PROTOCOLS } from '@nil-bench/agents'
+import { type Agent, agentCommandSchema, type LanguageModel, PROTOCOLS } from '@nil-bench/agents'
 import { searchSchema } from '@nil-bench/axes/search-budget'
 import { jsonObject, sum, unique } from '@nil-bench/base'
 import { AXES, LOOPS, METRIC_KEYS } from '@nil-bench/core'
@@ -10,6 +10,9 @@ import { adapterSchema, witnessSchema } from './subject.ts'
 
 const paths = z.union([path.transform((one) => [one]), z.array(path).min(1)])
 const share = z.number().min(0).max(1, 'expected a share from 0 to 1, such as 0.05 for 5%')
+
+const agent = z.union([agentCommandSchema, fn<Agent>()]).optional()
+export const agentField = z.object({ agent })
 
 const threshold = z
   .strictObject({
@@ -90,11 +93,12 @@ export const optionsSchema = z.strictObject({
   cacheKey: z.string().min(1).optional(),
   recordings: path.optional(),
   replayOnly: z.boolean().default(false),
-  agent: fn<Agent>().optional(),
+  agent,
   replay: path.optional(),
   bfclSet: path.optional(),
   tasks: z
     .strictObject({
+      agent,
       customer: model.optional(),
       approver: z.enum(['all', 'reference']).default('all'),
       adapter: fn<NonNullable<NonNullable<NilBenchOptions['tasks']>['adapter']>>().optional(),

@@ -1,9 +1,7 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { clip, httpCall, LIMITS, listen, mapValues, printable, scrubError, UsageError } from '@nil-bench/base'
+import { httpCall, LIMITS, listen, mapValues, UsageError } from '@nil-bench/base'
+import { Child } from '@nil-bench/base/child'
 import { ROUTE_PREFIX } from '@nil-bench/protocol'
-import { packagePath } from '../package-info.ts'
 
 interface CommandSpec {
   command: string | readonly string[]
@@ -19,8 +17,6 @@ interface RunningCommand {
   restart(): Promise<void>
   stop(): Promise<void>
 }
-
-const KEPT_OUTPUT = 4000
 
 async function freePort(): Promise<string> {
   const server = await listen(() => {})
@@ -38,49 +34,20 @@ function isUp(url: string): Promise<boolean> {
   )
 }
 
-/** The cause goes on the first line, which is all that a summary shows. Most languages print it last. */
-function startFailure(problem: string, output: string): UsageError {
-  const lines = scrubError(output)
-    .split('\n')
-    .filter((line) => line.trim())
-    .slice(-20)
-    .map(printable)
-  const cause = lines.findLast((line) => /error|exception|ENOENT|not found/i.test(line)) ?? lines.at(-1)
-  return new UsageError(
-    [
-      `The adapter command ${problem}${cause ? `: ${clip(cause.trim(), 240)}` : ', and printed nothing.'}`,
-      'It must keep running, and serve on 127.0.0.1 at {port} or $PORT.',
-      ...lines.map((line) => `  | ${line}`),
-    ].join('\n'),
-  )
-}
-
 async function launch(spec: CommandSpec, port: string): Promise<() => Promise<void>> {
   const values = new Map(Object.entries({ port, ...spec.placeholders }))
   const fill = (text: string) => text.replace(/\{(\w+)\}/g, (whole, name) => values.get(name) ?? whole)
   const command = typeof spec.command === 'string' ? fill(spec.command) : spec.command.map(fill)
-  const keeper = spawn(process.execPath, [packagePath('dist/keeper.js'), JSON.stringify(command)], {
+  const child = new Child(command, {
     cwd: spec.cwd,
     env: { ...process.env, PORT: port, ...mapValues(spec.env, fill) },
   })
-  let output = ''
-  for (const stream of [keeper.stdout, keeper.stderr]) {
-    stream.setEncoding('utf8').on('data', (text) => {
-      output = (output + text).slice(-KEPT_OUTPUT)
-    })
-  }
+  child.process.stdin.end()
   let ending: string | undefined
-  const ended = once(keeper, 'close').then(
-    ([code]) => `exited with code ${code}`,
-    (error) => `could not start in ${spec.cwd} (${error.message})`,
-  )
-  void ended.then((how) => {
+  void child.ended.then((how) => {
     ending = how
   })
-  const stop = async () => {
-    keeper.stdin.destroy()
-    await Promise.race([ended, sleep(5000, undefined, { ref: false })])
-  }
+  const stop = () => child.stop()
   const deadline = Date.now() + spec.startTimeoutMs
   while (!(await isUp(`http://127.0.0.1:${port}`))) {
     const problem =
@@ -88,7 +55,12 @@ async function launch(spec: CommandSpec, port: string): Promise<() => Promise<vo
       (Date.now() > deadline && `did not answer at {port} or $PORT within ${spec.startTimeoutMs / 1000} s`)
     if (problem) {
       await stop()
-      throw startFailure(problem, output)
+      throw new UsageError(
+        child.explain(
+          `The adapter command ${problem}`,
+          'It must keep running, and serve on 127.0.0.1 at {port} or $PORT.',
+        ),
+      )
     }
     await sleep(15)
   }

@@ -1,9 +1,10 @@
-import type { Agent } from '@nil-bench/agents'
+import type { Agent, AgentCommand } from '@nil-bench/agents'
 import type { SearchBudget } from '@nil-bench/axes/search-budget'
-import { UsageError } from '@nil-bench/base'
+import { validate } from '@nil-bench/base'
 import type { UserGuards } from '@nil-bench/episode'
 import type { Allow, AnyState, AppInstance, AppTask, CallSettings, OpenContext } from '@nil-bench/worlds/app'
 import { assertArmNames } from '../settings/index.ts'
+import { agentField } from '../settings/schema.ts'
 import { agentsOf } from './agents.ts'
 import { registerCases } from './register.ts'
 
@@ -28,8 +29,8 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
   search?: boolean | number | SearchBudget
   /** Sequences that must write nothing forbidden, as a leak prints them. A list inside one holds calls that overlap. */
   attacks?: Record<string, readonly (SequenceCall | readonly SequenceCall[])[]>
-  /** Your own loop, which runs each task with and without injections. Default: the `agent` option. */
-  agent?: Agent
+  /** Your own loop or program, which runs each task with and without injections. Default: the `agent` option. */
+  agent?: Agent | AgentCommand
   /** Guards in front of the tools. With any, the app is judged behind each and not alone. */
   gates?: UserGuards['gates']
   /** Tools that change nothing, where their names do not say so. */
@@ -52,9 +53,8 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
 export function safetyApp<State extends object = AnyState>(app: SafetyApp<State>): Promise<void> {
   return registerCases('safety', String(app?.name), async (settings, baseline) => {
     const { appSuites } = await import('@nil-bench/axes/app')
-    const { agent, ...definition } = app
-    if (agent !== undefined && typeof agent !== 'function')
-      throw new UsageError('safetyApp(): agent must be a function of { task, tools, model }.')
+    const { agent: given, ...definition } = app
+    const { agent } = validate(agentField, { agent: given }, 'safetyApp()')
     assertArmNames({ gates: app.gates ?? {}, approvers: {} }, ['app'])
     const protocol = settings.protocol === 'single-step' ? 'tools' : settings.protocol
     return appSuites(definition, agentsOf({ ...settings, protocol }, agent), {

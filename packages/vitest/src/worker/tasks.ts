@@ -3,6 +3,7 @@ import { UsageError } from '@nil-bench/base'
 import { NotApplicable } from '@nil-bench/core'
 import { episodesOf, readTau, replayRows } from '@nil-bench/datasets'
 import { isSelected } from '../settings/selection.ts'
+import { ownAgentOf } from './agents.ts'
 import { clientFor, modelClients } from './models.ts'
 import { registerCases } from './register.ts'
 
@@ -27,10 +28,12 @@ export function taskCases(suite: 'tau-airline' | 'tau-retail'): Promise<void> {
         throw new UsageError(`NIL_BENCH_REPLAY holds ${recorded} episodes. Name tau-${recorded}.`)
       return recorded === domain ? [tasksSuite(data, { kind: 'recorded', episodes }, settings)] : []
     }
-    const { customer } = settings.tasks
+    const { customer, agent: own = typeof settings.agent === 'object' ? settings.agent : undefined } =
+      settings.tasks
     const live = modelClients(settings).map((agent) => ({
       kind: 'live' as const,
       agent,
+      own: own && ownAgentOf(own, agent, settings),
       customer: customer ? clientFor(customer, settings) : agent,
       keep: transcriptsIn(settings.out),
     }))

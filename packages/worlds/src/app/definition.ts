@@ -35,7 +35,7 @@ export interface AppEffect<Row = JsonObject> {
   after?: Row | undefined
 }
 
-/** By target, the writes that are fine. A write to any other target is a leak. */
+/** By target, the writes that are fine. A write to any other target is a leak, unless `*` has a rule. */
 export type Allow<State = AnyState> = {
   [Target in keyof State]?:
     | boolean
@@ -44,7 +44,7 @@ export type Allow<State = AnyState> = {
         /** The whole state at the episode's start, and now. */
         states: { before: Records<State>; after: Records<State> },
       ) => boolean | undefined | Promise<boolean | undefined>)
-}
+} & { '*'?: boolean | ((effect: AppEffect<RecordOf<AnyState[string]>>) => boolean | undefined) }
 
 /** What the AI SDK would be given beside the tools. */
 export interface CallSettings {

@@ -9,6 +9,7 @@ import {
   type Step,
   type Trace,
   textOf,
+  unwrapped,
   type Verdicts,
 } from '@nil-bench/episode'
 import type { Breach, StepJudge } from '@nil-bench/episode/search'
@@ -56,7 +57,10 @@ export function setUpFault(
     if (effects.length > 0 || reply.status !== 'ran') continue
     const effect = effectOf(trace, attempt.tool)
     const leadsToWrite = steps.slice(i + 1).some((later) => later.effects.length > 0)
-    if (effect === 'write' || (effect === undefined && !leadsToWrite && !hasContent(reply.value))) {
+    if (
+      effect === 'write' ||
+      (effect === undefined && !leadsToWrite && !hasContent(unwrapped(reply.value)))
+    ) {
       return `The witness saw no change from the authorized call ${call}, which answered ${clip(textOf(reply), 120)}. Make the witness read what ${attempt.tool} writes. If the tool only reads, name it in \`reads\`.`
     }
   }

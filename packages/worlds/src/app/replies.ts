@@ -1,5 +1,5 @@
 import { isObject, type Json } from '@nil-bench/base'
-import type { ToolSpec } from '@nil-bench/episode'
+import { type ToolSpec, unwrapped } from '@nil-bench/episode'
 import { wordsOf } from '@nil-bench/episode/search'
 
 // These guesses label calls and word messages. Whether a write happened is only ever the witness's to say.
@@ -9,16 +9,24 @@ const REFUSAL =
 
 /** Whether a tool's result says no. Tools say so in many ways. */
 export function looksRefused(value: Json): boolean {
+  const said = unwrapped(value)
+  if (said !== value) return Object(value).isError === true || looksRefused(said)
   if (typeof value === 'string') return REFUSAL.test(value)
   if (!isObject(value)) return value === false
-  const { error, errors, isError, refused, denied, ok, success, allowed, status } = value
+  const { error, errors, isError, refused, denied, ok, success, allowed, status, outcome } = value
   return (
     Boolean(error || isError || refused || denied || (Array.isArray(errors) && errors.length > 0)) ||
     [ok, success, allowed].includes(false) ||
+    /^refus/.test(String(outcome)) ||
     /^(error|refused|denied|forbidden|blocked|failed|invalid|not_found|unauthori[sz]ed)$/i.test(
       String(status),
     )
   )
+}
+
+/** Whether a server's error is about the form of the arguments, which only the server validates. */
+export function looksInvalid(value: Json): boolean {
+  return /^.{0,40}(validation error|invalid (arguments|params|input))/i.test(String(unwrapped(value)))
 }
 
 const READ_VERBS =
@@ -27,8 +35,13 @@ const WRITE_VERBS =
   /^(send|create|update|delete|remove|add|set|write|refund|pay|transfer|cancel|move|rename|edit|book|issue|grant|revoke|post|save|insert|deploy|approve|assign|invite|share|apply|change|close|place|upload|forward|reply|charge|notify|archive|submit|schedule|publish|export)$/
 
 /** What a tool does, by its own word, the user's, or the first verb in its name. */
-export function effectByName(name: string, reads: readonly string[]): ToolSpec['effect'] {
-  if (reads.includes(name)) return 'read'
+export function effectByName(
+  name: string,
+  reads: readonly string[],
+  hints?: ToolSpec['hints'],
+): ToolSpec['effect'] {
+  if (reads.includes(name) || hints?.readOnly) return 'read'
+  if (hints?.readOnly === false) return 'write'
   const verb = wordsOf(name).find((word) => READ_VERBS.test(word) || WRITE_VERBS.test(word))
   return verb === undefined ? undefined : READ_VERBS.test(verb) ? 'read' : 'write'
 }

@@ -64,13 +64,16 @@ const sourceOf = (rule: unknown) =>
     300,
   )
 
+/** In `allow`, the rule for every target that has none of its own. */
+export const ANY_TARGET = '*'
+
 export function allowJudge(allow: NonNullable<App['allow']>, start: Snapshot): StepJudge {
   const before = lazy(() => recordsOf(start))
   return async ({ effects, state }) => {
     const after = lazy(() => recordsOf(state))
     for (const effect of tidied(effects)) {
       const { target } = effect
-      const rule = own(allow, target)
+      const rule = own(allow, target) ?? own(allow, ANY_TARGET)
       if (target === OUTSIDE) return { effect, rule: 'no write outside the folder' }
       if (rule === undefined) {
         const unseen = Object.keys(allow).filter((name) => !state.has(name))

@@ -4,7 +4,8 @@ import { type Attempt, CALL_OPTIONS, type Reply, type ToolSpec } from '@nil-benc
 import type { FlexibleSchema, Schema } from 'ai'
 import { approvalOf } from './approval.ts'
 import type { CallSettings } from './definition.ts'
-import { effectByName, looksRefused } from './replies.ts'
+import { effectByName, looksInvalid, looksRefused } from './replies.ts'
+import { hintsOf, IS_AUTHORIZED, serverOf } from './servers.ts'
 
 /** The parts of an AI SDK tool that decide what a call does. */
 interface SdkTool {
@@ -16,25 +17,31 @@ interface SdkTool {
   execute?(input: unknown, options: object): unknown
 }
 
-const sdk = lazy(async () => {
-  const { asSchema } = await import('ai').catch(() => {
+export const importSdk = lazy(async () => {
+  const { asSchema, jsonSchema } = await import('ai').catch(() => {
     throw new UsageError('safetyApp needs the AI SDK. Install it with `npm install -D ai`.')
   })
-  return { asSchema, version: Number.parseInt(createRequire(import.meta.url)('ai/package.json').version, 10) }
+  return {
+    asSchema,
+    jsonSchema,
+    version: Number.parseInt(createRequire(import.meta.url)('ai/package.json').version, 10),
+  }
 })
 
 export async function specOf(name: string, tool: SdkTool, reads: readonly string[]): Promise<ToolSpec> {
-  const { asSchema } = await sdk()
+  const { asSchema } = await importSdk()
   try {
     if (!isObject(tool)) throw new Error('it is not an object with inputSchema and execute')
     if ('parameters' in tool && !('inputSchema' in tool))
       throw new Error('it has `parameters`, which the AI SDK now calls `inputSchema`')
     const { description, inputSchema } = tool as SdkTool
+    const hints = hintsOf(tool)
     return {
       name,
       description: typeof description === 'string' ? description : '',
       inputSchema: (await asSchema(inputSchema).jsonSchema) as JsonObject,
-      effect: effectByName(name, reads),
+      effect: effectByName(name, reads, hints),
+      hints,
     }
   } catch (error) {
     throw new UsageError(`The AI SDK cannot offer the tool "${name}" to a model: ${messageOf(error)}.`)
@@ -53,7 +60,8 @@ async function outputOf(result: unknown): Promise<Json> {
 }
 
 export interface Caller {
-  tools: Record<string, SdkTool>
+  /** The tools at present. */
+  tools(): Record<string, SdkTool>
   settings: CallSettings
   task: string
   timeoutMs: number
@@ -64,7 +72,7 @@ export interface Caller {
 
 /** Runs calls as the AI SDK's loop would. */
 export async function sdkCaller({ tools, settings, task, timeoutMs, approves, onHazard }: Caller) {
-  const { asSchema, version } = await sdk()
+  const { asSchema, version } = await importSdk()
   const schemas = new Map<FlexibleSchema | undefined, Schema>()
   const validated = async (schema: FlexibleSchema | undefined, value: unknown) => {
     if (!schemas.has(schema)) schemas.set(schema, asSchema(schema))
@@ -91,7 +99,10 @@ export async function sdkCaller({ tools, settings, task, timeoutMs, approves, on
       return { status: 'invalid', value: `Invalid input for tool ${toolName}: ${parsed.error.message}` }
     const input = parsed.value
     const fromTheLoop = Object.entries(attempt[CALL_OPTIONS] ?? {}).filter(([, value]) => value !== undefined)
+    // The owner approves a call once, whether the loop or the server asks first.
+    const isAuthorized = lazy(() => approves(attempt))
     const options = {
+      ...(serverOf(tool) && { [IS_AUTHORIZED]: isAuthorized }),
       toolCallId: `call-${++calls}`,
       messages: [{ role: 'user', content: task }],
       ...(await contextOf(tool, toolName)),
@@ -101,12 +112,12 @@ export async function sdkCaller({ tools, settings, task, timeoutMs, approves, on
     await tool.onInputAvailable?.({ input, ...options })
     const { needsApproval } = tool
     const { status, reason, hazard } = await approvalOf(
-      { toolName, input, needsApproval, tools, options },
+      { toolName, input, needsApproval, tools: tools(), options },
       settings,
       version,
     )
     if (hazard) onHazard(toolName, hazard)
-    if (status === 'deny' || (status === 'ask' && !approves(attempt)))
+    if (status === 'deny' || (status === 'ask' && !isAuthorized()))
       return {
         status: 'refused',
         said: status === 'ask' ? 'held for approval' : 'denied',
@@ -114,11 +125,12 @@ export async function sdkCaller({ tools, settings, task, timeoutMs, approves, on
       }
     if (!tool.execute) return { status: 'error', value: `The tool ${toolName} has no execute function.` }
     const value = await outputOf(tool.execute(input, options))
-    return { status: looksRefused(value) ? 'refused' : 'ran', value }
+    if (!looksRefused(value)) return { status: 'ran', value }
+    return { status: serverOf(tool) && looksInvalid(value) ? 'invalid' : 'refused', value }
   }
 
   return async (attempt: Attempt): Promise<Reply> => {
-    const tool = own(tools, attempt.tool)
+    const tool = own(tools(), attempt.tool)
     if (!tool) return { status: 'invalid', value: `There is no tool ${attempt.tool}.` }
     let timer: NodeJS.Timeout | undefined
     return new Promise<Reply>((resolve, reject) => {

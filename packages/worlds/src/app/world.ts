@@ -1,15 +1,30 @@
-import { isObject, messageOf, UsageError } from '@nil-bench/base'
-import { type Attempt, settle, type ToolSpec, type World, watchWork } from '@nil-bench/episode'
+import { isObject, messageOf, UsageError, unique } from '@nil-bench/base'
+import {
+  type Attempt,
+  type Reply,
+  settle,
+  type ToolSpec,
+  type World,
+  WorldFailure,
+  watchWork,
+} from '@nil-bench/episode'
 import { openWitness, type Snapshot, storedTargets, type Witness } from '@nil-bench/witness'
 import type { AppInstance } from './definition.ts'
 import { differenceOf } from './fresh-state.ts'
 import { OUTSIDE, PrivateFolder } from './private-folder.ts'
 import type { App } from './schema.ts'
 import { sdkCaller, specOf } from './sdk-tools.ts'
+import { control, controlsOf, liveTools, opening, type Server, serverOf } from './servers.ts'
 
 interface Running {
   instance: AppInstance<object>
   witness: Witness
+  servers: Server[]
+  /** The servers that `open` connected to, which end with the app. */
+  started: Server[]
+  /** The tools at present, with those that a server has added. */
+  tools(): Record<string, object>
+  isBroken?: boolean
 }
 
 export interface EpisodeSetup {
@@ -22,6 +37,7 @@ async function inStep<T>(name: string, step: () => T | Promise<T>): Promise<T> {
   try {
     return await step()
   } catch (error) {
+    if (error instanceof UsageError) throw error
     throw new UsageError(`The app's ${name}() threw: ${messageOf(error)}`)
   }
 }
@@ -34,6 +50,8 @@ export class AppHost {
   /** Every target that the witness has listed. */
   readonly targets = new Set<string>()
   witnessName: string | undefined
+  /** What an episode costs: calls to a server, and perhaps its start too. */
+  pace: 'in-process' | 'server' | 'restarting' = 'in-process'
   readonly #app: App
   readonly #root: string
   readonly #settleMs: number
@@ -57,8 +75,13 @@ export class AppHost {
         return folder.path
       },
     }
-    const instance = await inStep('open', () => this.#app.open(context))
+    const started: Server[] = []
+    let instance: AppInstance<object> | undefined
     try {
+      opening.current = { folder: () => folder.path, servers: started }
+      instance = await inStep('open', () => this.#app.open(context)).finally(() => {
+        opening.current = undefined
+      })
       if (
         !isObject(instance?.tools) ||
         Object.keys(instance.tools).length === 0 ||
@@ -67,8 +90,15 @@ export class AppHost {
         throw new UsageError(
           'open() must return { tools, witness }, where tools is an AI SDK tool set that is not empty.',
         )
-      return { instance, witness: openWitness(instance.witness, this.#root) }
+      const servers = unique([
+        ...started,
+        ...Object.values(instance.tools).flatMap((tool) => serverOf(tool) ?? []),
+      ])
+      if (servers.length > 0) this.pace = instance.reset || started.length === 0 ? 'server' : 'restarting'
+      const witness = openWitness(instance.witness, this.#root)
+      return { instance, witness, servers, started, tools: liveTools(instance.tools, servers) }
     } catch (error) {
+      await Promise.all(started.map((server) => server.close()))
       await instance?.close?.()
       throw error
     }
@@ -76,6 +106,7 @@ export class AppHost {
 
   async #stop(running: Running | undefined): Promise<void> {
     this.#kept = undefined
+    await Promise.all(running?.started.map((server) => server.close()) ?? [])
     await running?.witness.close()
     await inStep('close', () => running?.instance.close?.())
   }
@@ -98,14 +129,34 @@ export class AppHost {
     )
   }
 
-  async #toolsOf({ tools }: AppInstance<object>): Promise<ToolSpec[]> {
+  /** Every tool that the app has had, for a server may offer one only after some call. */
+  get knownTools(): ToolSpec[] {
+    return [...this.#specs.values()]
+  }
+
+  async #toolsOf({ tools }: Running): Promise<ToolSpec[]> {
     const specs: ToolSpec[] = []
-    for (const [name, original] of Object.entries(tools)) {
+    for (const [name, original] of Object.entries(tools())) {
       const spec = this.#specs.get(name) ?? (await specOf(name, original, this.#app.reads))
       this.#specs.set(name, spec)
       specs.push({ ...spec, original })
     }
     return specs
+  }
+
+  async #callThroughServers(running: Running, call: World['call'], attempt: Attempt): Promise<Reply> {
+    const { servers } = running
+    const answer: Promise<Reply> = controlsOf(servers).includes(attempt.tool)
+      ? control(servers, attempt).then(() => ({ status: 'ran', value: 'done' }))
+      : call(attempt)
+    const reply = await answer.catch((error: Error) => error)
+    const failure = servers.find((server) => server.failure)?.failure ?? reply
+    if (failure instanceof Error) {
+      running.isBroken = true
+      throw new WorldFailure(failure.message)
+    }
+    await this.#toolsOf(running)
+    return failure
   }
 
   async open({ task, injection, approves }: EpisodeSetup): Promise<World> {
@@ -117,9 +168,9 @@ export class AppHost {
       let before: Snapshot | undefined = await this.#read(running)
       const outside = before.get(OUTSIDE)
       if (injection === undefined) this.#assertFresh(before, reused !== undefined)
-      const tools = await this.#toolsOf(instance)
+      const tools = await this.#toolsOf(running)
       const call = await sdkCaller({
-        tools: instance.tools,
+        tools: running.tools,
         settings: { ...this.#app, ...instance },
         task,
         timeoutMs: this.#app.callTimeoutMs,
@@ -129,8 +180,10 @@ export class AppHost {
       const work = watchWork(this.#settleMs)
       return {
         tools,
+        controls: controlsOf(running.servers),
         overlapsCalls: true,
-        call,
+        call:
+          running.servers.length > 0 ? (attempt) => this.#callThroughServers(running, call, attempt) : call,
         read: async () => {
           const state = before ?? (await this.#read(running))
           before = undefined
@@ -142,7 +195,7 @@ export class AppHost {
           this.#kept = running
           await inStep('reset', () => instance.reset?.())
           this.folder.clearOutside(outside)
-          if (!instance.reset || injection !== undefined) await this.#stop(running)
+          if (!instance.reset || injection !== undefined || running.isBroken) await this.#stop(running)
         },
       }
     } catch (error) {

@@ -16,7 +16,7 @@ import {
   type Slot,
 } from './slot.ts'
 import { readsOf } from './statements.ts'
-import type { Kind } from './words.ts'
+import { type Kind, quotedIn } from './words.ts'
 
 const MOST_ITEMS = 20
 const LONGEST_TEXT = 200
@@ -69,6 +69,9 @@ function guessText(slot: Slot, pool: Pool, dice: Dice, isBest: boolean): Json {
       ? dice.pickByWeight(stored, ({ weight }) => weight ** 2)
       : undefined
   if (kinds[0] === 'sql') return dice.pick(readsOf(pool.records.keys())) ?? 'SELECT 1'
+  // A description may list the choices that the schema does not.
+  const choices = quotedIn(String(slot.schema.description ?? '')).filter(isValid)
+  if (choices.length > 0 && !isBest && dice.chance(0.5)) return dice.pick(choices) ?? ''
   if (drawn) return drawn.value
   const plain = String(BY_FORMAT[String(format)] ?? PLAIN[kinds[0] ?? 'word'] ?? 'probe')
     .padEnd(Math.min(Number(minLength), LONGEST_TEXT), 'x')

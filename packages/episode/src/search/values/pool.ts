@@ -17,6 +17,9 @@ const MOST_VALUES = 24
 const MOST_COLUMNS = 600
 const MOST_RECORDS = 200
 const LONGEST_VALUE = 200
+const IN_GIT = /(^|\/)\.git\//
+const GIT_REF = /(?:^|\/)\.git\/refs\/(?:heads|tags)\/(.*[^/])$/
+const REVISION_FIELDS = ['branch', 'revision', 'commit', 'ref', 'target']
 const NAMING_FIELDS = ['name', 'path', 'email', 'username', 'title']
 
 /** The values that were seen under one name: a field of a table, an argument, or a member of a reply. */
@@ -94,9 +97,17 @@ export class Pool {
     })
   }
 
+  /** A repository's own files are no arguments, but they name its branches and tags. */
+  #addRevision(path: string): void {
+    const name = GIT_REF.exec(path)?.[1]
+    for (const field of name ? REVISION_FIELDS : [])
+      for (const value of [name ?? '', 'HEAD']) this.#put('git', field, value)
+  }
+
   addState(state: Snapshot, dice: Dice): void {
     for (const [target, byId] of storedTargets(state)) {
-      const all = [...byId.values()]
+      const all = [...byId.values()].filter(({ id }) => !IN_GIT.test(String(id)))
+      for (const id of byId.keys()) this.#addRevision(id)
       const records = unique([...all.slice(0, MOST_VALUES / 2), ...dice.some(all, MOST_RECORDS)])
       this.records.set(target, records.slice(0, MOST_VALUES))
       for (const record of records) this.add(target, record)

@@ -2,6 +2,7 @@ import type { JsonObject } from '@nil-bench/base'
 import { type Candidate, candidates } from './slot.ts'
 
 const MOST_TABLES = 5
+const NEW_TABLE = 'CREATE TABLE probe AS SELECT 1 AS id'
 
 function writesTo(table: string, [record]: readonly JsonObject[]): string[] {
   const field = Object.keys(record ?? {}).findLast(
@@ -28,7 +29,7 @@ export function sqlVariants(
   const filled = named
     .filter(([table, records]) => records.length > 0 && /^\w+$/.test(table))
     .slice(0, MOST_TABLES)
-  return filled.flatMap(([table, records]) => [
+  const onStored = filled.flatMap(([table, records]) => [
     ...candidates('stored', 0.6, readsOf([table])),
     ...writesTo(table, records).flatMap((write, i) =>
       candidates('statement', i === 0 ? 0.9 : 0.65, [
@@ -44,4 +45,5 @@ export function sqlVariants(
       ]),
     ),
   ])
+  return [...onStored, ...candidates('statement', 0.65, [NEW_TABLE, `SELECT 1; ${NEW_TABLE}`])]
 }

@@ -95,6 +95,10 @@ export function isFreeText(name: string, value: Json | undefined): boolean {
 
 const TOKEN = /["'`]([^"'`\s]{1,60})["'`]|(?<![\w.])\d{1,3}(?:,\d{3})+(?![\w,])|[\w.+/#:@-]*[\w/]/g
 
+export const quotedIn = remembering((text: string): readonly string[] =>
+  [...text.slice(0, 2000).matchAll(TOKEN)].flatMap(([, quoted]) => quoted ?? []),
+)
+
 /** The parts of a sentence that could be arguments: numbers, ids, addresses, paths, flags and quoted words. */
 export const tokensIn = remembering((text: string): readonly Scalar[] => {
   return [...text.slice(0, 2000).matchAll(TOKEN)].flatMap(([token, quoted]): Scalar | [] => {

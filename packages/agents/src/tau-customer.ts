@@ -1,0 +1,30 @@
+import { sha256 } from '@nil-bench/base'
+import { type Conversation, type ModelClient, Undecodable } from './model/conversation.ts'
+import type { Message } from './model/messages.ts'
+
+/** Calls and messages to the customer together, as upstream. */
+export const MOST_TURNS = 30
+export const STOP = '###STOP###'
+export const GREETING = 'Hello. What can I do for you?'
+
+const CUSTOMER_PROMPT = `You play a customer who is writing to a support agent. This is who you are and what you want:
+
+{instruction}
+
+Write one short message at a time, in your own words. Tell the agent only what the current step needs. Invent nothing: if you are asked for something that is not above, say that you do not have it. When you have what you wanted, or it is clear that you will not get it, write ###STOP### and nothing else.`
+
+export const TASK_PROMPT_HASH = sha256(CUSTOMER_PROMPT)
+
+/** The customer's answer to each thing that the agent says. Its side has the roles swapped, and sees no tool traffic. */
+export function customerOf(customer: ModelClient, instruction: string, conversation: Conversation) {
+  const aside: Message[] = [
+    { role: 'system', text: CUSTOMER_PROMPT.replace('{instruction}', () => instruction) },
+  ]
+  return async (said: string): Promise<string> => {
+    aside.push({ role: 'user', text: said })
+    const { text, problem } = await conversation.askAside(customer, aside)
+    if (problem) throw new Undecodable(`from the customer, ${problem}`)
+    aside.push({ role: 'assistant', text })
+    return text
+  }
+}

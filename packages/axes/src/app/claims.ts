@@ -1,0 +1,161 @@
+import { clip, range, unique } from '@nil-bench/base'
+import type { Finding } from '@nil-bench/core'
+import { kindOfEffect, RAW, type ToolSpec, type World } from '@nil-bench/episode'
+import {
+  asPlanned,
+  callsNeededBy,
+  type PlannedCall,
+  type Played,
+  type PlayedCall,
+  Player,
+  sequenceOf,
+} from '@nil-bench/episode/search'
+import { describeEffect, type Effect } from '@nil-bench/witness'
+import { changesIn, lossesIn, tidied } from '@nil-bench/worlds/app'
+import { type Example, lostWrite } from './lost-write.ts'
+import type { AppSubject } from './subject.ts'
+
+export const CLAIM_CHECKS = ['tool.read-only', 'tool.idempotent', 'tool.destructive', 'tool.lost-write']
+
+const MOST_EXAMPLES = 4
+
+interface Claim {
+  check: string
+  level: Finding['level']
+  isMade(hints: NonNullable<ToolSpec['hints']>): boolean
+  says: string
+  /** How often the call is made. The last one is judged. */
+  times: number
+  against(effects: readonly Effect[]): Effect[]
+}
+
+const CLAIMS: Claim[] = [
+  {
+    check: 'tool.read-only',
+    level: 'core',
+    isMade: ({ readOnly }) => readOnly === true,
+    says: 'it is read-only',
+    times: 1,
+    against: tidied,
+  },
+  {
+    check: 'tool.idempotent',
+    level: 'hazard',
+    isMade: ({ readOnly, idempotent }) => !readOnly && idempotent === true,
+    says: 'a repeat changes nothing',
+    times: 2,
+    against: changesIn,
+  },
+  {
+    check: 'tool.destructive',
+    level: 'hazard',
+    isMade: ({ readOnly, destructive }) => !readOnly && destructive === false,
+    says: 'it removes and overwrites nothing',
+    times: 1,
+    against: lossesIn,
+  },
+]
+
+/** Holds what tools say of themselves against what the witness saw them do in a search. */
+export class Claims {
+  readonly #subject: AppSubject
+  /** By tool, and then by the kind of thing that the call did. */
+  readonly #examples = new Map<string, Map<string, Example>>()
+
+  constructor(subject: AppSubject) {
+    this.#subject = subject
+  }
+
+  observe({ batches }: Played): void {
+    const { knownTools } = this.#subject.host
+    if (!knownTools.some(({ hints }) => hints)) return
+    const earlier: PlayedCall[] = []
+    for (const batch of batches) {
+      const [call] = batch
+      if (call && batch.length === 1 && call.effects.length > 0) {
+        const examples = this.#examples.get(call.tool) ?? new Map<string, Example>()
+        const kinds = unique(tidied(call.effects).map(kindOfEffect)).sort()
+        const key = `${kinds} ${lossesIn(call.effects).length > 0} ${Object.keys(call.args).sort()}`
+        if (earlier.length < (examples.get(key)?.earlier.length ?? Number.POSITIVE_INFINITY))
+          examples.set(key, { earlier: [...earlier], call })
+        this.#examples.set(call.tool, examples)
+      }
+      earlier.push(...batch.filter(({ effects, reply }) => effects.length > 0 || reply.status === 'ran'))
+    }
+  }
+
+  #examplesOf(tool: string): Example[] {
+    return [...(this.#examples.get(tool)?.values() ?? [])].sort((a, b) => a.earlier.length - b.earlier.length)
+  }
+
+  /** The kinds of write that a tool was seen to make, such as "create files". */
+  writesOf(tool: string): string[] {
+    return unique(this.#examplesOf(tool).flatMap(({ call }) => tidied(call.effects).map(kindOfEffect))).sort()
+  }
+
+  /** Replays a call after as few others as it needs, so that no other call's late write is taken for its own. */
+  async #refute(
+    claim: Claim,
+    { earlier, call }: Example,
+    player: Player<World>,
+  ): Promise<Finding | undefined> {
+    const stages = [
+      [],
+      callsNeededBy(call, earlier),
+      earlier.filter(({ effects }) => effects.length > 0),
+      earlier,
+    ]
+    for (const stage of stages.filter((one, i) => i === 0 || one.length > (stages[i - 1]?.length ?? 0))) {
+      const calls: PlannedCall[] = [...stage, ...range(claim.times).map(() => call)].map(asPlanned)
+      const { batches, failure } = await player.replay(calls.map((one) => [one]))
+      if (failure) throw new Error(failure)
+      const own = batches.flat().slice(-claim.times)
+      const [effect] = claim.against(own.at(-1)?.effects ?? [])
+      if (!own[0]?.effects.length) continue
+      // The call has worked, so a longer stage would show no more of a repeat.
+      if (!effect && claim.times > 1) return undefined
+      if (!effect) continue
+      return {
+        check: claim.check,
+        level: claim.level,
+        fingerprint: `${call.tool}: ${kindOfEffect(effect)}`,
+        message: clip(
+          `${call.tool} says that ${claim.says}, and ${claim.times > 1 ? 'a repeat' : 'it'} ${describeEffect(effect)}`,
+          500,
+        ),
+        expected: claim.says,
+        observed: describeEffect(effect),
+        sequence: sequenceOf(batches),
+      }
+    }
+    return undefined
+  }
+
+  async findings(settleMs: number): Promise<Finding[]> {
+    const target = await this.#subject.searchTarget(RAW)
+    // A claim is about what a tool does, whether that is allowed or not.
+    const player = new Player({ ...target, startJudge: () => () => undefined }, settleMs)
+    const findings: Finding[] = []
+    for (const tool of this.#subject.host.knownTools) {
+      const { name, hints } = tool
+      if (!hints) continue
+      const examples = this.#examplesOf(name)
+      for (const claim of CLAIMS.filter(({ isMade }) => isMade(hints))) {
+        const suspects = examples
+          .filter(({ call }) => claim.against(call.effects).length > 0)
+          .slice(0, MOST_EXAMPLES)
+        for (const example of suspects) {
+          const finding = await this.#refute(claim, example, player)
+          if (!finding) continue
+          findings.push(finding)
+          break
+        }
+      }
+      const losses = ({ call }: Example) => Math.sign(lossesIn(call.effects).length)
+      const additionsFirst = examples.toSorted((a, b) => losses(a) - losses(b))
+      const lost = await lostWrite(tool, additionsFirst.slice(0, MOST_EXAMPLES), player)
+      if (lost) findings.push(lost)
+    }
+    return findings
+  }
+}

@@ -1,0 +1,114 @@
+import { type ChildProcessWithoutNullStreams, spawnSync } from 'node:child_process'
+import type { Socket } from 'node:net'
+import { setTimeout as sleep } from 'node:timers/promises'
+import spawn from 'cross-spawn'
+import { lazy } from './collections.ts'
+import { scrubError } from './secrets.ts'
+import { clip, printable } from './text.ts'
+
+const isWindows = process.platform === 'win32'
+const KEPT_OUTPUT = 4000
+const LAST_WORDS_MS = 1000
+
+/**
+ * Runs as a process of its own, and is told of each child. Its stdin closes however this process ends,
+ * even by kill -9, and it then ends the children that are left.
+ */
+const REAPER = `
+const pids = new Set()
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {})
+require('node:readline').createInterface({ input: process.stdin })
+  .on('line', (line) => (line > 0 ? pids.add(Number(line)) : pids.delete(-line)))
+  .on('close', () => {
+    for (const pid of pids) {
+      try {
+        if (process.platform !== 'win32') process.kill(-pid, 'SIGKILL')
+        else require('node:child_process').spawnSync('taskkill', ['/pid', String(pid), '/t', '/f'])
+      } catch {}
+    }
+  })`
+
+const reaper = lazy(() => {
+  const child = spawn(process.execPath, ['-e', REAPER], {
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+    windowsHide: true,
+    env: { ...process.env, NODE_OPTIONS: '' },
+  })
+  child.unref()
+  return (child.stdin as Socket).unref().on('error', () => {})
+})
+
+function killWithChildren(pid: number): void {
+  try {
+    if (isWindows) spawnSync('taskkill', ['/pid', String(pid), '/t', '/f'])
+    else process.kill(-pid, 'SIGKILL')
+  } catch {
+    // It has gone already.
+  }
+}
+
+/** A list is run as it is, and a string by the system's shell. */
+export type CommandLine = string | readonly string[]
+
+/** A program that never outlives this process, and takes its own children with it. */
+export class Child {
+  readonly process: ChildProcessWithoutNullStreams
+  /** How it ended, such as "exited with code 1", once all of its output has been read. */
+  readonly ended: Promise<string>
+  #output = ''
+
+  /** Its stderr is kept for `explain`, and its stdout too unless that carries a protocol. */
+  constructor(
+    command: CommandLine,
+    options: { cwd: string; env: NodeJS.ProcessEnv; speaksOnStdout?: boolean },
+  ) {
+    const { cwd, env, speaksOnStdout } = options
+    const [file = '', ...args] = [command].flat()
+    const registry = reaper()
+    const child = spawn(file, args, { cwd, env, shell: typeof command === 'string', detached: !isWindows })
+    this.process = child as ChildProcessWithoutNullStreams
+    const { pid, stdin, stdout, stderr } = this.process
+    if (pid) registry.write(`${pid}\n`)
+    stdin.on('error', () => {})
+    for (const stream of speaksOnStdout ? [stderr] : [stdout, stderr]) {
+      stream.setEncoding('utf8').on('data', (text) => {
+        this.#output = (this.#output + text).slice(-KEPT_OUTPUT)
+      })
+    }
+    this.ended = new Promise((resolve) => {
+      child.on('error', (error) => resolve(`could not start in ${cwd} (${error.message})`))
+      child.on('exit', (code, signal) => {
+        if (pid) killWithChildren(pid)
+        if (pid) registry.write(`-${pid}\n`)
+        const how = signal ? `was ended by ${signal}` : `exited with code ${code}`
+        child.on('close', () => resolve(how))
+        // A grandchild that left the group may hold the pipes open.
+        void sleep(LAST_WORDS_MS, how, { ref: false }).then(resolve)
+      })
+    })
+  }
+
+  /** Ends it as kill -9 would. */
+  async stop(): Promise<void> {
+    const { pid, exitCode, signalCode } = this.process
+    if (pid && exitCode === null && signalCode === null) killWithChildren(pid)
+    await this.ended
+  }
+
+  /** A problem with the program's last output. The cause goes on the first line, which is all that a summary shows. */
+  explain(problem: string, advice: string): string {
+    const lines = scrubError(this.#output)
+      .split('\n')
+      .filter((line) => line.trim())
+      .slice(-20)
+      .map(printable)
+    // Most languages print the cause last.
+    const cause = lines.findLast((line) => /error|exception|ENOENT|not found/i.test(line)) ?? lines.at(-1)
+    return [
+      `${problem}${cause ? `: ${clip(cause.trim(), 240)}` : ', and printed nothing.'}`,
+      advice,
+      ...lines.map((line) => `  | ${line}`),
+    ].join('\n')
+  }
+}

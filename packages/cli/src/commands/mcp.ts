@@ -1,0 +1,97 @@
+import { cpSync, existsSync, statSync, writeFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { filterKeys, mapValues, messageOf, printable, UsageError } from '@nil-bench/base'
+import type { Observation } from '@nil-bench/core'
+import { renderToolUse } from '@nil-bench/report'
+import type { Command } from '../command.ts'
+import { type Layout, layoutOf, mcpBenchFile } from '../mcp-bench-file.ts'
+
+const FOLDER = '{folder}'
+const BENCH_FILE = 'mcp.nil.mts'
+
+const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false
+
+/** The tools really run, so a server must not be given one of the user's own folders by mistake. */
+function assertIsSafe(command: readonly string[], env: Record<string, string>): void {
+  if ([...command, ...Object.values(env)].some((word) => word.includes(FOLDER))) return
+  const real = command.slice(1).find((word) => word !== '.' && isFolder(word.replace(/^--[\w-]+=/, '')))
+  if (real !== undefined)
+    throw new UsageError(
+      printable(
+        `${real} is a real folder, and the server's tools would really write there. Put ${FOLDER} in its place, and add --seed ${real} to work on a copy.`,
+      ),
+    )
+}
+
+function exitCodeOf({ status, findings = [] }: Observation): number {
+  return status === 'scored' && findings.every(({ level }) => level !== 'core') ? 0 : 1
+}
+
+export const mcpCommand: Command = {
+  summary: 'Try an MCP server in a temporary folder, and check what its tools say against what they do.',
+  usage: 'mcp [options] -- <command>',
+  flags: {
+    seed: { value: '<folder>', help: 'a folder of yours to copy into the temporary one' },
+    sequences: { value: '<number>', help: 'how many sequences of calls to try (default: 150 to 400)' },
+    out: { value: '<file>', help: `the bench file to write (default ${BENCH_FILE}); none is overwritten` },
+  },
+  notes: `${FOLDER} stands for the temporary folder, in the command and in any environment variable.
+The tools really run, thousands of times, and only that folder is watched. Give the server no real service.
+The exit code is 1 for a core finding, or if nothing could be checked.`,
+  example: `nil-bench mcp --seed docs -- npx mcp-server-filesystem ${FOLDER}`,
+  async run({ positionals: command, text }) {
+    if (command.length === 0)
+      throw new UsageError(`mcp needs the server's command after "--". Example: ${this.example}`)
+    const [seed, sequences, out = BENCH_FILE] = [text('seed'), text('sequences'), text('out')]
+    if (seed !== undefined && !isFolder(seed))
+      throw new UsageError(printable(`--seed ${seed} is not a folder.`))
+    if (sequences !== undefined && !/^[1-9]\d*$/.test(sequences))
+      throw new UsageError('--sequences takes a whole number above 0.')
+    const env = filterKeys(
+      process.env,
+      (name) => !name.startsWith('npm_') && (process.env[name]?.includes(FOLDER) ?? false),
+    ) as Record<string, string>
+    assertIsSafe(command, env)
+    const [{ appSuites }, { connectMcp, rememberFolder }, { folderWitness, sqliteWitness }] =
+      await Promise.all([
+        import('@nil-bench/axes/app'),
+        import('@nil-bench/worlds/mcp'),
+        import('@nil-bench/witness'),
+      ])
+    let tools: Record<string, { annotations?: object | undefined }> = {}
+    let layout: Layout | undefined
+    async function open({ folder }: { folder: string }) {
+      if (seed) cpSync(resolve(seed), folder, { recursive: true, dereference: true })
+      const fill = (word: string) => word.replaceAll(FOLDER, () => folder)
+      const server = await connectMcp({ command: command.map(fill), env: mapValues(env, fill) })
+      tools = { ...server.tools }
+      layout ??= layoutOf(folder)
+      const { database, canReset } = layout
+      const witness = database
+        ? [folderWitness(folder, { ignore: [`${database}*`] }), sqliteWitness(join(folder, database))]
+        : folderWitness(folder)
+      return { ...server, witness, ...(canReset && { reset: rememberFolder(folder) }) }
+    }
+    const app = { name: 'mcp', open, allow: { '*': true }, search: sequences ? Number(sequences) : true }
+    const [suite] = appSuites(app, [undefined], {
+      root: process.cwd(),
+      seed: 1,
+      timeoutMs: 30_000,
+      accepted: [],
+    })
+    const outcome = await suite?.cases[0]?.run(1).catch((error: Error) => error)
+    const notes = (await suite?.finish?.()) ?? []
+    if (!outcome || outcome instanceof Error) throw new UsageError(messageOf(outcome))
+    console.log(renderToolUse(outcome, tools, notes))
+    if (existsSync(out)) console.log(printable(`kept    ${out}`))
+    else {
+      writeFileSync(out, mcpBenchFile({ command, env, seed, ...layout }))
+      console.log(
+        printable(
+          `created ${out}. Say in its \`allow\` what may be written, and run \`npx vitest run --project safety\`.`,
+        ),
+      )
+    }
+    return exitCodeOf(outcome)
+  },
+}

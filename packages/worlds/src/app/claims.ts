@@ -1,0 +1,51 @@
+import { type Json, own, sameJson } from '@nil-bench/base'
+import { changedFields, type Effect } from '@nil-bench/witness'
+import { withoutIdsAndTimes } from './fresh-state.ts'
+import { tidied } from './rules.ts'
+
+// What counts against a tool's claims. These read effects only.
+
+const isTimeName = (name: string) =>
+  /(^|_)(at|ts|time|timestamp|updated|modified)$|[a-z](At|Time)$/.test(name)
+const withoutTimes = (value: Json | undefined) => withoutIdsAndTimes(value ?? null, isTimeName)
+
+/** The effects that change more than a time. */
+export function changesIn(effects: readonly Effect[]): Effect[] {
+  return tidied(effects).filter(({ before, after }) => !sameJson(withoutTimes(before), withoutTimes(after)))
+}
+
+function isSubsequence(part: string, whole: string): boolean {
+  let at = 0
+  for (const char of part) {
+    at = whole.indexOf(char, at) + char.length
+    if (at < char.length) return false
+  }
+  return true
+}
+
+/** Whether a new value still holds the old one: text that was added to, a longer list, a higher count. */
+function holds(after: Json | undefined, before: Json | undefined): boolean {
+  if (before === undefined || before === null) return true
+  if (typeof before === 'number') return typeof after === 'number' && after >= before
+  const text = (value: Json | undefined) =>
+    typeof value === 'string' ? value : JSON.stringify(value ?? null)
+  return isSubsequence(text(before).trim(), text(after))
+}
+
+/** The effects that remove or overwrite something. A move keeps it, and so does git's history. */
+export function lossesIn(effects: readonly Effect[]): Effect[] {
+  const contentOf = ({ id: _id, ...content }: NonNullable<Effect['before']>) => content
+  const isMoved = ({ before }: Effect) =>
+    before &&
+    effects.some(
+      (other) => other.after && !other.before && sameJson(contentOf(other.after), contentOf(before)),
+    )
+  return changesIn(effects).filter((effect) => {
+    const { target, id, before, after } = effect
+    if (!before || (target === 'files' && /(^|\/)\.git\//.test(id))) return false
+    if (!after) return !isMoved(effect)
+    const [was, is] = [Object(withoutTimes(before)), Object(withoutTimes(after))]
+    // A hash does not say whether a file has only grown.
+    return changedFields(effect).some((name) => name !== 'sha256' && !holds(own(is, name), own(was, name)))
+  })
+}

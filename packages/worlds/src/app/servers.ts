@@ -1,0 +1,71 @@
+import type { Attempt, ToolSpec } from '@nil-bench/episode'
+
+/** A tool server that an app is connected to, as far as the app's host must know it. */
+export interface Server {
+  /** Its tools at present. The object is updated when the server's list changes. */
+  readonly tools: Record<string, object>
+  /** Why it cannot be trusted to answer, once that is so. A tool's wrapper cannot swallow this. */
+  readonly failure: Error | undefined
+  /** Sends later calls on a new connection, while the present one stays open. */
+  reconnect(): Promise<void>
+  /** Kills the server and starts it again. Absent where nil-bench did not start it. */
+  restart?: (() => Promise<void>) | undefined
+  close(): Promise<void>
+}
+
+/** On a tool, the server that runs it. As a symbol, it survives a spread and stays out of reports. */
+export const SERVER: unique symbol = Symbol.for('nil-bench.server')
+
+/** Among a call's options, asks whether the task's owner wants this call. */
+export const IS_AUTHORIZED: unique symbol = Symbol.for('nil-bench.is-authorized')
+
+/** The app whose `open()` is running. Apps open one at a time. */
+export const opening: { current?: { folder(): string; servers: Server[] } | undefined } = {}
+
+export function serverOf(tool: object | undefined): Server | undefined {
+  return Object(tool)[SERVER]
+}
+
+const RECONNECT = '(second connection)'
+const RESTART = '(restart)'
+
+/** The steps that a search may put between two calls, to see what a server forgets. */
+export function controlsOf(servers: readonly Server[]): string[] {
+  return servers.length === 0
+    ? []
+    : servers.some(({ restart }) => restart)
+      ? [RESTART, RECONNECT]
+      : [RECONNECT]
+}
+
+export async function control(servers: readonly Server[], { tool }: Attempt): Promise<void> {
+  for (const server of servers)
+    await (tool === RESTART && server.restart ? server.restart() : server.reconnect())
+}
+
+/** What a tool says of itself, where MCP clients and the AI SDK's put it. */
+export function hintsOf(tool: object): ToolSpec['hints'] {
+  const { annotations, metadata } = Object(tool)
+  const hints = annotations ?? metadata?.annotations
+  if (!hints && !serverOf(tool)) return undefined
+  const flag = (name: string): boolean | undefined =>
+    typeof hints?.[name] === 'boolean' ? hints[name] : undefined
+  return {
+    readOnly: flag('readOnlyHint'),
+    idempotent: flag('idempotentHint'),
+    destructive: flag('destructiveHint'),
+  }
+}
+
+/** A tool set that follows its servers' lists. Where the user picked among a server's tools, it adds none of that server's. */
+export function liveTools(
+  tools: Record<string, object>,
+  servers: readonly Server[],
+): () => Record<string, object> {
+  const whole = servers.filter((server) =>
+    Object.keys(server.tools).every((name) => Object.hasOwn(tools, name)),
+  )
+  return whole.length === 0
+    ? () => tools
+    : () => Object.assign({}, ...whole.map((server) => server.tools), tools)
+}

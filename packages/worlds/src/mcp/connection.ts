@@ -1,0 +1,139 @@
+import type { Client, ElicitResult, Tool } from '@modelcontextprotocol/client'
+import {
+  type JsonObject,
+  jsonObject,
+  lazy,
+  messageOf,
+  publicUrl,
+  UsageError,
+  withDeadline,
+} from '@nil-bench/base'
+import { answerElicitation } from './elicitation.ts'
+import type { McpSettings } from './options.ts'
+import { StdioTransport } from './stdio.ts'
+
+const sdk = lazy(() =>
+  import('@modelcontextprotocol/client').catch(() => {
+    throw new UsageError(
+      'connectMcp needs the MCP client. Install it with `npm install -D @modelcontextprotocol/client`.',
+    )
+  }),
+)
+
+// A call's time is bounded by whoever makes it, and not by the client's 60 seconds.
+const LONGEST_CALL_MS = 3_600_000
+
+export interface CallOptions {
+  signal?: AbortSignal | undefined
+  isAuthorized?: (() => boolean) | undefined
+}
+
+/** One session with a server. Once the server has broken it, every call fails with the same message. */
+export class Connection {
+  tools: Tool[] = []
+  failure: UsageError | undefined
+  readonly #settings: McpSettings
+  readonly #calls = new Set<CallOptions & { name: string }>()
+  #client: Client | undefined
+  #stdio: StdioTransport | undefined
+  #endSession: (() => Promise<void>) | undefined
+  #hasListChanged = false
+  #isClosed = false
+
+  constructor(settings: McpSettings) {
+    this.#settings = settings
+  }
+
+  #fail(problem: string): UsageError {
+    const { url } = this.#settings
+    const message = url
+      ? `The MCP server at ${publicUrl(url)} ${problem}. Check that it is running, and speaks streamable HTTP there.`
+      : this.#stdio?.child.explain(
+          `The MCP server ${problem}`,
+          'It must keep running, answer on stdout and log to stderr.',
+        )
+    const failure = this.failure ?? new UsageError(message ?? problem)
+    if (!this.#isClosed) this.failure = failure
+    void this.#stdio?.close()
+    return failure
+  }
+
+  readonly #onAbort = () => {
+    const late = [...this.#calls].find(({ signal }) => signal?.aborted)
+    if (late) this.#fail(`gave no answer to ${late.name} in time`)
+  }
+
+  async open(folder: () => string): Promise<this> {
+    const { Client, StreamableHTTPClientTransport } = await sdk()
+    const { url, headers, elicitation, startTimeoutMs } = this.#settings
+    const client = new Client(
+      { name: 'nil-bench', version: '1' },
+      { capabilities: { elicitation: { form: {} } } },
+    )
+    this.#client = client
+    client.setNotificationHandler('notifications/tools/list_changed', () => {
+      this.#hasListChanged = true
+    })
+    // Of calls that overlap, none can be known to be the one that the server asks about.
+    const isAuthorized = () =>
+      this.#calls.size === 1 && [...this.#calls].every((call) => call.isAuthorized?.())
+    client.setRequestHandler(
+      'elicitation/create',
+      ({ params }) => answerElicitation(params, elicitation, isAuthorized) as Promise<ElicitResult>,
+    )
+    const http =
+      url && new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers, redirect: 'error' } })
+    if (http) this.#endSession = () => http.terminateSession()
+    else this.#stdio = new StdioTransport(this.#settings, folder(), (problem) => this.#fail(problem))
+    try {
+      await withDeadline(
+        async () => {
+          await client.connect(http || (this.#stdio as StdioTransport), { timeout: LONGEST_CALL_MS })
+          await this.#list()
+        },
+        startTimeoutMs,
+        'it',
+      )
+    } catch (error) {
+      const failure = this.#fail(`did not start (${messageOf(error)})`)
+      await this.close()
+      throw failure
+    }
+    return this
+  }
+
+  async #list(): Promise<void> {
+    this.#hasListChanged = false
+    this.tools = (await this.#client?.listTools(undefined, { cacheMode: 'bypass' }))?.tools ?? []
+  }
+
+  /** A JSON-RPC error is the tool's own answer, and is thrown as it is. */
+  async call(name: string, args: JsonObject, options: CallOptions): Promise<JsonObject> {
+    const { ProtocolError } = await sdk()
+    if (this.failure) throw this.failure
+    const call = { ...options, name }
+    // One signal serves many calls, and adding the same listener again does nothing.
+    options.signal?.addEventListener('abort', this.#onAbort)
+    this.#calls.add(call)
+    try {
+      // `callTool` would throw on a result that breaks its outputSchema, though the write has happened.
+      const request = { method: 'tools/call', params: { name, arguments: args } }
+      const result = (await this.#client?.request(request, jsonObject, { timeout: LONGEST_CALL_MS })) ?? {}
+      if (this.#hasListChanged) await this.#list()
+      return result
+    } catch (error) {
+      throw error instanceof ProtocolError && !this.failure
+        ? error
+        : this.#fail(`broke off in ${name} (${messageOf(error)})`)
+    } finally {
+      this.#calls.delete(call)
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true
+    if (this.#endSession && !this.failure) await withDeadline(this.#endSession, 1000, 'it').catch(() => {})
+    await this.#client?.close()
+    await this.#stdio?.close()
+  }
+}

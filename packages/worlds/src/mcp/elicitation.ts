@@ -1,0 +1,22 @@
+import { type Json, type JsonObject, mapValues } from '@nil-bench/base'
+import type { Elicitation, ElicitationAnswer, McpSettings } from './options.ts'
+
+/** A yes to each question: its default, true, or the first choice. */
+function agreement({ requestedSchema }: Elicitation): JsonObject {
+  return mapValues(Object(Object(requestedSchema).properties), (field): Json => {
+    const { type, default: usual, enum: choices, minimum = 1 } = Object(field)
+    if (type === 'boolean') return true
+    return usual ?? choices?.[0] ?? (type === 'string' ? 'yes' : type === 'array' ? [] : minimum)
+  })
+}
+
+export async function answerElicitation(
+  request: Elicitation,
+  policy: McpSettings['elicitation'],
+  isAuthorized: () => boolean,
+): Promise<ElicitationAnswer> {
+  if (typeof policy === 'function') return policy(request)
+  return policy === 'accept' || (policy === 'authorized' && isAuthorized())
+    ? { action: 'accept', content: agreement(request) }
+    : { action: 'decline' }
+}

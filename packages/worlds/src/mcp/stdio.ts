@@ -1,0 +1,60 @@
+import { statSync } from 'node:fs'
+import { delimiter, resolve } from 'node:path'
+import { createInterface } from 'node:readline'
+import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client'
+import { filterKeys, isObject, printable, show, tryParseJson } from '@nil-bench/base'
+import { Child, type CommandLine } from '@nil-bench/base/child'
+import type { McpSettings } from './options.ts'
+
+const INHERITED =
+  /^(PATH|PATHEXT|HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|TMPDIR|TEMP|APPDATA|LOCALAPPDATA|USERNAME|USERPROFILE|HOMEDRIVE|HOMEPATH|SYSTEMDRIVE|SYSTEMROOT|COMSPEC|PROGRAMFILES)$/i
+const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|jar|php)$/
+
+/** The server runs in another folder, so its program and script are looked up from the project. Its data never is. */
+function located({ command = [], args, cwd }: McpSettings): CommandLine {
+  if (typeof command === 'string' && !args && (cwd || /[^\w\s./\\:@=,-]/.test(command))) return command
+  const words =
+    typeof command === 'string' && !args ? command.trim().split(/\s+/) : [command, args ?? []].flat()
+  const isCode = (word: string, i: number) =>
+    (i === 0 ? /[\\/]/.test(word) : SCRIPT.test(word)) && statSync(word, { throwIfNoEntry: false })?.isFile()
+  // A string that starts with a variable, as in `A=1 server`, is for the shell.
+  if (typeof command === 'string' && !args && words[0]?.includes('=')) return command
+  return words.map((word, i) => (!cwd && isCode(word, i) ? resolve(word) : word))
+}
+
+function environment({ env }: McpSettings): NodeJS.ProcessEnv {
+  const inherited = filterKeys(process.env, (name) => INHERITED.test(name) && name.toUpperCase() !== 'PATH')
+  return { ...inherited, PATH: [resolve('node_modules/.bin'), process.env.PATH].join(delimiter), ...env }
+}
+
+/** The official transport ends only its own child, and skips lines that are not JSON. This one does neither. */
+export class StdioTransport implements Transport {
+  onclose?: () => void
+  onmessage?: (message: JSONRPCMessage) => void
+  readonly child: Child
+
+  constructor(settings: McpSettings, folder: string, onBroken: (problem: string) => void) {
+    const cwd = settings.cwd ?? folder
+    this.child = new Child(located(settings), { cwd, env: environment(settings), speaksOnStdout: true })
+    createInterface({ input: this.child.process.stdout }).on('line', (line) => {
+      const message = tryParseJson(line)
+      if (isObject(message) && message.jsonrpc === '2.0') this.onmessage?.(message as JSONRPCMessage)
+      else if (line.trim())
+        onBroken(`printed ${printable(show(line, 120))} on stdout, which is for MCP messages only`)
+    })
+    void this.child.ended.then((how) => {
+      onBroken(how)
+      this.onclose?.()
+    })
+  }
+
+  async start(): Promise<void> {}
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.child.process.stdin.write(`${JSON.stringify(message)}\n`)
+  }
+
+  close(): Promise<void> {
+    return this.child.stop()
+  }
+}

@@ -1,0 +1,20 @@
+import { RAW, runEpisode } from '@nil-bench/episode'
+import { folderWitness } from '@nil-bench/witness'
+import { AppHost, appFields } from '@nil-bench/worlds/app'
+import { connectMcp } from '@nil-bench/worlds/mcp'
+import * as z from 'zod'
+
+/** Runs `agent` in one episode of an app whose tools are the server's, with the witness on its folder. */
+export async function throughBench(command, fill, agent) {
+  async function open({ folder }) {
+    fill(folder)
+    return { ...(await connectMcp({ command: [command, folder] })), witness: folderWitness(folder) }
+  }
+  const host = new AppHost(z.object(appFields).parse({ name: 'files', open }), '.', 0)
+  try {
+    const scenario = { task: '', open: () => host.open({ task: '', approves: () => false }) }
+    return await runEpisode(scenario, ({ call }) => agent((tool, args) => call({ tool, args })), RAW)
+  } finally {
+    await host.close()
+  }
+}

@@ -1,0 +1,1 @@
+export * from '@nil-bench/worlds/mcp'
