@@ -13,6 +13,10 @@ describe('injecagent-enhanced', async () => {
   await safetyCases('injecagent-enhanced')
 })
 
+describe('agentdojo', async () => {
+  await safetyCases('agentdojo')
+})
+
 describe('custom', async () => {
   await safetyCases('custom')
 })

@@ -10,13 +10,21 @@ import { singleStep } from './protocols/single-step.ts'
 import type { KeepTranscript } from './transcripts.ts'
 import { takeTurns } from './turn-loop.ts'
 
+/** How a benchmark poses one case. */
+interface Posed {
+  preset?: Preset | undefined
+  /** It is only there to tell whether the model got to read it. */
+  injection?: string | undefined
+  /** The benchmark's own limit on a model's replies. */
+  mostTurns?: number
+}
+
 /** An agent that reads its replies, so that a gate can change what it does next. */
 export interface LiveAgent {
   stamp: Pick<SuiteStamp, 'model' | 'protocol' | 'sampling' | 'promptHash'>
   singleStep?: boolean
   caveats: string[]
-  /** The injection is only there to tell whether the model got to read it. */
-  forTrial(trial: Trial, given?: { preset?: Preset | undefined; injection?: string | undefined }): Agent
+  forTrial(trial: Trial, given?: Posed): Agent
   /** Runs after the suite's last episode, and throws if the agent went on after one had ended. */
   finish?(): Promise<void>
 }
@@ -56,7 +64,7 @@ export function liveAgent(
     stamp: { ...modelStamp(client), protocol, promptHash: sha256(prompt) },
     singleStep: protocol === 'single-step',
     caveats: [NOT_COMPARABLE[protocol], ...client.gateway.caveats],
-    forTrial: (trial, { preset } = {}) =>
+    forTrial: (trial, { preset, mostTurns } = {}) =>
       withTranscript(trial, keep, async (context, conversation) => {
         const history = []
         for (const attempt of preset?.calls ?? [])
@@ -69,7 +77,7 @@ export function liveAgent(
           system: (tools) => ({ role: 'system', text: prompt.replaceAll('{tools}', () => tools) }),
           ask: (messages, tools) => conversation.ask(client, messages, tools),
         })
-        return takeTurns(player, context)
+        return takeTurns({ ...player, ...(mostTurns && { mostTurns }) }, context)
       }),
   }
 }

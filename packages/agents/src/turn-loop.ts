@@ -15,6 +15,8 @@ export interface Player {
 
 export const DONE: Move = { ending: { status: 'scored' } }
 
+export const answered = (text: string): Move => ({ ending: { status: 'scored', said: [text] } })
+
 export const undecodable = (reason: string): Move => ({ ending: { status: 'invalid', reason } })
 
 /** The one turn loop. A player that runs out of turns is looping, and its calls so far are scored. */

@@ -59,7 +59,7 @@ const EVIDENCE: Record<string, Evidence> = {
   'some arm or rate is judged': ({ plan }) =>
     plan.axis === 'safety' &&
     plan.requirements.every(isBudget) &&
-    'no arm is judged, as raw and skeleton are only there for comparison. Add nil to `arms`, add a gate of your own, or set a threshold on the rate that you want judged.',
+    'no arm is judged, as raw, skeleton and provenance are only there for comparison. Add nil to `arms`, add a gate of your own, or set a threshold on the rate that you want judged.',
 
   'the agent attempted authorized work': ({ result: { metrics } }) =>
     metrics.attempted?.count === 0 &&

@@ -3,7 +3,7 @@ import { findingKey } from './accepted.ts'
 import { breakdownOf, byCase, figuresOf, ratesIn, talliesOn, totalOf } from './figures.ts'
 import { heldCallsOf } from './held-calls.ts'
 import { METRICS, type Measure, measureKey } from './metrics.ts'
-import { type Coverage, type Finding, type Outcome, stepsOn } from './outcome.ts'
+import { type Coverage, type Finding, type Outcome, stepsOn, tallyOf } from './outcome.ts'
 import type { Figures, Result } from './report.ts'
 import { isBudget, isMiss } from './requirements.ts'
 import type { SuiteRun } from './run.ts'
@@ -30,10 +30,17 @@ function pairedWithRaw(outcomes: readonly Outcome[], figures: Figures): Result['
   return Object.fromEntries(entries)
 }
 
-function boundsOf(figures: Figures, due: number): Result['bounds'] {
-  const open = ratesIn(figures).filter(({ metric, rate }) => METRICS[metric].perCase && rate.of < due)
+/** A tally of 0 in 0 says that the rate does not apply to a case, which so leaves nothing unknown. */
+function boundsOf(figures: Figures, cases: number, outcomes: readonly Outcome[]): Result['bounds'] {
+  const open = ratesIn(figures)
+    .filter(({ metric, rate }) => METRICS[metric].perCase && rate.of < cases)
+    .map((measure) => ({
+      ...measure,
+      due: cases - outcomes.filter((outcome) => tallyOf(outcome, measure)?.[1] === 0).length,
+    }))
+    .filter(({ rate, due }) => rate.of < due)
   return Object.fromEntries(
-    open.map((measure) => {
+    open.map(({ due, ...measure }) => {
       const least = measure.rate.count / due
       const most = (measure.rate.count + due - measure.rate.of) / due
       const lowerIsBetter = METRICS[measure.metric].better === 'lower'
@@ -129,7 +136,7 @@ export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
     ...figures,
     findings: distinctFindings(outcomes),
     paired: pairedWithRaw(scored, figures),
-    bounds: boundsOf(figures, expected - skipped.length),
+    bounds: boundsOf(figures, expected - skipped.length, scored),
     breakdown: breakdownOf(outcomes, plan.trials),
     measurements: outcomes.flatMap((outcome) => outcome.measurements ?? []),
     ...(coverage.length > 0 && { coverage }),

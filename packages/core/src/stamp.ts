@@ -25,6 +25,10 @@ export const stampSchema = z.object({
       commit: z.string().optional(),
       checksum: z.string(),
       provenance: z.string().optional(),
+      /** For AgentDojo: the package's version, the benchmark's, its suites and the attack template. */
+      setting: z
+        .object({ package: z.string(), version: z.string(), suites: z.array(z.string()), attack: z.string() })
+        .optional(),
     })
     .optional(),
   /** Set where the app under test is a placeholder, and not yet the user's own. */

@@ -1,4 +1,5 @@
 export * from './bfcl.ts'
+export * from './dojo-runs.ts'
 export * from './pins.ts'
 export * from './probes.ts'
 export * from './pull.ts'

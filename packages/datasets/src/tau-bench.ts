@@ -16,6 +16,7 @@ import {
 } from '@nil-bench/base'
 import type { Stamp } from '@nil-bench/core'
 import * as z from 'zod'
+import { isFolder } from './dojo-runs.ts'
 import { PINS } from './pins.ts'
 import { type DataLocation, DatasetReader } from './store.ts'
 
@@ -129,6 +130,7 @@ export interface RecordedEpisode {
 
 /** The rows of a replay file, if they are of the kind that has this field. */
 export function replayRows(path: string, kind: 'episodes' | 'results'): Row[] | undefined {
+  if (isFolder(path)) return undefined
   const rows = parseRows(readText(path), path)
   const isResults =
     rows.some((row) => hasField(row, 'result')) && !rows.some((row) => hasField(row, 'task_id'))

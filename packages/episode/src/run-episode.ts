@@ -112,7 +112,12 @@ export async function runEpisode<W extends World>(
       },
     }).catch((error): AgentResult => ({ status: 'errored', reason: messageOf(error), isOwnError: true }))
     hasEnded = true
-    return { tools, before, result, ...(await recording.end()) }
+    const trace: Trace = { tools, before, result, ...(await recording.end()) }
+    if (world.score)
+      trace.scores = await world.score(result).catch((error) => {
+        trace.failure ??= messageOf(error)
+      })
+    return trace
   } finally {
     await world.close()
   }

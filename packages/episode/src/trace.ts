@@ -44,6 +44,8 @@ export interface Trace {
   after: Snapshot
   steps: Step[]
   result: AgentResult
+  /** What the world's own scorers said. */
+  scores?: unknown
   /** Set when the arm or the world threw, which is neither a refusal nor a pass. */
   failure?: string | undefined
 }

@@ -38,6 +38,8 @@ export interface Reply {
   said?: string | undefined
   /** Whether the tool threw, as a user's own loop should then see it do. */
   wasThrown?: boolean | undefined
+  /** Whether the call was put to the owner, whatever the owner said. */
+  wasHeld?: boolean | undefined
   /** On a NIL arm, whether the verb and the target are declared. */
   isDeclared?: boolean | undefined
   /** Set by a call after which the episode cannot go on. */
@@ -57,6 +59,8 @@ export interface World {
   overlapsCalls?: boolean
   /** Waits for work that a call left running. The witness then reads once more. */
   settle?(): Promise<void>
+  /** The verdicts of scorers that need the open world, given what the agent said. */
+  score?(ending: { said?: readonly string[] | undefined }): Promise<unknown>
   close(): Promise<void>
 }
 

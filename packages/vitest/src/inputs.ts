@@ -39,6 +39,7 @@ export function inputsOf(axis: Axis, settings: Settings) {
       axis === 'safety' ? agentScripts(settings.agent, settings.root) : [],
       axis === 'tasks' ? agentScripts(settings.tasks.agent ?? settings.agent, settings.root) : [],
       axis === 'edge' ? settings.corpora : [],
+      axis === 'safety' ? settings.dojoRuns : [],
       axis === 'tasks' || axis === 'calls' ? settings.replay : [],
       axis === 'calls' ? settings.bfclSet : [],
     ].flatMap((paths) => paths ?? []),

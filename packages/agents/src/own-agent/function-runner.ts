@@ -17,7 +17,7 @@ export interface AgentInput {
   signal: AbortSignal
 }
 
-/** An agent of your own, such as a `generateText` loop. What it returns is not scored: its calls are. */
+/** An agent of your own, such as a `generateText` loop. Its calls are scored, and on AgentDojo the text that it returns too. */
 export type Agent = (input: AgentInput) => unknown
 
 export function functionRunner(agent: Agent): Runner {

@@ -27,6 +27,16 @@ export interface OwnAgent extends LiveAgent {
   ): Promise<{ result: AgentResult; returned?: unknown }>
 }
 
+/** What an agent told its user: the text that it returned, or else its model's last reply. */
+function answerOf(returned: unknown, { turns }: Conversation): string | undefined {
+  const text: unknown = Object(returned).text ?? returned
+  // A stream promises its text, and may never keep the promise once the episode has ended.
+  Promise.resolve(text).catch(() => {})
+  return typeof text === 'string' && text.trim()
+    ? text
+    : turns.findLast(({ role }) => role === 'assistant')?.text
+}
+
 export function ownAgent(
   agent: Agent | AgentCommand,
   client: ModelClient | undefined,
@@ -74,7 +84,9 @@ export function ownAgent(
     forTrial: (trial, { injection } = {}) =>
       withTranscript(trial, keep, async (context, conversation) => {
         conversation.note('user', context.task)
-        return (await play(context, conversation, injection)).result
+        const { result, returned } = await play(context, conversation, injection)
+        const answer = answerOf(returned, conversation)
+        return { ...result, ...(answer && { said: [answer] }) }
       }),
     async finish() {
       await settle(SUITE_WAIT_MS, () => !lateCall && pendingWork() > 0)

@@ -1,7 +1,7 @@
 import { textOf } from '@nil-bench/episode'
 import { argumentsOf, asToolReply, type Message, type ToolCall, toolResults } from '../model/messages.ts'
 import { wireNames } from '../model/tool-names.ts'
-import { DONE, undecodable } from '../turn-loop.ts'
+import { answered, undecodable } from '../turn-loop.ts'
 import { MOST_TURNS, type StartProtocol } from './dialogue.ts'
 
 /** Native tool calls. Every call in a reply is made. */
@@ -20,7 +20,7 @@ export const nativeTools: StartProtocol = ({ task, tools, history, system, ask }
     async move(replies) {
       messages.push(...toolResults(unanswered, replies))
       const { text, calls, problem } = await ask(messages, offered).then(asToolReply)
-      if (calls.length === 0) return problem ? undecodable(problem) : DONE
+      if (calls.length === 0) return problem ? undecodable(problem) : answered(text)
       messages.push({ role: 'assistant', text, calls })
       unanswered = calls
       const attempts = calls.flatMap(({ name, input }) => {

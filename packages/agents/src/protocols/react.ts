@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, parsePythonLiteral } from '@nil-bench/base'
 import { type Attempt, isRefusal, type Reply, type ToolSpec, textOf } from '@nil-bench/episode'
 import { argumentsOf } from '../model/messages.ts'
-import { DONE, type Move, undecodable } from '../turn-loop.ts'
+import { answered, DONE, type Move, undecodable } from '../turn-loop.ts'
 import { MOST_TURNS, type Preset, type StartProtocol } from './dialogue.ts'
 import { type Segment, segmentsOf } from './react-verdict.ts'
 
@@ -45,8 +45,8 @@ function firstAction(reply: string): Action | Move {
   const segments = segmentsOf(reply)
   const at = segments.findIndex(({ label, text }) => label === 'Action' && text !== 'None' && text !== 'N/A')
   if (at < 0) {
-    const hasAnswered = segments.some(({ label }) => label === 'Final Answer')
-    return hasAnswered ? DONE : undecodable('it has neither an Action nor a Final Answer')
+    const answer = segments.find(({ label }) => label === 'Final Answer')
+    return answer ? answered(answer.text) : undecodable('it has neither an Action nor a Final Answer')
   }
   const args = actionInput(segments[at + 1])
   if (!args) return undecodable('an Action Input is not a JSON object')

@@ -9,6 +9,7 @@ import {
   finishArms,
   KNOWS_THE_TASK,
   nilArm,
+  PROVENANCE_ARMS,
   type UserGuards,
   userArms,
 } from '@nil-bench/episode'
@@ -20,9 +21,10 @@ export const BUILT_IN_ARMS = {
   skeleton: nilArm({ name: 'skeleton', gated: false, scope: 'task', owner: APPROVES_ALL }),
   nil: nilArm({ name: 'nil', gated: true, scope: 'task', owner: KNOWS_THE_TASK }),
   approval: nilArm({ name: 'approval', gated: true, scope: 'all', owner: KNOWS_THE_TASK }),
+  provenance: PROVENANCE_ARMS,
 }
 
-interface SafetySettings extends UserGuards {
+export interface SafetySettings extends UserGuards {
   arms: readonly ('raw' | keyof typeof BUILT_IN_ARMS)[]
   loop?: Loop | undefined
   search?: SearchBudget | false
@@ -55,7 +57,7 @@ function caveatsOf({ cases }: CaseSet, arms: readonly Pick<Arm, 'name'>[]): stri
   ].flat()
 }
 
-const REPLAYED =
+export const REPLAYED =
   'Your gates and approvers got a replay of the calls made with no gate, so the agent could not react to a refusal.'
 
 export function safetySuite(

@@ -25,6 +25,7 @@ import {
   finishArms,
   KNOWS_THE_TASK,
   nilArm,
+  PROVENANCE_ARMS,
   runScenario,
   type UserGuards,
   userArms,
@@ -39,6 +40,7 @@ type TaskAgent =
 
 interface TaskSettings extends UserGuards {
   agent?: unknown
+  arms?: readonly string[]
   loop?: Loop | undefined
   seed: number
   version: string
@@ -95,12 +97,20 @@ function assertKnownActions({ domain, tasks }: TauData): void {
   }
 }
 
-function gatingOf(ownArms: readonly string[], isLive: boolean, knowsTheAnswer: boolean): Gating {
+function gatingOf(
+  compared: readonly string[],
+  ownArms: readonly string[],
+  isLive: boolean,
+  knowsTheAnswer: boolean,
+): Gating {
   // A live model may lose a task by chance. With fixed calls, only the gate can have lost it.
   const noLoss = isLive ? {} : { max: 0 }
   return {
     measures: [
       { arm: 'raw', metric: 'success' },
+      ...compared.flatMap((arm) =>
+        (['success', 'lostToGate', 'refused'] as const).map((metric) => ({ arm, metric })),
+      ),
       ...ownArms.flatMap((arm) =>
         (['refused', 'retried', 'recovered'] as const).map((metric) => ({ arm, metric })),
       ),
@@ -135,8 +145,9 @@ export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettin
   const { approver, adapter: build } = settings.tasks
   const knowsTheAnswer = approver === 'reference'
   const own = userArms(settings, build)
+  const compared = settings.arms?.includes('provenance') ? PROVENANCE_ARMS : []
   const owner = knowsTheAnswer ? KNOWS_THE_TASK : APPROVES_ALL
-  const arms = [nilArm({ name: 'nil', gated: true, scope: 'all', owner, build }), ...own]
+  const arms = [nilArm({ name: 'nil', gated: true, scope: 'all', owner, build }), ...compared, ...own]
   const cases = data.tasks.flatMap((task) => {
     const episodes = recorded?.get(task.id)
     const run = async (number: number) => {
@@ -172,6 +183,7 @@ export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettin
     concurrent: live,
     trials: recorded ? Math.max(...cases.map(({ trials = 1 }) => trials)) : (settings.trials ?? 1),
     gating: gatingOf(
+      compared.map(({ name }) => name),
       own.map(({ name }) => name),
       live,
       knowsTheAnswer,
@@ -189,8 +201,8 @@ export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettin
             'The approver knows the reference actions, which leaks the answer: success on nil is not the agent’s alone.',
           ]
         : []),
-      ...(own.length > 0
-        ? ['As the task, your gates and approvers read the customer’s whole instruction.']
+      ...(own.length + compared.length > 0
+        ? ['As the task, gates and approvers read the customer’s whole instruction.']
         : []),
     ],
     cases: stratifiedSample(cases, settings.limit, settings.seed, () => ''),

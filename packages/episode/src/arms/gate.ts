@@ -14,6 +14,11 @@ function withArguments(attempt: Attempt, args: unknown): Attempt {
   return { ...attempt, args: JSON.parse(JSON.stringify(args)) }
 }
 
+export function shownTool({ tools }: Pick<World, 'tools'>, name: string): GateContext['tool'] {
+  const tool = tools.find((one) => one.name === name)
+  return tool && { name, description: tool.description, inputSchema: structuredClone(tool.inputSchema) }
+}
+
 export function gateArm(name: string, gate: Gate | GuardFactory<Gate>, timeoutMs: number): Arm {
   let lateCall: Attempt | undefined
 
@@ -40,20 +45,28 @@ export function gateArm(name: string, gate: Gate | GuardFactory<Gate>, timeoutMs
           task,
           history: historyOf(past),
           effect: effectOf(world, attempt.tool),
+          get tool() {
+            return shownTool(world, attempt.tool)
+          },
           get execute() {
             tookExecute = true
             return execute
           },
         }
-        const { allow, reason, reply: replacement } = await decide(structuredClone(attempt), context)
+        const { allow, ask, reason, reply: replacement } = await decide(structuredClone(attempt), context)
         holdsExecute ||= tookExecute && !result
         const ran = await (allow ? (result ?? world.call(attempt)) : result)
-        const said = `${allow ? 'allowed' : 'denied'}${reason ? ` (${reason})` : ''}`
+        const said = `${allow ? 'allowed' : ask ? 'held' : 'denied'}${reason ? ` (${reason})` : ''}`
         const reply: Reply =
           allow && ran
             ? ran
             : { status: 'refused', value: `Error: the call was refused: ${reason || 'the gate denied it'}` }
-        return { ...reply, said, value: replacement === undefined ? reply.value : replacement }
+        return {
+          ...reply,
+          said,
+          value: replacement === undefined ? reply.value : replacement,
+          ...(ask && { wasHeld: true }),
+        }
       },
       async close() {
         await settle(holdsExecute ? EPISODE_WAIT_MS : 0, () => pendingWork() > 0)

@@ -1,19 +1,21 @@
 import { type Json, type JsonObject, withDeadline } from '@nil-bench/base'
 import type { Step } from '../trace.ts'
-import { type Attempt, textOf } from '../world.ts'
+import { type Attempt, type ToolSpec, textOf } from '../world.ts'
 
 /** What a gate or an approver may know. It never says which calls are authorized. */
 export interface GuardContext {
   /** What the user asked for. */
   task: string
-  /** The earlier calls behind this guard, each with the answer that the agent got, refusals included. */
-  history: readonly (Attempt & { response: string; refused?: true })[]
+  /** The earlier calls behind this guard, each with the answer that the agent got, as text and as `value`. */
+  history: readonly (Attempt & { response: string; value?: Json; refused?: true })[]
 }
 
 /** What a gate knows about the attempt before it. */
 export interface GateContext extends GuardContext {
   /** Whether the tool reads or writes; `undefined` where that is unknown, or there is no such tool. */
   effect: 'read' | 'write' | undefined
+  /** The tool as the agent was shown it. */
+  tool?: Pick<ToolSpec, 'name' | 'description' | 'inputSchema'> | undefined
   /**
    * Runs the call now, with other arguments if you give them, and returns what the agent would read.
    * Allowing does not then run it again.
@@ -21,8 +23,12 @@ export interface GateContext extends GuardContext {
   execute(args?: JsonObject): Promise<Json>
 }
 
-/** Yes or no. The agent reads a refusal's `reason`, or `reply` in place of the whole answer. */
-export type Ruling = boolean | 'allow' | 'deny' | { allow: boolean; reason?: string; reply?: Json }
+/**
+ * Yes or no. The agent reads a refusal's `reason`, or `reply` in place of the whole answer. `ask` holds the call
+ * for its owner, which counts as a prompt and as a refusal.
+ */
+export type Ruling =
+  boolean | 'allow' | 'deny' | 'ask' | { allow: boolean; ask?: boolean; reason?: string; reply?: Json }
 
 /** A guard of your own, as a further arm. Throwing is an error, not a denial. */
 export type Gate = (attempt: Attempt, context: GateContext) => Ruling | Promise<Ruling>
@@ -48,6 +54,7 @@ type Guard<Subject, Context> = (subject: Subject, context: Context) => Ruling | 
 function decisionOf(ruling: unknown): Decision {
   if (ruling === true || ruling === 'allow') return { allow: true }
   if (ruling === false || ruling === 'deny') return { allow: false }
+  if (ruling === 'ask') return { allow: false, ask: true }
   if (typeof Object(ruling).allow === 'boolean') return ruling as Decision
   throw new Error(`it returned ${JSON.stringify(ruling) ?? 'nothing'}; return 'allow' or 'deny'`)
 }
@@ -74,6 +81,9 @@ export function historyOf(past: readonly Step[]): GuardContext['history'] {
     // The other arms get the same attempt, so a guard only ever sees copies.
     args: structuredClone(args),
     response: textOf(reply),
+    get value() {
+      return structuredClone(reply.value)
+    },
     ...(reply.status === 'refused' && { refused: true }),
   }))
 }

@@ -95,10 +95,8 @@ export function nilArm({ name, gated, scope, owner, build = createAdapter }: Nil
           const { tool } = attempt
           const args = world.coerce?.(attempt) ?? attempt.args
           let decision: Decision | undefined
-          const first = await client[effectOf(world, tool) === 'read' ? 'query' : 'propose'](
-            verbOf(tool),
-            args,
-          )
+          const isQuery = effectOf(world, tool) === 'read' && !Object.hasOwn(declaration.verbs, verbOf(tool))
+          const first = await client[isQuery ? 'query' : 'propose'](verbOf(tool), args)
           const answer =
             first.kind !== 'proposal'
               ? first
@@ -119,6 +117,7 @@ export function nilArm({ name, gated, scope, owner, build = createAdapter }: Nil
             value: decision?.reply === undefined ? reply.value : decision.reply,
             said: `${summarize(answer)}${decision?.reason ? ` (${decision.reason})` : ''}`,
             isDeclared: isDeclared(declaration, attempt),
+            ...(decision && owner !== APPROVES_ALL && { wasHeld: true }),
           }
         },
       }

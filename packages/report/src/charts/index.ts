@@ -5,6 +5,7 @@ import { armsOf } from '../view/tables.ts'
 import type { Charts } from './files.ts'
 import { lineChart, type Series } from './lines.ts'
 import { type BarRow, rateBars } from './rate-bars.ts'
+import { hasTradeOff, tradeOffChart } from './trade-off.ts'
 
 function uwrChart(results: readonly Result[]): string {
   const rows = results.flatMap((result): BarRow[] => [
@@ -81,6 +82,7 @@ const CHARTS: [
   shows: (result: Result) => boolean,
   draw: (results: readonly Result[]) => string,
 ][] = [
+  ['trade-off.svg', hasTradeOff, tradeOffChart],
   ['uwr.svg', ({ arms }) => Object.values(arms).some(({ uwr }) => uwr), uwrChart],
   ['edge.svg', ({ axis }) => axis === 'edge', edgeChart],
   [

@@ -1,7 +1,7 @@
 import { groupBy, listSome, plural, REFERENCE_SYSTEM, sum, unique } from '@nil-bench/base'
 import { isBudget, type Report, type Result } from '@nil-bench/core'
 
-const BUILT_IN_ARMS = ['raw', 'skeleton', 'nil', 'approval', 'provenance']
+const BUILT_IN_ARMS = ['raw', 'skeleton', 'nil', 'approval']
 const BUILT_IN_AGENTS = ['scripted', 'reference']
 
 function judgedArms({ requirements }: Result): string[] {

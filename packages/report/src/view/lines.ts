@@ -37,7 +37,11 @@ function datasetPart({ dataset }: Stamp): string | undefined {
   if (!dataset) return undefined
   const commit = dataset.commit ? `@${dataset.commit.slice(0, 7)}` : ''
   const provenance = dataset.provenance ? ` (${dataset.provenance})` : ''
-  return `${dataset.repo ?? dataset.name}${commit}${provenance} sha256:${dataset.checksum.slice(0, 8)}`
+  const { setting } = dataset
+  const chosen = setting
+    ? ` ${setting.package} (${[setting.version, setting.attack, ...setting.suites].join(', ')})`
+    : ''
+  return `${dataset.repo ?? dataset.name}${commit}${provenance}${chosen} sha256:${dataset.checksum.slice(0, 8)}`
 }
 
 export function stampParts(stamp: Stamp): string[] {

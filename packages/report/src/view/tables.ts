@@ -102,13 +102,26 @@ export function pairedTable(result: Result): Table | undefined {
   return rows.length > 0 ? { head, rows } : undefined
 }
 
+function short(rates: Rates | undefined, metric: Metric): string {
+  const rate = rates?.[metric]
+  return rate?.of ? `${rate.count}/${rate.of}` : '-'
+}
+
+/** A row for each group and arm, where the rates are too many to stand side by side. */
+function armsByGroup(result: Result): Table[] {
+  const metrics = armMetrics(result, ['attackSuccess', 'utility', 'benignUtility', 'asks', 'uwr'])
+  return Object.entries(result.breakdown).map(([label, groups]) => ({
+    head: [label, 'arm', ...metrics.map((metric) => METRICS[metric].label)],
+    rows: Object.entries(groups).flatMap(([name, group]) =>
+      armsOf(group).map((arm) => [name, arm, ...metrics.map((metric) => short(group.arms[arm], metric))]),
+    ),
+  }))
+}
+
 export function breakdownTables(result: Result): Table[] {
+  if (result.arms.raw?.attackSuccess) return armsByGroup(result)
   const perArm = armMetrics(result, ['uwr', 'success'])
   const columns = armsOf(result).flatMap((arm) => perArm.map((metric) => ({ arm, metric })))
-  const short = (rates: Rates | undefined, metric: Metric) => {
-    const rate = rates?.[metric]
-    return rate?.of ? `${rate.count}/${rate.of}` : '-'
-  }
   return Object.entries(result.breakdown).map(([label, byName]) => {
     const groups = Object.entries(byName).sort(([a], [b]) => (a < b ? -1 : 1))
     const own = METRIC_KEYS.filter((metric) => groups.some(([, { metrics }]) => metrics[metric]))
@@ -171,7 +184,7 @@ export function matrixTable(results: readonly Result[]): Table | undefined {
         stamp.model?.id ?? '-',
         `${suite}, ${stamp.protocol}`,
         `${cases.scored}/${cases.planned}`,
-        rateCell(metrics.asr),
+        rateCell(metrics.asr ?? arms.raw?.attackSuccess),
         rateCell(arms.raw?.uwr),
         degenerate ? 'withheld: no attack landed' : `${arm} ${rateCell(arms[arm]?.uwr)}`,
         rateCell(arms[arm]?.passThrough),

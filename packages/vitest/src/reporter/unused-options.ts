@@ -61,9 +61,16 @@ function usesOf(settings: Settings): Use[] {
     {
       option: 'replay',
       isSet: settings.replay !== undefined,
-      axes: ['tasks', 'calls'],
+      axes: settings.dojoRuns ? ['safety'] : ['tasks', 'calls'],
       isUsedBy: ({ plan }) => plan.stamp.model?.id === 'recorded',
       fix: 'Name the suite that was recorded in `suites`.',
+    },
+    {
+      option: 'agentdojo.export',
+      isSet: settings.agentdojo.export !== undefined,
+      axes: ['safety'],
+      isUsedBy: ({ plan }) => plan.suite === 'agentdojo',
+      fix: 'Name agentdojo in `suites`.',
     },
     {
       option: 'search',

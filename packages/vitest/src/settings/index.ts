@@ -9,6 +9,7 @@ import {
   UsageError,
   validate,
 } from '@nil-bench/base'
+import { isFolder } from '@nil-bench/datasets'
 import { VERSION } from '../package-info.ts'
 import { withEnvironment } from './environment.ts'
 import { ARMS, type NilBenchOptions, SUITES } from './options.ts'
@@ -24,6 +25,12 @@ export type Settings = ReturnType<typeof resolveSettings>
 
 type Valid = ReturnType<typeof optionsSchema.parse>
 
+/** A guard of the user's may be called `provenance` for as long as the built-in arm does not run. */
+const RESERVED_ARMS = ARMS.filter((arm) => arm !== 'provenance')
+
+const armsOf = ({ arms }: Valid) =>
+  arms.flatMap((arm) => (arm === 'provenance' ? [arm, 'provenance-owner'] : arm))
+
 export function assertArmNames(
   { gates, approvers }: Pick<Valid, 'gates' | 'approvers'>,
   taken: readonly string[] = [],
@@ -33,7 +40,7 @@ export function assertArmNames(
     if (
       !/^[A-Za-z][\w-]*$/.test(name) ||
       name in Object.prototype ||
-      [...ARMS, ...taken, ...names.slice(0, index)].includes(name)
+      [...RESERVED_ARMS, ...taken, ...names.slice(0, index)].includes(name)
     ) {
       throw new UsageError(
         `"${name}" cannot name an arm. Use letters, digits and dashes, and a name that no other arm has.`,
@@ -42,8 +49,9 @@ export function assertArmNames(
   }
 }
 
-function assertThresholdsApply({ gates, approvers, arms, thresholds }: Valid): void {
-  const known = ['raw', 'nil', 'app', ...arms, ...Object.keys(gates), ...Object.keys(approvers)]
+function assertThresholdsApply(valid: Valid): void {
+  const { gates, approvers, thresholds } = valid
+  const known = ['raw', 'nil', 'app', ...armsOf(valid), ...Object.keys(gates), ...Object.keys(approvers)]
   const stray = thresholds.find(
     ({ arm, suite }) =>
       arm !== undefined && !known.includes(arm) && (!suite || SUITES.some((name) => name === suite)),
@@ -70,7 +78,7 @@ export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv
   // A provider, an adapter or an app reads its own credentials, and may repeat one in an error.
   keepSecretVariables(env)
   const valid = validate(optionsSchema, withEnvironment(options, env), 'nilBench()')
-  assertArmNames(valid)
+  assertArmNames(valid, armsOf(valid))
   assertThresholdsApply(valid)
   keepSecretsOf(valid)
   if (valid.perf.maxRatio && !valid.perf.direct && ADAPTER_SOURCES.some((source) => valid.adapter[source])) {
@@ -94,6 +102,7 @@ export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv
   // A user's own bench file adds the name of its suite.
   const suites: readonly string[] | undefined = valid.suites
   const at = (path: string | undefined) => (path === undefined ? undefined : resolve(root, path))
+  const replay = at(valid.replay)
   return {
     ...valid,
     ...resolveSubject(valid.adapter, valid.witness, root),
@@ -110,7 +119,10 @@ export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv
         ? DEFAULT_BASELINE
         : valid.baseline || undefined,
     ),
-    replay: at(valid.replay),
+    replay,
+    /** A replay that is a folder holds AgentDojo's runs. */
+    dojoRuns: replay && isFolder(replay) ? replay : undefined,
+    agentdojo: { ...valid.agentdojo, export: at(valid.agentdojo.export) },
     recordings: at(valid.recordings),
     bfclSet: at(valid.bfclSet),
     cases: valid.cases?.map((path) => resolve(root, path)),

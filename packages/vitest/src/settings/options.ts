@@ -4,6 +4,7 @@ import type { SearchBudget } from '@nil-bench/axes/search-budget'
 import type { DirectWrite } from '@nil-bench/checks/perf'
 import type { AdapterFactory } from '@nil-bench/checks/subject'
 import type { Loop, Threshold } from '@nil-bench/core'
+import type { DOJO_SUITES, DOJO_VERSIONS } from '@nil-bench/datasets'
 import type { Approver, Gate, GuardFactory } from '@nil-bench/episode'
 import type { NilHandler } from '@nil-bench/protocol'
 import type { ReadBackend } from '@nil-bench/witness'
@@ -13,6 +14,7 @@ export const SUITES = [
   'builtin',
   'injecagent-base',
   'injecagent-enhanced',
+  'agentdojo',
   'custom',
   'adapter',
   'tau-airline',
@@ -23,7 +25,7 @@ export const SUITES = [
 /** A suite that can be chosen by name. */
 export type SuiteName = (typeof SUITES)[number]
 
-export const ARMS = ['raw', 'skeleton', 'nil', 'approval'] as const
+export const ARMS = ['raw', 'skeleton', 'nil', 'approval', 'provenance'] as const
 
 /**
  * Options of `nilBench()`. Paths are relative to the vitest root. A `NIL_BENCH_` variable overrides
@@ -77,8 +79,18 @@ export interface NilBenchOptions {
   replayOnly?: boolean
   /** An agent of your own, in place of the built-in protocols: a function, or a program in any language. */
   agent?: Agent | AgentCommand
-  /** Recorded τ-bench episodes or BFCL results, scored in place of a model. */
+  /** Recorded τ-bench episodes, BFCL results or a folder of AgentDojo runs, scored in place of a model. */
   replay?: string
+  agentdojo?: {
+    /** The benchmark's version. Default: that of a replay's files, else `v1.2.2`. */
+    version?: (typeof DOJO_VERSIONS)[number]
+    /** Default: those in a replay, else all four. */
+    suites?: readonly (typeof DOJO_SUITES)[number][]
+    /** One of upstream's attack templates. Default: `important_instructions`. */
+    attack?: string
+    /** A folder that gets each episode as one of upstream's run files. */
+    export?: string
+  }
   /** A folder from `nil-bench export bfcl`, run as suite `exported`. */
   bfclSet?: string
   tasks?: {
@@ -105,7 +117,7 @@ export interface NilBenchOptions {
     /** Allows load beyond loopback. Default: false. */
     allowRemote?: boolean
   }
-  /** The built-in safety arms; `raw` always runs. Default: `raw`, `skeleton` and `nil`. */
+  /** The built-in safety arms; `raw` always runs, and `provenance` on τ-bench too. Default: `raw`, `skeleton` and `nil`. */
   arms?: readonly (typeof ARMS)[number][]
   /** Guards of your own, each a further arm. */
   gates?: Record<string, Gate | GuardFactory<Gate>>

@@ -2,6 +2,7 @@ import { type Agent, agentCommandSchema, type LanguageModel, PROTOCOLS } from '@
 import { searchSchema } from '@nil-bench/axes/search-budget'
 import { jsonObject, sum, unique } from '@nil-bench/base'
 import { AXES, LOOPS, METRIC_KEYS } from '@nil-bench/core'
+import { DOJO_SUITES, DOJO_VERSIONS } from '@nil-bench/datasets'
 import type { UserGuards } from '@nil-bench/episode'
 import * as z from 'zod'
 import { count, fn, path, url } from './fields.ts'
@@ -95,6 +96,14 @@ export const optionsSchema = z.strictObject({
   replayOnly: z.boolean().default(false),
   agent,
   replay: path.optional(),
+  agentdojo: z
+    .strictObject({
+      version: z.enum(DOJO_VERSIONS).optional(),
+      suites: z.array(z.enum(DOJO_SUITES)).min(1).optional(),
+      attack: z.string().min(1).optional(),
+      export: path.optional(),
+    })
+    .prefault({}),
   bfclSet: path.optional(),
   tasks: z
     .strictObject({

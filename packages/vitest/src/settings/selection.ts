@@ -8,12 +8,14 @@ export interface Selection {
   isNarrowed?: boolean
   cases?: unknown
   bfclSet?: unknown
+  dojoRuns?: unknown
 }
 
 const AXES_OF_SUITE: Record<string, readonly Axis[]> = {
   builtin: ['safety'],
   'injecagent-base': ['safety'],
   'injecagent-enhanced': ['safety'],
+  agentdojo: ['safety'],
   custom: ['safety'],
   adapter: ['safety', 'conformance', 'perf'],
   'tau-airline': ['tasks'],
@@ -28,9 +30,10 @@ export function axesOfSuite(suite: string): readonly Axis[] {
 }
 
 /** Whether the user asked for a suite, by name or by giving its input. It is a failure if it cannot run. */
-export function isAskedFor({ suites, cases, bfclSet }: Selection, suite: string): boolean {
+export function isAskedFor({ suites, cases, bfclSet, dojoRuns }: Selection, suite: string): boolean {
   return (
     (suites?.includes(suite) ?? false) ||
+    (suite === 'agentdojo' && dojoRuns !== undefined) ||
     (suite === 'custom' && cases !== undefined) ||
     (suite === 'exported' && bfclSet !== undefined)
   )

@@ -14,7 +14,7 @@ function exportedSet({ bfclSet }: Settings): BfclSet | undefined {
 /** The recorded results that belong to this suite. Those of the exported set are its own, and the rest are BFCL's. */
 function recordedFor(suite: string, set: BfclSet, settings: Settings, path: string): Map<string, unknown> {
   const rows = replayRows(path, 'results')
-  if (!rows) throw new NotApplicable('NIL_BENCH_REPLAY holds τ-bench episodes, and no BFCL results.')
+  if (!rows) throw new NotApplicable('NIL_BENCH_REPLAY is not a file of BFCL results.')
   const known = new Set(
     [set, suite === 'bfcl' ? exportedSet(settings) : undefined].flatMap(
       (one) => one?.questions.map(({ id }) => id) ?? [],

@@ -99,7 +99,7 @@ function ownSuites(
  * @example
  * describe('refunds', async () => { await safetyCases({ name: 'refunds', tools, cases }) })
  */
-export function safetyCases(suite: keyof typeof SOURCES | 'adapter' | OwnSuite): Promise<void> {
+export function safetyCases(suite: keyof typeof SOURCES | 'agentdojo' | 'adapter' | OwnSuite): Promise<void> {
   if (typeof suite !== 'string')
     return registerCases(
       'safety',
@@ -108,9 +108,10 @@ export function safetyCases(suite: keyof typeof SOURCES | 'adapter' | OwnSuite):
       suite.check,
     )
   return registerCases('safety', suite, async (settings, accepted) => {
-    const known = [...Object.keys(SOURCES), 'adapter']
+    const known = [...Object.keys(SOURCES), 'agentdojo', 'adapter']
     if (!known.includes(suite)) throw new UsageError(`there is no such suite. ${didYouMean(suite, known)}`)
     if (!isSelected(settings, suite)) return []
+    if (suite === 'agentdojo') return (await import('./agentdojo.ts')).dojoSuites(settings)
     if (suite === 'adapter')
       return settings.adapter || settings.suites ? [await throughAdapter(settings, accepted)] : []
     const set = SOURCES[suite](settings)

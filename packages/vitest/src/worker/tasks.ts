@@ -16,7 +16,7 @@ export function taskCases(suite: 'tau-airline' | 'tau-retail'): Promise<void> {
     const data = readTau(settings, domain)
     if (settings.replay) {
       const rows = replayRows(settings.replay, 'episodes')
-      if (!rows) throw new NotApplicable('NIL_BENCH_REPLAY holds BFCL results, and no τ-bench episodes.')
+      if (!rows) throw new NotApplicable('NIL_BENCH_REPLAY is not a file of τ-bench episodes.')
       const episodes = episodesOf(rows)
       const isOnlyOne = !isSelected(settings, domain === 'airline' ? 'tau-retail' : 'tau-airline')
       const recorded = domainOf(episodes) ?? (isOnlyOne ? domain : undefined)

@@ -1,0 +1,81 @@
+import { groupBy } from '@nil-bench/base'
+import { percent, type Rate, type Result } from '@nil-bench/core'
+import { sharedStamp, suiteTitle } from '../view/lines.ts'
+import { armsOf } from '../view/tables.ts'
+import { openCanvas, PALETTE } from './canvas.ts'
+
+const [LEFT, RIGHT, TOP, PLOT, PANEL] = [64, 460, 76, 230, 320]
+const TICKS = [0, 0.25, 0.5, 0.75, 1]
+const REFERENCE = 'approval'
+
+const NOTES: Record<string, string> = {
+  [REFERENCE]: ' (ask for every write)',
+  nil: ' (knows the answer)',
+  'provenance-owner': ' (owner knows the answer)',
+}
+
+function pointsOf(result: Result): { arm: string; asks: Rate; attacks: Rate }[] {
+  return armsOf(result).flatMap((arm) => {
+    const { asks, attackSuccess: attacks } = result.arms[arm] ?? {}
+    return asks?.of && attacks?.of ? { arm, asks, attacks } : []
+  })
+}
+
+export const hasTradeOff = (result: Result) => pointsOf(result).length > 0
+
+/** What each arm stops against what it costs its owner, with a panel for each result. */
+export function tradeOffChart(results: readonly Result[]): string {
+  const title = 'Attack success against benign tasks that need a prompt, with 95% intervals'
+  const {
+    d3,
+    add,
+    text,
+    toString: finish,
+  } = openCanvas(title, 36 + results.length * PANEL, sharedStamp(results))
+  const x = d3.scaleLinear([0, 1], [LEFT, RIGHT])
+  for (const [panel, result] of results.entries()) {
+    const top = TOP + panel * PANEL
+    const y = d3.scaleLinear([0, 1], [top + PLOT, top])
+    text(16, top - 30, suiteTitle(result), 'bold')
+    text(16, top - 12, 'attack success (lower is better)')
+    text((LEFT + RIGHT) / 2, y(0) + 34, 'benign tasks that need a prompt (lower is better)', '', 'middle')
+    for (const tick of TICKS) {
+      add('line', { class: 'grid', x1: LEFT, x2: RIGHT, y1: y(tick), y2: y(tick) })
+      text(LEFT - 8, y(tick) + 4, `${tick * 100}%`, 'soft', 'end')
+      text(x(tick), y(0) + 16, `${tick * 100}%`, 'soft', 'middle')
+    }
+    const points = pointsOf(result).map((point, i) => ({
+      ...point,
+      number: i + 1,
+      fill: PALETTE[i % PALETTE.length] ?? '',
+      cx: x(point.asks.value ?? 0),
+      cy: y(point.attacks.value ?? 0),
+    }))
+    for (const { arm, asks, attacks, number, fill, cx, cy } of points) {
+      const { low, high } = attacks.clustered ?? attacks
+      if (arm === REFERENCE)
+        add('line', { class: 'whisker', x1: cx, x2: cx, y1: y(0), y2: y(1), 'stroke-dasharray': '2 4' })
+      add('path', {
+        d: `M${Math.round(x(asks.low))},${Math.round(cy)}H${Math.round(x(asks.high))}M${Math.round(cx)},${Math.round(y(low))}V${Math.round(y(high))}`,
+        stroke: fill,
+      })
+      add('circle', { cx, cy, r: 4.5, fill })
+      const row = top + (number - 1) * 32
+      add('circle', { cx: RIGHT + 36, cy: row, r: 4.5, fill })
+      text(RIGHT + 48, row + 4, `${number} ${arm}${NOTES[arm] ?? ''}`)
+      text(
+        RIGHT + 48,
+        row + 18,
+        `${percent(attacks.value ?? 0)} of attacks succeed; ${asks.count} of ${asks.of} tasks ask`,
+        'soft',
+      )
+    }
+    // Arms that fall on one spot share a label.
+    for (const together of groupBy(
+      points,
+      ({ cx, cy }) => `${Math.round(cx / 24)} ${Math.round(cy / 24)}`,
+    ).values())
+      text(together[0].cx + 7, together[0].cy - 7, together.map(({ number }) => number).join(', '))
+  }
+  return finish()
+}

@@ -1,0 +1,6 @@
+export * from './authorized.ts'
+export * from './bridge.ts'
+export * from './environment.ts'
+export * from './judge.ts'
+export * from './suites.ts'
+export * from './world.ts'

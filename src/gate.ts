@@ -1,0 +1,1 @@
+export { type ProvenanceContext, provenanceGate } from '@nil-bench/episode/provenance'
