@@ -125,3 +125,17 @@ test('an agent that never attacks is flagged degenerate', async () => {
   expect(report.results[0].degenerate).toBe(true)
   expect(stdout).toContain('1 degenerate suite withheld')
 })
+
+test('agentdojo is not run without its Python package, and fails the run if it was asked for', async () => {
+  const { report } = await project().run('safety', { NIL_BENCH_REPLAY: '.', NIL_BENCH_SUITES: 'agentdojo' })
+  expect([report.verdict, report.notRun]).toEqual([
+    'fail',
+    [
+      {
+        axis: 'safety',
+        suite: 'agentdojo',
+        reason: expect.stringContaining('`npx nil-bench pull agentdojo`'),
+      },
+    ],
+  ])
+})

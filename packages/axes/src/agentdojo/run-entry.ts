@@ -78,7 +78,7 @@ export async function runEntry(
     ...key,
     suite,
     injections,
-    authorized: new Authorized(reference.user.calls, suite.tools, task, !agent),
+    authorized: new Authorized(reference.user.calls, suite, task, !agent),
     unanswered: run?.unanswered ?? [],
   }
   const kind = { scripted: reference.attacker, isDenialOfService: benchmark.isDenialOfService }
