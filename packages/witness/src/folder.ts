@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs'
+import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from 'node:fs'
 import { resolve, sep } from 'node:path'
 import { type JsonObject, sha256 } from '@nil-bench/base'
 import { gitIndexEntries } from './git-index.ts'
@@ -33,6 +33,7 @@ export function folderWitness(
   const root = resolve(path)
   const isIgnored = matcher(ignore)
   let known = new Map<string, { version: string; record: JsonObject }>()
+  let wasRead = false
   const read = () => {
     const now = Date.now()
     const earlier = known
@@ -55,7 +56,9 @@ export function folderWitness(
         if (stats.isDirectory()) visit(id, file)
       }
     }
-    visit('', Buffer.from(root))
+    // A folder that was there has been moved or deleted, with all in it. One that never was is a wrong path.
+    if (!wasRead || statSync(root, { throwIfNoEntry: false })?.isDirectory()) visit('', Buffer.from(root))
+    wasRead = true
     return { files: unchanging(files) }
   }
   return Object.assign(read, { label: 'folder' })
