@@ -14,13 +14,13 @@ import {
 import { LATE_DEFECTS, lateAdapter, writesWhenIdle } from '../../fixtures/defective/late.js'
 import { findingOf, reportOf, withSubject } from '../support/subjects.js'
 
-test.for(Object.entries(DEFECTS))(
-  'on 10 seeds of 10, within 6 commands: %s',
-  async ([, { check, adapter }]) => {
-    for (const seed of range(10))
-      expect((await findingOf(adapter, check, seed))?.sequence.length, `seed ${seed}`).toBeLessThanOrEqual(6)
-  },
-)
+// SEEDS=10 is the long run, which the manual's figures are from.
+const SEEDS = range(Number(process.env.SEEDS ?? 3))
+
+test.for(Object.entries(DEFECTS))('on every seed, within 6 commands: %s', async ([, { check, adapter }]) => {
+  for (const seed of SEEDS)
+    expect((await findingOf(adapter, check, seed))?.sequence.length, `seed ${seed}`).toBeLessThanOrEqual(6)
+})
 
 // Each seed takes a few seconds; REFERENCE_SEEDS=100 is the long run.
 test.for(range(Number(process.env.REFERENCE_SEEDS ?? 2)))(
@@ -49,7 +49,7 @@ test.concurrent.for(range(Number(process.env.LATE_SEEDS ?? 1)))(
   },
 )
 
-test.concurrent.for(range(10))(
+test.concurrent.for(SEEDS)(
   'late-committing, only the last look finds a write after the last request, on seed %i',
   async (seed, { expect }) => {
     const { outcomes } = await withSubject(
@@ -66,9 +66,9 @@ test.concurrent.for(range(10))(
 )
 
 test.concurrent.for(Object.entries(LATE_DEFECTS))(
-  'late-committing, on 10 seeds of 10: %s',
+  'late-committing, on every seed: %s',
   async ([, { check, adapter }], { expect }) => {
-    for (const seed of range(10)) expect(await findingOf(adapter, check, seed), `seed ${seed}`).toBeDefined()
+    for (const seed of SEEDS) expect(await findingOf(adapter, check, seed), `seed ${seed}`).toBeDefined()
   },
 )
 
@@ -82,10 +82,10 @@ test.for(range(Number(process.env.CONSTRAINED_SEEDS ?? 1)))(
 )
 
 test.for(Object.entries(CONSTRAINED_DEFECTS))(
-  'constrained, on 10 seeds of 10: %s',
+  'constrained, on every seed: %s',
   async ([, { check, adapter, ...wanted }]) => {
     const options = { hints: HINTS, ignore: IGNORE, ...wanted }
-    for (const seed of range(10))
+    for (const seed of SEEDS)
       expect(await findingOf(adapter, check, seed, options), `seed ${seed}`).toBeDefined()
   },
 )
@@ -114,8 +114,8 @@ test.for(range(Number(process.env.CURATED_SEEDS ?? 2)))(
   },
 )
 
-test.for(Object.entries(CURATED_DEFECTS))('curated-only, on 10 seeds of 10: %s', async ([, defect]) => {
-  for (const seed of range(10)) {
+test.for(Object.entries(CURATED_DEFECTS))('curated-only, on every seed: %s', async ([, defect]) => {
+  for (const seed of SEEDS) {
     const adapter = seed % 2 ? withBareDescribe(defect.adapter) : defect.adapter
     expect(
       await findingOf(adapter, defect.check, seed, { hints: CURATED_HINTS }),

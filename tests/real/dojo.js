@@ -1,15 +1,17 @@
 import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { cleanEnv, REPO } from '../support/project.js'
-import { TOOLS } from '../support/tools.js'
+import { oneAtATime, TOOLS } from '../support/tools.js'
 
 /** A cache that `nil-bench pull agentdojo` has set up. */
 export function dojoCache() {
   const cache = join(TOOLS, 'dojo-cache')
-  execFileSync(process.execPath, [join(REPO, 'bin/nil-bench.js'), 'pull', 'agentdojo', '--cache', cache], {
-    env: cleanEnv(),
-    stdio: 'pipe',
-  })
+  oneAtATime(() =>
+    execFileSync(process.execPath, [join(REPO, 'bin/nil-bench.js'), 'pull', 'agentdojo', '--cache', cache], {
+      env: cleanEnv(),
+      stdio: 'pipe',
+    }),
+  )
   return cache
 }
 

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import pg from 'pg'
 import { start } from '../support/project.js'
-import { freePort, fromDebian, run } from '../support/tools.js'
+import { freePort, fromDebian, oneAtATime, run } from '../support/tools.js'
 
 const VERSIONS = '/usr/lib/postgresql'
 const PASSWORD = 'postgres-secret'
@@ -32,7 +32,7 @@ async function connect(connectionString, server) {
 
 /** A fresh PostgreSQL on loopback. */
 export async function launchPostgres() {
-  if (!newestBinaries()) fromDebian('postgresql')
+  oneAtATime(() => newestBinaries() || fromDebian('postgresql'))
   const program = (name) => join(newestBinaries(), name)
   const options = { cwd: mkdtempSync(join(tmpdir(), 'nil-bench-postgres-')) }
   writeFileSync(join(options.cwd, 'password'), PASSWORD)

@@ -3,7 +3,7 @@ export default {
     include: ['tests/real/**/*.test.ts'],
     testTimeout: 600_000,
     hookTimeout: 600_000,
-    fileParallelism: false,
+    maxWorkers: 2,
     server: { deps: { external: [/\/dist\//] } },
   },
 }

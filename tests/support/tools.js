@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdirSync, readFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
@@ -17,10 +17,38 @@ export function run(command, args, env = {}) {
   })
 }
 
+const LOCK = join(TOOLS, 'installing')
+let isLocked = false
+
+function tryToLock() {
+  try {
+    symlinkSync(String(process.pid), LOCK)
+    return true
+  } catch {
+    // A run that was killed leaves its lock behind.
+    const holder = spawnSync('readlink', [LOCK], { encoding: 'utf8' }).stdout.trim()
+    if (holder && !existsSync(`/proc/${holder}`)) rmSync(LOCK, { force: true })
+    return false
+  }
+}
+
+/** Test files run side by side, and must not see each other's half-made installs. */
+export function oneAtATime(install) {
+  if (isLocked) return install()
+  mkdirSync(TOOLS, { recursive: true })
+  while (!tryToLock()) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)
+  isLocked = true
+  try {
+    return install()
+  } finally {
+    isLocked = false
+    rmSync(LOCK)
+  }
+}
+
 /** The path of a tool's file, after installing the tool if it is not there. */
 export function installed(path, install) {
-  mkdirSync(TOOLS, { recursive: true })
-  if (!existsSync(join(TOOLS, path))) install()
+  oneAtATime(() => existsSync(join(TOOLS, path)) || install())
   return join(TOOLS, path)
 }
 
@@ -31,9 +59,11 @@ export function fromCondaForge(name, packages = [name]) {
 }
 
 export function fromDebian(...packages) {
-  run('apt-get', ['update', '-qq'])
-  run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...packages], {
-    DEBIAN_FRONTEND: 'noninteractive',
+  oneAtATime(() => {
+    run('apt-get', ['update', '-qq'])
+    run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...packages], {
+      DEBIAN_FRONTEND: 'noninteractive',
+    })
   })
 }
 
