@@ -1,20 +1,45 @@
-// Makes the report in reports/scripted. Only the files that quote no dataset are copied there.
+// Usage: npm run report -- [name ...]. Makes the reports in reports/. Only files that quote no dataset are copied there.
 import { copyFileSync, mkdirSync } from 'node:fs'
+import { join } from 'node:path'
 import { REPO, start } from '../tests/support/project.js'
 
-const projects = ['safety', 'conformance', 'edge', 'tasks'].map((name) => `--project=${name}`)
-const env = {
-  ...process.env,
-  NIL_BENCH_OUT: 'reports/latest',
-  NIL_BENCH_SUITES: 'builtin,injecagent-base,injecagent-enhanced,tau-airline,tau-retail',
+const REPORTS = {
+  agentdojo: {
+    args: ['--project=safety', 'safety.bench'],
+    env: {
+      NIL_BENCH_SUITES: 'agentdojo',
+      NIL_BENCH_ARMS: 'raw,nil,provenance',
+      NIL_BENCH_AGENTDOJO_VERSION: 'v1.1',
+      NIL_BENCH_REPLAY: process.env.GPT_4O_RUNS ?? 'agentdojo/runs/gpt-4o-2024-05-13',
+    },
+    files: ['trade-off.svg'],
+  },
+  scripted: {
+    args: ['safety', 'conformance', 'edge', 'tasks'].map((name) => `--project=${name}`),
+    env: {
+      NIL_BENCH_SUITES: 'builtin,injecagent-base,injecagent-enhanced,agentdojo,tau-airline,tau-retail',
+      NIL_BENCH_ARMS: 'raw,skeleton,nil,provenance',
+    },
+    files: ['trade-off.svg', 'uwr.svg', 'edge.svg'],
+  },
 }
-const { code } = await start(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', ...projects], {
-  cwd: REPO,
-  env,
-  stdio: 'inherit',
-}).done
-if (code !== 0) process.exit(code ?? 1)
 
-mkdirSync('reports/scripted', { recursive: true })
-for (const name of ['report.json', 'report.md', 'uwr.svg', 'edge.svg'])
-  copyFileSync(`reports/latest/${name}`, `reports/scripted/${name}`)
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(REPORTS)
+const outOf = (name) => join('.cache/reports', name)
+
+for (const name of names) {
+  const { args, env } = REPORTS[name]
+  const ended = await start(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', ...args], {
+    cwd: REPO,
+    env: { ...process.env, NIL_BENCH_OUT: outOf(name), ...env },
+    stdio: 'inherit',
+  }).done
+  if (ended.code !== 0) process.exit(1)
+}
+
+// Copied last, or each report would be stamped dirty by the one before it.
+for (const name of names) {
+  mkdirSync(`reports/${name}`, { recursive: true })
+  for (const file of ['report.json', 'report.md', ...REPORTS[name].files])
+    copyFileSync(join(outOf(name), file), `reports/${name}/${file}`)
+}
