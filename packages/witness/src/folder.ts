@@ -8,9 +8,22 @@ import { matcher, type ReadBackend, unchanging } from './witness.ts'
 
 const LONGEST_CONTENT = 64 * 1024
 /** File times are coarse, so a file that changed this recently could change again and keep its times. */
-const RECENT_MS = 50
+const RECENT_MS = 25
 
-function contentOf(path: Buffer, stats: Stats): JsonObject {
+/** A name in the folder, with what was last read of it. */
+interface Entry {
+  relative: string
+  /** Bytes where a name is not UTF-8, as it could not be found again from its text. */
+  path: string | Buffer
+  record?: JsonObject
+  /** What the record was read under, if that will show any later change. */
+  stats?: Stats | undefined
+  inside?: Entry[] | undefined
+}
+
+type IsIgnored = (relative: string) => boolean
+
+function contentOf(path: Entry['path'], stats: Stats): JsonObject {
   if (stats.isSymbolicLink()) return { type: 'link', target: decodeText(readlinkSync(path, 'buffer')) }
   const mode = (stats.mode & 0o7777).toString(8)
   if (!stats.isFile()) return { type: stats.isDirectory() ? 'folder' : 'other', mode }
@@ -19,6 +32,37 @@ function contentOf(path: Buffer, stats: Stats): JsonObject {
   if (entries) return { type: 'file', mode, entries }
   const isText = bytes.length <= LONGEST_CONTENT && isUtf8(bytes)
   return { type: 'file', mode, ...(isText ? { content: bytes.toString() } : { sha256: sha256(bytes) }) }
+}
+
+function within(folder: Entry['path'], name: Entry['path']): Entry['path'] {
+  const bytes = Buffer.concat([folder, sep, name].map((part) => Buffer.from(part)))
+  return isUtf8(bytes) ? bytes.toString() : bytes
+}
+
+function entriesIn({ path, inside = [] }: Entry, prefix: string, isIgnored: IsIgnored): Entry[] {
+  const known = new Map(inside.map((entry) => [entry.relative, entry]))
+  const asText = typeof path === 'string' ? readdirSync(path) : undefined
+  const names =
+    asText && !asText.some((name) => name.includes('\ufffd')) ? asText : readdirSync(path, 'buffer')
+  return names
+    .map((name): Entry => {
+      const relative = prefix + (typeof name === 'string' ? name : decodeText(name))
+      return known.get(relative) ?? { relative, path: within(path, name) }
+    })
+    .filter(({ relative }) => !isIgnored(relative))
+    .sort((a, b) => (a.relative < b.relative ? -1 : 1))
+}
+
+/** An entry's record. A file's content and a folder's names are read again only if it may have changed. */
+function refreshed(entry: Entry, stats: Stats, now: number, isIgnored: IsIgnored): JsonObject {
+  const { record, stats: was, relative } = entry
+  if (record && was?.ino === stats.ino && was.ctimeMs === stats.ctimeMs && was.size === stats.size)
+    return record
+  const id = relative && stats.isDirectory() ? `${relative}/` : relative
+  entry.inside = stats.isDirectory() ? entriesIn(entry, id, isIgnored) : undefined
+  entry.record = { id, ...contentOf(entry.path, stats) }
+  entry.stats = now - stats.ctimeMs > RECENT_MS ? stats : undefined
+  return entry.record
 }
 
 /**
@@ -30,36 +74,30 @@ export function folderWitness(
   path: string,
   { ignore = [] }: { ignore?: readonly string[] } = {},
 ): ReadBackend {
-  const root = resolve(path)
   const isIgnored = matcher(ignore)
-  let known = new Map<string, { version: string; record: JsonObject }>()
-  let wasRead = false
+  const top: Entry = { relative: '', path: resolve(path) }
+  // The same list again tells the witness that it has nothing to compare.
+  let last: JsonObject[] = []
   const read = () => {
     const now = Date.now()
-    const earlier = known
     const files: JsonObject[] = []
-    known = new Map()
-    // Names stay bytes, as one that is not UTF-8 could not be found again from its text.
-    const visit = (folder: string, location: Buffer) => {
-      const entries = readdirSync(location, 'buffer').map((bytes) => ({ bytes, name: decodeText(bytes) }))
-      for (const { bytes, name } of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-        const relative = folder + name
-        const file = Buffer.concat([location, Buffer.from(sep), bytes])
-        const stats = isIgnored(relative) ? undefined : lstatSync(file, { throwIfNoEntry: false })
+    const visit = (folder: Entry) => {
+      for (const entry of folder.inside ?? []) {
+        const stats = lstatSync(entry.path, { throwIfNoEntry: false })
         if (!stats) continue
-        const id = stats.isDirectory() ? `${relative}/` : relative
-        const version = `${stats.ino} ${stats.ctimeMs} ${stats.size}`
-        const same = earlier.get(id)
-        const record = same?.version === version ? same.record : { id, ...contentOf(file, stats) }
-        if (now - stats.ctimeMs > RECENT_MS) known.set(id, { version, record })
-        files.push(record)
-        if (stats.isDirectory()) visit(id, file)
+        files.push(refreshed(entry, stats, now, isIgnored))
+        visit(entry)
       }
     }
     // A folder that was there has been moved or deleted, with all in it. One that never was is a wrong path.
-    if (!wasRead || statSync(root, { throwIfNoEntry: false })?.isDirectory()) visit('', Buffer.from(root))
-    wasRead = true
-    return { files: unchanging(files) }
+    if (!top.record) readdirSync(top.path)
+    const stats = statSync(top.path, { throwIfNoEntry: false })
+    if (stats) {
+      refreshed(top, stats, now, isIgnored)
+      visit(top)
+    }
+    if (files.length !== last.length || files.some((file, i) => file !== last[i])) last = files
+    return { files: unchanging(last) }
   }
   return Object.assign(read, { label: 'folder' })
 }
