@@ -24,7 +24,7 @@ await compare(
   {
     'nil-bench': () => user.startVitest(['run', '--project', 'safety'], env),
     'upstream’s runner': () =>
-      start(join(folder, 'bin/python'), ['scripts/bench/agentdojo.py', user.path('upstream.json')]),
+      start(join(folder, 'bin/python'), ['scripts/bench/upstream-runner.py', user.path('upstream.json')]),
   },
   1,
 )
