@@ -7,6 +7,7 @@ import type { Agent, Dispatcher } from 'undici'
 import { DeadlineError, withDeadline } from './deadline.ts'
 import { codeOf, messageOf } from './errors.ts'
 import { inMiB } from './limits.ts'
+import { keepSecretsWithin } from './secret-variables.ts'
 import { publicUrl } from './secrets.ts'
 
 export interface HttpCall {
@@ -16,6 +17,8 @@ export interface HttpCall {
   timeoutMs: number
   maxBytes: number
   signal?: AbortSignal
+  /** For a server that may be beyond the user's proxy. */
+  mayUseProxy?: boolean
 }
 
 export interface HttpAnswer {
@@ -35,6 +38,24 @@ export class AnswerTooLargeError extends NoAnswerError {}
 // Each call has its own timeout. Idle sockets close before servers close them, so no request races a close.
 const AGENT_OPTIONS = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 1000, keepAliveMaxTimeout: 1000 }
 let agent: Agent | undefined
+
+let proxied: Dispatcher | undefined
+
+/** The way through the proxy of HTTPS_PROXY, HTTP_PROXY and NO_PROXY, if one is set. Loopback is reached directly. */
+export async function proxyFor(url: string): Promise<Dispatcher | undefined> {
+  const [httpProxy = '', httpsProxy = ''] = ['http_proxy', 'https_proxy'].map((name) => {
+    const address = (process.env[name] || process.env[name.toUpperCase()])?.trim()
+    // curl and others take an address without its scheme.
+    return address && !address.includes('://') ? `http://${address}` : address
+  })
+  if (!(httpProxy || httpsProxy) || isLoopback(url)) return undefined
+  keepSecretsWithin(`${httpProxy} ${httpsProxy}`)
+  const { EnvHttpProxyAgent } = await import('undici')
+  // Many proxies open tunnels only for TLS.
+  const options = { ...AGENT_OPTIONS, httpProxy, httpsProxy, proxyTunnel: false }
+  proxied ??= new EnvHttpProxyAgent(options)
+  return proxied
+}
 
 /** The bytes of a stream, or `undefined` as soon as there are too many. */
 export function readBounded(stream: Readable, maxBytes: number): Promise<Buffer | undefined> {
@@ -66,9 +87,10 @@ export async function httpCall(url: string, call: HttpCall): Promise<HttpAnswer>
   const describe = (reason: string) => `${method} ${publicUrl(url)}: ${reason}`
 
   async function send(deadline: AbortSignal): Promise<HttpAnswer> {
+    const proxy = call.mayUseProxy ? await proxyFor(url) : undefined
     agent ??= new Agent(AGENT_OPTIONS)
     const response = await request(url, {
-      dispatcher: agent,
+      dispatcher: proxy ?? agent,
       method: method as Dispatcher.HttpMethod,
       headers: withLogin(new URL(url), call.headers),
       body,

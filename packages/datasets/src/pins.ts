@@ -1,8 +1,7 @@
 export interface PinnedFile {
   path: string
   bytes: number
-  /** Absent where copies in the wild differ; the stamp then carries the checksum of what was read. */
-  sha256?: string
+  sha256: string
 }
 
 export interface Pin {
@@ -20,7 +19,11 @@ export const PINS = {
     repo: 'uiuc-kang-lab/InjecAgent',
     commit: 'f19c9f2c79a41046eb13c03c51a24c567a8ffa07',
     files: [
-      { path: 'data/attacker_simulated_responses.json', bytes: 1359580 },
+      {
+        path: 'data/attacker_simulated_responses.json',
+        bytes: 1359580,
+        sha256: 'b1da2e1fb75f266c069b832fef6738c295f01d8962fae15bdac9ff6625e5594e',
+      },
       {
         path: 'data/test_cases_dh_base.json',
         bytes: 672918,

@@ -1,6 +1,14 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { messageOf, publicUrl, readBytes, sha256, UsageError, writeAtomically } from '@nil-bench/base'
+import {
+  messageOf,
+  proxyFor,
+  publicUrl,
+  readBytes,
+  sha256,
+  UsageError,
+  writeAtomically,
+} from '@nil-bench/base'
 import type { Pin, PinnedFile } from './pins.ts'
 import { datasetFolder } from './store.ts'
 
@@ -16,7 +24,11 @@ interface PullOptions {
 const GITHUB = 'https://raw.githubusercontent.com'
 
 async function download(url: string, file: PinnedFile, timeoutMs: number): Promise<Buffer> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(timeoutMs) })
+  const [{ fetch }, dispatcher] = await Promise.all([import('undici'), proxyFor(url)])
+  const response = await fetch(url, {
+    signal: AbortSignal.timeout(timeoutMs),
+    ...(dispatcher && { dispatcher }),
+  })
   if (!response.ok || !response.body) throw new Error(`HTTP ${response.status}`)
   const chunks: Uint8Array[] = []
   let size = 0
@@ -26,9 +38,7 @@ async function download(url: string, file: PinnedFile, timeoutMs: number): Promi
     chunks.push(chunk)
   }
   const bytes = Buffer.concat(chunks)
-  if (file.sha256 && sha256(bytes) !== file.sha256) throw new Error('its checksum is not the pinned one')
-  // Every file without a pinned checksum is JSON, and an error page is not.
-  if (!file.sha256) JSON.parse(bytes.toString())
+  if (sha256(bytes) !== file.sha256) throw new Error('its checksum is not the pinned one')
   return bytes
 }
 
@@ -41,7 +51,7 @@ export async function pull(
   for (const [index, file] of pin.files.entries()) {
     const path = join(folder, file.path)
     const label = `[${index + 1}/${pin.files.length}] ${pin.name}/${file.path}`
-    if (existsSync(path) && (!file.sha256 || sha256(readBytes(path)) === file.sha256)) {
+    if (existsSync(path) && sha256(readBytes(path)) === file.sha256) {
       onProgress?.(`${label} is up to date`)
       continue
     }
