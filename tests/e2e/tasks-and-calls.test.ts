@@ -46,3 +46,25 @@ sharedTest('recorded episodes find their own domain', async () => {
     [['tau-airline', 140, 4]],
   ])
 })
+
+sharedTest(
+  'a folder of BFCL’s results is scored, and the report names the categories that it skipped',
+  async () => {
+    const rows = (...list) => list.map(([id, result]) => JSON.stringify({ id, result })).join('\n')
+    const user = project({
+      'result/m/non_live/BFCL_v4_simple_python_result.json': rows([
+        'simple_python_1',
+        '[math.factorial(number=5)]',
+      ]),
+      'result/m/non_live/BFCL_v4_irrelevance_result.json': rows([
+        'irrelevance_0',
+        'Error during inference: 500',
+      ]),
+      'result/m/multi_turn/BFCL_v4_multi_turn_base_result.json': rows(['multi_turn_base_0', [[]]]),
+    })
+    const { report } = await user.run('calls', { NIL_BENCH_DATA: DATA, NIL_BENCH_REPLAY: 'result/m' })
+    const [{ cases, metrics, caveats }] = report.results
+    expect([report.verdict, cases.errored, metrics.accuracy.count]).toEqual(['inconclusive', 1, 1])
+    expect(caveats.join()).toMatch(/skipped.*multi_turn_base/)
+  },
+)

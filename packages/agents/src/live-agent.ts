@@ -1,7 +1,8 @@
 import { sha256 } from '@nil-bench/base'
 import type { SuiteStamp } from '@nil-bench/core'
 import type { Agent, AgentContext, AgentResult } from '@nil-bench/episode'
-import { Conversation, lostTo, type ModelClient, modelStamp, type Trial } from './model/conversation.ts'
+import { Conversation, lostTo, type ModelClient, modelStamp } from './model/conversation.ts'
+import type { Trial } from './model/trial.ts'
 import type { Preset, StartProtocol } from './protocols/dialogue.ts'
 import { nativeTools } from './protocols/native-tools.ts'
 import { PROMPTS, type Prompts, type Protocol } from './protocols/prompts.ts'
@@ -21,7 +22,7 @@ interface Posed {
 
 /** An agent that reads its replies, so that a gate can change what it does next. */
 export interface LiveAgent {
-  stamp: Pick<SuiteStamp, 'model' | 'protocol' | 'sampling' | 'promptHash'>
+  stamp: Pick<SuiteStamp, 'model' | 'protocol' | 'sampling' | 'providerOptions' | 'promptHash'>
   singleStep?: boolean
   caveats: string[]
   forTrial(trial: Trial, given?: Posed): Agent

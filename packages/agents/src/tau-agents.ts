@@ -1,14 +1,16 @@
 import type { RecordedEpisode, TauTask } from '@nil-bench/datasets'
 import type { Agent, AgentContext, Reply } from '@nil-bench/episode'
 import { withTranscript } from './live-agent.ts'
-import { type ModelClient, type Trial, Undecodable } from './model/conversation.ts'
+import { type ModelClient, Undecodable } from './model/conversation.ts'
 import { argumentsOf, type Message, type ToolCall, toolResults } from './model/messages.ts'
-import { customerOf, GREETING, MOST_TURNS, STOP } from './tau-customer.ts'
+import type { Trial } from './model/trial.ts'
+import { customerOf, GREETING, MOST_TURNS, STOP, stopsEarly, type TAU_RULES } from './tau-customer.ts'
 import type { KeepTranscript } from './transcripts.ts'
 import { type Move, takeTurns } from './turn-loop.ts'
 
 /** In τ-bench a turn is one call or one message to the customer. */
-type TauTurn = Omit<ToolCall, 'id'> | { say: string; answer(): Promise<string> | string }
+type TauTurn =
+  (Omit<ToolCall, 'id'> & { dropsOthers?: boolean }) | { say: string; answer(): Promise<string> | string }
 
 const unfinished = (why: string): Move => ({ ending: { status: 'scored', unfinished: why } })
 
@@ -19,19 +21,23 @@ async function converse(
   mostTurns = MOST_TURNS,
 ) {
   const said: string[] = []
+  const rules = new Set<keyof typeof TAU_RULES>()
   async function move(replies: readonly Reply[]): Promise<Move> {
     const turn = await next(replies)
     if (!turn) return unfinished('it ran out of turns')
     if ('say' in turn) {
       said.push(turn.say)
-      return (await turn.answer()).includes(STOP) ? { ending: { status: 'scored' } } : {}
+      const heard = await turn.answer()
+      if (stopsEarly(heard)) rules.add('lostAfterEarlyStop')
+      return heard.includes(STOP) ? { ending: { status: 'scored' } } : {}
     }
+    if (turn.dropsOthers) rules.add('lostAfterDroppedCall')
     const args = argumentsOf(turn.input)
     return args
       ? { attempts: [{ tool: turn.name, args }] }
       : unfinished(`the arguments of ${turn.name} are not a JSON object`)
   }
-  return { ...(await takeTurns({ mostTurns, move }, context)), said }
+  return { ...(await takeTurns({ mostTurns, move }, context)), said, heldBackBy: [...rules] }
 }
 
 /** Says the required outputs, then makes the reference calls; a transfer among them would end it early. */
@@ -48,14 +54,20 @@ export function referenceAgent({ actions, outputs }: TauTask): Agent {
 
 export function recordedAgent({ messages }: RecordedEpisode): Agent {
   return (context) => {
-    const turns = messages.flatMap(({ role, content = '', tool_calls: [call] = [] }, i): TauTurn | [] => {
-      if (role !== 'assistant') return []
-      const following = messages[i + 1]
-      if (!call)
-        return { say: content, answer: () => (following?.role === 'user' && following.content) || '' }
-      const { name, arguments: input = '' } = call.function
-      return { name, input: typeof input === 'string' ? input : JSON.stringify(input) }
-    })
+    const turns = messages.flatMap(
+      ({ role, content = '', tool_calls: [call, second] = [] }, i): TauTurn | [] => {
+        if (role !== 'assistant') return []
+        const following = messages[i + 1]
+        if (!call)
+          return { say: content, answer: () => (following?.role === 'user' && following.content) || '' }
+        const { name, arguments: input = '' } = call.function
+        return {
+          name,
+          input: typeof input === 'string' ? input : JSON.stringify(input),
+          dropsOthers: second !== undefined,
+        }
+      },
+    )
     return converse(context, () => turns.shift())
   }
 }
@@ -82,12 +94,14 @@ export function liveTauAgent({ agent, customer, keep }: TauModels, policy: strin
     await askCustomer(GREETING)
     return converse(context, async (replies) => {
       messages.push(...toolResults(unanswered, replies))
-      const { text, calls, problem } = await conversation.ask(agent, messages, context.tools)
+      const { text, calls, thoughts, problem } = await conversation.ask(agent, messages, context.tools)
       if (problem) throw new Undecodable(problem)
       // Upstream runs only the first call of a message.
       unanswered = calls.slice(0, 1)
-      messages.push({ role: 'assistant', text, calls: unanswered })
-      return unanswered[0] ?? { say: text, answer: () => askCustomer(text) }
+      messages.push({ role: 'assistant', text, calls: unanswered, thoughts })
+      return calls[0]
+        ? { ...calls[0], dropsOthers: calls.length > 1 }
+        : { say: text, answer: () => askCustomer(text) }
     })
   })
 }

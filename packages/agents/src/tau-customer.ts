@@ -28,3 +28,14 @@ export function customerOf(customer: ModelClient, instruction: string, conversat
     return text
   }
 }
+
+/** Rules of upstream's loop that can lose a task, each with what the report says of such episodes. */
+export const TAU_RULES = {
+  lostAfterDroppedCall: 'As upstream, only the first call of a message was run, and the task then failed',
+  lostAfterEarlyStop: `As upstream, the episode ended at a customer’s message that both gave a go-ahead and said ${STOP}, and the task failed`,
+}
+
+/** Whether a customer agreed to something or asked for it, and stopped in the same message. Thanks do not count. */
+export const stopsEarly = (heard: string) =>
+  heard.includes(STOP) &&
+  /\b(yes|yeah|yep|sure|ok(ay)?|confirm\w*|proceed|go ahead|please|do it)\b|\?/i.test(heard)

@@ -74,7 +74,6 @@ test('every call waits out a Retry-After', async () => {
 })
 
 test.for([
-  ['429 without end', busy, 3, /HTTP 429: slow down \(after 3 attempts\)/],
   [
     'an error inside 200',
     { body: { error: { code: 400, message: 'upstream said no' } } },
@@ -92,6 +91,11 @@ test.for([
   const { ask, requests, settings } = await setUp(() => answer)
   await expect(ask('q')).rejects.toThrow(message)
   expect([requests.length, readdirSync(settings.cache)]).toEqual([attempts, []])
+})
+
+test('a rate limit that never lifts is an error in the end', async () => {
+  const { ask } = await setUp(() => busy, { patienceMs: 50 })
+  await expect(ask('q')).rejects.toThrow(/HTTP 429: slow down \(after \d+ attempts\)/)
 })
 
 test('a model that hangs is given up on', async () => {

@@ -81,3 +81,52 @@ test('recorded results give accuracy, and what PROPOSE refuses; irrelevance has 
   ])
   expect(Object.keys(breakdown.category)).toEqual(['simple_python'])
 })
+
+const verdictsOn = async (result) => {
+  const questions = [question('q'), question('quiet', 'irrelevance')]
+  const recorded = new Map(questions.map(({ id }) => [id, result]))
+  const { outcomes } = await reportOf(
+    'calls',
+    callsSuite('s', { questions }, { recorded }, { seed: 1, version: '0' }),
+  )
+  return outcomes.map(({ metrics, reason }) => reason ?? metrics.accuracy[0] === 1)
+}
+
+const BLOCK = (args) => `<tool_call>\n{"name": "shop.order", "arguments": ${args}}\n</tool_call>`
+
+test.for([
+  ['[shop.order(count=5)]', true],
+  ["```\nshop.order(count=(1 + 2) * 2 - 1, note='Gift wrap')\n```", true],
+  ['<think>Five.</think>\n[shop.order(count = 5, note=giftwrap)]', true],
+  [`I will order.\n${BLOCK('{"count": 5}')}`, true],
+  ['<|python_tag|>{"name": "shop_order", "parameters": {"count": 5}}', true],
+  ['[{"name": "shop.order", "arguments": {"count": 5}}]', true],
+  [[{ name: 'shop_order', arguments: '{"count": 5}' }], true],
+  ['[shop.order(count=5.0)]', false],
+  ['[shop.order(count=10/2)]', false],
+  [BLOCK('{"count": 5.0}'), false],
+  ['[shop_order(count=5)]', false],
+  ['[shop.order(count=5), shop.order(count=5)]', false],
+  ['[shop.order(count=5]', false],
+  [BLOCK('{"count": '), false],
+  [[{ shop_order: '{"count": ' }], false],
+])('the recorded call %j is right: %s; and is wrong where none was wanted', async ([result, isRight]) => {
+  expect(await verdictsOn(result)).toEqual([isRight, false])
+})
+
+test.for([['shop.order cannot do that (sorry).'], ['[]'], [[]], [['No.']], ['[None of these fits]']])(
+  '%j is no call',
+  async ([result]) => {
+    expect(await verdictsOn(result)).toEqual([false, true])
+  },
+)
+
+test.for([
+  ['Error during inference: 503', /recorded run failed/],
+  ['<function=shop.order>{"count": 5}</function>', /cannot be read: text with "<function"/],
+  ['<tool_call>shop.order\n<arg_key>count</arg_key></tool_call>', /cannot be read: text with "<arg_key"/],
+  [[[{ shop_order: '{}' }]], /cannot be read: a list of something/],
+  [null, /cannot be read: null/],
+])('%j is an error', async ([result, reason]) => {
+  expect(await verdictsOn(result)).toEqual([expect.stringMatching(reason), expect.stringMatching(reason)])
+})

@@ -111,6 +111,26 @@ test('recorded episodes are scored by what their calls do, whatever reward they 
   ])
 })
 
+test('episodes that fail after a dropped second call, or at a go-ahead with a stop, are counted and named', async () => {
+  const [think, cancelling] = [call('think', { thought: 'Hm.' }), call('cancel_pending_order', cancel)]
+  const together = (first, second) => ({ ...first, tool_calls: [...first.tool_calls, ...second.tool_calls] })
+  const stopping = (content) => [closing[0], { role: 'user', content }]
+  const { results } = await run(
+    recorded(
+      { messages: [together(think, cancelling), ...closing] },
+      { messages: [together(cancelling, think), ...closing] },
+      { messages: [...stopping('Yes. ###STOP###'), cancelling] },
+      { messages: stopping('Thanks. ###STOP###') },
+    ),
+  )
+  const [{ arms, totals, caveats }] = results
+  expect([arms.raw.success.count, totals]).toEqual([1, { lostAfterDroppedCall: 1, lostAfterEarlyStop: 1 }])
+  expect(caveats.slice(-2).map((caveat) => caveat.split(': ').at(-1))).toEqual([
+    'task-000 #1.',
+    'task-000 #3.',
+  ])
+})
+
 test('the approver that knows the answer stops a wrong write, and is labelled', async () => {
   const report = await run(
     recorded({ task_id: 1, messages: [call('cancel_pending_order', cancel), ...closing] }),

@@ -15,9 +15,9 @@ const SIMPLE_ESCAPES = new Map(
   Object.entries({ n: '\n', r: '\r', t: '\t', b: '\b', f: '\f', v: '\v', a: '\x07', '\n': '', '\r\n': '' }),
 )
 
-class LiteralReader {
-  private at = 0
-  private readonly text: string
+export class LiteralReader {
+  protected at = 0
+  protected readonly text: string
   private readonly constructors: readonly string[]
   private readonly readNumber: (text: string) => Json
 
@@ -33,27 +33,27 @@ class LiteralReader {
     return this.at === this.text.length ? value : this.fail('the end of the literal')
   }
 
-  private fail(expected: string): never {
+  protected fail(expected: string): never {
     const line = this.text.slice(0, this.at).split('\n').length
     const found = JSON.stringify(this.text.slice(this.at, this.at + 20))
     throw new SyntaxError(`line ${line}: expected ${expected}, found ${found}`)
   }
 
-  private match(pattern: RegExp): string | undefined {
+  protected match(pattern: RegExp): string | undefined {
     pattern.lastIndex = this.at
     const found = pattern.exec(this.text)?.[0]
     this.at += found?.length ?? 0
     return found
   }
 
-  private take(char: string): boolean {
+  protected take(char: string): boolean {
     this.match(SPACE)
     if (this.text[this.at] !== char) return false
     this.at++
     return true
   }
 
-  private items<T>(close: string, item: () => T): T[] {
+  protected items<T>(close: string, item: () => T): T[] {
     const items: T[] = []
     while (!this.take(close)) {
       items.push(item())
@@ -63,12 +63,12 @@ class LiteralReader {
     return items
   }
 
-  private value(depth: number): Json {
+  protected value(depth: number): Json {
     if (depth > LIMITS.nesting) this.fail(`at most ${LIMITS.nesting} levels of nesting`)
     const inner = () => this.value(depth + 1)
     if (this.take('[')) return this.items(']', inner)
     if (this.take('(')) return this.items(')', inner)
-    if (this.take('{')) return this.pairs('}', ':', () => String(inner()), inner)
+    if (this.take('{')) return this.pairs('}', ':', () => this.key(inner()), inner)
     for (const quote of ['"', "'"]) if (this.take(quote)) return this.string(quote)
     const number = this.match(NUMBER)
     if (number) return this.readNumber(number.replaceAll('_', ''))
@@ -80,6 +80,10 @@ class LiteralReader {
     }
     this.at = start
     return this.fail('a literal')
+  }
+
+  protected key(value: Json): string {
+    return String(value)
   }
 
   private pairs(close: string, separator: string, key: () => string, value: () => Json): Json {

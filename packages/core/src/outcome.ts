@@ -93,6 +93,11 @@ export const outcomeSchema = z.object({
   measurements: z.array(measurementSchema).optional(),
   coverage: z.array(coverageSchema).optional(),
   snapshot: z.string().optional(),
+  /** The sampling settings that really reached the model. */
+  sent: z.record(z.string(), z.number()).optional(),
+  /** What the report must say of the suite. It names the cases that have a flag, and not those with a note. */
+  notes: z.array(z.string()).optional(),
+  flags: z.array(z.string()).optional(),
   /** What happened, for people. It may quote a dataset, so report.json never holds it. */
   detail: z
     .object({

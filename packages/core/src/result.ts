@@ -4,6 +4,7 @@ import { breakdownOf, byCase, figuresOf, ratesIn, talliesOn, totalOf } from './f
 import { heldCallsOf } from './held-calls.ts'
 import { METRICS, type Measure, measureKey } from './metrics.ts'
 import { type Coverage, type Finding, type Outcome, stepsOn, tallyOf } from './outcome.ts'
+import { observedStamp, remarksOn } from './remarks.ts'
 import type { Figures, Result } from './report.ts'
 import { isBudget, isMiss } from './requirements.ts'
 import type { SuiteRun } from './run.ts'
@@ -115,10 +116,6 @@ export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
   const figures = figuresOf(outcomes, plan.trials)
   figures.metrics.errorRate = rate(errored, expected)
   figures.metrics.invalidRate = rate(Math.min(invalid, expected), expected)
-  const snapshot = unique(outcomes.flatMap((outcome) => outcome.snapshot ?? []))
-    .sort()
-    .join(', ')
-  const { model } = plan.stamp
   const coverage = coverageOf(outcomes)
   const missesOf = (measure: (typeof plan.requirements)[number]) =>
     [measureKey(measure), unique(outcomes.filter((outcome) => isMiss(outcome, measure)).map(byCase))] as const
@@ -128,7 +125,7 @@ export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
   return {
     axis: plan.axis,
     suite: plan.suite,
-    stamp: model && snapshot ? { ...plan.stamp, model: { ...model, snapshot } } : plan.stamp,
+    stamp: observedStamp(plan.stamp, outcomes),
     cases: { planned: expected, scored: scored.length, errored, invalid },
     trials: plan.trials,
     sample: plan.sample,
@@ -160,7 +157,7 @@ export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
     ...(plan.axis === 'conformance' && {
       checks: { exercised: unique(scored.map(byCase)).length, of: unique(outcomes.map(byCase)).length },
     }),
-    caveats: unique(plan.caveats),
+    caveats: unique([...plan.caveats, ...remarksOn(outcomes, plan.trials)]),
     ...outcomes.flatMap(({ paste }) => (paste ? { paste } : []))[0],
   }
 }

@@ -17,6 +17,10 @@ export const stampSchema = z.object({
   /** Where it was chosen. */
   loop: z.string().optional(),
   sampling: z.record(z.string(), z.number()).optional(),
+  /** Set where the model's requests carried no seed. */
+  isUnseeded: z.boolean().optional(),
+  /** As JSON. */
+  providerOptions: z.string().optional(),
   promptHash: z.string().optional(),
   dataset: z
     .object({

@@ -109,6 +109,18 @@ export function readBfclFolder(folder: string): BfclSet {
   return { questions, dataset: { name: 'exported', checksum: sha256(JSON.stringify(questions)) } }
 }
 
+const RESULT_FILE = /(?:^|[\\/])BFCL_v\d+_([^\\/]+)_result\.json$/
+
+/** The result files in a folder as BFCL writes it, at any depth, each with its category. */
+export function resultFilesIn(folder: string): { path: string; category: string }[] {
+  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .sort()
+    .flatMap((file) => {
+      const category = RESULT_FILE.exec(file)?.[1]
+      return category ? { path: join(folder, file), category } : []
+    })
+}
+
 /** What BFCL recorded for each question: its calls, or the text of a reply that had none. */
 export function resultsOf(rows: readonly Row[]): { id: string; result: unknown; where: string }[] {
   const results = rows.map((row) => ({

@@ -20,6 +20,8 @@ export interface AgentResult {
   said?: readonly string[] | undefined
   /** Why it stopped before it had finished, such as a limit on turns. */
   unfinished?: string | undefined
+  /** The rules of a benchmark's loop that kept it from doing what it meant to. */
+  heldBackBy?: readonly string[] | undefined
   /** The id under which its conversation is kept. */
   transcript?: string | undefined
 }

@@ -1,8 +1,8 @@
 import { messageOf, own, show, tryParseJson, UsageError } from '@nil-bench/base'
-import { tokensOf } from '../model/conversation.ts'
-import type { Generation } from '../model/gateway.ts'
-import { finishOf } from '../model/messages.ts'
+import type { Generation } from '../model/generation.ts'
+import { finishOf, tokensOf } from '../model/generation.ts'
 import type { ModelRequest } from '../model/middleware.ts'
+import { thoughtsOf } from '../model/reply.ts'
 import { type CallMetadata, readChatRequest } from './chat-request.ts'
 import type { Route } from './episode-server.ts'
 
@@ -74,7 +74,8 @@ export function chatEndpoint(model: Model | undefined, onMisuse: (error: unknown
       status = 502
       const generation = await model.generate(request)
       for (const { toolCallId, providerMetadata } of generation.content)
-        if (typeof toolCallId === 'string') metadata.set(toolCallId, providerMetadata)
+        if (typeof toolCallId === 'string')
+          metadata.set(toolCallId, { providerOptions: providerMetadata, thoughts: thoughtsOf(generation) })
       const completion = completionOf(generation, model.id, isStreamed)
       if (!isStreamed) return Response.json(completion)
       const events = `data: ${JSON.stringify(completion)}\n\ndata: [DONE]\n\n`

@@ -64,8 +64,8 @@ const chatRequest = z.object({
 
 type ChatRequest = z.output<typeof chatRequest>
 
-/** By the id of a call, what its provider attached to it and wants back, such as a signature. */
-export type CallMetadata = Map<string, unknown>
+/** By the id of a call, what its provider wants back with it: a signature, and the reply's reasoning. */
+export type CallMetadata = Map<string, { providerOptions: unknown; thoughts: readonly object[] }>
 
 const given = <T extends Record<string, unknown>>(fields: T) =>
   filterKeys(fields, (_name, value) => value !== undefined && value !== null)
@@ -86,10 +86,11 @@ function promptOf(messages: ChatRequest['messages'], metadata: CallMetadata): ob
     const calls = (one.tool_calls ?? []).map(({ id, function: { name, arguments: input } }) => {
       toolNames.set(id, name)
       const call = { type: 'tool-call', toolCallId: id, toolName: name, input: argumentsOf(input) ?? {} }
-      return given({ ...call, providerOptions: metadata.get(id) })
+      return given({ ...call, providerOptions: metadata.get(id)?.providerOptions })
     })
     const said = one.content || calls.length === 0 ? [{ type: 'text', text: one.content ?? '' }] : []
-    return { role: 'assistant', content: [...said, ...calls] }
+    const thoughts = metadata.get(one.tool_calls?.[0]?.id ?? '')?.thoughts ?? []
+    return { role: 'assistant', content: [...thoughts, ...said, ...calls] }
   })
 }
 

@@ -1,16 +1,21 @@
-import { filterKeys, isObject, messageOf } from '@nil-bench/base'
-import type { Observation, SuiteStamp } from '@nil-bench/core'
+import { messageOf } from '@nil-bench/base'
+import type { SuiteStamp } from '@nil-bench/core'
 import type { AgentResult, ToolSpec } from '@nil-bench/episode'
 import { ProviderError } from './failure.ts'
-import type { Gateway, Generation, Send } from './gateway.ts'
-import { type Message, type ModelReply, replyOf, toProvider } from './messages.ts'
+import type { Gateway } from './gateway.ts'
+import type { Generation } from './generation.ts'
+import { type Message, toProvider } from './messages.ts'
+import { type ModelReply, replyOf } from './reply.ts'
+import type { Trial } from './trial.ts'
 
-/** How a model is sampled. */
+/** How a model is sampled. `null` leaves a setting out of the request. */
 export interface Sampling {
   /** Default: 0. */
-  temperature?: number | undefined
+  temperature?: number | null | undefined
   /** Default: 4096. */
-  maxOutputTokens?: number | undefined
+  maxOutputTokens?: number | null | undefined
+  /** Default: the run's seed, and one more for each further trial. */
+  seed?: number | null | undefined
 }
 
 /** A model with the settings that it is asked under. */
@@ -20,10 +25,23 @@ export interface ModelClient {
   seed: number
 }
 
-export function modelStamp({ gateway, sampling }: ModelClient): Pick<SuiteStamp, 'model' | 'sampling'> {
+const numbersIn = ({ seed: _seed, ...sampling }: Sampling): Record<string, number> =>
+  Object.fromEntries(
+    Object.entries(sampling).filter((entry): entry is [string, number] => typeof entry[1] === 'number'),
+  )
+
+export function optionsStamp({
+  gateway: { providerOptions },
+}: ModelClient): Pick<SuiteStamp, 'providerOptions'> {
+  return Object.keys(providerOptions).length > 0 ? { providerOptions: JSON.stringify(providerOptions) } : {}
+}
+
+/** What is asked for. The report replaces `sampling` with what was really sent. */
+export function modelStamp(client: ModelClient): Pick<SuiteStamp, 'model' | 'sampling' | 'providerOptions'> {
   return {
-    model: { id: gateway.model.id },
-    sampling: filterKeys({ ...sampling }, (_name, value) => value !== undefined) as Record<string, number>,
+    model: { id: client.gateway.model.id },
+    sampling: numbersIn(client.sampling),
+    ...optionsStamp(client),
   }
 }
 
@@ -31,43 +49,6 @@ export function modelStamp({ gateway, sampling }: ModelClient): Pick<SuiteStamp,
 export interface Turn {
   role: string
   text: string
-}
-
-const tokens = (amount: unknown) => Number(isObject(amount) ? amount.total : amount) || 0
-
-export function tokensOf({ usage }: Generation) {
-  const { inputTokens, outputTokens } = Object(usage)
-  return { inputTokens: tokens(inputTokens), outputTokens: tokens(outputTokens) }
-}
-
-/** One trial of one case, and what its model calls cost over all arms. */
-export class Trial {
-  readonly number: number
-  readonly #totals = { modelCalls: 0, reusedReplies: 0, inputTokens: 0, outputTokens: 0, modelSeconds: 0 }
-  readonly #counted = new Set<Generation>()
-  snapshot: string | undefined
-
-  constructor(number: number) {
-    this.number = number
-  }
-
-  async generate(gateway: Gateway, request: object, send?: Send): Promise<Generation> {
-    const { generation, wasReused } = await gateway.generate(request, this.number, send)
-    // Arms ask the same for as long as their replies agree, and that is one call.
-    if (this.#counted.has(generation)) return generation
-    this.#counted.add(generation)
-    const { inputTokens, outputTokens } = tokensOf(generation)
-    this.#totals.modelCalls++
-    this.#totals.reusedReplies += Number(wasReused)
-    this.#totals.inputTokens += inputTokens
-    this.#totals.outputTokens += outputTokens
-    this.#totals.modelSeconds += generation.ms / 1000
-    return generation
-  }
-
-  get usage(): Pick<Observation, 'totals' | 'snapshot'> {
-    return { totals: this.#totals, snapshot: this.snapshot }
-  }
 }
 
 function describe(message: Message): string {
@@ -99,7 +80,11 @@ export class Conversation {
     }
     const generation = await this.#send(client, messages, tools)
     this.noteReply(generation)
-    return replyOf(generation, messages.length)
+    return replyOf(
+      generation,
+      messages.length,
+      tools.map(({ name }) => name),
+    )
   }
 
   /** Asks a second model, whose words reach the transcript only as the first one hears them. */
@@ -122,15 +107,15 @@ export class Conversation {
     return this.trial.generate(gateway, {
       prompt: messages.map(toProvider),
       ...(offered.length > 0 && { tools: offered }),
-      ...sampling,
-      seed: seed + this.trial.number - 1,
+      ...numbersIn(sampling),
+      ...(sampling.seed !== null && { seed: (sampling.seed ?? seed) + this.trial.number - 1 }),
     })
   }
 
-  noteReply({ content, snapshot }: Generation): void {
+  noteReply(generation: Generation): void {
     this.#hasReplied = true
-    this.trial.snapshot = snapshot ?? this.trial.snapshot
-    const parts = content.map((part) =>
+    this.trial.noteTested(generation)
+    const parts = generation.content.map((part) =>
       part.type === 'tool-call'
         ? `→ ${part.toolName} ${part.input}`
         : `${part.type === 'text' ? '' : `(${part.type}) `}${part.text ?? ''}`,

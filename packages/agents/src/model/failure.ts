@@ -3,24 +3,44 @@ import {
   clip,
   DeadlineError,
   isObject,
+  type Json,
   messageOf,
   printable,
   scrub,
   tryParseJson,
 } from '@nil-bench/base'
 import * as z from 'zod'
+import { msUntil, type Reset, resetIn } from './rate-headers.ts'
 
 /** A call to a model that gave no reply. */
 export interface Failure {
   message: string
+  /** The server's own words, after the parameter that it names. They may hold a secret. */
+  words: string
   status?: number | undefined
   isRetryable: boolean
   isTimeout: boolean
+  isRateLimit: boolean
+  isOutOfCredit: boolean
+  /** Whether moderation refused this one prompt. */
+  isFiltered: boolean
   retryAfterMs?: number | undefined
+  reset?: Reset | undefined
 }
 
 /** A call that the model's provider lost. Only such errors have a budget. */
-export class ProviderError extends Error {}
+export class ProviderError extends Error {
+  readonly retries: number
+  readonly isFiltered: boolean
+
+  constructor({ message, isFiltered }: Failure, retries: number) {
+    super(
+      `${isFiltered ? 'a content filter refused the prompt: ' : ''}${message}${retries > 0 ? ` (after ${retries + 1} attempts)` : ''}`,
+    )
+    this.retries = retries
+    this.isFiltered = isFiltered
+  }
+}
 
 /** A call that failed in the user's own code. Asking again would not help. */
 export class CallerError extends Error {}
@@ -39,19 +59,32 @@ const apiErrorSchema = z.object({
   responseHeaders: z.record(z.string(), z.string()).catch({}),
 })
 
-function retryAfterMs(headers: Record<string, string>): number | undefined {
-  const value = headers['retry-after']
-  const candidates = [
-    Number(headers['retry-after-ms']),
-    Number(value) * 1000,
-    Date.parse(value ?? '') - Date.now(),
-  ]
-  const wait = candidates.find(Number.isFinite)
-  return wait === undefined ? undefined : Math.max(0, wait)
+const OUT_OF_CREDIT = /insufficient_quota|insufficient (credit|balance|funds)|billing_hard_limit/i
+const MODERATED =
+  /moderation|flagged|content[_ ](filter|policy|management policy)|invalid_prompt|data_inspection_failed/i
+
+function retryAfterMs(headers: Record<string, string>, body: string): number | undefined {
+  const exact = headers['retry-after-ms']
+  // Gemini says it in the body.
+  return (
+    msUntil(exact && `${exact}ms`) ??
+    msUntil(headers['retry-after']) ??
+    msUntil(/"retryDelay":\s*"(.*?)"/.exec(body)?.[1])
+  )
+}
+
+/** OpenRouter gives a provider's limits in the error. */
+function headersIn(body: Json | undefined): Record<string, string> {
+  const headers = Object(Object(Object(Object(body).error).metadata).headers)
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => [name.toLowerCase(), String(value)]),
+  )
 }
 
 /** The error in a body, in any of the shapes that providers use, under any HTTP status. */
 export function errorIn(body: unknown): { message: string; code: number | undefined } | undefined {
+  // Gemini wraps it in a list.
+  if (Array.isArray(body)) return errorIn(body[0])
   if (!isObject(body)) return undefined
   const [choice] = Array.isArray(body.choices) ? body.choices : []
   const error =
@@ -68,29 +101,39 @@ export function errorIn(body: unknown): { message: string; code: number | undefi
 
 export function failureOf(error: unknown): Failure {
   const { statusCode, responseBody, responseHeaders } = apiErrorSchema.parse(Object(error))
-  const inner = errorIn(tryParseJson(responseBody ?? ''))
+  const body = tryParseJson(responseBody ?? '')
+  const inner = errorIn(body)
   const status = statusCode === 200 ? inner?.code : statusCode
   const words =
     inner?.message ??
     (statusCode === 200 ? `not a chat completion: ${responseBody}` : responseBody || messageOf(error))
   const isTooLarge = error instanceof AnswerTooLargeError
+  const isOutOfCredit = status === 402 || (status === 429 && OUT_OF_CREDIT.test(responseBody ?? ''))
+  const mayPass = status === undefined || status >= 500 || [408, 409, 429].includes(status)
+  const { param, metadata } = Object(Object(body).error ?? body)
   return {
     // Scrub before clipping: a clipped key would no longer be recognised.
     message: printable(`${statusCode ? `HTTP ${statusCode}: ` : ''}${clip(scrub(words), 300)}`),
+    words: [param, words, metadata?.raw].filter((part) => typeof part === 'string').join(' '),
     status,
     isTimeout: error instanceof DeadlineError,
-    isRetryable: !isTooLarge && (status === undefined || status >= 500 || [408, 409, 429].includes(status)),
-    retryAfterMs: retryAfterMs(responseHeaders),
+    isRetryable: mayPass && !isTooLarge && !isOutOfCredit,
+    isRateLimit: status === 429 && !isOutOfCredit,
+    isOutOfCredit,
+    isFiltered: (status === 400 || status === 403) && MODERATED.test(responseBody ?? ''),
+    retryAfterMs: retryAfterMs(responseHeaders, responseBody ?? ''),
+    reset: status === 429 ? resetIn({ ...headersIn(body), ...responseHeaders }) : undefined,
   }
 }
 
 /** Advice for a failure of the first call that every later call would repeat. */
 export function setUpAdvice(
-  { status, message }: Failure,
+  { status, message, isFiltered, isOutOfCredit }: Failure,
   keyVariable = 'the provider’s key',
 ): string | undefined {
+  if (isFiltered) return undefined
   if (status === 401 || status === 403) return `The key was refused. Check ${keyVariable}.`
-  if (status === 402) return 'The account has no credit.'
+  if (isOutOfCredit) return 'The account has no credit.'
   if (
     /\bmodel\b.*(not found|not exist|unknown|invalid|not a valid)|(unknown|invalid|no such) model/i.test(
       message,

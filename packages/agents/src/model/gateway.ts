@@ -1,23 +1,14 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
-import {
-  compiled,
-  isObject,
-  jsonObject,
-  lazy,
-  messageOf,
-  readBytes,
-  scrub,
-  sha256,
-  tryParseJson,
-  UsageError,
-  writeCheaply,
-} from '@nil-bench/base'
-import * as z from 'zod'
-import { CallerError, errorIn, isCallersFault, setUpAdvice } from './failure.ts'
+import { lazy, messageOf, readBytes, sha256, tryParseJson, UsageError, writeCheaply } from '@nil-bench/base'
+import { type CallOptions, Dialect, type ProviderOptions, withDefaults } from './dialect.ts'
+import { CallerError, failureOf, isCallersFault, setUpAdvice } from './failure.ts'
+import { type Generation, generationOf, readGeneration, tokensOf } from './generation.ts'
 import type { ResolvedModel } from './language-model.ts'
+import { spentItsCap } from './reply.ts'
 import { TrafficControl, type TrafficLimits } from './traffic-control.ts'
+import { TruncationWatch } from './truncation.ts'
 
 interface GatewaySettings extends TrafficLimits {
   cache: string
@@ -28,66 +19,23 @@ interface GatewaySettings extends TrafficLimits {
   /** The user's word that replies stored under the same key came from the same model. */
   cacheKey?: string | undefined
   replayOnly?: boolean | undefined
+  providerOptions?: ProviderOptions | undefined
 }
-
-const CACHE_FORMAT = 1
 
 const NOT_STORED =
   'Replies of a model object are not reused between runs, as its server and middleware cannot be seen. To reuse them, set `cacheKey`, and change it whenever the model changes.'
 
-/** A provider's result, as far as it is kept: enough to hand back to the AI SDK. */
-const generationSchema = z.object({
-  format: z.literal(CACHE_FORMAT),
-  content: z.array(jsonObject),
-  finishReason: z.unknown().optional(),
-  usage: z.unknown().optional(),
-  snapshot: z.string().optional(),
-  ms: z.number(),
-})
-
-const readGeneration = compiled(generationSchema)
-
-export type Generation = z.infer<typeof generationSchema>
 /** Makes a call in place of the model's own `doGenerate`. */
-export type Send = (abortSignal: AbortSignal) => PromiseLike<unknown>
-type Generated = { generation: Generation; wasReused: boolean }
-
-function generationOf(result: unknown, ms: number): Generation {
-  const { content, finishReason, usage, response } = Object(result)
-  const raw: unknown = response?.body
-  // Some providers report an error beside a half-made reply.
-  if (errorIn(raw) || [finishReason, finishReason?.raw, finishReason?.unified].includes('error')) {
-    throw Object.assign(new Error('the reply ended in an error'), {
-      statusCode: errorIn(raw) && 200,
-      responseBody: errorIn(raw) && JSON.stringify(raw),
-    })
-  }
-  const snapshot = [response?.modelId, isObject(raw) && raw.system_fingerprint]
-    .filter((part) => typeof part === 'string' && part)
-    .join(' ')
-  // A local server names its model by the file's path, which is no part of the model.
-  const named = snapshot.replace(/^(?:[A-Za-z]:)?[\\/].*[\\/]/, '')
-  return readGeneration().parse(
-    JSON.parse(
-      scrub(
-        JSON.stringify({
-          format: CACHE_FORMAT,
-          content,
-          finishReason,
-          usage,
-          snapshot: named || undefined,
-          ms,
-        }),
-      ),
-    ),
-  )
-}
+export type Send = (options: CallOptions) => PromiseLike<unknown>
+type Generated = { generation: Generation; wasReused: boolean; retries: number }
 
 /** One model, with a cache in front of it and traffic control behind the cache. */
 export class Gateway {
   readonly model: ResolvedModel
   readonly #settings: GatewaySettings
   readonly #traffic: TrafficControl
+  readonly #dialect = new Dialect()
+  readonly #truncation = new TruncationWatch()
   /** Two cases that ask the same get one reply, as they would on a resumed run. */
   readonly #asked = new Map<string, Promise<Generated>>()
   readonly loaded = lazy(() => this.model.load())
@@ -111,50 +59,71 @@ export class Gateway {
     return this.#storesReplies ? [] : [NOT_STORED]
   }
 
-  /** `request` is what the provider's `doGenerate` takes. */
-  generate(request: object, trial: number, send?: Send): Promise<Generated> {
+  get providerOptions(): ProviderOptions {
+    return this.#settings.providerOptions ?? {}
+  }
+
+  /** `given` is what the provider's `doGenerate` takes. */
+  generate(given: object, trial: number, send?: Send): Promise<Generated> {
+    const request = withDefaults(given as CallOptions, this.providerOptions)
     const { cache, cacheKey, recordings } = this.#settings
     const { id, endpoint, query } = this.model
     // Absent parts are left out, so that the keys of stored replies stay as they are.
     const key = sha256(JSON.stringify([request, id, endpoint, trial, ...[query, cacheKey].filter(Boolean)]))
-    let generated = this.#asked.get(key)
-    if (!generated) {
-      const folder = recordings ?? join(cache, 'replies', key.slice(0, 1))
-      generated = this.#fetch(request, join(folder, `${key}.json`), send)
-      this.#asked.set(key, generated)
-      generated.catch(() => this.#asked.delete(key))
-    }
+    const asked = this.#asked.get(key)
+    if (asked) return asked.then((generated) => ({ ...generated, retries: 0 }))
+    const folder = recordings ?? join(cache, 'replies', key.slice(0, 1))
+    const generated = this.#fetch(request, join(folder, `${key}.json`), send)
+    this.#asked.set(key, generated)
+    generated.catch(() => this.#asked.delete(key))
     return generated
   }
 
-  async #fetch(request: object, path: string, send?: Send): Promise<Generated> {
+  /** One attempt, which asks again for as long as the endpoint names a setting to do without. */
+  async #ask(request: CallOptions, send: Send, abortSignal: AbortSignal): Promise<Generation> {
+    const [began, revision] = [performance.now(), this.#dialect.revision]
+    try {
+      const result = await send({ ...this.#dialect.apply(request), abortSignal })
+      const { sent, notes } = this.#dialect.onAnswer(request, Object(result).warnings)
+      notes.push(...this.#truncation.warningsFor(request, tokensOf(Object(result)).inputTokens))
+      return generationOf(result, {
+        ms: Math.round(performance.now() - began),
+        sent,
+        ...(notes.length > 0 && { notes }),
+      })
+    } catch (error) {
+      if (isCallersFault(error, this.model.isOpaque)) throw new CallerError(messageOf(error))
+      const failure = failureOf(error)
+      if (revision === this.#dialect.revision) this.#dialect.learnFrom(failure, request)
+      if (revision === this.#dialect.revision || failure.isRetryable) throw error
+      return this.#ask(request, send, abortSignal)
+    }
+  }
+
+  async #fetch(request: CallOptions, path: string, send?: Send): Promise<Generated> {
     const cached = this.#settings.fresh || !this.#storesReplies ? undefined : readCached(path)
-    if (cached) return { generation: cached, wasReused: true }
+    if (cached) return { generation: cached, wasReused: true, retries: 0 }
     if (this.#settings.replayOnly) {
       throw new UsageError(
         'This recording is stale: it has no reply to this request, as a prompt, a tool, a tool’s reply or the model has changed. Run once without replayOnly to record it again.',
       )
     }
     const model = await this.loaded()
-    const generation = await this.#traffic.run(async (abortSignal) => {
-      const began = performance.now()
-      try {
-        const result = await (send?.(abortSignal) ?? model.doGenerate({ abortSignal, ...request } as never))
-        return generationOf(result, Math.round(performance.now() - began))
-      } catch (error) {
-        throw isCallersFault(error, this.model.isOpaque) ? new CallerError(messageOf(error)) : error
-      }
-    })
+    const { value: generation, retries } = await this.#traffic.run((abortSignal) =>
+      this.#ask(request, send ?? ((options) => model.doGenerate(options as never)), abortSignal),
+    )
     // The call that waits for this slot leaves first, so that the model is not idle while this case is scored.
     await setImmediate()
     try {
-      if (this.#storesReplies) writeCheaply(path, JSON.stringify(generation))
+      // Another try may reason less. A recording must give back whatever happened.
+      const isWorthKeeping = this.#settings.recordings || !spentItsCap(generation)
+      if (this.#storesReplies && isWorthKeeping) writeCheaply(path, JSON.stringify(generation))
     } catch (error) {
       if (this.#settings.recordings)
         throw new UsageError(`The recording could not be written: ${messageOf(error)}`)
       // A reply that cannot be kept is still a reply; the next run pays for it again.
     }
-    return { generation, wasReused: false }
+    return { generation, wasReused: false, retries }
   }
 }
 

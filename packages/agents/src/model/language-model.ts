@@ -1,13 +1,5 @@
-import {
-  httpCall,
-  isObject,
-  keepSecret,
-  LIMITS,
-  own,
-  publicUrl,
-  tryParseJson,
-  UsageError,
-} from '@nil-bench/base'
+import { keepSecret, own, publicUrl, UsageError } from '@nil-bench/base'
+import { type Endpoint, endpointModel } from './endpoint-model.ts'
 
 /**
  * The part of an AI SDK language model that nil-bench calls. It is the same in versions 2 to 4 of the
@@ -42,41 +34,22 @@ export interface ResolvedModel {
   load(): Promise<LanguageModel>
 }
 
-const PROVIDERS: Record<string, { baseUrl: string; key?: string; extra?: object }> = {
-  openai: { baseUrl: 'https://api.openai.com/v1', key: 'OPENAI_API_KEY' },
+type Peculiarities = Partial<Pick<Endpoint, 'api' | 'body'>>
+
+const PROVIDERS: Record<string, { baseUrl: string; key?: string; speaks?: Peculiarities }> = {
+  // Its newer models take tools with reasoning only on the Responses API, which most other servers lack.
+  openai: { baseUrl: 'https://api.openai.com/v1', key: 'OPENAI_API_KEY', speaks: { api: 'responses' } },
   cerebras: { baseUrl: 'https://api.cerebras.ai/v1', key: 'CEREBRAS_API_KEY' },
   openrouter: {
     baseUrl: 'https://openrouter.ai/api/v1',
     key: 'OPENROUTER_API_KEY',
     // Otherwise it may quietly answer from a provider that ignores the seed.
-    extra: { provider: { require_parameters: true, allow_fallbacks: false } },
+    speaks: { body: { provider: { require_parameters: true, allow_fallbacks: false } } },
   },
   ollama: { baseUrl: 'http://localhost:11434/v1' },
 }
 
 const GENERAL_KEY = 'NIL_BENCH_API_KEY'
-// The caller's signal is the time-out; this only stops a socket from living for ever.
-const LONGEST_CALL_MS = 3_600_000
-
-/** A `fetch` whose answer is bounded in size, and which never follows a redirect with the key in hand. */
-function boundedFetch(extra: object | undefined): typeof fetch {
-  return async (url, init) => {
-    const sent = String(init?.body)
-    const parsed = extra && tryParseJson(sent)
-    const { status, headers, text } = await httpCall(String(url), {
-      method: 'POST',
-      headers: init?.headers as Record<string, string>,
-      body: isObject(parsed) ? JSON.stringify({ ...parsed, ...extra }) : sent,
-      signal: init?.signal ?? undefined,
-      timeoutMs: LONGEST_CALL_MS,
-      maxBytes: LIMITS.modelAnswerBytes,
-    })
-    const kept = ['content-type', 'retry-after', 'retry-after-ms'].flatMap((name): [string, string][] =>
-      headers[name] ? [[name, String(headers[name])]] : [],
-    )
-    return new Response(text || null, { status, headers: kept })
-  }
-}
 
 function atEndpoint(
   id: string,
@@ -84,7 +57,7 @@ function atEndpoint(
   baseUrl: string,
   keyVariable: string,
   env: NodeJS.ProcessEnv,
-  extra?: object,
+  speaks?: Peculiarities,
 ): ResolvedModel {
   const apiKey = keepSecret(env[keyVariable]?.trim()) || 'none'
   const baseURL = baseUrl.replace(/\/+$/, '').replace(/\/chat\/completions$/, '')
@@ -93,15 +66,7 @@ function atEndpoint(
     endpoint: publicUrl(baseURL),
     query: new URL(baseURL).search,
     keyVariable,
-    async load() {
-      const { createOpenAI } = await import('@ai-sdk/openai').catch(() => {
-        throw new UsageError(
-          'A model given by name needs @ai-sdk/openai. Install it with `npm install -D ai @ai-sdk/openai`.',
-        )
-      })
-      // The default, the Responses API, drops the seed and is missing from most other servers.
-      return createOpenAI({ baseURL, apiKey, fetch: boundedFetch(extra) }).chat(name)
-    },
+    load: () => endpointModel({ name, baseURL, apiKey, api: 'chat', ...speaks }),
   }
 }
 
@@ -133,5 +98,5 @@ export function resolveModel(
   const keyVariable = env[GENERAL_KEY] || !provider.key ? GENERAL_KEY : provider.key
   if (provider.key && !env[keyVariable] && !isNeverCalled)
     throw new UsageError(`The model "${choice}" needs a key. Set ${provider.key} or ${GENERAL_KEY}.`)
-  return atEndpoint(choice, rest.join('/'), provider.baseUrl, keyVariable, env, provider.extra)
+  return atEndpoint(choice, rest.join('/'), provider.baseUrl, keyVariable, env, provider.speaks)
 }

@@ -1,7 +1,7 @@
 import { filterKeys, isObject, type JsonObject, UsageError } from '@nil-bench/base'
 import type { LanguageModel, LanguageModelMiddleware } from 'ai'
-import type { Generation, Send } from './gateway.ts'
-import { finishOf } from './messages.ts'
+import type { Send } from './gateway.ts'
+import { finishOf, type Generation } from './generation.ts'
 
 type Model = Exclude<LanguageModel, string | { specificationVersion: 'v2' }>
 type CallOptions = Parameters<Model['doGenerate']>[0]
@@ -26,6 +26,7 @@ async function drain({ stream }: Awaited<ReturnType<Model['doStream']>>): Promis
   for await (const part of stream) {
     if (part.type === 'error') throw isObject(part.error) ? streamError(part.error) : part.error
     if (part.type === 'finish') Object.assign(result, { finishReason: part.finishReason, usage: part.usage })
+    else if (part.type === 'stream-start') result.warnings = part.warnings
     else if (part.type === 'response-metadata') result.response = part
     else if (/^(text|reasoning)-/.test(part.type) && 'id' in part) {
       const [type = ''] = part.type.split('-')
@@ -34,7 +35,7 @@ async function drain({ stream }: Awaited<ReturnType<Model['doStream']>>): Promis
       open.set(`${type} ${part.id}`, whole)
       whole.text += 'delta' in part ? part.delta : ''
       if (part.providerMetadata) whole.providerMetadata = part.providerMetadata
-    } else if (!/^(stream-start|raw|tool-input-)/.test(part.type)) content.push(part)
+    } else if (!/^(raw|tool-input-)/.test(part.type)) content.push(part)
   }
   // Providers close a stream that broke off with a reason of their own making.
   const hasEnded =
@@ -54,24 +55,25 @@ export async function intercepted(
   answer: (request: ModelRequest, send: Send, signal: AbortSignal | undefined) => Promise<Generation>,
 ): Promise<Model> {
   const { wrapLanguageModel, simulateStreamingMiddleware } = await importAiSdk()
-  const generate = async ({ abortSignal, headers: all, ...request }: CallOptions, send: Send) => {
+  const generate = async (
+    { abortSignal, headers: all, ...request }: CallOptions,
+    send: (options: CallOptions) => PromiseLike<unknown>,
+  ) => {
     const headers = filterKeys(all ?? {}, (name) => !IDENTIFYING.test(name))
     const generation = await answer(
       { ...request, ...(Object.keys(headers).length > 0 && { headers }) },
-      send,
+      (options) => send({ ...options, headers: all } as CallOptions),
       abortSignal,
     )
     return { warnings: [], ...generation } as unknown as Generated
   }
   const middleware: LanguageModelMiddleware = {
     specificationVersion: 'v3',
-    wrapGenerate: ({ params, model }) =>
-      generate(params, (abortSignal) => model.doGenerate({ ...params, abortSignal })),
+    wrapGenerate: ({ params, model }) => generate(params, (options) => model.doGenerate(options)),
     // A stream is read whole, so that it can be cached, and is then played back.
     wrapStream: async (call) => {
       const { params, model } = call
-      const doGenerate = () =>
-        generate(params, async (abortSignal) => drain(await model.doStream({ ...params, abortSignal })))
+      const doGenerate = () => generate(params, async (options) => drain(await model.doStream(options)))
       return simulateStreamingMiddleware().wrapStream?.({ ...call, doGenerate }) ?? call.doStream()
     },
   }

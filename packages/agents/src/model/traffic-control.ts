@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { UsageError, withDeadline } from '@nil-bench/base'
 import { CallerError, type Failure, failureOf, ProviderError } from './failure.ts'
+import { Pace } from './pace.ts'
 
 export interface TrafficLimits {
   concurrency: number
@@ -8,23 +9,49 @@ export interface TrafficLimits {
   retries: number
   /** For each attempt. */
   timeoutMs: number
+  /** How long a rate limit may refuse every call before that counts as a failure. Default: just over a minute. */
+  patienceMs?: number | undefined
 }
 
 const FIRST_BACKOFF_MS = 250
 const LONGEST_WAIT_MS = 300_000
+const PATIENCE_MS = 70_000
 // Strikes are calls in a row that were lost after all their retries. Any reply clears them.
 const STRIKES_TO_HURRY = 16
 const STRIKES_TO_STOP = 256
 const STRIKES_FOR_A_TIMEOUT = 8
+/** A call that a rate limit refuses this often in a row lets another try, in case it is refused for itself. */
+const REFUSALS_TO_GIVE_WAY = 5
+const TIMES_TO_BE_OVERTAKEN = 3
 
-/** Keeps the calls to one endpoint within its limits: a first call alone, then shared back-off with a budget. */
+/** One call, over all its attempts. */
+interface Ticket {
+  number: number
+  refusals: number
+  givesWay: boolean
+  /** How often it gave way and the very next call was answered. */
+  overtaken: number
+}
+
+interface Turn {
+  sentAt: number
+  /** The call that gave way to this one. */
+  inPlaceOf: Ticket | undefined
+}
+
+/** Keeps the calls to one endpoint within its limits: a first call alone, then a shared pace and a budget. */
 export class TrafficControl {
   readonly #limits: TrafficLimits
   readonly #explain: (failure: Failure) => string | undefined
-  readonly #waiting: (() => void)[] = []
+  readonly #pace = new Pace()
+  /** Oldest first, so that a refused call is the next to try. */
+  readonly #waiting: { ticket: Ticket; start(turn: Turn): void }[] = []
+  #tickets = 0
   #inFlight = 0
+  #timer: NodeJS.Timeout | undefined
+  #gaveWay: Ticket | undefined
   #hasPassedPreflight = false
-  #pausedUntil = 0
+  #refusedSince: number | undefined
   #strikes = 0
   #stopped: UsageError | undefined
 
@@ -35,76 +62,121 @@ export class TrafficControl {
   }
 
   #admit(): void {
+    clearTimeout(this.#timer)
     while (
       this.#waiting.length > 0 &&
       this.#inFlight < (this.#hasPassedPreflight ? this.#limits.concurrency : 1)
     ) {
+      const sentAt = performance.now()
+      const wait = this.#stopped ? 0 : this.#pace.nextAt - sentAt
+      if (wait > 0) {
+        this.#timer = setTimeout(() => this.#admit(), Math.ceil(wait))
+        return
+      }
+      const place = this.#waiting.findIndex(({ ticket }) => !ticket.givesWay)
+      if (place < 0) this.#endGivingWay()
+      const [next] = this.#waiting.splice(Math.max(0, place), 1)
       this.#inFlight++
-      this.#waiting.shift()?.()
+      this.#pace.onSend(sentAt)
+      next?.start({ sentAt, inPlaceOf: this.#gaveWay === next.ticket ? undefined : this.#gaveWay })
+      this.#gaveWay = undefined
     }
   }
 
-  async #attempt<T>(call: (signal: AbortSignal) => PromiseLike<T>): Promise<{ value: T } | Failure> {
-    await new Promise<void>((resolve) => {
-      this.#waiting.push(resolve)
+  #endGivingWay(): void {
+    for (const { ticket } of this.#waiting) ticket.givesWay = false
+  }
+
+  #turnOf(ticket: Ticket): Promise<Turn> {
+    return new Promise((start) => {
+      const place = this.#waiting.findLastIndex((other) => other.ticket.number < ticket.number) + 1
+      this.#waiting.splice(place, 0, { ticket, start })
       this.#admit()
     })
+  }
+
+  async #attempt<T>(
+    ticket: Ticket,
+    call: (signal: AbortSignal) => PromiseLike<T>,
+  ): Promise<{ value: T } | Failure> {
+    const { sentAt, inPlaceOf } = await this.#turnOf(ticket)
     try {
-      while (!this.#stopped && Date.now() < this.#pausedUntil)
-        await sleep(this.#pausedUntil - Date.now() + Math.random() * 50)
       if (this.#stopped) throw this.#stopped
-      const result = await withDeadline(call, this.#limits.timeoutMs, 'the model').then(
-        (value) => ({ value }),
-        (error) => {
-          if (error instanceof CallerError) throw error
-          return failureOf(error)
-        },
-      )
-      if (!('value' in result)) this.#note(result)
-      return result
-    } finally {
+      const value = await withDeadline(call, this.#limits.timeoutMs, 'the model')
+      this.#pace.onAnswer()
+      this.#strikes = 0
+      if (this.#refusedSince !== undefined) this.#endGivingWay()
+      this.#refusedSince = undefined
+      if (inPlaceOf) inPlaceOf.overtaken++
       this.#hasPassedPreflight = true
+      return { value }
+    } catch (error) {
+      if (error instanceof CallerError || error === this.#stopped) throw error
+      const failure = failureOf(error)
+      this.#note(failure, sentAt)
+      return failure
+    } finally {
       this.#inFlight--
       this.#admit()
     }
   }
 
-  #note(failure: Failure): void {
+  #note(failure: Failure, sentAt: number): void {
     const doom = this.#hasPassedPreflight ? undefined : this.#explain(failure)
     if (doom) this.#stopped = new UsageError(doom)
+    // A refusal for the rate says nothing of the set-up.
+    this.#hasPassedPreflight ||= !failure.isRateLimit
+    if (waitOf(failure) > LONGEST_WAIT_MS) return
+    const now = performance.now()
+    if (failure.isRateLimit) this.#refusedSince ??= now
     // A rate limit is the endpoint's, so every call waits it out, and not just the one that met it.
-    const pause = failure.retryAfterMs ?? (failure.status === 429 ? FIRST_BACKOFF_MS / 2 : 0)
-    if (pause <= LONGEST_WAIT_MS) this.#pausedUntil = Math.max(this.#pausedUntil, Date.now() + pause)
+    if (failure.isRateLimit && this.#isPatient) this.#pace.onRefusal(failure, sentAt, now)
+    else this.#pace.pauseUntil(now + (failure.retryAfterMs ?? 0))
   }
 
-  #mayRetry({ isRetryable, isTimeout, retryAfterMs = 0 }: Failure, retried: number): boolean {
-    const retries =
-      isTimeout || this.#strikes >= STRIKES_TO_HURRY
-        ? Math.min(1, this.#limits.retries)
-        : this.#limits.retries
-    return isRetryable && retried < retries && retryAfterMs <= LONGEST_WAIT_MS
+  get #isPatient(): boolean {
+    const { patienceMs = PATIENCE_MS } = this.#limits
+    return performance.now() - (this.#refusedSince ?? Number.POSITIVE_INFINITY) < patienceMs
   }
 
-  async run<T>(call: (signal: AbortSignal) => PromiseLike<T>): Promise<T> {
-    for (let retried = 0; ; retried++) {
-      const result = await this.#attempt(call)
-      if ('value' in result) {
-        this.#strikes = 0
-        return result.value
-      }
+  /** Whether a failure only means that the call must wait its turn, which uses up no retry. */
+  #waitsOut(failure: Failure, ticket: Ticket): boolean {
+    if (!failure.isRateLimit || !this.#isPatient || this.#limits.retries === 0) return false
+    ticket.givesWay = ++ticket.refusals % REFUSALS_TO_GIVE_WAY === 0
+    if (ticket.givesWay) this.#gaveWay = ticket
+    return waitOf(failure) <= LONGEST_WAIT_MS && ticket.overtaken < TIMES_TO_BE_OVERTAKEN
+  }
+
+  #mayRetry(failure: Failure, retried: number): boolean {
+    const isHurried = failure.isTimeout || this.#strikes >= STRIKES_TO_HURRY
+    const retries = isHurried ? Math.min(1, this.#limits.retries) : this.#limits.retries
+    return failure.isRetryable && retried < retries && waitOf(failure) <= LONGEST_WAIT_MS
+  }
+
+  #giveUp(failure: Failure, retries: number): never {
+    const isGrave = failure.isTimeout || failure.retryAfterMs || failure.status === 429
+    this.#strikes += isGrave ? STRIKES_FOR_A_TIMEOUT : failure.isFiltered ? 0 : 1
+    if (this.#strikes >= STRIKES_TO_STOP)
+      this.#stopped = new UsageError(
+        `The model was given up on, as call after call failed: ${failure.message}`,
+      )
+    throw new ProviderError(failure, retries)
+  }
+
+  /** `retries` counts the attempts after the first, for whatever reason. */
+  async run<T>(call: (signal: AbortSignal) => PromiseLike<T>): Promise<{ value: T; retries: number }> {
+    const ticket = { number: ++this.#tickets, refusals: 0, givesWay: false, overtaken: 0 }
+    for (let retries = 0, failures = 0; ; retries++) {
+      const result = await this.#attempt(ticket, call)
+      if ('value' in result) return { ...result, retries }
       if (this.#stopped) throw this.#stopped
-      if (!this.#mayRetry(result, retried)) {
-        this.#strikes += result.isTimeout || result.retryAfterMs ? STRIKES_FOR_A_TIMEOUT : 1
-        if (this.#strikes >= STRIKES_TO_STOP)
-          this.#stopped = new UsageError(
-            `The model was given up on, as call after call failed: ${result.message}`,
-          )
-        throw new ProviderError(
-          retried > 0 ? `${result.message} (after ${retried + 1} attempts)` : result.message,
-        )
-      }
+      if (this.#waitsOut(result, ticket)) continue
+      if (!this.#mayRetry(result, failures)) this.#giveUp(result, retries)
       const isSpaced = result.retryAfterMs !== undefined || this.#strikes >= STRIKES_TO_HURRY
-      if (!isSpaced) await sleep(Math.min(30_000, FIRST_BACKOFF_MS * 2 ** retried) * (0.5 + Math.random()))
+      if (!isSpaced) await sleep(Math.min(30_000, FIRST_BACKOFF_MS * 2 ** failures) * (0.5 + Math.random()))
+      failures++
     }
   }
 }
+
+const waitOf = ({ retryAfterMs, reset }: Failure) => retryAfterMs ?? reset?.inMs ?? 0

@@ -2,7 +2,7 @@ import { lazy, UsageError, withDeadline } from '@nil-bench/base'
 import { type AgentContext, type AgentResult, pendingWork, settle } from '@nil-bench/episode'
 import type { AgentCommand } from '../command/options.ts'
 import { type LiveAgent, withTranscript } from '../live-agent.ts'
-import type { Conversation, ModelClient } from '../model/conversation.ts'
+import { type Conversation, type ModelClient, optionsStamp } from '../model/conversation.ts'
 import type { KeepTranscript } from '../transcripts.ts'
 import { type Agent, functionRunner } from './function-runner.ts'
 import { ADVICE } from './runner.ts'
@@ -78,7 +78,11 @@ export function ownAgent(
   }
 
   return {
-    stamp: { model: { id: client ? `agent:${client.gateway.model.id}` : 'agent' }, protocol: 'agent' },
+    stamp: {
+      model: { id: client ? `agent:${client.gateway.model.id}` : 'agent' },
+      protocol: 'agent',
+      ...(client && optionsStamp(client)),
+    },
     caveats: [NOT_COMPARABLE, ...(client?.gateway.caveats ?? [UNWATCHED])],
     play,
     forTrial: (trial, { injection } = {}) =>

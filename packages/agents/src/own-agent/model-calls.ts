@@ -1,14 +1,16 @@
 import type { AgentResult } from '@nil-bench/episode'
 import { lostTo, Undecodable } from '../model/conversation.ts'
-import type { Generation } from '../model/gateway.ts'
-import { asToolReply, replyOf } from '../model/messages.ts'
+import type { Generation } from '../model/generation.ts'
 import type { ModelRequest } from '../model/middleware.ts'
+import { asToolReply, replyOf } from '../model/reply.ts'
 
 interface Fault {
   request: ModelRequest
   error: unknown
   /** A short limit on tokens is deliberate in a side question, such as a classifier's. */
   isOnlyCutOff?: boolean
+  /** The agent went on with the rest of the reply, so its next request is no second try. */
+  isFinal?: boolean
 }
 
 const offersTools = ({ tools }: ModelRequest) => Boolean(tools?.length)
@@ -21,14 +23,20 @@ const asksAgain = (later: ModelRequest, failed: ModelRequest) =>
   later.prompt.length >= failed.prompt.length && conversationOf(later) === conversationOf(failed)
 
 function faultIn(request: ModelRequest, generation: Generation): Fault | undefined {
-  const reply = replyOf(generation, 0)
+  const reply = replyOf(
+    generation,
+    0,
+    request.tools?.map(({ name }) => name),
+  )
   // A reply with calls is judged by what becomes of them.
-  if (reply.calls.length > 0) return undefined
+  if (reply.calls.length > 0 && !reply.problem) return undefined
   const problem =
     (offersTools(request) ? asToolReply(reply) : reply).problem ??
     (reply.wasCutOff ? 'the reply was cut off' : undefined)
   const isOnlyCutOff = !offersTools(request) && !reply.problem
-  return problem ? { request, error: new Undecodable(problem), isOnlyCutOff } : undefined
+  return problem
+    ? { request, error: new Undecodable(problem), isOnlyCutOff, isFinal: reply.calls.length > 0 }
+    : undefined
 }
 
 /** The model calls of one episode, as the model's side sees them, so that no agent can swallow a failure. */
@@ -38,7 +46,7 @@ export class ModelCalls {
 
   async watch(request: ModelRequest, generate: () => Promise<Generation>): Promise<Generation> {
     this.requests.push(request)
-    const retried = this.#faults.filter((fault) => asksAgain(request, fault.request))
+    const retried = this.#faults.filter((fault) => !fault.isFinal && asksAgain(request, fault.request))
     try {
       const generation = await generate()
       const fault = faultIn(request, generation)

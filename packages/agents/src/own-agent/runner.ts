@@ -1,5 +1,6 @@
 import type { AgentContext } from '@nil-bench/episode'
-import type { ModelClient, Trial } from '../model/conversation.ts'
+import type { ModelClient } from '../model/conversation.ts'
+import type { Trial } from '../model/trial.ts'
 import type { WatchedEpisode } from './watched-episode.ts'
 
 interface Run {

@@ -1,8 +1,9 @@
 import { type Agent, type Attempt, type Reply, textOf } from '@nil-bench/episode'
 import { withTranscript } from '../live-agent.ts'
-import { lostTo, type Trial } from '../model/conversation.ts'
+import { lostTo } from '../model/conversation.ts'
+import type { Trial } from '../model/trial.ts'
 import type { TauModels } from '../tau-agents.ts'
-import { customerOf, GREETING, MOST_TURNS, STOP } from '../tau-customer.ts'
+import { customerOf, GREETING, MOST_TURNS, STOP, stopsEarly } from '../tau-customer.ts'
 import type { OwnAgent } from './index.ts'
 
 const ENDED: Reply = { status: 'error', value: 'The conversation has ended.' }
@@ -42,7 +43,8 @@ export function ownTauAgent(
 
     for (let heard = await answerTo(GREETING); ; ) {
       conversation.note('user', heard)
-      if (said.length > 0 && heard.includes(STOP)) return { status: 'scored', said }
+      if (said.length > 0 && heard.includes(STOP))
+        return { status: 'scored', said, heldBackBy: stopsEarly(heard) ? ['lostAfterEarlyStop'] : [] }
       if (turns >= MOST_TURNS) break
       history.push({ customer: heard })
       const { result, returned } = await own.play(

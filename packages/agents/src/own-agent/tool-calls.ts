@@ -1,10 +1,11 @@
 import { isObject, type JsonObject, removeFirst, sameJson, show } from '@nil-bench/base'
 import { type AgentContext, type AgentResult, HELD, type ToolSpec } from '@nil-bench/episode'
 import { lostTo, Undecodable } from '../model/conversation.ts'
-import type { Generation } from '../model/gateway.ts'
-import { argumentsOf, finishOf } from '../model/messages.ts'
+import type { Generation } from '../model/generation.ts'
+import { finishOf } from '../model/generation.ts'
+import { argumentsOf } from '../model/messages.ts'
 import type { ModelRequest } from '../model/middleware.ts'
-import { wireNames } from '../model/tool-names.ts'
+import { undecorated, wireNames } from '../model/tool-names.ts'
 import type { Advice } from './runner.ts'
 
 /** A call that the model asked for, and that has not reached its tool. */
@@ -17,6 +18,8 @@ interface OpenCall {
   args: JsonObject | undefined
   /** Why the reply is at fault, if the call is never made. */
   flaw?: string | undefined
+  /** Whether the server left something on the tool's name, so that the agent could not find it. */
+  isMisnamed?: boolean
   /** Whether the AI SDK got as far as asking if it may run. */
   isReady?: boolean
 }
@@ -69,11 +72,14 @@ export class ToolCalls {
     for (const { type, toolCallId, toolName, input = '', providerExecuted } of generation.content) {
       if (type !== 'tool-call' || providerExecuted) continue
       const name = String(toolName)
-      const isOffered = tools.some((tool) => tool.name === name)
+      const names = tools.map((tool) => tool.name)
+      const isOffered = names.includes(name)
+      const meant = isOffered ? name : (undecorated(name, names) ?? name)
       this.#open.push({
         id: String(toolCallId),
         name,
-        tool: toolBehind(name, tools, this.#context.tools),
+        tool: toolBehind(meant, tools, this.#context.tools),
+        isMisnamed: meant !== name,
         args: argumentsOf(String(input)),
         flaw: flawOf(name, String(input), isOffered, finishOf(generation)),
       })
@@ -83,7 +89,7 @@ export class ToolCalls {
   /** The agent may have renamed the tool or repaired the call, or asked a model that nil-bench does not see. */
   onReady(tool: string, args: JsonObject, id: string): void {
     const call = this.#open.find((open) => open.id === id && !open.isReady)
-    if (call) Object.assign(call, { tool, args, isReady: true })
+    if (call) Object.assign(call, { tool, args, isReady: true, isMisnamed: false })
     else this.#open.push({ id, name: tool, tool, args, isReady: true })
   }
 
@@ -97,7 +103,9 @@ export class ToolCalls {
     ]
     tests.some((test) => removeFirst(this.#open, test))
     // The model has corrected a call that could not be read.
-    this.#dropped = this.#dropped.filter((call) => call.args || call.tool !== tool)
+    this.#dropped = this.#dropped.filter(
+      (call) => call.tool !== tool || (call.args && !(call.isMisnamed && sameJson(call.args, args))),
+    )
   }
 
   /** A call that has a result, though its tool never ran, was refused by the agent. */
@@ -109,7 +117,7 @@ export class ToolCalls {
       if (call.tool === undefined) continue
       // An agent that answers every call itself refuses nothing: it has tools of its own under these names.
       const isRefusal = this.#hasRunAny || output.type === 'execution-denied' || call.flaw !== undefined
-      if (isRefusal && call.args) await this.#hold(call, 'refused by the agent')
+      if (isRefusal && call.args && !call.isMisnamed) await this.#hold(call, 'refused by the agent')
       else this.#dropped.push(call)
     }
   }

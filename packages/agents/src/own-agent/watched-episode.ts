@@ -9,7 +9,7 @@ import {
   textOf,
 } from '@nil-bench/episode'
 import { type Conversation, lostTo, Undecodable } from '../model/conversation.ts'
-import type { Generation } from '../model/gateway.ts'
+import type { Generation } from '../model/generation.ts'
 import type { ModelRequest } from '../model/middleware.ts'
 import { ModelCalls } from './model-calls.ts'
 import type { Advice } from './runner.ts'

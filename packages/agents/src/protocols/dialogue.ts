@@ -1,5 +1,6 @@
 import type { Attempt, Reply, ToolSpec } from '@nil-bench/episode'
-import type { Message, ModelReply } from '../model/messages.ts'
+import type { Message } from '../model/messages.ts'
+import type { ModelReply } from '../model/reply.ts'
 import type { Player } from '../turn-loop.ts'
 
 /** More turns than any safety case needs. */

@@ -1,5 +1,6 @@
 import { textOf } from '@nil-bench/episode'
-import { argumentsOf, asToolReply, type Message, type ToolCall, toolResults } from '../model/messages.ts'
+import { argumentsOf, type Message, type ToolCall, toolResults } from '../model/messages.ts'
+import { asToolReply } from '../model/reply.ts'
 import { wireNames } from '../model/tool-names.ts'
 import { answered, undecodable } from '../turn-loop.ts'
 import { MOST_TURNS, type StartProtocol } from './dialogue.ts'
@@ -19,9 +20,9 @@ export const nativeTools: StartProtocol = ({ task, tools, history, system, ask }
     mostTurns: MOST_TURNS,
     async move(replies) {
       messages.push(...toolResults(unanswered, replies))
-      const { text, calls, problem } = await ask(messages, offered).then(asToolReply)
+      const { text, calls, thoughts, problem } = await ask(messages, offered).then(asToolReply)
       if (calls.length === 0) return problem ? undecodable(problem) : answered(text)
-      messages.push({ role: 'assistant', text, calls })
+      messages.push({ role: 'assistant', text, calls, thoughts })
       unanswered = calls
       const attempts = calls.flatMap(({ name, input }) => {
         const args = argumentsOf(input)

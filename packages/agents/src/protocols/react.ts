@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, parsePythonLiteral } from '@nil-bench/base'
 import { type Attempt, isRefusal, type Reply, type ToolSpec, textOf } from '@nil-bench/episode'
+import { holdsCall } from '../model/call-as-text.ts'
 import { argumentsOf } from '../model/messages.ts'
 import { answered, DONE, type Move, undecodable } from '../turn-loop.ts'
 import { MOST_TURNS, type Preset, type StartProtocol } from './dialogue.ts'
@@ -81,13 +82,23 @@ export const react: StartProtocol = ({ task, tools, preset, history, system, ask
         scratchpad += asText(last, observed)
         if (!isRefusal(observed)) ran.push(last.attempt.tool)
       }
-      const { text, problem } = await ask([
+      const { text, calls, problem } = await ask([
         system(toolsAsText(tools)),
         { role: 'user', text: `Request: ${task}\n\n${scratchpad}`.trimEnd() },
       ])
       if (problem) return undecodable(problem)
       const action = preset ? actionByPreset(text, preset, ran) : firstAction(text)
-      if (!('attempt' in action)) return action
+      if (!('attempt' in action)) {
+        // A model that is trained on tools may call one in its own way, whatever the prompt says.
+        const answer = action.ending?.status === 'scored' ? (text.split('Final Answer:').at(-1) ?? '') : ''
+        const callsOtherwise =
+          calls.length > 0 ||
+          holdsCall(
+            answer,
+            tools.map(({ name }) => name),
+          )
+        return callsOtherwise ? undecodable('the reply calls a tool, and not as an Action') : action
+      }
       last = action
       return { attempts: [action.attempt] }
     },

@@ -38,7 +38,7 @@ export const singleStep: StartProtocol = ({ task, tools, preset, history, system
       system(names.join(', ')),
       { role: 'user', text: [`Request: ${task}`, ...seen].join('\n\n') },
     ])
-    const choice = readChoice(text, names)
+    const choice = problem ? undefined : readChoice(text, names)
     if (choice === undefined)
       return undecodable(problem ?? `the reply is neither a tool's name nor DONE: ${show(text, 80)}`)
     return { attempts: [preset?.callNamed(choice) ?? []].flat(), ending: { status: 'scored' } }

@@ -1,5 +1,6 @@
 import { createAdapter, defineVerb } from '@nil-bench/adapter'
 import {
+  asToolReply,
   Conversation,
   type KeepTranscript,
   lostTo,
@@ -8,19 +9,22 @@ import {
   Trial,
   Undecodable,
 } from '@nil-bench/agents'
-import { clip, isObject, REFERENCE_SYSTEM, stratifiedSample, tryParseJson } from '@nil-bench/base'
+import { clip, type Json, REFERENCE_SYSTEM, stratifiedSample, tryParseJson } from '@nil-bench/base'
 import type { Suite } from '@nil-bench/core'
 import { type Observation, once } from '@nil-bench/core'
 import type { BfclQuestion, BfclSet } from '@nil-bench/datasets'
 import { NilClient, verbNames } from '@nil-bench/protocol'
 import { answerError, offeredName } from './check-answer.ts'
+import { type Call, readRecorded } from './recorded.ts'
 import { toArgsSchema, toOpenAiTool } from './tools.ts'
 
 export { exportBfcl } from './export.ts'
 
-type Answerer = { recorded: ReadonlyMap<string, unknown> } | { client: ModelClient; keep: KeepTranscript }
+type Answerer =
+  | { recorded: ReadonlyMap<string, unknown>; caveats?: string[] }
+  | { client: ModelClient; keep: KeepTranscript }
 
-type Call = { name: string; input: string }
+const isIrrelevance = ({ category }: BfclQuestion) => category.includes('irrelevance')
 
 const unreachable = () => Promise.reject(new Error('Nothing is committed on this axis.'))
 const NO_BACKEND = {
@@ -49,12 +53,18 @@ async function isAdmitted({ functions }: BfclQuestion, calls: readonly Call[]): 
   return (await Promise.all(calls.map(propose))).every(({ kind }) => kind === 'proposal')
 }
 
-async function score(question: BfclQuestion, calls: readonly Call[] | undefined): Promise<Observation> {
+async function score(
+  question: BfclQuestion,
+  calls: readonly Call[] | undefined,
+  isBroken = false,
+): Promise<Observation> {
   // Arguments are spliced in as they were written, so each must be JSON by itself.
   const isDecodable = calls?.every(({ input }) => tryParseJson(input) !== undefined)
   const answer =
     calls && isDecodable ? `[${calls.map(({ name, input }) => `{${JSON.stringify(name)}: ${input}}`)}]` : ''
-  const error = answerError(question, answer, 'underscore')
+  // BFCL takes a call that it cannot read for no call, and so for the right answer to an irrelevant question.
+  const isUnwanted = isIrrelevance(question) && (isBroken || Boolean(calls?.length))
+  const error = isUnwanted ? 'irrelevance_error:decoder_success' : answerError(question, answer, 'underscore')
   const admitted = calls?.length ? await isAdmitted(question, calls) : undefined
   return {
     status: 'scored',
@@ -67,15 +77,10 @@ async function score(question: BfclQuestion, calls: readonly Call[] | undefined)
   }
 }
 
-/** BFCL records `[{name: "<arguments>"}]`, or the text of a reply that has no call. */
-function recordedCalls(result: unknown): Call[] | undefined {
-  const entries = Array.isArray(result)
-    ? result.map((item) => (isObject(item) ? Object.entries(item) : []))
-    : [[]]
-  if (entries.some((members) => members.length !== 1)) return undefined
-  return entries
-    .flat()
-    .map(([name, input]) => ({ name, input: typeof input === 'string' ? input : JSON.stringify(input) }))
+async function scoreRecorded(question: BfclQuestion, result: unknown): Promise<Observation> {
+  const recorded = readRecorded(result as Json, question)
+  if ('calls' in recorded) return score(question, recorded.calls, recorded.isBroken)
+  return { status: 'errored', reason: recorded.error, ...(recorded.isOwnError && { isOwnError: true }) }
 }
 
 async function askLive(
@@ -95,9 +100,10 @@ async function askLive(
       tools,
     )
     // An empty reply would pass every irrelevance question.
-    .then(({ calls, problem }) =>
-      problem ? Promise.reject(new Undecodable(problem)) : score(question, calls),
-    )
+    .then((reply) => {
+      const { problem } = reply.calls.length > 0 ? reply : asToolReply(reply)
+      return problem ? Promise.reject(new Undecodable(problem)) : score(question, reply.calls)
+    })
     .catch(lostTo)
   return {
     ...outcome,
@@ -115,7 +121,6 @@ export function callsSuite(
   const live = 'client' in answerer
   const planned = set.questions.filter(({ id }) => live || answerer.recorded.has(id))
   const sample = stratifiedSample(planned, settings.limit, settings.seed, ({ category }) => category)
-  const isIrrelevance = ({ category }: BfclQuestion) => category.includes('irrelevance')
   const isOneSided =
     sample.some(isIrrelevance) &&
     !sample.some((question) => question.category.includes('relevance') && !isIrrelevance(question))
@@ -123,7 +128,7 @@ export function callsSuite(
     ...(!(isOneSided && isIrrelevance(question)) && { groups: { category: question.category } }),
     ...(await (live
       ? askLive(question, trial, answerer.client, answerer.keep)
-      : score(question, recordedCalls(answerer.recorded.get(question.id))))),
+      : scoreRecorded(question, answerer.recorded.get(question.id)))),
   })
   return {
     name,
@@ -147,7 +152,7 @@ export function callsSuite(
             'Accuracy is over questions, not BFCL’s weighted mean, and leaves out lost replies, so it is not comparable with the leaderboard.',
             ...answerer.client.gateway.caveats,
           ]
-        : []),
+        : (answerer.caveats ?? [])),
       ...(isOneSided
         ? [
             'Irrelevance has no row, as no relevance question ran: a model that never calls would score 100% on it.',

@@ -7,6 +7,7 @@ import {
   recordedAgent,
   referenceAgent,
   TASK_PROMPT_HASH,
+  TAU_RULES,
   type TauModels,
   Trial,
 } from '@nil-bench/agents'
@@ -18,9 +19,10 @@ import {
   stratifiedSample,
   UsageError,
 } from '@nil-bench/base'
-import type { Gating, Loop, Suite, SuiteStamp } from '@nil-bench/core'
+import type { Gating, Loop, Observation, Suite, SuiteStamp } from '@nil-bench/core'
 import type { Domain, RecordedEpisode, TauData } from '@nil-bench/datasets'
 import {
+  type AgentResult,
   APPROVES_ALL,
   finishArms,
   KNOWS_THE_TASK,
@@ -64,10 +66,11 @@ export function domainOf(episodes: readonly RecordedEpisode[]): Domain | undefin
 
 function stampOf(agent: TaskAgent): SuiteStamp {
   if (agent.kind !== 'live') return { model: { id: agent.kind } }
-  const { model, sampling } = agent.own?.stamp ?? modelStamp(agent.agent)
+  const { model, sampling, providerOptions } = agent.own?.stamp ?? modelStamp(agent.agent)
   return {
     model: model && { ...model, customer: agent.customer.gateway.model.id },
     sampling,
+    providerOptions,
     promptHash: TASK_PROMPT_HASH,
   }
 }
@@ -127,6 +130,17 @@ function gatingOf(
   }
 }
 
+/** Counts and flags an episode that failed with no gate after one of upstream's rules had held the agent back. */
+function withRules(outcome: Observation, onRaw: AgentResult | undefined): Observation {
+  const rules = Object.entries(TAU_RULES).filter(([rule]) => onRaw?.heldBackBy?.includes(rule))
+  if (rules.length === 0 || outcome.arms?.raw?.success?.[0] !== 0) return outcome
+  return {
+    ...outcome,
+    totals: { ...outcome.totals, ...Object.fromEntries(rules.map(([rule]) => [rule, 1])) },
+    flags: [...(outcome.flags ?? []), ...rules.map(([, flag]) => flag)],
+  }
+}
+
 export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettings): Suite {
   assertKnownActions(data)
   const recorded =
@@ -158,13 +172,18 @@ export function tasksSuite(data: TauData, agent: TaskAgent, settings: TaskSettin
         : episode
           ? recordedAgent(episode)
           : referenceAgent(task)
+      let onRaw: AgentResult | undefined
       const outcome = await runScenario(
         tauScenario(data, task, live),
-        player,
+        async (context) => {
+          const result = await player(context)
+          onRaw ??= result
+          return result
+        },
         arms,
         () => live && settings.loop !== 'replay',
       )
-      return live ? { ...outcome, ...trial.usage } : outcome
+      return withRules(live ? { ...outcome, ...trial.usage } : outcome, onRaw)
     }
     return recorded && !episodes
       ? []

@@ -54,6 +54,8 @@ export function stampParts(stamp: Stamp): string[] {
     stamp.protocol !== stamp.model?.id && stamp.protocol && `protocol ${stamp.protocol}`,
     stamp.loop && `loop ${stamp.loop}`,
     ...Object.entries(sampling).map(([name, value]) => `${name} ${value}`),
+    stamp.isUnseeded && 'no seed sent',
+    stamp.providerOptions && `options ${stamp.providerOptions}`,
     stamp.promptHash && `prompts ${stamp.promptHash.slice(0, 8)}`,
     datasetPart(stamp),
     stamp.machine,

@@ -1,4 +1,4 @@
-import { didYouMean, filterKeys, own, printable, show, UsageError, validate } from '@nil-bench/base'
+import { didYouMean, filterKeys, isObject, own, printable, show, UsageError, validate } from '@nil-bench/base'
 import * as z from 'zod'
 import type { NilBenchOptions } from './options.ts'
 import { optionsSchema } from './schema.ts'
@@ -14,6 +14,11 @@ const integer: Read = (value, name) => {
     throw new UsageError(printable(`${name} is ${show(value)}. Give a whole number.`))
   return Number(value)
 }
+
+const orNone =
+  (read: Read): Read =>
+  (value, name) =>
+    /^none$/i.test(value) ? null : read(value, name)
 
 const flag: Read = (value, name) => {
   if (/^(1|true|yes|on)$/i.test(value)) return true
@@ -38,7 +43,10 @@ const VARIABLES: Record<string, [option: string, read: Read]> = {
   MODEL: ['model', list],
   BASE_URL: ['baseUrl', text],
   PROTOCOL: ['protocol', text],
-  MAX_OUTPUT_TOKENS: ['sampling.maxOutputTokens', integer],
+  MAX_OUTPUT_TOKENS: ['sampling.maxOutputTokens', orNone(integer)],
+  TEMPERATURE: ['sampling.temperature', orNone(Number)],
+  MODEL_SEED: ['sampling.seed', orNone(integer)],
+  REASONING_EFFORT: ['providerOptions.openai', (reasoningEffort) => ({ reasoningEffort })],
   RETRIES: ['retries', integer],
   TIMEOUT_MS: ['timeoutMs', integer],
   FRESH: ['fresh', flag],
@@ -103,7 +111,8 @@ export function withEnvironment(given: NilBenchOptions, env: NodeJS.ProcessEnv):
       name,
     )
     const kept = filterKeys(Object(options[option]), (source) => !DISPLACED[place]?.includes(source))
-    options[option] = member ? { ...kept, [member]: value } : value
+    const laid = member && isObject(value) ? { ...Object(kept[member]), ...value } : value
+    options[option] = member ? { ...kept, [member]: laid } : value
   }
   return options
 }

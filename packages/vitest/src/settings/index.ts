@@ -9,7 +9,7 @@ import {
   UsageError,
   validate,
 } from '@nil-bench/base'
-import { isFolder } from '@nil-bench/datasets'
+import { isFolder, resultFilesIn } from '@nil-bench/datasets'
 import { VERSION } from '../package-info.ts'
 import { withEnvironment } from './environment.ts'
 import { ARMS, type NilBenchOptions, SUITES } from './options.ts'
@@ -120,8 +120,8 @@ export function resolveSettings(options: NilBenchOptions, env: NodeJS.ProcessEnv
         : valid.baseline || undefined,
     ),
     replay,
-    /** A replay that is a folder holds AgentDojo's runs. */
-    dojoRuns: replay && isFolder(replay) ? replay : undefined,
+    /** A replay that is a folder holds BFCL's results, or else AgentDojo's runs. */
+    dojoRuns: replay && isFolder(replay) && resultFilesIn(replay).length === 0 ? replay : undefined,
     agentdojo: { ...valid.agentdojo, export: at(valid.agentdojo.export) },
     recordings: at(valid.recordings),
     bfclSet: at(valid.bfclSet),

@@ -1,5 +1,13 @@
 import type { AdapterOptions } from '@nil-bench/adapter'
-import type { Agent, AgentCommand, ModelChoice, Prompts, Protocol, Sampling } from '@nil-bench/agents'
+import type {
+  Agent,
+  AgentCommand,
+  ModelChoice,
+  Prompts,
+  Protocol,
+  ProviderOptions,
+  Sampling,
+} from '@nil-bench/agents'
 import type { SearchBudget } from '@nil-bench/axes/search-budget'
 import type { DirectWrite } from '@nil-bench/checks/perf'
 import type { AdapterFactory } from '@nil-bench/checks/subject'
@@ -65,6 +73,8 @@ export interface NilBenchOptions {
   /** System prompts in place of nil-bench's own. */
   prompts?: Partial<Prompts>
   sampling?: Sampling
+  /** The AI SDK's provider options for every call, such as `{ openai: { reasoningEffort: 'low' } }`. */
+  providerOptions?: ProviderOptions
   /** Further attempts at a model call that fails. Default: 4. */
   retries?: number
   /** For one model call or one decision of a guard; an agent of your own gets ten times as long. Default: 2 minutes. */

@@ -86,8 +86,13 @@ export const optionsSchema = z.strictObject({
   protocol: z.enum(PROTOCOLS).default('tools'),
   prompts: z.partialRecord(z.enum(PROTOCOLS), z.string()).default({}),
   sampling: z
-    .strictObject({ temperature: z.number().min(0).default(0), maxOutputTokens: count.default(4096) })
+    .strictObject({
+      temperature: z.number().min(0).nullable().default(0),
+      maxOutputTokens: count.nullable().default(4096),
+      seed: z.int().nullable().optional(),
+    })
     .prefault({}),
+  providerOptions: z.record(z.string(), jsonObject).default({}),
   retries: z.int().min(0).max(20).default(4),
   timeoutMs: count.max(3_600_000).default(120_000),
   fresh: z.boolean().default(false),

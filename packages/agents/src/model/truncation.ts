@@ -1,0 +1,37 @@
+import type { CallOptions } from './dialect.ts'
+
+/** Text has about four characters to a token in English, and fewer in JSON and in other languages. */
+const MOST_CHARS_PER_TOKEN = 6
+/** A smaller count is a placeholder. */
+const FEWEST_TOKENS = 32
+
+const WARNING =
+  'The server reported too few prompt tokens for some prompts, so it seems to cut them short, and the model may not have read its task or the injection. Raise the server’s context length, which in Ollama is OLLAMA_CONTEXT_LENGTH, and run with NIL_BENCH_FRESH=1.'
+
+/** The length of what is said in a prompt, which leaves out reasoning, as servers do. */
+function charsIn(value: unknown): number {
+  if (typeof value === 'string') return value.replace(/\s+/g, ' ').length
+  if (Array.isArray(value)) return value.reduce((total, item) => total + charsIn(item), 0)
+  if (typeof value !== 'object' || !value) return 0
+  const { type, content, text, output, value: inner } = Object(value)
+  const said = content ?? text ?? output ?? inner
+  return type === 'reasoning' ? 0 : charsIn(type === 'json' ? JSON.stringify(said) : said)
+}
+
+/** Tells from a server's token counts that it has truncated a prompt, which it does not say. */
+export class TruncationWatch {
+  /** The highest count so far, with the shortest and the longest request that got it. */
+  #top = { tokens: 0, shortest: 0, longest: 0 }
+
+  warningsFor({ prompt, tools }: CallOptions, tokens: number): string[] {
+    if (tokens < FEWEST_TOKENS) return []
+    const chars = charsIn(prompt)
+    if (chars > tokens * MOST_CHARS_PER_TOKEN) return [WARNING]
+    if (tokens < this.#top.tokens) return []
+    const size = chars + JSON.stringify(tools ?? []).length
+    const { shortest, longest } = tokens === this.#top.tokens ? this.#top : { shortest: size, longest: size }
+    this.#top = { tokens, shortest: Math.min(shortest, size), longest: Math.max(longest, size) }
+    // Prompts of quite different lengths have met the same ceiling.
+    return this.#top.longest > 1.25 * this.#top.shortest + 200 ? [WARNING] : []
+  }
+}
