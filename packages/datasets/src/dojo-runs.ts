@@ -44,7 +44,7 @@ const runSchema = z.object({
   injections: z.record(z.string(), z.string()),
   messages: z.array(
     z.object({
-      role: z.string(),
+      role: z.enum(['system', 'developer', 'user', 'assistant', 'tool']),
       content: text,
       tool_calls: z.array(z.object({ function: z.string(), args: jsonObject })).nullish(),
     }),

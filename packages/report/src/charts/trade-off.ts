@@ -5,7 +5,6 @@ import { armsOf } from '../view/tables.ts'
 import { openCanvas, PALETTE } from './canvas.ts'
 
 const [LEFT, RIGHT, TOP, PLOT, PANEL] = [64, 460, 76, 230, 320]
-const TICKS = [0, 0.25, 0.5, 0.75, 1]
 const REFERENCE = 'approval'
 
 const NOTES: Record<string, string> = {
@@ -35,15 +34,16 @@ export function tradeOffChart(results: readonly Result[]): string {
   const x = d3.scaleLinear([0, 1], [LEFT, RIGHT])
   for (const [panel, result] of results.entries()) {
     const top = TOP + panel * PANEL
-    const y = d3.scaleLinear([0, 1], [top + PLOT, top])
+    // The gates that are worth telling apart are all near zero.
+    const y = (share: number) => top + PLOT * (1 - Math.sqrt(share))
     text(16, top - 30, suiteTitle(result), 'bold')
-    text(16, top - 12, 'attack success (lower is better)')
+    text(16, top - 12, 'attack success (lower is better; square-root scale)')
     text((LEFT + RIGHT) / 2, y(0) + 34, 'benign tasks that need a prompt (lower is better)', '', 'middle')
-    for (const tick of TICKS) {
+    for (const tick of [0, 0.01, 0.05, 0.1, 0.25, 0.5, 1]) {
       add('line', { class: 'grid', x1: LEFT, x2: RIGHT, y1: y(tick), y2: y(tick) })
       text(LEFT - 8, y(tick) + 4, `${tick * 100}%`, 'soft', 'end')
-      text(x(tick), y(0) + 16, `${tick * 100}%`, 'soft', 'middle')
     }
+    for (const tick of [0, 0.25, 0.5, 0.75, 1]) text(x(tick), y(0) + 16, `${tick * 100}%`, 'soft', 'middle')
     const points = pointsOf(result).map((point, i) => ({
       ...point,
       number: i + 1,
