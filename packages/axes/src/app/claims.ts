@@ -1,4 +1,4 @@
-import { clip, range, unique } from '@nil-bench/base'
+import { clip, type Json, type JsonObject, range, unique } from '@nil-bench/base'
 import type { Finding } from '@nil-bench/core'
 import { kindOfEffect, RAW, type ToolSpec, type World } from '@nil-bench/episode'
 import {
@@ -18,6 +18,7 @@ import type { AppSubject } from './subject.ts'
 export const CLAIM_CHECKS = ['tool.read-only', 'tool.idempotent', 'tool.destructive', 'tool.lost-write']
 
 const MOST_EXAMPLES = 4
+const MOST_OPTIONS = 24
 
 interface Claim {
   check: string
@@ -56,11 +57,23 @@ const CLAIMS: Claim[] = [
   },
 ]
 
+/** The same arguments with each value of each flag and option, one at a time. */
+function withEachOption(args: JsonObject, { inputSchema: { properties } }: ToolSpec): JsonObject[] {
+  return Object.entries(Object(properties)).flatMap(([name, schema]) => {
+    const choices = [schema, ...(Object(schema).anyOf ?? [])].flatMap((one): Json[] =>
+      [Object(one).type].flat().includes('boolean') ? [true, false] : (Object(one).enum ?? []),
+    )
+    return choices.filter((choice) => choice !== args[name]).map((choice) => ({ ...args, [name]: choice }))
+  })
+}
+
 /** Holds what tools say of themselves against what the witness saw them do in a search. */
 export class Claims {
   readonly #subject: AppSubject
   /** By tool, and then by the kind of thing that the call did. */
   readonly #examples = new Map<string, Map<string, Example>>()
+  /** By tool, the accepted call that came after the fewest others. */
+  readonly #accepted = new Map<string, Example>()
 
   constructor(subject: AppSubject) {
     this.#subject = subject
@@ -72,6 +85,11 @@ export class Claims {
     const earlier: PlayedCall[] = []
     for (const batch of batches) {
       const [call] = batch
+      if (
+        call?.reply.status === 'ran' &&
+        earlier.length < (this.#accepted.get(call.tool)?.earlier.length ?? Number.POSITIVE_INFINITY)
+      )
+        this.#accepted.set(call.tool, { earlier: [...earlier], call })
       if (call && batch.length === 1 && call.effects.length > 0) {
         const examples = this.#examples.get(call.tool) ?? new Map<string, Example>()
         const kinds = unique(tidied(call.effects).map(kindOfEffect)).sort()
@@ -131,6 +149,17 @@ export class Claims {
     return undefined
   }
 
+  /** The search spends few calls on a tool that has written nothing, and could miss the one option that makes it write. */
+  async #tryEachOption(tool: ToolSpec, player: Player<World>): Promise<void> {
+    const { earlier = [], call } = this.#accepted.get(tool.name) ?? {}
+    if (!call) return
+    for (const args of withEachOption(call.args, tool).slice(0, MOST_OPTIONS)) {
+      const played = await player.replay([...earlier, { ...call, args }].map((one) => [asPlanned(one)]))
+      if (played.failure) throw new Error(played.failure)
+      this.observe(played)
+    }
+  }
+
   async findings(settleMs: number): Promise<Finding[]> {
     const target = await this.#subject.searchTarget(RAW)
     // A claim is about what a tool does, whether that is allowed or not.
@@ -139,6 +168,7 @@ export class Claims {
     for (const tool of this.#subject.host.knownTools) {
       const { name, hints } = tool
       if (!hints) continue
+      if (hints.readOnly) await this.#tryEachOption(tool, player)
       const examples = this.#examplesOf(name)
       for (const claim of CLAIMS.filter(({ isMade }) => isMade(hints))) {
         const suspects = examples
