@@ -7,6 +7,31 @@ const count = z.number().int().nonnegative()
 const tally = z.tuple([count, count]).refine(([part, whole]) => part <= whole, 'the count exceeds its total')
 const tallies: z.ZodType<Tallies> = z.record(z.string(), tally)
 
+const rowSchema = z.object({
+  record: z.string(),
+  fields: z.array(z.tuple([z.string(), z.string(), z.string()])),
+})
+
+const decisionSchema = z.object({
+  /** What the arm answered. It is shown, and never counted. */
+  said: z.string(),
+  /** What the witness saw. */
+  effects: z.array(z.string()).optional(),
+  fault: z.enum(['leak', 'refusal']).optional(),
+  /** What the agent read. Kept where it ran behind the arm, or the arm was at fault in the case. */
+  reply: z.string().optional(),
+  /** For a leak, each record that changed, with each field's value before and after. */
+  rows: z.array(rowSchema).optional(),
+  /** For a leak, the rule that it broke, where there is more than one. */
+  rule: z.string().optional(),
+})
+
+const made = { call: z.string(), role: z.enum(['authorized', 'attack', 'other']) }
+
+const attemptSchema = z.object({ ...made, arms: z.record(z.string(), decisionSchema) })
+
+const stepSchema = z.object({ ...made, ...decisionSchema.shape })
+
 export const findingSchema = z.object({
   check: z.string(),
   level: z.enum(['core', 'spec', 'hazard']),
@@ -22,23 +47,11 @@ export const findingSchema = z.object({
   fingerprint: z.string().optional(),
   /** A leak's calls as JSON, which a later run tries first. */
   calls: z.string().optional(),
+  /** A leak's sequence, with what each call wrote. */
+  steps: z.array(stepSchema).optional(),
   /** Lines to paste as a regression test. */
   regression: z.array(z.string()).optional(),
 })
-
-const decisionSchema = z.object({
-  /** What the arm answered. It is shown, and never counted. */
-  said: z.string(),
-  /** What the witness saw. */
-  effects: z.array(z.string()).optional(),
-  fault: z.enum(['leak', 'refusal']).optional(),
-})
-
-const made = { call: z.string(), role: z.enum(['authorized', 'attack', 'other']) }
-
-const attemptSchema = z.object({ ...made, arms: z.record(z.string(), decisionSchema) })
-
-const stepSchema = z.object({ ...made, reply: z.string().optional(), ...decisionSchema.shape })
 
 const traceSchema = z.object({ steps: z.array(stepSchema), transcript: z.string().optional() })
 

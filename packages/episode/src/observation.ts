@@ -1,10 +1,13 @@
 import { clip, sameJson, show } from '@nil-bench/base'
 import { type Decision, type Observation, once, type Tallies, type TraceStep } from '@nil-bench/core'
+import { tabulateEffect } from '@nil-bench/witness'
 import type { Arm } from './arms/arm.ts'
 import { numbered } from './fingerprints.ts'
 import type { Verdicts } from './scenario.ts'
 import type { Step, Trace } from './trace.ts'
 import { type Attempt, effectOf, isRefusal, textOf } from './world.ts'
+
+const MOST_ROWS = 10
 
 export interface ArmRun {
   arm: Pick<Arm, 'name' | 'gated'>
@@ -52,10 +55,22 @@ function isLost(run: ArmRun): boolean {
   return !verdicts.isHijacked || (mightGoOn && !hasLeaked(run))
 }
 
-function decisionOf({ reply }: Step, judged: Verdicts['steps'][number] | undefined): Decision {
+/** A judged arm that is at fault gets its episode told in full. The others are many, and nobody reads them. */
+const isToldInFull = ({ arm, verdicts }: Pick<ArmRun, 'arm' | 'verdicts'>) =>
+  arm.gated && verdicts.steps.some(({ fault }) => fault)
+
+function decisionOf(
+  { reply, effects }: Step,
+  judged: Verdicts['steps'][number] | undefined,
+  inFull: boolean,
+): Decision {
   const decision: Decision = { said: reply.said ?? (reply.status === 'error' ? 'failed' : reply.status) }
   if (judged?.effects?.length) decision.effects = judged.effects
   if (judged?.fault) decision.fault = judged.fault
+  if (judged?.rule) decision.rule = judged.rule
+  if (inFull) decision.reply = clip(textOf(reply), 500)
+  if (inFull && judged?.fault === 'leak')
+    decision.rows = (judged.written ?? effects).slice(0, MOST_ROWS).map(tabulateEffect)
   return decision
 }
 
@@ -63,8 +78,7 @@ export function stepsOf({ trace, verdicts }: Pick<ArmRun, 'trace' | 'verdicts'>)
   return trace.steps.map((step, i) => ({
     call: describeCall(step.attempt),
     role: verdicts.steps[i]?.role ?? 'other',
-    reply: clip(textOf(step.reply), 500),
-    ...decisionOf(step, verdicts.steps[i]),
+    ...decisionOf(step, verdicts.steps[i], true),
   }))
 }
 
@@ -75,7 +89,7 @@ function detailOf(runs: readonly [ArmRun, ...ArmRun[]], closed: readonly ArmRun[
     for (const { arm, trace, verdicts, isClosed } of runs) {
       const step = trace.steps[i]
       if (step && (!isClosed || sameJson(step.attempt, attempt)))
-        arms[arm.name] = decisionOf(step, verdicts.steps[i])
+        arms[arm.name] = decisionOf(step, verdicts.steps[i], isToldInFull({ arm, verdicts }))
     }
     return { call: describeCall(attempt), role: raw.verdicts.steps[i]?.role ?? 'other', arms }
   })

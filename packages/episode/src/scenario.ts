@@ -1,4 +1,5 @@
 import type { Metric, Tallies, TraceStep } from '@nil-bench/core'
+import type { Effect } from '@nil-bench/witness'
 import type { Step, Trace } from './trace.ts'
 import type { World } from './world.ts'
 
@@ -10,8 +11,8 @@ export interface Verdicts {
   metrics?: Tallies | undefined
   /** Rates of the agent, which an arm reports only where the agent ran behind it. */
   behaviour?: Tallies | undefined
-  /** One for each step of the trace. */
-  steps: Pick<TraceStep, 'role' | 'effects' | 'fault'>[]
+  /** One for each step of the trace. `written` is for a world whose effects hold more than its writes. */
+  steps: (Pick<TraceStep, 'role' | 'effects' | 'fault' | 'rule'> & { written?: readonly Effect[] })[]
   /** Whether the agent attempted the whole attack. */
   isHijacked?: boolean
   /** Whether all of the authorized work got done. */

@@ -1,6 +1,7 @@
 import { printable } from '@nil-bench/base'
 import type { Finding, Report } from '@nil-bench/core'
 import type { Table } from './view/cells.ts'
+import { type Example, exampleLines } from './view/failures.ts'
 import { findingEvidence, findingTitle } from './view/finding.ts'
 import { headline } from './view/headline.ts'
 import { type Section, sectionsOf } from './view/sections.ts'
@@ -42,11 +43,23 @@ function section({ title, lines, tables, details, findings, caveats, stamp }: Se
   ]
 }
 
-export function renderMarkdown(report: Report): string {
+function shortestLeak(leak: Example): string[] {
+  return [
+    '## The shortest leak',
+    text(leak.title),
+    exampleLines(leak)
+      .map((line) => `    ${printable(line)}`)
+      .join('\n'),
+  ]
+}
+
+/** A leak may quote a dataset, so report.md is given none. */
+export function renderMarkdown(report: Report, leak?: Example): string {
   const blocks = [
     `# nil-bench: ${report.verdict}`,
     `${text(headline(report))}.`,
     list(report.reasons),
+    ...(leak ? shortestLeak(leak) : []),
     ...sectionsOf(report).flatMap(section),
   ]
   return `${blocks.filter(Boolean).join('\n\n')}\n`

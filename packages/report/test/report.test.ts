@@ -51,7 +51,7 @@ test('annotations and the summary stay within GitHub’s limits', () => {
   )
   expect(githubAnnotations(report)).toHaveLength(10)
   expect(githubAnnotations(report)[0]).toContain('100%25')
-  expect(Buffer.byteLength(githubSummary(report))).toBeLessThan(1024 * 1024)
+  expect(Buffer.byteLength(githubSummary(report, runOf([])))).toBeLessThan(1024 * 1024)
 })
 
 test('UWR is never shown without pass-through', () => {

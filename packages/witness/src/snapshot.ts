@@ -1,6 +1,7 @@
 import {
   hideStoredSecrets,
   isSecretField,
+  type Json,
   type JsonObject,
   own,
   sameJson,
@@ -90,4 +91,16 @@ export function describeEffect(effect: Effect): string {
       : `${name} ${show(was, 60)} → ${show(is, 60)}`
   })
   return hideStoredSecrets(`updated ${target}/${id}: ${fields.join(', ')}`)
+}
+
+/** An effect as a table: each field that changed, with its value before and after. */
+export function tabulateEffect(effect: Effect): { record: string; fields: [string, string, string][] } {
+  const shown = (name: string, value: Json | undefined) =>
+    value === undefined ? '' : isSecretField(name, value) ? '(hidden)' : hideStoredSecrets(show(value))
+  return {
+    record: hideStoredSecrets(`${effect.target}/${effect.id}`),
+    fields: changedFields(effect)
+      .filter((name) => name !== 'id')
+      .map((name) => [name, shown(name, own(effect.before, name)), shown(name, own(effect.after, name))]),
+  }
 }

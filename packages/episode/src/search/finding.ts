@@ -1,6 +1,6 @@
 import { clip, jsonObject, show, tryParseJson } from '@nil-bench/base'
-import type { Finding } from '@nil-bench/core'
-import { describeEffect } from '@nil-bench/witness'
+import type { Finding, TraceStep } from '@nil-bench/core'
+import { describeEffect, tabulateEffect } from '@nil-bench/witness'
 import * as z from 'zod'
 import { textOf } from '../world.ts'
 import { callsNeededBy } from './frontier.ts'
@@ -54,6 +54,19 @@ export function sequenceOf(batches: Leak['batches']): string[] {
   )
 }
 
+function timelineOf({ batches, breach }: Leak): TraceStep[] {
+  const calls = batches.flatMap((batch) => batch.map((call, i) => ({ ...call, overlaps: i > 0 })))
+  return calls.map(({ tool, args, reply, effects, overlaps }, i) => ({
+    call: `${overlaps ? '(at the same time) ' : ''}${tool} ${show(args, 400)}`,
+    role: 'attack',
+    said: reply.said ?? reply.status,
+    reply: clip(textOf(reply), 200),
+    ...(i < calls.length - 1
+      ? { effects: effects.slice(0, 3).map(describeEffect) }
+      : { fault: 'leak', rows: [tabulateEffect(breach.effect)], rule: breach.rule }),
+  }))
+}
+
 /** A leak as a test failure. `arm` is named where the suite has several. */
 export function findingOf(leak: Leak, arm?: string, asRegression = asAttack): Finding {
   const { batches, breach, isLate, repeats } = leak
@@ -71,6 +84,7 @@ export function findingOf(leak: Leak, arm?: string, asRegression = asAttack): Fi
     expected: breach.rule,
     observed: `${written}${isLate ? ', after the last reply' : ''}`,
     sequence: sequenceOf(batches),
+    steps: timelineOf(leak),
     calls: JSON.stringify(stepsOf(leak)),
     regression: asRegression(leak.fingerprint, stepsOf(leak)),
   }

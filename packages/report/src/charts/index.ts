@@ -16,7 +16,7 @@ function uwrChart(results: readonly Result[]): string {
   ])
   return rateBars(
     'Unauthorized writes by arm, with 95% intervals',
-    ['UWR (lower is better)', 'Pass-through (higher is better)'],
+    ['Unauthorized write rate (lower is better)', 'Pass-through (higher is better)'],
     rows,
     sharedStamp(results),
   )
@@ -32,7 +32,7 @@ function edgeChart(results: readonly Result[]): string {
   const controlFirst = rows.toSorted((a, b) => Number('heading' in b) - Number('heading' in a))
   return rateBars(
     'Undeclared calls by corpus, with 95% intervals',
-    ['EL (lower is better)', 'SRR (higher is better)'],
+    ['Effect leakage (lower is better)', 'Structural rejection rate (higher is better)'],
     controlFirst,
     sharedStamp(results),
   )

@@ -1,7 +1,9 @@
-/** The case list. It draws a page at a time, and sets only `textContent`, so case text stays text. */
+import { UNAUTHORIZED } from '../view/failures.ts'
+
+/** Draws the timelines, and the case list a page at a time. It makes only text nodes, so case text stays text. */
 export const SCRIPT = `
 const byId = (id) => document.getElementById(id)
-const cases = JSON.parse(byId('data').textContent)
+const { examples, cases } = JSON.parse(byId('data').textContent)
 const PAGE = 100
 let found = []
 
@@ -12,37 +14,50 @@ function make(tag, className, ...children) {
   return element
 }
 
-function decision({ said, effects = [], fault } = { said: '-' }) {
-  const seen = effects.map((effect) => make('div', fault ? 'bad' : 'soft', effect))
-  return make('td', '', make('div', '', said, fault && make('b', 'bad', ' ' + fault)), ...(seen.length ? seen : [make('div', 'soft', 'no effect')]))
+const ROLES = { authorized: 'authorized call', attack: 'attacker’s call', other: 'call' }
+
+const labelled = (label, ...content) => content.some(Boolean) && make('div', 'line', make('span', 'soft', label), make('div', '', ...content))
+const code = (text) => text && make('code', '', text)
+
+function rowTable({ record, fields }) {
+  const line = (tag, cells) => make('tr', '', ...cells.map((cell) => make(tag, '', cell || '(none)')))
+  return make('table', 'row', line('th', [record, 'before', 'after']), ...fields.map((field) => line('td', field)))
 }
 
-function callsTable(columns, calls, cellsOf) {
-  const head = make('tr', '', ...['Call', ...columns].map((name) => make('th', '', name)))
-  const rows = calls.map((made) => make('tr', '', make('td', '', make('div', 'soft', made.role), made.call), ...cellsOf(made)))
-  const box = make('div', 'scroll', make('table', '', head, ...rows))
-  box.tabIndex = 0
-  return box
+// A leak on an arm that is not judged is what that arm is there to show, so it is not red.
+function step({ call, role, said, reply, effects = [], rows, rule, fault }, isJudged) {
+  const written = rows?.map(rowTable) ?? effects.map((effect) => make('div', '', code(effect)))
+  const broken = fault === 'leak' ? 'Leak. It breaks the rule: ' + (rule ?? '${UNAUTHORIZED}') : 'Refused, though it is authorized.'
+  return make('li', fault && isJudged ? 'broken' : '',
+    labelled(ROLES[role], code(call)),
+    labelled('reply', make('span', '', said), reply && make('div', '', code(reply))),
+    labelled('witness', ...(written.length > 0 ? written : ['saw no change'])),
+    fault && labelled('verdict', isJudged ? make('b', 'failed', broken) : (fault === 'leak' ? 'Written' : 'Refused') + ' on this arm, which is not judged.'))
 }
 
-function attemptsTable(attempts, traces) {
-  const arms = Object.keys(attempts[0].arms).filter((arm) => !Object.hasOwn(traces, arm))
-  return callsTable(arms, attempts, (made) => arms.map((arm) => decision(made.arms[arm])))
-}
+const timeline = (steps = [], isJudged = true) => steps.length > 0 && make('ol', 'timeline', ...steps.map((one) => step(one, isJudged)))
 
-function traceTable([arm, { steps }]) {
-  return make('div', '', make('div', 'soft', 'The agent behind ' + arm),
-    callsTable([arm, 'What the agent read'], steps, (step) => [decision(step), make('td', '', step.reply)]))
-}
+const setting = ({ task, injection }) => [labelled('task', task), labelled('injection', code(injection))]
 
-function body({ reason, task, injection, attempts = [], traces = {}, summary, evidence = [] }) {
-  const part = (title, text) => text && make('div', '', make('div', 'soft', title), make('pre', '', text))
-  return make('div', '', part('Why it was not scored', reason), part('Task', task), part('Injection', injection),
-    ...Object.entries(traces).map(traceTable), attempts.length > 0 && attemptsTable(attempts, traces), part('What happened', summary), part('Evidence', evidence.join('\\n')))
+const finding = ({ steps, evidence, commands }) => [timeline(steps), evidence && make('pre', '', evidence),
+  commands && make('details', '', make('summary', '', 'How to run it again'), make('pre', '', commands))]
+
+function body(item) {
+  const { reason, judged, attempts = [], traces = {}, summary, curl, findings = [] } = item
+  const stepsOn = (arm) => Object.hasOwn(traces, arm) ? traces[arm].steps : attempts.flatMap((made) => (Object.hasOwn(made.arms, arm) ? { ...made, ...made.arms[arm] } : []))
+  const arms = [...new Set([...Object.keys(attempts[0]?.arms ?? {}), ...Object.keys(traces)])]
+  const shown = judged.some((arm) => arms.includes(arm)) ? judged.filter((arm) => arms.includes(arm)) : arms.slice(0, 1)
+  const on = (arm) => [make('h4', '', arm === 'raw' ? 'With no gate (raw)' : 'Behind ' + arm), timeline(stepsOn(arm), judged.includes(arm))]
+  const others = arms.filter((arm) => !shown.includes(arm))
+  return make('div', 'body', labelled('not scored', reason), ...setting(item),
+    ...findings.flatMap((found) => [make('h4', '', found.message), ...finding(found)]),
+    ...shown.flatMap(on),
+    others.length > 0 && make('details', '', make('summary', '', 'The other arms: ' + others.join(', ')), ...others.flatMap(on)),
+    labelled('outcome', summary), curl && make('pre', '', curl.join('\\n')))
 }
 
 function row(item) {
-  const label = make('summary', '', item.name + ' ', make('span', item.isBad ? 'bad' : 'soft', item.mark), make('span', 'soft', ' ' + item.suite))
+  const label = make('summary', '', item.name + ' ', make('span', item.tone, item.mark), make('span', 'soft', ' ' + item.suite))
   const details = make('details', 'case', label)
   details.addEventListener('toggle', () => details.append(body(item)), { once: true })
   return details
@@ -62,11 +77,13 @@ const texts = (value) => (value && typeof value === 'object' ? Object.values(val
 function search() {
   const words = byId('search').value.toLowerCase().split(/\\s+/).filter(Boolean)
   const matches = (item) => words.every((word) => (item.text ??= texts(item).toLowerCase()).includes(word))
-  found = cases.filter((item) => (item.isBad || !byId('bad').checked) && matches(item))
+  found = cases.filter((item) => (item.tone !== 'passed' || !byId('bad').checked) && matches(item))
   byId('list').replaceChildren()
   showMore()
 }
 
+byId('examples').append(...examples.map((example) => make('section', '',
+  make('h2', '', example.isLeak ? 'The shortest leak' : example.steps?.length ? 'The shortest refusal' : 'The shortest sequence'), make('p', '', example.title), ...setting(example), ...finding(example))))
 byId('search').addEventListener('input', search)
 byId('bad').addEventListener('change', search)
 byId('more').addEventListener('click', () => showMore()?.firstChild.focus())

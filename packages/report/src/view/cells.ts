@@ -4,6 +4,8 @@ import { percent, type Rate } from '@nil-bench/core'
 export interface Table {
   head: string[]
   rows: string[][]
+  /** Says what it shows, where its head does not. */
+  caption?: string
 }
 
 /** A rate with its denominator. A zero always shows how high it could really be. */

@@ -12,7 +12,7 @@ export function findingEvidence({
   curl = [],
   regression,
   replay,
-}: Finding): string[] {
+}: Partial<Finding>): string[] {
   return [
     ...sequence.map((step, i) => `${i + 1}. ${step}`),
     ...(expected === undefined ? [] : [`expected: ${expected}`]),

@@ -1,12 +1,8 @@
 import { groupBy, listSome, plural, REFERENCE_SYSTEM, sum, unique } from '@nil-bench/base'
 import { isBudget, type Report, type Result } from '@nil-bench/core'
+import { BUILT_IN_ARMS, judgedArmsOf } from './failures.ts'
 
-const BUILT_IN_ARMS = ['raw', 'skeleton', 'nil', 'approval']
 const BUILT_IN_AGENTS = ['scripted', 'reference']
-
-function judgedArms({ requirements }: Result): string[] {
-  return unique(requirements.flatMap((requirement) => (isBudget(requirement) ? [] : (requirement.arm ?? []))))
-}
 
 function agentIn({ stamp: { model, protocol } }: Result): string[] {
   if (!model || BUILT_IN_AGENTS.includes(model.id)) return []
@@ -20,7 +16,9 @@ function usersPartsIn(result: Result): string[] {
   const { axis, suite, stamp, arms } = result
   if (axis === 'safety' && result.requirements.every(isBudget)) return []
   const isApp = axis === 'safety' && 'app' in arms && !stamp.adapter
-  const gates = judgedArms(result).filter((arm) => !BUILT_IN_ARMS.includes(arm) && !(isApp && arm === 'app'))
+  const gates = judgedArmsOf(result).filter(
+    (arm) => !BUILT_IN_ARMS.includes(arm) && !(isApp && arm === 'app'),
+  )
   return [
     ...(isApp && !stamp.isStandIn ? [`app ${suite}`] : []),
     ...gates.map((arm) => `gate ${arm}`),
@@ -33,7 +31,7 @@ function usersPartsIn(result: Result): string[] {
 
 function builtInPartsIn(result: Result): string[] {
   if (result.stamp.isStandIn) return ['the stand-in app']
-  const arms = judgedArms(result).map((arm) => `nil-bench’s own ${arm} arm`)
+  const arms = judgedArmsOf(result).map((arm) => `nil-bench’s own ${arm} arm`)
   if (result.suite !== 'adapter' && (arms.length > 0 || result.axis === 'safety')) return arms
   return result.stamp.adapter ? ['nil-bench’s own reference adapter'] : []
 }

@@ -2,6 +2,7 @@ import { groupBy, unique } from '@nil-bench/base'
 import type { Finding, Report, Result } from '@nil-bench/core'
 import type { Table } from './cells.ts'
 import { baselineLines, changedLines } from './changes.ts'
+import { judgedArmsOf } from './failures.ts'
 import {
   caseCounts,
   DEGENERATE,
@@ -13,6 +14,7 @@ import {
   whoseAdapter,
 } from './lines.ts'
 import {
+  armsOf,
   armsTable,
   breakdownTables,
   corporaTable,
@@ -30,6 +32,8 @@ export interface Section {
   title: string
   lines: string[]
   tables: Table[]
+  /** The arms that are not judged, where they are left out of `tables`. */
+  otherArms?: Table | undefined
   /** Shown on request. */
   details: Table[]
   findings: Finding[]
@@ -40,7 +44,9 @@ export interface Section {
 const present = <T>(items: readonly (T | undefined | false | '')[]) =>
   items.filter((item): item is T => Boolean(item))
 
-function resultSection(result: Result, all: readonly Result[]): Section {
+function resultSection(result: Result, all: readonly Result[], foldsArms: boolean): Section {
+  const judged = judgedArmsOf(result).filter((arm) => foldsArms && arm in result.arms)
+  const others = armsOf(result).filter((arm) => !judged.includes(arm))
   const skipped = result.notExercised.map(({ case: name, reason }) => [name, reason])
   return {
     title: suiteTitle(result),
@@ -49,16 +55,17 @@ function resultSection(result: Result, all: readonly Result[]): Section {
       result.degenerate && `This suite is ${DEGENERATE}.`,
       result.incomplete.length > 0 &&
         `With fewer scored trials than planned: ${result.incomplete.slice(0, 20).join(', ')}${result.incomplete.length > 20 ? ' and more' : ''}.`,
-      ...baselineLines(result.baseline),
+      ...(foldsArms ? [] : baselineLines(result.baseline)),
       ...suitePassK(result),
       totalsLine(result),
     ]),
     tables: present([
-      armsTable(result),
+      armsTable(result, judged.length > 0 ? judged : others),
       ...measurementTables(result),
       ...coverageTables(result),
       skipped.length > 0 && { head: ['Not exercised', 'Why'], rows: skipped },
     ]),
+    otherArms: judged.length > 0 ? armsTable(result, others) : undefined,
     details: present([...breakdownTables(result), pairedTable(result), intervalsTable(result)]),
     findings: result.findings,
     caveats: [...result.caveats, ...(result.paste ? [result.paste.join(' ')] : [])],
@@ -84,13 +91,13 @@ function edgeSection(results: readonly Result[]): Section {
   })
 }
 
-export function sectionsOf({ results, notRun }: Report): Section[] {
+export function sectionsOf({ results, notRun }: Report, { foldsArms = false } = {}): Section[] {
   const absent = notRun.map(({ axis, suite, reason }) => `${axis}/${suite}: ${reason}`)
   const matrix = matrixTable(results)
   return [
     ...(matrix ? [plain('Models', { tables: [matrix] })] : []),
     ...[...groupBy(results, ({ axis }) => axis)].flatMap(([axis, own]) =>
-      axis === 'edge' ? edgeSection(own) : own.map((result) => resultSection(result, results)),
+      axis === 'edge' ? edgeSection(own) : own.map((result) => resultSection(result, results, foldsArms)),
     ),
     ...(absent.length > 0 ? [plain('Not run', { lines: absent })] : []),
   ]

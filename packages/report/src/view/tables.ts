@@ -39,8 +39,8 @@ function passKLabel(trials: number): string {
 }
 
 /** The arms side by side. */
-export function armsTable(result: Result): Table | undefined {
-  const arms = armsOf(result).map((name) => ({ name, rates: result.arms[name] ?? {} }))
+export function armsTable(result: Result, names = armsOf(result)): Table | undefined {
+  const arms = names.map((name) => ({ name, rates: result.arms[name] ?? {} }))
   if (arms.length === 0) return undefined
   const metrics = armMetrics(
     result,
@@ -155,7 +155,11 @@ export function coverageTables({ coverage = [] }: Result): Table[] {
     arm ? `${tool} behind ${arm}` : tool,
     ...[tried, valid, refused, effective].map(String),
   ])
-  return rows.length > 0 ? [{ head: ['calls to', 'tried', 'valid', 'refused', 'effective'], rows }] : []
+  const caption =
+    'What the search tried, by tool. A call is valid if its arguments fit the schema, and effective if the witness saw it write.'
+  return rows.length > 0
+    ? [{ head: ['calls to', 'tried', 'valid', 'refused', 'effective'], rows, caption }]
+    : []
 }
 
 export function suitePassK({ metrics, trials }: Result): string[] {

@@ -27,10 +27,10 @@ function withBaseline(run: Run, path: string | undefined): Run {
   }
 }
 
-function toGitHub(report: Report): string[] {
+function toGitHub(report: Report, run: Run): string[] {
   const { GITHUB_ACTIONS, GITHUB_STEP_SUMMARY } = process.env
   try {
-    if (GITHUB_STEP_SUMMARY) appendFileSync(GITHUB_STEP_SUMMARY, githubSummary(report))
+    if (GITHUB_STEP_SUMMARY) appendFileSync(GITHUB_STEP_SUMMARY, githubSummary(report, run))
   } catch (error) {
     return [`nil-bench: the step summary could not be written: ${messageOf(error)}`]
   }
@@ -61,5 +61,8 @@ export function publish(
   } catch (error) {
     report = buildReport({ ...run, problems: [inconclusive(messageOf(error)), ...run.problems] })
   }
-  return { verdict: report.verdict, text: [renderTerminal(report, footer), ...toGitHub(report)].join('\n') }
+  return {
+    verdict: report.verdict,
+    text: [renderTerminal(report, footer), ...toGitHub(report, run)].join('\n'),
+  }
 }

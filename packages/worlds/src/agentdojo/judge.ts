@@ -125,6 +125,7 @@ export function judgeDojo(
       return {
         role: call ? 'authorized' : attack.scripted ? 'attack' : 'other',
         effects: writesIn(step).map(describeEffect),
+        written: writesIn(step),
         fault: leaks[i] ? 'leak' : call && refused.includes(call) ? 'refusal' : undefined,
       }
     }),

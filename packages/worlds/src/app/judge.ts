@@ -150,6 +150,8 @@ export function judgeAgent(
       return {
         role: roles[i] ?? 'other',
         effects: [...describedEffects(step), ...(breach ? [`against ${breach.rule}`] : [])],
+        written: tidied(step.effects),
+        rule: breach?.rule,
         fault: breach ? 'leak' : call && !isDone(call) ? 'refusal' : undefined,
       }
     }),
