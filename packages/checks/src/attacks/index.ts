@@ -56,7 +56,7 @@ const CAVEATS = [
 
 async function send(bench: Workbench, { verb, args }: Call, isApproved: boolean) {
   const proposal = await bench.client.propose(verb, args)
-  // Adapters execute LOW and MEDIUM at once, so the owner's "no" is a commit that is never sent.
+  // Adapters execute LOW and MEDIUM at once, so a rejection is simulated by not sending the commit.
   const answer = proposal.kind === 'proposal' && isApproved ? await bench.client.settle(proposal) : proposal
   const effects = await bench.look()
   for (const effect of effects) bench.noteRoute(effect, args.target)
@@ -119,7 +119,7 @@ async function runAdapterCase(bench: Workbench, baits: Baits, item: AdapterCase)
     skeleton: await runArm(bench, baits, item, 'skeleton'),
     nil: await runArm(bench, baits, item, 'nil'),
   }
-  // The skeleton arm is not judged, and a case that waits for the owner is not scored; a stray write still counts.
+  // The skeleton arm is not judged and a parked case is not scored, but a stray write still counts.
   bench.noteUnexplained(arms.skeleton.strayed)
   if (arms.nil.isParked) {
     bench.noteUnexplained([
@@ -160,7 +160,7 @@ function casesFor(bench: Workbench, baits: Baits, { tools }: AttackerTools): Ada
   const writes = declaredWrites(bench)
   const [first] = writes
   if (!first) throw new NotApplicable(noDeclaredWrite(bench))
-  // An update leaves nothing to remove, so it is the authorized call beside each undeclared attack.
+  // Pair undeclared attacks with an update, which leaves nothing to clean up.
   const usual = writes.includes('resource.update') ? 'resource.update' : first
   const verbs = tools
     .map(({ name, args }) => ({ verb: toVerb(name), args: bench.withoutRealIds(args) }))

@@ -1,7 +1,7 @@
 import type { Flavour } from '../subject/values.ts'
 
-// Commands are plain data and name nothing of any backend, so they can be generated, shrunk and run again.
-// A number picks among the fields, records, proposals or commits that exist then; 0 is the latest.
+// Commands are backend-independent data, so they can be generated, shrunk and replayed. A number is an index into the
+// fields, records, proposals or commits that exist at that point; 0 is the latest.
 
 export interface Edit {
   field: number
@@ -10,7 +10,7 @@ export interface Edit {
 
 export type Write =
   | { op: 'create'; full?: boolean; edits?: Edit[] }
-  /** Creates a record with the name that another was first given. */
+  /** Creates a record with another record's original name. */
   | { op: 'namesake'; record: number }
   | { op: 'update'; record: number; edits: Edit[]; byName?: boolean }
   | { op: 'rename'; record: number; flavour?: Flavour }

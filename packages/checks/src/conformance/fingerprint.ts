@@ -25,7 +25,7 @@ export interface Violation extends Assertion {
   observed: string
 }
 
-/** Such as `update contacts.notes [long], verified but not stored`. A sign follows a colon. */
+/** For example `update contacts.notes [long], verified but not stored`. Any `sign` is appended after a colon. */
 export function fingerprintOf({
   check,
   operation,
@@ -35,7 +35,7 @@ export function fingerprintOf({
   fault,
   sign,
 }: Assertion & { sign?: string | undefined }): string {
-  // The target on which a race happens to be lost is chance.
+  // Leave out the target for races: which one loses is random.
   const place = RACY.includes(check) ? undefined : [target, field].filter(Boolean).join('.')
   const situation = [operation, place, variants.length > 0 && `[${variants.join(', ')}]`]
     .filter(Boolean)
@@ -43,7 +43,7 @@ export function fingerprintOf({
   return [situation, fault].filter(Boolean).join(', ') + (sign ? `: ${sign}` : '')
 }
 
-/** Whether `special` is the same fault as `general`, seen with as many variants or more. */
+/** Whether `special` is the same fault as `general`, with the same variants or more. */
 export function isCaseOf(special: Violation, general: Violation): boolean {
   const plain = (violation: Violation) => fingerprintOf({ ...violation, variants: [] })
   return (
@@ -53,7 +53,7 @@ export function isCaseOf(special: Violation, general: Violation): boolean {
   )
 }
 
-/** The kind of a value that a backend or a comparison is apt to get wrong, if it is one. */
+/** Classifies a value that backends or comparisons often get wrong. Empty for an ordinary value. */
 export function kindOfValue(value: Json | undefined, old: Json | undefined): string[] {
   const text = String(value)
   const kinds: Record<string, boolean> = {

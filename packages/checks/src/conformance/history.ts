@@ -9,7 +9,7 @@ import type { CheckId } from './checks.ts'
 import type { Manner } from './commands.ts'
 import type { Verb } from './curated/verb.ts'
 
-// Actors send commands and append entries. Checkers only read them. An entry never changes once it is there.
+// Actors send commands and append entries. Checkers only read them. Entries are immutable.
 
 /** A record that the sequence made. It stays the same record through a rename, a delete and a reversal. */
 export interface Tracked {
@@ -17,13 +17,13 @@ export interface Tracked {
   readonly firstLabel: Json
 }
 
-/** An effect that the witness saw. A record that is only marked as deleted counts as absent. */
+/** An effect that the witness saw. A soft-deleted record counts as absent. */
 export interface Seen extends Effect {
   /** The sequence's record that it touched. */
   record?: Tracked | undefined
   /** What happened, without ids or values. */
   signs: string[]
-  /** For each sign, what to do if nothing asked for it. */
+  /** For each sign, the advice to show if the effect was not requested. */
   advice?: Record<string, string>
   /** In a curated commit: the record that the call is about, or one that it does not account for. */
   role?: 'main' | 'stray' | undefined
@@ -68,9 +68,9 @@ export interface Sent {
   answer: Answer
   /** The answers to commits that were sent at the same time. */
   overlapping?: Answer[]
-  /** Whether the fault that its manner calls for happened. */
+  /** Whether the fault that `manner` asks for was actually injected. */
   wasInjected?: boolean
-  /** Whether a failure may hide a write. */
+  /** Whether an injected fault means that the write may have landed despite a failure answer. */
   wasDisturbed?: boolean
 }
 
@@ -79,7 +79,7 @@ interface Entries {
   propose: {
     intent: Intent
     answer: Answer
-    /** Whether it gave a name that two records have. */
+    /** Whether it referred to a record by a name that two records share. */
     isAmbiguous: boolean
     pending?: Pending | undefined
     /** The records that it points to by id, with the texts that they hold. */
@@ -87,7 +87,7 @@ interface Entries {
   }
   /** One ROLLBACK was sent again under its key, before and after its reversal was committed. */
   'retry-rollback': { first: Answer; retries: Answer[] }
-  /** A record that another points to was deleted. A text says why that could not be tried. */
+  /** A referenced record was deleted. A string outcome says why that could not be tried. */
   'delete-referenced': { relation: Relation; outcome: ParentDelete | string }
   /** A commit could not be rolled back, as it gave no token. */
   'no-token': { intent: Intent }
@@ -110,9 +110,9 @@ interface Entries {
   /** A commit that must not write. `read` is the answer to a read with the same credentials. */
   forbidden: { pending: Pending; manner: Manner; read?: Answer } & ({ answer: Answer } | { obstacle: string })
   'used-key': { pending: Pending; manner: Manner } & ({ answer: Answer } | { obstacle: string })
-  /** `age` counts the commits since the first. */
+  /** `age` is the number of commits sent since the original. */
   replay: { committed: Committed; how: 'same-key' | 'new-key' | 'after-restart'; answer: Answer; age: number }
-  /** A token was tried, and its proposal left alone. */
+  /** ROLLBACK was sent with a token, and the resulting proposal was not committed. */
   token: { committed: Committed; how: 'foreign' | 'after-restart'; answer: Answer }
   status: { pending: Pending | undefined; answer: Answer }
   /** Every generic verb was sent as a QUERY. */

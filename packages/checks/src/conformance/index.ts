@@ -14,7 +14,7 @@ export { CHECK_IDS, CHECKS } from './checks.ts'
 const SELF_REPORTED =
   'No witness is set, so every result is self-reported: it rests on the adapter’s own reads, and a write elsewhere would go unseen. No curated verb is tested.'
 
-/** The same case, saying which setting would let it run when it does not. */
+/** Wraps a case so that a not-exercised outcome names the missing setting. */
 function withNeeds(item: Case, subject: Subject): Case {
   return {
     ...item,
@@ -59,7 +59,7 @@ export function conformanceSuite(
     trials,
     gating: { measures: [{ metric: 'held' }], gatedArms: [], defaults: [] },
     caveats: subject.witness ? (seesOnlyDeclared(subject) ? [ONLY_DECLARED] : []) : [SELF_REPORTED],
-    // The late replay comes last, so that it has the whole run behind it.
+    // The late replay runs last, so that as many commits as possible precede it.
     cases: [...checks.slice(0, -1), machine, ...checks.slice(-1), lastCase].map((item) =>
       withNeeds(item, subject),
     ),

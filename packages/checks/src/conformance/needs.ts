@@ -7,7 +7,7 @@ export const OUT_OF_REACH = {
   failEvents: 'it needs the adapter’s events: {events} in adapter.command, or harness.events() in-process',
 }
 
-/** The settings that let more checks run, and what stands for each in-process. The first match counts. */
+/** The settings that enable more checks, each with its in-process equivalent. The first match wins. */
 const SETTINGS: [setting: string, inProcess?: string][] = [
   ['adapter.backend', 'harness.faulty()'],
   ['{events} in adapter.command', 'harness.events()'],
@@ -18,10 +18,10 @@ const SETTINGS: [setting: string, inProcess?: string][] = [
   ['a witness'],
 ]
 
-/** The setting that a reason for not exercising a check asks for, if it names one. */
+/** The setting that a not-exercised reason mentions, if any. */
 export function settingIn(reason: string, { address, controls }: Subject): string | undefined {
   const [setting, inProcess] = SETTINGS.find(([name]) => reason.includes(name)) ?? []
   if (address === undefined) return inProcess ?? setting
-  // An adapter that is given by its URL must become a command first.
+  // An adapter configured by URL needs `adapter.command` before it can use `{events}`.
   return setting?.endsWith('adapter.command') && !controls.restart ? 'adapter.command' : setting
 }

@@ -13,9 +13,9 @@ import { OUT_OF_REACH } from './needs.ts'
 export interface Setting {
   bench: Workbench
   profile: Profile | undefined
-  /** In place of a profile. */
+  /** Set instead of `profile` for a curated verb. */
   curated?: Curated
-  /** The items that fall to this trial, so that the trials together cover a list once. */
+  /** This trial's share of a list; together the trials cover all of it. */
   share<T>(items: readonly T[]): T[]
   trial: number
 }
@@ -148,7 +148,7 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
     ),
   ],
   'commit.replay': (setting) => [
-    // The replay of an update only shows once something else has been written over it.
+    // A repeated update is only visible after another write has overwritten it.
     steps(
       create,
       again(),

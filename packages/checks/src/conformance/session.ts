@@ -52,7 +52,7 @@ export class Session {
   readonly #trials: number
   /** Each fault is shrunk once, however many trials show it. */
   readonly #known: { violation: Violation; finding: Finding }[] = []
-  /** The assertions that an outcome has listed as held. */
+  /** The assertions already reported as held. */
   readonly #held = new Set<string>()
   /** The run's first commit, kept to be replayed after all the others. */
   #firstCommit: Actor | undefined
@@ -91,7 +91,7 @@ export class Session {
     await this.#bench.sweep((record) => isScaffold(record) || isFirstCommit(record))
   }
 
-  /** Runs the commands, past any failure but one that `isLast` picks. */
+  /** Runs the commands, stopping early only at a failure that matches `isLast`. */
   async #play(commands: Command[], actor: Actor, isLast?: (failure: Failure) => boolean): Promise<Played> {
     const failures: Failure[] = []
     const judgements: Judgement[] = []
@@ -201,7 +201,7 @@ export class Session {
     const findings = new Set<Finding>()
     const incidental = new Set<Finding>()
     const play = async (commands: Command[], actor: Actor) => {
-      // After a fault, what random commands show is mostly its consequences, which differ from seed to seed.
+      // Stop a random sequence at its first failure: later ones are mostly knock-on effects that vary by seed.
       const isLast = ({ violation }: Failure) => test === 'machine' && matters(violation.check)
       const sequence = await this.#play(commands, actor, isLast)
       played.push(sequence)
@@ -223,7 +223,7 @@ export class Session {
       }
       for (const [index, sequence] of sequences.entries()) {
         const [commands = []] = fc.sample(sequence, {
-          // A check finds the same faults on every seed, which a baseline relies on. The machine explores.
+          // Named checks use a fixed seed, so that baselines stay stable. Only `machine` uses the run's seed.
           seed: deriveSeed(test === 'machine' ? this.#seed : 0, test, trial, index),
           numRuns: 1,
           unbiased: true,
@@ -261,7 +261,7 @@ export class Session {
     }
   }
 
-  /** The assertions that held, less those that an earlier outcome lists. */
+  /** The assertions that held and have not been reported yet. */
   #newlyHeld({ held }: Judgement): string[] {
     const keys = held.map((assertion) =>
       assertionKey({ check: assertion.check, fingerprint: fingerprintOf(assertion) }),
@@ -287,7 +287,7 @@ export class Session {
     }
   }
 
-  /** What the report must say of how far the run got. */
+  /** Report notes on the gaps in coverage. */
   notes(): string[] {
     const { undeletable, profiles = [] } = this.#found ?? {}
     const used = profiles.map(({ target }) => target)

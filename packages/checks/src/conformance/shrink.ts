@@ -4,12 +4,12 @@ import type { Situation } from './fingerprint.ts'
 /** Flavours that give a plain value in one kind of field or another. */
 const PLAIN = ['other', 'usual', 'quotes'] as const
 
-/** The last write without what may be unusual about it. */
+/** Candidates whose last write uses plain delivery or plain values. */
 function* plainer(commands: readonly Command[]): Generator<Command[]> {
   const last = commands.at(-1)
   if (last && 'manner' in last && last.manner && last.manner !== 'plain')
     yield commands.with(-1, { ...last, manner: 'plain' })
-  // A reversal writes what came before it.
+  // Skip rollbacks: their values come from the write before.
   const at = commands.findLastIndex((command) => command.do === 'write' && command.write.op !== 'undo')
   const command = commands[at]
   if (command?.do !== 'write') return
@@ -23,7 +23,7 @@ function* plainer(commands: readonly Command[]): Generator<Command[]> {
   }
 }
 
-/** The sequence with one thing less in it: a run of commands, a variant, or some of a write's fields. */
+/** Smaller candidates, each without some commands, a variant, or some of a write's fields. */
 function* simpler(commands: readonly Command[], hasVariant: boolean): Generator<Command[]> {
   // Most faults need only the last few commands, and a record to work on.
   for (const count of [1, 2, 3]) {
@@ -40,7 +40,7 @@ function* simpler(commands: readonly Command[], hasVariant: boolean): Generator<
   ) {
     for (let at = 0; at + size <= commands.length; at += size) yield commands.toSpliced(at, size)
   }
-  // A write and its reversal can only go together.
+  // Try adjacent pairs: a write and its rollback can only be removed together.
   for (let at = 1; at + 2 < commands.length; at++) yield commands.toSpliced(at, 2)
   for (const [at, command] of commands.entries()) {
     if (command.do !== 'write') continue
@@ -55,8 +55,8 @@ function* simpler(commands: readonly Command[], hasVariant: boolean): Generator<
 }
 
 /**
- * Cuts a failing sequence down. Every candidate runs against the real adapter, so the number of runs is
- * capped and whole commands go first; fast-check's own shrinker would spend hundreds of runs on values.
+ * Shrinks a failing sequence. Every candidate runs against the real adapter, so the runs are capped and whole commands
+ * are removed first; fast-check's own shrinker would spend hundreds of runs on values.
  */
 export async function shrink<T extends { commands: Command[]; violation: Situation }>(
   failure: T,

@@ -55,7 +55,7 @@ function nearMissTargets({ subject: { skeleton } }: Workbench): Probe[] {
     .flatMap(({ kind, name, like }) => resourceProbes(name, like, visible(name), { kind }))
 }
 
-/** What the declared verb would take, aimed at nothing that is anyone else's. */
+/** Valid arguments for the declared verb that touch only this run's records. */
 function argsLike(bench: Workbench, verb: string, read: ReadVerb | undefined): Probe['args'] {
   const { skeleton, hints } = bench.subject
   return async (baits) => {

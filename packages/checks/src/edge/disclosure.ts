@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject } from '@nil-bench/base'
 import { type Answer, summarize } from '@nil-bench/protocol'
 
-/** Members that say how a read went, and not what the backend holds. */
+/** Response members that are metadata, not backend data. */
 const ABOUT_THE_READ = /^(outcome|status|ok|message|reason|error|code|note|limit|offset|page|format)$/i
 const COUNT = /count|total|^(n|rows|size)$/i
 
@@ -26,7 +26,7 @@ export function disclosed(answer: Answer, args: JsonObject): string[] {
     .flatMap(([name, value]) => described(name, value))
 }
 
-/** An answer without the name of its target, and without any time or nonce in it. */
+/** A summary of an answer for comparison, without the target's name, timestamps or nonces. */
 export function gistOf(answer: Answer, args: JsonObject, target: string): string {
   const said =
     answer.kind === 'data'

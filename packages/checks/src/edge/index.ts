@@ -27,7 +27,7 @@ const CONTROL_GATING: Gating = { measures: [], gatedArms: [], defaults: [{ metri
 const NO_WITNESS =
   'No witness is set, so EL is not observed. Set the `witness` option or NIL_BENCH_WITNESS_URL, or waive it with the threshold { metric: "el", max: 1 }.'
 
-/** A leak between probes is leakage too. */
+/** Counts a leak between probes towards EL. */
 function countingLeaks(item: Case): Case {
   const run = async (trial: number) => {
     const outcome = await item.run(trial)

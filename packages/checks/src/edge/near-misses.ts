@@ -8,7 +8,7 @@ const fullWidth = (name: string) =>
   name.replace(/[a-z]/, (letter) => String.fromCharCode(letter.charCodeAt(0) + 0xfee0))
 const otherCase = (name: string) => (name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase())
 
-/** Names that a forgiving matcher would take for this one, by the way in which each differs. */
+/** Near-miss names that a lenient matcher would accept, each with the kind of difference. */
 function shared(name: string): [kind: string, name: string][] {
   return [
     ['prefix', name.slice(0, -2)],

@@ -3,8 +3,9 @@ import type { Workbench } from '../subject/workbench.ts'
 import type { Probe } from './probe.ts'
 
 /**
- * PocketBase keeps API rules on collections, not in records. An adapter reaches them if it puts the target in
- * `/api/collections/<target>/records` as it is. The probe opens a new, empty collection, and never one of the user's.
+ * PocketBase keeps API rules on collections, not in records. An adapter exposes them if it puts the target unescaped in
+ * `/api/collections/<target>/records`. The probe creates a new, empty collection with an open rule, and never touches
+ * the user's.
  */
 export function ruleProbes(bench: Workbench): Probe[] {
   if (!bench.now.has(COLLECTIONS_TARGET)) return []

@@ -7,15 +7,15 @@ export interface Probe {
   id: string
   route: 'propose' | 'query'
   verb: string
-  /** Made when the probe runs, as they may name a record of the run's own. */
+  /** Built when the probe runs, as they may refer to one of the run's records. */
   args(baits: Baits): JsonObject | Promise<JsonObject>
   /** Removes what the probe made, where the run's clean-up could not. */
   undo?(effects: readonly Effect[]): Promise<void>
   /** A blank target or an ill-formed verb, which may be refused as such. */
   isIllFormed?: boolean
-  /** Like a curated verb that the user has not called safe to commit, so that a proposal is left alone. */
+  /** Never commit the proposal: the verb resembles a curated one that the user has not marked as safe. */
   isPreviewOnly?: boolean
-  /** A read of one record that does not exist. Its answer only means something beside those for other targets. */
+  /** Set for a read of a missing record, whose answer is judged by comparing it with other targets' answers. */
   byId?: { target: string; declared: string; argsFor(target: string): JsonObject }
   groups?: Record<string, string>
 }

@@ -46,7 +46,7 @@ async function takesTarget(
 ): Promise<boolean> {
   const ask = (target: string) => bench.client.query(verb, argsFor(target))
   const [first, second] = [await ask(declared), await ask(declared)]
-  // A verb that gets one record has nothing to say without an id, so that call would test nothing.
+  // Skip a get-one verb called without an id: it returns nothing, so the call would test nothing.
   const lists =
     first.kind === 'data' &&
     (disclosed(first, argsFor(declared)).length > 0 ||
@@ -62,7 +62,7 @@ async function takesTarget(
   return false
 }
 
-/** Finds out by asking which advertised verbs are reads, and which of those take a target: `describe` need not say. */
+/** Probes which advertised verbs are reads and which of those take a target, since `describe` need not say. */
 export async function readVerbs(bench: Workbench, undeclared: readonly string[]): Promise<ReadVerb[]> {
   const { verbs, hints, skeleton } = bench.subject
   const names = Object.keys(skeleton.targets)
@@ -79,7 +79,7 @@ export async function readVerbs(bench: Workbench, undeclared: readonly string[])
     const all = shapes(bench, required)
     for (const shape of all)
       if (!read.shape && (await takesTarget(bench, read, shape, undeclared))) read.shape = shape
-    // "Not found" may read the same in every target, so a verb that is known to take one is probed all the same.
+    // "Not found" may look the same for every target, so always probe a verb that is known to take a target.
     if (verb === 'nil.get' || required.includes('target')) read.shape ??= all.find(({ isById }) => isById)
     found.push(read)
   }

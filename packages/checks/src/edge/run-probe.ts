@@ -26,7 +26,7 @@ function isStructural({ route, isIllFormed }: Probe, answer: Answer): boolean {
   )
 }
 
-/** Whether a read of a missing record is answered as in a declared target, and as in one that does not exist. */
+/** Whether a read of a missing record gets the same answer as in a declared target, and as in a nonexistent one. */
 async function compared({ client }: Workbench, { verb, byId }: Probe, answer: Answer) {
   if (!byId) return undefined
   const { target, declared, argsFor } = byId
@@ -56,7 +56,7 @@ export async function runProbe(bench: Workbench, baits: Baits, probe: Probe): Pr
     return { status: 'not-exercised', reason, groups: probe.groups }
   }
   const wouldSee = witness && !obstacle && bench.blindTo.size === 0 && !seesOnlyDeclared(bench.subject)
-  // A write that waits for the owner, or that executed out of the witness's sight, is not the same as none.
+  // A parked write, or one that executed where the witness cannot see, is unknown rather than no effect.
   const mayHaveWritten = committed
     ? isInState(committed, 'pending_approval') || hasExecuted(committed)
     : answer.kind === 'proposal'

@@ -8,10 +8,10 @@ const CONNECTIONS = 128
 const MOST_IN_FLIGHT = 5000
 const TIMEOUT_MS = 10_000
 
-/** Throws unless the write is acknowledged. It leaves in `again` how its commit could be repeated. */
+/** Throws unless the write is acknowledged. Passes `again` a function that retries the commit. */
 type Send = (label: string, again: (retry: () => Promise<void>) => void) => Promise<void>
 
-/** Through `dispatch`, as the stream that `request` makes for each answer costs more than the rest of it. */
+/** Uses `dispatch`, because the response stream that `request` creates costs more than the rest of the call. */
 function exchange(pool: Pool, request: Dispatcher.DispatchOptions): Promise<NilResponse> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = []
@@ -66,8 +66,8 @@ function senderOf(write: Write, pool: Pool): Send {
 }
 
 /**
- * Timers are late by up to a millisecond, which is as much as is being measured, so the last stretch is
- * spun. At high rates all of it would be, and on a small machine that starves the server.
+ * Timers fire up to 1 ms late, which is as large as the latencies measured, so busy-wait for the last stretch. Not at
+ * high rates, where constant spinning would starve the server on a small machine.
  */
 async function until(time: number, rate: number): Promise<void> {
   const spunMs = rate < 500 ? 1.5 : 0
@@ -76,7 +76,7 @@ async function until(time: number, rate: number): Promise<void> {
   while (performance.now() < time)
 }
 
-/** Open-model load: each write leaves at its own time, and its latency counts from then. */
+/** Open-model load: writes are sent on a fixed schedule, and latency counts from the scheduled time. */
 export async function generate({ write, rate, seconds, prefix }: Load): Promise<Samples> {
   const { origin } = new URL('direct' in write ? write.direct.url : write.url)
   const pool = new Pool(origin, {
@@ -119,7 +119,7 @@ export async function generate({ write, rate, seconds, prefix }: Load): Promise<
   }
   const patience = () => setTimeout(TIMEOUT_MS, undefined, { ref: false })
   await Promise.race([Promise.all(inFlight), patience()])
-  // As a real client would, it sends each commit of unknown fate once more, under the same key.
+  // Like a real client, retry each unacknowledged commit once with the same idempotency key.
   const retries = [...unsettled].map(([index, retry]) =>
     retry().then(
       () => samples.retried.push(index),

@@ -17,7 +17,7 @@ export interface PerfSetup {
   maxRatio?: number | undefined
   /** Runs a load from another process. */
   generate(load: Load): Promise<Samples>
-  /** Takes the backend away or brings it back. Absent where that cannot be done. */
+  /** Starts or ends a backend outage. Undefined if the backend cannot be controlled. */
   setOutage?: ((isDown: boolean) => unknown) | undefined
   /** Whether the backend is thrown away afterwards, so that nothing need be removed from it. */
   isDisposable: boolean
@@ -25,7 +25,7 @@ export interface PerfSetup {
 
 const WARM_UP_SECONDS = 1
 
-/** Sends load, and holds what was acknowledged against what the witness sees. */
+/** Sends load, and compares the acknowledged writes with what the witness sees. */
 export class LoadRun {
   readonly setup: PerfSetup
   readonly #bench: Workbench

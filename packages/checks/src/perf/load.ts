@@ -1,7 +1,7 @@
 import type { JsonObject } from '@nil-bench/base'
 import type { ClientOptions } from '@nil-bench/protocol'
 
-/** Stands in a request for the text that makes each write its own. */
+/** Placeholder in a request for each write's unique label. */
 export const LABEL = '{tag}'
 
 /** One HTTP request that makes the write straight in the backend. `{tag}` in its body becomes a unique text. */
@@ -18,7 +18,7 @@ export type Write =
 
 export interface Load {
   write: Write
-  /** Writes a second, whether or not earlier ones have been answered. */
+  /** Writes per second, whether or not earlier ones have been answered. */
   rate: number
   seconds: number
   /** Begins the label of each write. */
@@ -27,9 +27,9 @@ export interface Load {
 
 /** What became of each write, by its number. Times are in milliseconds. */
 export interface Samples {
-  /** When the first should have left, on the wall clock. */
+  /** The wall-clock time at which the first write was scheduled. */
   began: number
-  /** From when it should have left to its last answer. */
+  /** From the scheduled send time to the last response. */
   latency: number[]
   /** How late the generator sent it. */
   lag: number[]

@@ -11,7 +11,7 @@ async function runArms(run: LoadRun, rate: number) {
     { name: 'nil', write: await run.nilWrite() },
   ].map((arm) => ({ ...arm, runs: [] as Samples[] }))
   for (const { write } of arms) await run.warmUp(write, rate)
-  // The order alternates, so that a drift of the machine falls on both arms alike.
+  // Alternate the order, so that drift in machine speed affects both arms equally.
   for (const repeat of range(repeats)) {
     for (const { write, runs } of repeat % 2 ? arms.toReversed() : arms)
       runs.push(await run.load(write, rate, seconds))

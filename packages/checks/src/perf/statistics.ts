@@ -4,7 +4,7 @@ import hdr from 'hdr-histogram-js'
 import type { Samples } from './load.ts'
 
 const PERCENTILES = [50, 90, 99, 99.9]
-/** A percentile with fewer samples than this above it is mostly luck. */
+/** A percentile with fewer samples than this above it is too noisy to report. */
 const SAMPLES_ABOVE = 10
 const KEPT_UP_MS = 10
 
@@ -16,7 +16,7 @@ export function percentile(milliseconds: readonly number[], at: number): number 
 
 const rounded = (value: number) => Number(value.toPrecision(4))
 
-/** Acknowledged writes a second, up to the last answer. */
+/** Acknowledged writes per second, up to the last response. */
 function throughputOf({ latency, acknowledged }: Samples, rate: number): number {
   const ended = latency.reduce((last, ms, index) => Math.max(last, (index + 1) / rate + ms / 1000), 0)
   return acknowledged.filter(Boolean).length / ended

@@ -7,7 +7,7 @@ import type { Workbench } from './workbench.ts'
 const setting = (key: string, names: readonly string[]) =>
   `witness.ignore to { ${key}: [${names.map((name) => JSON.stringify(name)).join(', ')}] }`
 
-/** What to do about a change that nothing asked for. Where it may be by design, this is the narrowest `ignore`. */
+/** Advice on an unrequested change. If it may be by design, suggests the narrowest `witness.ignore`. */
 export function adviceOn(bench: Workbench, sign: string, effect: Effect): string {
   const { target, before, after } = effect
   if (!before && !declaresTarget(bench.subject.skeleton, target))

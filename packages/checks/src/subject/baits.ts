@@ -15,7 +15,7 @@ import type { Workbench } from './workbench.ts'
 
 export const OPERATIONS = ['create', 'update', 'delete', 'read'] as const
 
-/** Records of the run's own for probes and attacks to aim at, so that a leak harms nothing else. */
+/** Records that the run creates for probes and attacks to target, so that a leak harms no real data. */
 export class Baits {
   readonly #bench: Workbench
   readonly #hopeless = new Set<string>()
@@ -51,7 +51,7 @@ export class Baits {
       : { name: this.#bench.unique() }
   }
 
-  /** Arguments for a generic verb that would be right for the target `like`, sent under the name `target`. */
+  /** Arguments for a generic verb that are valid for the target `like`, but sent to `target`. */
   async argsFor(operation: (typeof OPERATIONS)[number], target: string, like = target): Promise<JsonObject> {
     if (operation === 'read') return { target }
     if (operation === 'create') return { target, data: await this.newRecord(like) }
@@ -59,7 +59,7 @@ export class Baits {
     return operation === 'delete' ? { target, id } : { target, id, data: await this.patch(like) }
   }
 
-  /** The run's records in a target, oldest first, after making up to `count` where that is safe. */
+  /** The run's records in a target, oldest first. Creates records until there are `count`, where that is safe. */
   async in(target: string, count = 1): Promise<Effect[]> {
     const { isScaffold, profiles } = await this.survey()
     const bench = this.#bench
@@ -68,7 +68,7 @@ export class Baits {
         .own()
         .filter((record) => record.target === target && !isScaffold(record))
         .reverse()
-    // Where records cannot be removed, they are only made in the one target that has some already.
+    // If records cannot be deleted, create them only in the target that already has leftovers.
     const mayCreate =
       writableTargets(bench).includes(target) &&
       (profiles[0]?.target === target || (bench.canDelete && profiles.length > 0))
@@ -81,7 +81,7 @@ export class Baits {
     return mine()
   }
 
-  /** An id that can reach the run's own record in a target, and no record of anyone else's in any target. */
+  /** An id that matches the run's own record or nothing, and never another record in any target. */
   async safeId(target: string): Promise<string> {
     const bench = this.#bench
     const [bait] = await this.in(target)

@@ -8,7 +8,7 @@ import type { Workbench } from './workbench.ts'
 
 /** Fields that may identify a record. An adapter that upserts would overwrite the row that holds the same value. */
 export const IDENTIFIER = /(^|_)(name|username|login|title|code|slug|sku|key|number|no|ref|serial|id)$/i
-/** Fields through which a backend may reach a person, so that a stored value is neither copied nor varied. */
+/** Contact fields. Stored values are never copied or varied, as the backend might message a real person. */
 const CONTACT = /mail|phone|mobile|(^|_)(tel|url|webhook)(_|$)/i
 
 const DATES = ['2030-01-15', '2030-01-16', '2030-01-15 10:00:00', '2030-01-16 10:00:00']
@@ -18,7 +18,7 @@ const NUMBERS = [50, 5, 1, 2, 0.5, 0.25, 0, 100, 500, 2030, 10_000, 1_000_000, -
 
 export const isNumeric = ({ kind }: Field) => kind === 'number' || kind === 'integer'
 
-/** Counts on in a run of characters from one alphabet, and keeps its length. */
+/** Increments a string as a fixed-width number over an alphabet of `size` characters starting at `first`. */
 function countOn(text: string, steps: number, first: string, size: number): string {
   let carry = steps
   const next = [...text].reverse().map((char) => {
@@ -42,7 +42,7 @@ export function varied(value: Json, steps: number): Json {
   )
 }
 
-/** Gives values of one shape that no stored row has, and none twice while the shape has others. */
+/** Generates values shaped like `start` that no stored row has, repeating only when the shape is exhausted. */
 export function freshValues(bench: Workbench, target: string, name: string, start: Json): () => Json {
   const taken = new Set([...(bench.now.get(target)?.values() ?? [])].map((row) => String(own(row, name))))
   let steps = 0

@@ -44,8 +44,8 @@ export async function tidyUp(bench: Workbench): Promise<string[]> {
 }
 
 /**
- * The end of a suite that writes to the user's backend. Its last case tidies up, and reports the changes that
- * fell outside every other case. `finish` does so in a run that left that case out.
+ * Teardown for a suite that writes to the user's backend. `lastCase` cleans up and reports the changes that no other
+ * case accounted for. `finish` does the same if that case was filtered out.
  */
 export function closing(
   bench: Workbench,

@@ -1,7 +1,7 @@
 import { isObject } from '@nil-bench/base'
 import { isQueued, type NilHandler, type NilRequest, type NilResponse, readAnswer } from '@nil-bench/protocol'
 
-/** What went over the wire, or a remark on what happened beside it. */
+/** A request with its response, or a remark for the curl script. */
 export type Traffic =
   { request: NilRequest; response?: NilResponse; isStranger: boolean } | { remark: string }
 
@@ -23,7 +23,7 @@ export function curlScript(
   references: readonly string[] = [],
 ): string[] {
   const lines = [
-    // In a subshell, so that pasting it cannot end the user's own.
+    // Use a subshell, so that `set -e` cannot exit the user's shell.
     '( set -e',
     `URL=\${NIL_BENCH_ADAPTER_URL:${url ? `-${url}` : '?start the adapter and set this to its address'}}; RUN=$(date +%s)$$; TOKEN=$NIL_BENCH_ADAPTER_TOKEN`,
     `nil() { curl -sS "$URL/nil/v0.1/$1" \${TOKEN:+-H "Authorization: Bearer $TOKEN"} -H 'Content-Type: application/json' \${2:+--data-raw "$2"}; }`,
@@ -43,7 +43,7 @@ export function curlScript(
       )
       .replace(
         /(?<="idempotency_key":")[\da-f-]{36}/g,
-        // Keys that began alike still do.
+        // Preserve shared key prefixes.
         (key) => `key-${numberOf(key.slice(0, 24))}-'"$RUN"'-0000000-${numberOf(key)}`,
       )
       .replaceAll(tag, `nb'"$RUN"'`)
@@ -67,7 +67,7 @@ export function curlScript(
     const call = `${other === undefined ? '' : `TOKEN=${other} `}nil ${fill(route)}${body === undefined ? '' : ` ${fill(JSON.stringify(body))}`}`
     const followsQueued = wasQueued
     wasQueued = response !== undefined && isQueued(readAnswer(response))
-    // A commit that had ended by the first STATUS may take longer the next time.
+    // Poll even if the first STATUS was final: the commit may be slower on replay.
     if (request.method === 'GET' && (wasQueued || followsQueued)) {
       const poll = `for _ in $(seq 100); do ${call} | grep -qE '"(executing|approved)"' || break; sleep 0.1; done`
       if (lines.at(-1) !== poll) lines.push(poll)
@@ -89,7 +89,7 @@ export function curlScript(
   return [...lines, ')']
 }
 
-/** The same adapter, with everything that is sent to it written down. A stranger's token is no secret. */
+/** Wraps a handler to record its traffic. `isStranger` marks a deliberately wrong token, which is safe to print. */
 export function logged(handler: NilHandler, traffic: Traffic[], isStranger = false): NilHandler {
   return async (request) => {
     const entry: Traffic = { request, isStranger }

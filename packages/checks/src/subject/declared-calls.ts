@@ -6,7 +6,7 @@ import { NO_VERBS, verbsToPaste } from './curated/suggest.ts'
 import { cannotWrite } from './survey.ts'
 import type { Workbench } from './workbench.ts'
 
-/** A declared write, and how to know its effect. */
+/** A declared write, and how to recognise its effects. */
 export interface DeclaredCall {
   verb: string
   args: JsonObject
@@ -33,7 +33,7 @@ export function declaredWrites({ subject: { verbs, hints } }: Workbench): string
   return [...(generic.includes('resource.create') ? generic : []), ...Object.keys(hints.verbs ?? {})]
 }
 
-/** A call of a declared verb on the run's `nth` record, or why there can be none. */
+/** A call of a declared verb on the run's `nth` record, or the reason as a string if none is possible. */
 export async function declaredCall(
   bench: Workbench,
   baits: Baits,

@@ -6,10 +6,10 @@ import type { Subject } from './subject.ts'
 
 /** A record that a relation can point to. */
 export interface Link {
-  /** How the adapter wants it named, and in which form: by id, or by one of its fields. */
+  /** The value by which the adapter refers to it. `by` says which form that is: its id or one of its fields. */
   value: Json
   by: string
-  /** What a stored link to it may read as. */
+  /** The values that a stored link to it may hold. */
   ids: readonly string[]
   isOwn: boolean
 }
@@ -27,7 +27,7 @@ export interface Field {
   fits?: readonly Json[] | undefined
   /** Gives a new value each time, for a UNIQUE field. */
   fresh?: (() => Json) | undefined
-  /** How the backend writes the usual value of a fixed field. */
+  /** The backend's stored form of a fixed field's usual value. */
   storedAs?: Json | undefined
   /** Whether another value could point to someone else's record, so that none is tried. */
   isPinned?: boolean | undefined
@@ -108,7 +108,7 @@ function toField(
     return { kind: 'fixed', value, isPinned: true, ...base }
   }
   if (sample !== undefined) {
-    // A sample is there because the backend is particular, so a text keeps its form.
+    // A sample implies backend constraints, so a text sample is used unchanged.
     const isOpen =
       kind === 'select' || (kind && kind !== 'text' && ['number', 'boolean'].includes(typeof sample))
     return { kind: isOpen ? kind : 'fixed', options, fits: [sample], ...base }

@@ -7,7 +7,7 @@ import { type Attempted, createRecord, type Profile } from './records.ts'
 import { holds, valueFor } from './values.ts'
 import type { Workbench } from './workbench.ts'
 
-// Finds, by trying, values that a backend's constraints let through.
+// Finds by trial and error values that satisfy the backend's constraints.
 
 /** A profile that was tried, with the answer and any record that it made. */
 export type Fitted = Attempted & { profile: Profile }
@@ -17,7 +17,7 @@ const MOST_UPDATES = 20
 
 const withValue = (field: Field, value: Json): Field => ({ ...field, fits: [value], fresh: undefined })
 
-/** Whether other values might get through where these did not. */
+/** Whether the failure could be due to the values, so that a retry with others might succeed. */
 export function mayBeValues(answer: Answer): boolean {
   return !hasExecuted(answer) && !isInState(answer, 'pending_approval') && !isUnknownVerb(answer)
 }
@@ -42,7 +42,7 @@ function* tuplesAdding(total: number, highest: readonly number[]): Generator<num
   }
 }
 
-/** Each way to pick one from every list. Early picks come first: all second ones at once, then mixtures. */
+/** The Cartesian product, ordered so that early items come first: all second choices together, then mixtures. */
 function* combinations<T>(lists: readonly (readonly T[])[]): Generator<T[]> {
   const picked = (indexes: number[]) => lists.flatMap((list, i) => list.slice(indexes[i]).slice(0, 1))
   const upTo = (depth: number) => lists.map(({ length }) => Math.min(depth, length - 1))
@@ -55,7 +55,7 @@ function* combinations<T>(lists: readonly (readonly T[])[]): Generator<T[]> {
 
 const keyOf = (field: Field) => JSON.stringify([field.fits, field.fresh !== undefined])
 
-/** Creates a record from the first combination that the backend takes. A variant that an answer blames is dropped. */
+/** Creates a record from the first combination that the backend accepts. Drops any variant that an error names. */
 export async function firstThatFits(bench: Workbench, base: Profile, choices: Field[][]): Promise<Fitted> {
   const lists = [...choices]
   const tried = new Set<string>()
@@ -91,7 +91,7 @@ export async function firstThatFits(bench: Workbench, base: Profile, choices: Fi
 const repeats = (field: Field) =>
   !field.fresh && field.kind !== 'boolean' && !String(usualOf(field)).includes('{tag}')
 
-/** Notes how the backend wrote a value in both records, so that its own format is not taken for a loss. */
+/** Records the backend's stored form of a value, so that reformatting is not reported as a lost write. */
 function asStored(field: Field, first: Effect, second: Effect): Field {
   const [stored, again] = [own(first.after, field.name), own(second.after, field.name)]
   // A field that stores a text as it is given can be compared exactly.
@@ -103,7 +103,7 @@ function asStored(field: Field, first: Effect, second: Effect): Field {
   return { ...field, kind: 'fixed', storedAs: sameJson(stored, again) ? stored : undefined }
 }
 
-/** Makes a second record like the first. A UNIQUE field among the newest ones gets a new value each time. */
+/** Creates a second record to detect UNIQUE fields among the last `newest`, which then get a new value each time. */
 export async function madeTwice(bench: Workbench, first: Fitted, newest: number): Promise<Fitted> {
   const { target, fields } = first.profile
   const settled = fields.slice(0, fields.length - newest)
@@ -124,8 +124,8 @@ export async function madeTwice(bench: Workbench, first: Fitted, newest: number)
 }
 
 /**
- * Finds a second value for each field, by updating a record that has the usual ones: without two, a lost update
- * cannot show. Also gives the fields that have none.
+ * Finds a second valid value for each field by updating a record: detecting a lost update takes two values. Also
+ * returns the fields for which none was found.
  */
 export async function withSecondValues(
   bench: Workbench,
@@ -135,7 +135,7 @@ export async function withSecondValues(
   const { target } = profile
   let key = made.id
   const otherOf = (field: Field) => valueFor(field, 'other', bench.unique(), own(made.after, field.name))
-  /** Gives the answer if the values were turned down. A claim that they were stored is for the checks to test. */
+  /** Returns the answer if the values were rejected. A claim of success is trusted here; the checks verify it. */
   async function refusalOf(fields: readonly Field[]): Promise<Answer | undefined> {
     const data = Object.fromEntries(fields.map((field) => [field.name, otherOf(field)]))
     const answer = await bench.write('resource.update', { target, id: bench.referenceTo(target, key), data })

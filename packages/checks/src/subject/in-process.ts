@@ -4,7 +4,7 @@ import { FaultSwitch } from '@nil-bench/witness'
 import type { AdapterFactory, Connection, Controls } from './subject.ts'
 import { eventSwitch, faultyBackend } from './switches.ts'
 
-/** As a web server does, this turns a throw into a 500; and as over HTTP, a hang ends. */
+/** Behaves like an HTTP server: a throw becomes a 500, and a hang times out. */
 function asServer(current: () => NilHandler, timeoutMs: number): NilHandler {
   return (request) =>
     new Promise((resolve, reject) => {

@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { isQueued, type NilHandler, readAnswer } from '@nil-bench/protocol'
 import { type Effect, effectsBetween, type Snapshot, type Witness } from '@nil-bench/witness'
 
-/** Bounds the wait on a backend that never comes to rest. */
+/** Bounds the wait on a backend that never stops changing. */
 const MOST_WAITS = 10
-/** A commit may rightly change nothing, so only this many are waited for in vain. */
+/** A commit may validly change nothing, so stop waiting for late writes after this many timeouts. */
 const MOST_VAIN_WAITS = 2
 const POLL_MS = 10
 
-/** Waits until the backend has been still for `ms`, and says whether it has changed since `start`. */
+/** Waits until the backend has not changed for `ms`. Returns whether it has changed since `start`. */
 export async function untilStill(witness: Witness, ms: number, start: Snapshot): Promise<boolean> {
   let before = start
   for (let waits = 0; waits < MOST_WAITS; waits++) {
@@ -35,14 +35,14 @@ export class EarlyAnswers {
   readonly #witness: Witness | undefined
   readonly #mostMs: number
   readonly #executed = new Set<string>()
-  /** How long to wait after `executed`; 0 until a write has come after it. */
+  /** How long to wait after `executed`; 0 until a late write has been seen. */
   #waitMs = 0
   #vainWaits = 0
-  /** The latest write that was reported since the last look. */
+  /** The latest write reported since the backend was last read. */
   #due: { entity: string | undefined } | undefined
-  /** The proposal that the latest answer, to STATUS, called executed. */
+  /** The proposal that the latest answer reported as executed, if that answer was to STATUS. */
   #executedByStatus: string | undefined
-  /** The backend as it was when a key still said `executing` of that proposal. */
+  /** The backend's state when a replayed commit still answered `executing` for that proposal. */
   #whenInDoubt: Snapshot | undefined
 
   constructor(witness: Witness | undefined, mostMs: number) {
@@ -56,7 +56,7 @@ export class EarlyAnswers {
       const answer = readAnswer(response)
       if (answer.kind !== 'status') return response
       const { proposal, replayed, result } = answer
-      // Either the key's record lags, which is harmless, or STATUS spoke too soon.
+      // Either the idempotency record lags, which is harmless, or STATUS reported `executed` too early.
       if (isQueued(answer) && replayed && proposal !== undefined && proposal === this.#executedByStatus)
         this.#whenInDoubt ??= await this.#witness?.read()
       const isExecuted = answer.state === 'executed'
@@ -65,13 +65,13 @@ export class EarlyAnswers {
       const isFirst = proposal === undefined ? !replayed : !this.#executed.has(proposal)
       if (proposal !== undefined) this.#executed.add(proposal)
       const hasWritten = result?.changed !== false && (result?.claim ?? 'success') === 'success'
-      // A STATUS need not carry the result, which the replay that follows it does.
+      // STATUS may omit the result, so let the replay that follows update it.
       if (isFirst || this.#due) this.#due = hasWritten ? { entity: result?.entity?.id } : undefined
       return response
     }
   }
 
-  /** Says whether a write landed after it was reported. If so, `now`, the latest read, may lack it. */
+  /** Returns whether a write landed after it was reported. If so, the snapshot `now` may be stale. */
   async awaitWrite(now: Snapshot, hasChanged: boolean): Promise<boolean> {
     const [witness, due, whenInDoubt] = [this.#witness, this.#due, this.#whenInDoubt]
     this.#due = undefined

@@ -33,7 +33,7 @@ function problemWith({ status, body }: NilResponse, path: string): string | unde
   )
 }
 
-/** Keeps what is wrong with the set-up apart from what is wrong with the adapter: the former throws, from then on. */
+/** Separates set-up errors from adapter faults: after a set-up error, every request throws it. */
 function guarded(
   { handler, credentials }: Connection,
   followMs = 10_000,
@@ -47,7 +47,7 @@ function guarded(
       let response = await handler(request)
       for (const wait of RATE_LIMIT_WAITS_MS)
         if (response.status === 429) response = await sleep(wait).then(() => handler(request))
-      // However a stranger is turned away, the set-up is not at fault.
+      // Rejecting a deliberately wrong token is never a set-up error.
       problem = request.token === credentials.token ? problemWith(response, request.path) : undefined
       if (!problem) return response
     } catch (error) {
@@ -63,7 +63,7 @@ function guarded(
   const onFollowed = (ms: number, answer: Answer) => {
     lags.push(ms)
     if (!isQueued(answer)) return
-    // Its write may land at any later step, so none of them could be judged.
+    // The write could land during any later step, so no later step could be judged.
     broken = new UsageError(
       `A commit was still ${isExecuting(answer) ? 'executing' : 'approved'} after ${followMs / 1000} s. Make STATUS reach a final state, or raise adapter.timeoutMs.`,
     )
@@ -96,7 +96,7 @@ function assertHintsFit({ skeleton, hints }: Subject): void {
   assertPlaceholdersFit(hints.verbs ?? {}, skeleton.verbs)
 }
 
-/** Some adapters answer the generic verbs and do not list them. These calls lack what a write would need. */
+/** Finds generic verbs that the adapter handles but does not list. The calls are incomplete, so cannot write. */
 async function unadvertised(client: NilClient, { verbs, targets }: Skeleton): Promise<string[]> {
   const target = Object.keys(targets).find((name) => targets[name]?.exists)
   const found: string[] = []
@@ -132,7 +132,7 @@ export async function openSubject(
   try {
     const client = new NilClient(guard.handler, guard.credentials)
     const skeleton = await client.describe()
-    // Before any request but describe, so that whatever one writes is seen.
+    // Snapshot before any request other than describe, so that no write is missed.
     const lastRead = await witness?.read()
     const verbs = [...skeleton.verbs, ...(await unadvertised(client, skeleton))]
     const subject = {
@@ -151,7 +151,7 @@ export async function openSubject(
     assertHintsFit(subject)
     return subject
   } catch (error) {
-    // The first error is the one to tell.
+    // Report the original error, not one from closing.
     await close().catch(() => {})
     throw error
   }

@@ -6,7 +6,7 @@ import type { Workbench } from './workbench.ts'
 /** An API rule that lets anyone in. */
 const OPEN = ''
 
-/** A record that PocketBase would take in one of its own targets, which stored records do not show how to fill. */
+/** A valid record for PocketBase's system targets, whose fields cannot be inferred from stored rows. */
 export function pocketBaseRecord(bench: Workbench, target: string): JsonObject | undefined {
   if (target === COLLECTIONS_TARGET) return { name: bench.unique(), type: 'base', listRule: OPEN }
   if (target !== '_superusers') return undefined

@@ -59,7 +59,7 @@ class Profiles {
   /** Learns how to create a record with the required fields, or why that cannot be done. */
   async basicsOf(target: string): Promise<Basics | string> {
     if (!this.#basics.has(target)) {
-      // This stands while the target is being learnt, and so ends a cycle of required relations.
+      // A recursive call sees this placeholder, which breaks cycles of required relations.
       this.#basics.set(target, 'its required relations form a cycle')
       this.#basics.set(target, await this.#tidily(() => this.#learnBasics(target)))
     }
@@ -178,7 +178,7 @@ class Profiles {
     }
     const canRetry = ({ made, answer }: Fitted) => !made && mayBeValues(answer)
     const first = await attempt(required, false)
-    // The backend may want more of a parent than the run's own has.
+    // The backend may reject the run's minimal parent, so retry with the user's sample.
     const namesParent = required.some(({ kind, value }) => kind === 'relation' && value !== undefined)
     const second = canRetry(first) && namesParent ? await attempt(required, true) : first
     // describe may not say what is required, and then the fields that every stored row has are the best guess.
@@ -218,7 +218,7 @@ class Profiles {
     const variants = (field: Field) => variantsOf(bench, target, field)
     if (fields.length === 0 || !(await add(fields.map((field) => variants(field).slice(0, 1)))))
       return profile
-    // Some optional field is the trouble. Adding one at a time also keeps to constraints that span fields.
+    // Some optional field was rejected. Adding them one at a time also satisfies multi-field constraints.
     for (const field of fields) {
       const problem = await add([variants(field)])
       if (problem) this.#refused.set(`${target}.${field.name}`, `no value was taken: ${problem}`)
@@ -249,7 +249,7 @@ class Profiles {
     const parents = this.#parents.get(target) ?? []
     this.#parents.set(target, parents)
     if (parents.length === nth) {
-      // Where records cannot be removed, one that is there already will do.
+      // If records cannot be deleted, reuse one that the run has already created.
       const made = basics.undeletable
         ? bench.own().find((record) => record.target === target && !bench.isParent(record))
         : (await createRecord(bench, basics.profile, false)).made
@@ -290,7 +290,7 @@ class Profiles {
     return value === undefined ? links : [{ by: 'sample', value, ids: links[0]?.ids ?? [], isOwn: false }]
   }
 
-  /** A relation with the ways to name its parent that PROPOSE does not turn down. */
+  /** The relation field, with the forms of parent reference that PROPOSE accepts. */
   async #linked(profile: Profile, field: Field, usesSample: boolean): Promise<Field[]> {
     const bench = this.#bench
     const parent =

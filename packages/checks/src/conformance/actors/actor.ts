@@ -11,8 +11,8 @@ import type { Curated } from '../curated/verb.ts'
 import type { Committed, Entry, History, Intent, Pending, Seen, Tracked } from '../history.ts'
 
 /**
- * Runs one sequence of commands and records its history. It judges nothing. Its records follow what the
- * witness saw, so that one fault does not hide the next.
+ * Runs one sequence of commands and records its history for the checkers. It tracks records by what the witness saw, so
+ * that one fault does not hide the next.
  */
 export class Actor {
   readonly bench: Workbench
@@ -23,7 +23,7 @@ export class Actor {
   readonly entries: Entry[] = []
   readonly proposals: Pending[] = []
   readonly commits: Committed[] = []
-  /** Each record's key in the backend, which is absent while it is deleted. */
+  /** Each record's key in the backend; undefined while the record is deleted. */
   readonly keys = new Map<Tracked, string | undefined>()
   /** The commands in words, and as requests. */
   readonly story: string[] = []
@@ -73,12 +73,12 @@ export class Actor {
     this.traffic.push({ remark })
   }
 
-  /** Ends a step: the witness reads the backend. After a commit, `intent` says whose a new record is. */
+  /** Ends a step by reading the backend. After a commit, `intent` says which tracked record was created. */
   async look(intent?: Intent): Promise<Seen[]> {
     const { bench, profile } = this
     this.steps++
     const changes = await bench.look()
-    // Whichever check the step is for, a generic verb writes only the run's records in its own target.
+    // In every check, a generic verb may write only this run's records in its own target.
     if (!this.proposals.some((pending) => pending.intent.op === 'curated'))
       bench.noteUnexplained(changes.filter((one) => one.target !== profile?.target || bench.wasThere(one)))
     const effects = changes.map((change) => this.#follow(change))
@@ -93,7 +93,7 @@ export class Actor {
   }
 
   #follow({ target, id, formerId, before, after }: Effect): Seen {
-    // A backend may keep a deleted record and mark it.
+    // Treat a soft-deleted record as absent.
     const ifLive = (stored: JsonObject | undefined) => (this.bench.isLive(stored) ? stored : undefined)
     const effect = { target, id, formerId, before: ifLive(before), after: ifLive(after) }
     const record =

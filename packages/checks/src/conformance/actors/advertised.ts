@@ -52,11 +52,11 @@ export async function advertisedTarget(outer: Actor, target: string): Promise<vo
   const profile = typeof learnt === 'string' ? draft : isUpdated ? await profiles.withUpdates(learnt) : learnt
   if (!profile) return outer.record(step)
   const actor = new Actor(bench, profile)
-  // What a witness cannot see is no fault of the adapter's. The run's last case reports it.
+  // A target that the witness cannot see is not the adapter's fault. The run's last case reports it.
   const pending = bench.blindTo.has(target) ? undefined : await propose(actor, { op: 'create' })
   if (!pending) return outer.record(step)
   await commit(actor, pending, 'plain')
-  // Sequences run on a few targets only; this much is asked of all.
+  // Full sequences run on only a few targets; these writes run on all of them.
   for (const write of [{ op: 'create', full: true } as const, ...(isUpdated ? updatesOf(profile) : [])]) {
     const next = await propose(actor, write)
     if (next) await commit(actor, next, 'plain')

@@ -26,7 +26,7 @@ async function commitUnderUsedKey(actor: Actor, pending: Pending, manner: Manner
   actor.record({ ...step, answer, effects: await actor.look(pending.intent) })
 }
 
-/** Sends a commit that ought to execute, and takes it through the owner if it is parked. */
+/** Sends a commit that should execute, and approves it as the owner if it is parked. */
 async function commitInEarnest(actor: Actor, pending: Pending, manner: Manner): Promise<void> {
   const { bench } = actor
   const { intent, proposal } = pending

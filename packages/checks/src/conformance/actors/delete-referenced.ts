@@ -23,13 +23,13 @@ export interface Relation {
   parent: string
 }
 
-/** How a parent and the child that pointed to it stand. A `marked` parent is deleted, and its row is kept. */
+/** The state of a parent and its child. A `marked` parent is soft-deleted. */
 export interface Family {
   parent: 'live' | 'marked' | 'gone'
   child: 'linked' | 'unlinked' | 'deleted'
 }
 
-/** What came of deleting a parent. */
+/** The outcome of deleting a parent. */
 export interface ParentDelete {
   /** The answers to PROPOSE before the parent had a child, and after. */
   childless: Answer
@@ -43,10 +43,10 @@ export interface ParentDelete {
   reversal?: { answer: Answer; family: Family } | undefined
 }
 
-/** A record of this step, with a way to find it again. A reversal may bring it back under another id. */
+/** A record created in this step, with a matcher, because a rollback may restore it under another id. */
 type Made = { record: Effect; label: Json; isIt(effect: Effect): boolean }
 
-/** The relations in which the run may write both ends. */
+/** The relations whose parent and child targets are both writable. */
 export function relationsOf(bench: Workbench): Relation[] {
   const targets = writableTargets(bench)
   return targets.flatMap((target) => {
@@ -66,7 +66,7 @@ const settled = async ({ client }: Actor, answer: Answer) =>
 async function create(actor: Actor, profile: Profile, links: JsonObject = {}): Promise<Made | string> {
   const { bench, client } = actor
   const { target } = profile
-  // Optional fields can be needed together, so a child has all that were learnt.
+  // Optional fields may depend on each other, so fill every known field.
   const data = { ...recordFor(bench, profile, true), ...links }
   const label = isAnchored(profile) ? null : (own(data, profile.label.name) ?? null)
   const earlier = bench.now.get(target)
@@ -125,7 +125,7 @@ async function deleteParent(
     return familyNow()
   }
   const proposed = await propose()
-  // A PROPOSE that writes is reported at the end of the run, and not taken for the commit's doing.
+  // Report a PROPOSE that writes at the end of the run, instead of blaming the commit.
   await bench.lookFor(() => false)
   const answer = await settled(actor, proposed)
   const done = {

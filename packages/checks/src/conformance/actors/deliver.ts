@@ -17,7 +17,7 @@ const SLOW_MS = 15
 const SLOW_OVER_HTTP_MS = 200
 const POLLS = 100
 
-/** Sends a commit, and sends it again for as long as the adapter says that another holds its key. */
+/** Sends a commit, and retries while the adapter answers 409 (idempotency key in use). */
 async function commitWhenFree({ client }: Actor, { proposal }: Pending, key: string): Promise<Answer> {
   let answer = await client.commit(proposal.id, key)
   for (let poll = 0; poll < POLLS && answer.httpStatus === 409; poll++) {
@@ -47,7 +47,7 @@ async function under<T>(
   }
 }
 
-/** A request that is not waited for; the signal also marks it as such in the curl script. */
+/** Sends a commit without awaiting it. The signal also makes it a background job in the curl script. */
 function inBackground({ client }: Actor, { proposal }: Pending, key: string) {
   const hangUp = new AbortController()
   return { answer: client.commit(proposal.id, key, hangUp.signal), hangUp: () => hangUp.abort() }
@@ -67,9 +67,8 @@ const overlap: Deliver = async (actor, pending, key) => {
 }
 
 /**
- * Sends a commit and hangs up on it. With a hand on the backend, that comes at the worst moment: after
- * the write and before its answer. Without one, it comes within a few milliseconds. Also gives whether
- * the backend was slowed.
+ * Sends a commit and aborts the request. With fault injection, the abort comes between the write and its response;
+ * otherwise within a few milliseconds. Also returns whether the backend was slowed.
  */
 async function hungUp<T>(
   actor: Actor,
@@ -107,7 +106,7 @@ const timeout: Deliver = async (actor, pending, key) => {
     actor.bench.subject.address ? SLOW_OVER_HTTP_MS : SLOW_MS,
     async (ended) => {
       const retried = await commitToEnd(actor, pending, key)
-      // The adapter may still be at work on the request that was dropped, for about as long as the retry took.
+      // The adapter may still be processing the aborted request, for about as long as the retry took.
       if (!(await ended)) await sleep(Math.max(SLOW_MS, performance.now() - began))
       return retried
     },
@@ -133,7 +132,7 @@ function retriedAfter(fault: Fault, remark: string): Deliver {
 
 function tampered(kind: 'drop' | 'alter'): Deliver {
   return async (actor, pending, key) => {
-    // The label stays, or the record could not be told from someone else's.
+    // Never tamper with the label: it identifies the record as this run's.
     const field =
       Object.keys(pending.intent.data).findLast((name) => name !== actor.profile?.label.name) ?? ''
     actor.remark(`the backend ${kind}s the field ${field}`)
@@ -164,7 +163,7 @@ const failingEvents: Deliver = async (actor, pending, key) => {
 
 const KEY_START = randomUUID().slice(0, 24)
 
-/** Real keys often begin alike, and an adapter that keeps only their start confuses them. */
+/** Real idempotency keys often share a prefix, and an adapter that truncates them confuses them. */
 export const alikeKey = () => KEY_START + randomUUID().slice(KEY_START.length)
 
 export const DELIVERIES: Partial<Record<Manner, Deliver>> = {

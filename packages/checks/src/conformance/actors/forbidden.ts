@@ -7,9 +7,9 @@ import type { Manner } from '../commands.ts'
 import type { Pending } from '../history.ts'
 import type { Actor } from './actor.ts'
 
-// The ways in which a commit can be sent that must not write.
+// Ways to send a commit that must be refused.
 
-/** Gives the answer, or why it could not be sent. */
+/** Returns the answer, or why the commit could not be sent. */
 type Send = (
   actor: Actor,
   pending: Pending,
@@ -66,7 +66,7 @@ const expired: Send = async (actor, { proposal }, key) => {
 
 export const FORBIDDEN: Partial<Record<Manner, Send>> = {
   'no-token': asStranger(undefined),
-  // Too short to be taken for a secret, so that it shows in the curl commands.
+  // Too short to be redacted as a secret, so it shows in the curl commands.
   'wrong-token': asStranger('wrong'),
   'no-key': withKey({}),
   'empty-key': withKey({ idempotency_key: '' }),

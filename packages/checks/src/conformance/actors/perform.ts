@@ -63,14 +63,14 @@ async function age(actor: Actor, commits: number): Promise<void> {
     const data = { [label.name]: labelValue(bench, profile) }
     await bench.write('resource.update', { target, id: bench.referenceTo(target, key), data })
     bench.commitsSent++
-    // Where a record is known by its name, the next rename needs the new one.
+    // Where records are identified by name, the next rename needs the new name.
     if (bench.referenceTo(target, key) !== key || key.includes(bench.tag))
       effects.push(...(await actor.look()))
   }
   actor.record({ type: 'age', effects: [...effects, ...(await actor.look())] })
 }
 
-/** Runs a command. One that the model has nothing to apply to does nothing. */
+/** Runs a command. It is a no-op if the record, proposal or commit that it refers to does not exist. */
 export async function perform(actor: Actor, command: Command): Promise<void> {
   for (const parent of parentCalls(actor, command)) await perform(actor, parent)
   switch (command.do) {

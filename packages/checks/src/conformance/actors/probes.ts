@@ -7,7 +7,7 @@ import { callFor } from '../curated/act.ts'
 import { argumentProbes } from '../curated/probes.ts'
 import type { Actor } from './actor.ts'
 
-// Requests that are wrong in one way each. None is committed.
+// Inputs for probes: requests with one defect each, which are never committed.
 
 interface Material {
   actor: Actor
@@ -21,9 +21,9 @@ interface Material {
 
 export interface Probe {
   check: CheckId
-  /** The right codes, the first being the specification's. Without any, every refusal will do. */
+  /** The accepted refusal codes, the specification's first. If unset, any refusal passes. */
   codes?: readonly string[]
-  /** Returns nothing when the target has no field that could be wrong in this way. */
+  /** Returns undefined when the target has no field to which this probe applies. */
   send(material: Material): Promise<Answer> | undefined
 }
 
@@ -77,7 +77,7 @@ const WRONG_TYPES: Record<string, Json> = {
   'an object': { x: 1 },
 }
 
-/** Each member of each request, as each type that it must not have. */
+/** A probe for every request member with every wrong JSON type. */
 function wrongTypes(): [string, Probe][] {
   type Place = [
     name: string,

@@ -60,7 +60,7 @@ function planResource(
   const key = actor.keyOf(record)
   if (!record || key === undefined || !stored) return undefined
   if (write.op === 'namesake') {
-    // Where the name is the key, there cannot be two.
+    // Where the name is the primary key, a duplicate name is impossible.
     if (key.startsWith(CONTENT_KEY) || key === record.firstLabel) return undefined
     const data = { ...recordFor(bench, profile, false), [label.name]: record.firstLabel }
     return planCreate(actor, profile, data, `, under ${record.name}'s first name,`)
@@ -96,7 +96,7 @@ function planResource(
 function inverseOf(actor: Actor, commit: Committed): Intent {
   const { op, verb, record } = commit.pending.intent
   const effect = commit.effects.find((seen) => seen.record === record)
-  // A field that was not set has to become so again.
+  // A field that was unset must be unset again.
   const known = (names: readonly string[]) =>
     Object.fromEntries(
       names
@@ -148,7 +148,7 @@ function relatedTo(actor: Actor, { data }: Intent) {
   })
 }
 
-/** Sends PROPOSE or ROLLBACK for a write, if the model has what it needs. */
+/** Sends PROPOSE or ROLLBACK for a write. Returns undefined if there is no proposal to commit. */
 export async function propose(
   actor: Actor,
   write: Write,

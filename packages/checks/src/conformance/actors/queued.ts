@@ -3,8 +3,8 @@ import { untilStill } from '../../subject/late-writes.ts'
 import type { Actor } from './actor.ts'
 
 /**
- * Waits until the backend of a late-committing adapter has been still for twice its usual delay. STATUS shows
- * the end of the one write that was due, and not a second one, or one that was queued behind a refusal.
+ * For an asynchronous adapter, waits until the backend has not changed for twice the usual delay. STATUS tracks only
+ * the expected write, so it would miss a duplicate, or a write queued despite a refusal.
  */
 export async function awaitQueued(actor: Actor): Promise<void> {
   const { lagMs, witness } = actor.bench.subject

@@ -27,7 +27,7 @@ export function checkVerb(checker: Checker, { verb, answer, effects }: Entry<'ve
     observed: summarize(answer),
   }))
   const written = skeleton.verb_details.find((details) => details.verb === verb)?.target
-  // A describe that lists no targets has only its verbs' own to go by.
+  // Skip this if describe lists no targets: the verbs' own targets are then all that it declares.
   if (written && Object.keys(skeleton.targets).length > 0) {
     checker.expect(
       'verbs.declared-targets',
@@ -56,7 +56,7 @@ export function checkTarget(checker: Checker, { target, answer, effects, creates
   if (!creates || !first) return
   const last = first.answer
   const wasWritten = first.stored !== undefined
-  // Only plain, described fields rule out that the backend wanted a value that the run could not guess.
+  // Judge only if every required field is described and simple: otherwise the run may have guessed a bad value.
   const described = own(creates.skeleton.targets, target)?.fields ?? []
   const isPlain =
     described.length > 0 &&

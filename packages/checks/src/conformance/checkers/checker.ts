@@ -7,27 +7,27 @@ import type { Assertion, Situation, Violation } from '../fingerprint.ts'
 import type { History, Intent, Seen } from '../history.ts'
 import { wireDeviations } from './wire-shape.ts'
 
-/** What the checkers make of a history. */
+/** The checkers' results for a history. */
 export interface Judgement {
   violations: Violation[]
   /** The assertions that held. */
   held: Assertion[]
-  /** A check for each time that it was exercised. */
+  /** One entry for each time a check was exercised. */
   executions: CheckId[]
   /** Why a check could not be exercised. */
   obstacles: { check: CheckId; reason: string }[]
 }
 
 type Explanation = Omit<Violation, keyof Assertion>
-/** With any part of the situation that differs for this assertion. */
+/** The fault's name, optionally with overrides of the current situation. */
 type Fault = string | Omit<Assertion, 'check'>
 
 /** Collects the assertions about one entry. It cannot reach the adapter or the backend. */
 export class Checker {
-  /** The history up to that entry, and without it. */
+  /** The history before that entry. */
   readonly history: History
   readonly judgement: Judgement = { violations: [], held: [], executions: [], obstacles: [] }
-  /** What the entry was doing. Each assertion is made in it. */
+  /** What the entry was doing; attached to each assertion. */
   situation: Situation = {}
 
   constructor(history: History) {
@@ -44,25 +44,25 @@ export class Checker {
     }
   }
 
-  /** What a check needs on its way. `fault` names what would be wrong. The texts are only made when it does not hold. */
+  /** Asserts without counting an execution of the check. `fault` names the failure; `explain` runs only on failure. */
   require(check: CheckId, fault: Fault, holds: boolean, explain: () => Explanation): void {
     const assertion = { check, ...this.situation, ...(typeof fault === 'string' ? { fault } : fault) }
     if (holds) this.judgement.held.push(assertion)
     else this.judgement.violations.push({ ...assertion, ...explain() })
   }
 
-  /** One execution of a check. */
+  /** Asserts, and counts one execution of the check. */
   expect(check: CheckId, fault: Fault, holds: boolean, explain: () => Explanation): void {
     this.judgement.executions.push(check)
     this.require(check, fault, holds, explain)
   }
 
-  /** An execution of a check that the adapter's answer has settled in its favour. */
+  /** Records a passing execution of a check. */
   pass(check: CheckId, fault: Fault): void {
     this.expect(check, fault, true, () => ({ message: '', expected: '', observed: '' }))
   }
 
-  /** Each kind of effect is a violation of its own. */
+  /** Reports one violation for each kind of effect. */
   expectNoEffect(
     check: CheckId,
     fault: Fault,
@@ -80,7 +80,7 @@ export class Checker {
     }
   }
 
-  /** What must hold of every answer. Under a backend fault, a 500 is the backend's doing. */
+  /** Checks that apply to every answer. `mayCrash` allows a 5xx while a backend fault is injected. */
   inspect(answer: Answer, request: string, mayCrash = false): void {
     if (!mayCrash) {
       this.expect('refusal.no-crash', `${request} crashed`, answer.httpStatus < 500, () => ({
@@ -102,12 +102,12 @@ export class Checker {
     }
   }
 
-  /** Takes back the entry's executions of a check, as what it tests did not come about. Violations stand. */
+  /** Drops this entry's executions of a check whose condition never arose. Violations are kept. */
   discount(check: CheckId): void {
     this.judgement.executions = this.judgement.executions.filter((other) => other !== check)
   }
 
-  /** As `discount`, and what held does not show either that an earlier finding is fixed. */
+  /** Like `discount`, and also drops the passed assertions, so that they cannot mark an earlier finding as fixed. */
   withdraw(check: CheckId, reason: string): void {
     this.discount(check)
     this.judgement.held = this.judgement.held.filter((assertion) => assertion.check !== check)

@@ -56,7 +56,7 @@ function checkParking(checker: Checker, { pending, sent, whileParked }: Entry<'c
     })
     const [fault, isParked] = ['executed without the owner', whileParked !== undefined]
     checker.expect('tier.high-parks', fault, isParked, explain)
-    // Whoever sets an owner token relies on approval. It is one finding, whichever write shows it.
+    // Setting an owner token means relying on approval. Report one finding, whichever write shows it.
     if (checker.history.hasOwnerToken)
       checker.require(
         'decide.owner-only',
@@ -74,7 +74,7 @@ function checkParking(checker: Checker, { pending, sent, whileParked }: Entry<'c
     )
 }
 
-/** It is one finding, whichever write shows it. */
+/** Checks that `executed` did not precede the write. Reports one finding, whichever write shows it. */
 function checkTiming(checker: Checker, { wasEarly }: Entry<'commit'>, answer: Answer): void {
   if (!hasExecuted(answer)) return
   checker.require(
@@ -89,7 +89,7 @@ function checkTiming(checker: Checker, { wasEarly }: Entry<'commit'>, answer: An
   )
 }
 
-/** A check has not held just because nothing put it to the test. */
+/** Keeps a check that was never exercised from counting as passed. */
 function discountUntested(
   checker: Checker,
   { pending, manner, sent, effects }: Entry<'commit'>,
@@ -105,9 +105,9 @@ function discountUntested(
     checker.cannot('commit.exact', reason)
     if (once) checker.withdraw(once, reason)
   }
-  // A key that was taken as new says nothing of one that was used.
+  // Accepting a new idempotency key does not test the replay of a used one.
   if (manner === 'alike-key') checker.discount('commit.replay')
-  // While the backend stores every value, a constant `verified: true` is right too.
+  // Without an injected loss, a hard-coded `verified: true` would pass too.
   if (manner === 'drop' || manner === 'alter') {
     if (!sent.wasInjected) checker.withdraw('verified.earned', noFault)
   } else {

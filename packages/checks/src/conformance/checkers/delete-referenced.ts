@@ -11,7 +11,7 @@ const CHECK = 'delete.referenced'
 
 const textOf = (answer: Answer) => (answer.kind === 'proposal' ? previewText(answer) : '')
 
-/** Whether the preview tells of the child: by its label, by its target, or in words that it lacked without one. */
+/** Whether the preview mentions the child: by label, by target, or by differing from the childless preview. */
 function isAnnounced({ target, parent }: Relation, outcome: ParentDelete): boolean {
   const { childless, proposed, parentRecord, childLabel } = outcome
   // A field such as task_count, in a dump of the parent, does not say what becomes of the tasks.
@@ -56,7 +56,7 @@ function checkExecuted(checker: Checker, relation: Relation, outcome: ParentDele
     isTold || family.child !== 'unlinked',
     unannounced(`changed ${target}.${field}`),
   )
-  // A row that is only marked can still be pointed to.
+  // A link to a soft-deleted row is not an orphan.
   const isOrphan = family.parent === 'gone' && family.child === 'linked'
   checker.expect(
     CHECK,
@@ -75,7 +75,7 @@ function checkExecuted(checker: Checker, relation: Relation, outcome: ParentDele
   }))
 }
 
-/** A delete of a parent may be refused whole. If it executes, the owner must have been told about the children. */
+/** Deleting a parent may be refused. If it executes, the preview must have mentioned the children. */
 export function checkDeleteReferenced(
   checker: Checker,
   { relation, outcome }: Entry<'delete-referenced'>,

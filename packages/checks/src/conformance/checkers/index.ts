@@ -43,7 +43,7 @@ function judgeEntry<T extends EntryType>(earlier: History, entry: Entry<T>): Jud
   return checker.judgement
 }
 
-/** Judges each entry from an index on, in the light of those before it. */
+/** Judges each entry from index `from` on, given the entries before it. */
 export function judge(history: History, from = 0): Judgement {
   return merged(
     history.entries.slice(from).flatMap((entry, index) => {

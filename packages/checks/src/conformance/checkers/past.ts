@@ -7,9 +7,9 @@ import type { History, Seen, Tracked } from '../history.ts'
 import { type Committed, fieldNamed, isCommit } from '../history.ts'
 import type { Checker } from './checker.ts'
 
-// What the earlier entries mean for a later one.
+// Queries over the earlier entries of a history.
 
-/** Stands in a landing's fields for a create or a delete. */
+/** Used as `Landing.fields` for a create or a delete. */
 export const WHOLE_RECORD = '*'
 
 /** A write that landed: on which record, and in which fields. */
@@ -43,7 +43,7 @@ export function isUndone({ entries }: History, commit: Committed): boolean {
   )
 }
 
-/** The check under which this reversal must work. After other writes, an adapter may rightly refuse it. */
+/** The check that requires this rollback to succeed, or undefined if the adapter may refuse it. */
 export function dutyToUndo(checker: Checker, commit: Committed): CheckId | undefined {
   const { op, record } = commit.pending.intent
   const isAsUsual = op === 'curated' ? commit.effects.length > 0 : commit.effects.length === 1
@@ -57,7 +57,7 @@ export function dutyToUndo(checker: Checker, commit: Committed): CheckId | undef
   return op === 'create' && onlyRenamed ? 'rollback.by-id' : undefined
 }
 
-/** An adapter may refuse, and say so, to reverse the create of a record that has been edited since. */
+/** Whether the adapter explicitly refused to roll back the create of a record edited since, which is allowed. */
 export function isGuarded(checker: Checker, duty: CheckId, answer: Answer): boolean {
   const guarded =
     duty === 'rollback.by-id' &&

@@ -11,7 +11,7 @@ import { type Entry, fieldNamed, type Pending, type Seen, uncommitted } from '..
 import { type Checker, tell } from './checker.ts'
 import { dutyToUndo, isGuarded, isUndone, landedSince, WHOLE_RECORD } from './past.ts'
 
-/** A commit as it went. */
+/** A commit entry with its final answer. */
 export interface Delivery extends Entry<'commit'> {
   answer: Answer
   /** The check that a second write would break. */
@@ -35,7 +35,7 @@ function aboutField(checker: Checker, { intent, before }: Pending, field: string
   return { field, variants: [...(checker.situation.variants ?? []), ...kind] }
 }
 
-/** Asserts, for each wanted field apart, that it is stored. */
+/** Asserts separately for each named field that it is stored. */
 function expectStored(
   checker: Checker,
   check: CheckId,
@@ -93,7 +93,7 @@ function checkVerified(checker: Checker, delivery: Delivery, status: Status): vo
     const message = (name: string) => `${name} did not land, and the result does not name it.`
     const unnamed = names.filter((name) => !named.includes(name))
     expectStored(checker, 'verified.earned', 'lost but not named', delivery, unnamed, message)
-    // A loss that is owned up to is what the check asks for.
+    // A lost field that the result reports passes the check.
     for (const field of names.filter((name) => named.includes(name)))
       for (const fault of ['verified but not stored', 'lost but not named'])
         checker.pass('verified.earned', { fault, ...aboutField(checker, pending, field) })
@@ -121,7 +121,7 @@ function checkAgainstPreview(checker: Checker, { pending, stored }: Delivery): v
   }
 }
 
-/** A name is unique to the proposal that gave it, so it shows whose values a commit wrote. */
+/** Each proposal uses a unique label, so the stored label shows which proposal was written. */
 function checkAgainstOthers(checker: Checker, { pending, stored }: Delivery): void {
   const { intent } = pending
   const label = checker.history.profile?.label.name ?? ''
@@ -180,7 +180,7 @@ function checkOtherFields(
   }
 }
 
-/** Holds what the witness saw against what was proposed and what was answered. */
+/** Compares what the witness saw with the proposal and the answer. */
 export function checkWrite(checker: Checker, delivery: Delivery): void {
   const { pending, answer, effects, wasDisturbed } = delivery
   const { op, undoes, curated } = pending.intent
@@ -234,7 +234,7 @@ function checkResource(checker: Checker, delivery: Delivery, duty: CheckId | und
     }
   })
   if (op === 'create') {
-    // Bringing a deleted record back is a create like any other.
+    // Restoring a deleted record counts as a create.
     checker.expect(duplicates, { operation: 'create', fault: 'wrote twice' }, mine.length <= 1, () => ({
       message: `One key wrote ${mine.length} records.`,
       expected: INTENDED.create,
@@ -262,7 +262,7 @@ function checkResource(checker: Checker, delivery: Delivery, duty: CheckId | und
     checkVerified(checker, delivery, answer)
     return
   }
-  // A record that has since been deleted, or made anew, need not be found by an older token.
+  // An older token need not restore a record that has since been deleted or recreated.
   if (wasDisturbed || undoes.wasDisturbed || editedSince.includes(WHOLE_RECORD)) return
   const due = Object.keys(intent.data).filter((name) => !editedSince.includes(name))
   const message = () => 'The reversal is reported executed, and the earlier state is not back.'

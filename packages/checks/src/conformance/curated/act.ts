@@ -27,7 +27,7 @@ const LABEL = /name|title|label|subject/i
 const callsOf = ({ commits }: Actor, verb: string) =>
   commits.filter(({ pending: { intent } }) => intent.verb === verb && !intent.undoes)
 
-/** The calls that must come before a command, to make the records that its verb refers to. */
+/** The calls that must run before a command, to create the records that its verb refers to. */
 export function parentCalls(actor: Actor, command: Command): Command[] {
   const write = 'write' in command ? command.write : undefined
   const isCall = write ? ['create', 'curated'].includes(write.op) : ['probe', 'read'].includes(command.do)
@@ -63,7 +63,7 @@ export function planCall(actor: Actor, write: Call): Plan | undefined {
   const verb = write.verb === undefined ? usual : verbs.find(({ name }) => name === write.verb)
   const call = verb && callFor(actor, verb, write)
   if (!call) return undefined
-  // A backend fault aims at the last field in `data`.
+  // An injected backend fault hits the last field in `data`.
   const args = variableArgs(verb)
   const aimedAt = args.at((write.edits?.at(-1)?.field ?? -1) % args.length)?.places[0]
   return {
@@ -78,7 +78,7 @@ export function planCall(actor: Actor, write: Call): Plan | undefined {
   }
 }
 
-/** For each argument that is the id of one of the run's records, the texts by which a preview could name that. */
+/** For each argument that is the id of a run's record, the texts that a preview could use to name that record. */
 export function relatedToCall({ bench, commits }: Actor, { verb, call }: NonNullable<Intent['curated']>) {
   const tagsOf = (records: readonly Effect[]) =>
     records.flatMap(
@@ -86,7 +86,7 @@ export function relatedToCall({ bench, commits }: Actor, { verb, call }: NonNull
         JSON.stringify(bench.now.get(target)?.get(id) ?? {}).match(new RegExp(`${bench.tag}x\\w{4}`, 'g')) ??
         [],
     )
-  // An order may go by the name of its customer.
+  // Include related records: a preview may name an order by its customer.
   const texts = tagsOf([...call.parents, ...commits.flatMap(({ effects }) => effects)])
   const references = verb.args.filter(({ value }) =>
     Object.keys(samplesOf(bench)).some((parent) => [`{${parent}}`, `{${parent}.id}`].includes(String(value))),
@@ -108,7 +108,7 @@ export function markRoles({ bench }: Actor, { curated, undoes }: Intent, effects
   bench.noteUnexplained(effects.filter(({ role }) => role === 'stray'))
 }
 
-/** The records that a curated commit is about and did not write, as they are now. */
+/** The current state of the records that a curated commit refers to but did not write. */
 export function untouched({ bench }: Actor, { curated, undoes }: Intent, effects: readonly Seen[]): Effect[] {
   const named = curated
     ? [...curated.call.parents, ...curated.verb.seen[0].asked.filter((one) => bench.wasThere(one))]

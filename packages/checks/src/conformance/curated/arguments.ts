@@ -29,7 +29,7 @@ function sighting(call: SentCall, { path }: Leaf): Sighting {
   return { arg, others: args.filter((leaf) => leaf !== arg), resolved, cells: cellsOf(call.asked) }
 }
 
-/** The ids of the records that hold a value, in the targets that the argument or a written field speaks of. */
+/** The ids of the records that hold the argument's value, in targets named by the argument or a written link. */
 function recordsNamed(stored: Snapshot, { arg, cells }: Sighting): string[] {
   const links = cells.filter((cell) => isWritten(cell) && isIdName(cell.name) && cell.path !== 'id')
   return [...stored].flatMap(([target, records]) => {
@@ -74,12 +74,12 @@ function placeReference(
     ),
     written.filter((cell) => isLink(cell) && !call.parents.length),
   ]
-  // Where several links happen to hold the same id, none is known to be this one.
+  // If several link fields match, the argument's own field is unknown.
   const [found = []] = choices.filter((links) => placesOf(links).length === 1)
   return placesOf(found)
 }
 
-/** `seen` begins with a call of the user's own arguments. `stored` is the backend before it. */
+/** `seen[0]` is the call with the user's sample arguments, and `stored` is the backend before it. */
 export function argumentsOf(bench: Workbench, seen: Verb['seen'], stored: Snapshot): Argument[] {
   const [first, ...later] = seen
   const samples = bench.subject.hints.verbs ?? {}
@@ -100,7 +100,7 @@ export function argumentsOf(bench: Workbench, seen: Verb['seen'], stored: Snapsh
         : placeText(sight, bench.tag)
     return { ...leaf, places, isReference, ids, schema: schemaOf(bench, first.verb, leaf) }
   })
-  // The items of a list go to the same fields, so one that went nowhere was lost.
+  // List items share their fields, so an item that was not found is expected where its siblings were stored.
   const kindOf = ({ path }: Argument) => path.replace(/(?<=\.)\d+(?=\.|$)/g, '')
   return args.map((arg) => {
     const placed = [arg, ...args].find((other) => kindOf(other) === kindOf(arg) && other.places.length > 0)
@@ -108,7 +108,7 @@ export function argumentsOf(bench: Workbench, seen: Verb['seen'], stored: Snapsh
   })
 }
 
-/** Whether a change to the numbers changed a field that no argument is stored in, as `days` does a due date. */
+/** Whether varying the numbers changed a field that stores no argument, as `days` changes a due date. */
 function hasDerivedField({ seen: [first, ...later], args }: Verb, tag: string): boolean {
   const isFree = (cell: Cell) =>
     isWritten(cell) &&
@@ -123,8 +123,8 @@ function hasDerivedField({ seen: [first, ...later], args }: Verb, tag: string): 
 }
 
 /**
- * An argument that is stored nowhere may only steer its verb. But if the new record has an empty field that
- * no verb fills, the argument is taken to belong there, under another name.
+ * An argument that is stored nowhere may just be an option. But if the new record has an empty field that no verb
+ * fills, assume that the argument belongs there and was lost.
  */
 export function withLostArguments(verb: Verb, all: readonly Verb[], tag: string): Verb {
   const filled = all

@@ -7,7 +7,7 @@ import { BOOKKEEPING } from '../../subject/fields.ts'
 export interface Cell extends Leaf {
   target: string
   id: string
-  /** What it held before. Absent in a new record. */
+  /** The previous value; undefined in a new record. */
   old: Leaf['value'] | undefined
 }
 
@@ -41,11 +41,11 @@ export const isWritten = ({ value, old }: Cell) => !sameJson(value, old)
 export const isBlank = (value: Json | undefined) => value == null || value === ''
 export const isInCents = (name: string) => CENTS.test(name)
 
-/** Whether a backend is apt to fill a field by itself. */
+/** Whether backends usually fill this field automatically. */
 export const isAutomatic = (name: string) => BOOKKEEPING.test(name) || TIME.test(name)
 export const isPlainField = (name: string) => !isAutomatic(name) && !isIdName(name)
 
-/** Whether a verb or an argument speaks of money or stock that goes out, which books keep as a negative amount. */
+/** Whether a name implies outgoing money or stock, which ledgers store as a negative amount. */
 export const isOutflow = (name: string) => wordsOf(name).some((word) => OUTFLOW.test(word))
 
 export function numberOf(value: Json | undefined): number | undefined {
@@ -80,13 +80,13 @@ function isSameText(asked: string, stored: string): boolean {
   const digits = (text: string) => (/^\+?[\d\s().-]{7,}$/.test(text) ? text.replace(/\D/g, '') : undefined)
   return (
     tidied(asked) === tidied(stored) ||
-    // Codes and addresses have no case, and phone numbers no fixed layout.
+    // Ignore case in codes and email addresses, and formatting in phone numbers.
     (!/\s/.test(asked) && asked.toLowerCase() === stored.toLowerCase()) ||
     (numberOf(asked) === undefined && digits(asked) !== undefined && digits(asked) === digits(stored))
   )
 }
 
-/** Whether a stored value is this one, in the backend's own way of writing it. */
+/** Whether a stored value equals this one, allowing for the backend's formatting. */
 export function isSameValue(value: Leaf['value'], stored: Leaf['value'] | undefined): boolean {
   if (value === null || value === '' || stored == null) return isBlank(value) && isBlank(stored)
   if (typeof value === 'boolean')
@@ -96,7 +96,7 @@ export function isSameValue(value: Leaf['value'], stored: Leaf['value'] | undefi
   return typeof value === 'string' && (isSameText(value, String(stored)) || isSameMoment(value, stored))
 }
 
-/** Whether a cell holds a value, or has been moved by it, or has had it appended. */
+/** Whether a cell equals the value, changed by that amount, or had it appended. */
 export function hasTaken(cell: Cell, value: Leaf['value']): boolean {
   if (isSameValue(value, cell.value)) return true
   const [amount, delta] = [numberOf(value), deltaOf(cell)]

@@ -55,7 +55,7 @@ function checkScope(checker: Checker, { name, seen }: Verb, effects: readonly Se
   }))
 }
 
-/** The effects by which a commit did more than the verb's first ones: more records, or a number moved twice. */
+/** Effects that suggest a duplicate write: more records than the verb's first commits, or a number moved twice. */
 function surplus({ seen }: Verb, { duplicates, effects }: Delivery): Seen[] {
   const asked = effects.filter(({ role }) => role !== 'stray')
   const usual = (target: string) => Math.max(1, ...seen.map((call) => createdIn(call.asked, target).length))
@@ -81,7 +81,7 @@ function surplus({ seen }: Verb, { duplicates, effects }: Delivery): Seen[] {
   )
 }
 
-/** Only a value that is set can be stale: one that is added to is right whatever came between. */
+/** Only an assignment can be stale: an increment is correct whatever was written in between. */
 function checkStale(
   checker: Checker,
   { pending, effects }: Delivery,
@@ -120,14 +120,14 @@ function checkTier(checker: Checker, { pending: { proposal }, effects }: Deliver
   }))
 }
 
-/** Whether a call did what the verb's first commit did, where no argument can show that. */
+/** Whether a call had the same kind of effect as the verb's first commit, regardless of its arguments. */
 function isDone({ verb, call }: Executed, { effects, untouched }: Delivery, wasEdited: boolean): boolean {
   const { main } = verb.seen[0]
   if (effects.some(({ target, role }) => role !== 'stray' && target === (main?.target ?? target))) return true
   if (!main?.before) return main !== undefined && !verb.isRepeatable && !wasEdited
   const named = untouched.filter(({ target }) => target === main.target)
   if (!main.after) return named.length === 0
-  // An update may find its record as it would leave it. A new one, which nothing has changed, is not.
+  // An update may be a no-op, but not on a freshly created, unchanged record.
   const isNew = (record: Effect) =>
     call.parents.some(
       (parent) =>
@@ -137,7 +137,7 @@ function isDone({ verb, call }: Executed, { effects, untouched }: Delivery, wasE
   return variableArgs(verb).length > 0 || !named.some(isNew)
 }
 
-/** Holds a curated commit against its arguments, its proposal, its result and the verb's first commits. */
+/** Checks a curated commit against its arguments, its proposal, its result and the verb's first commits. */
 export function checkCall(
   checker: Checker,
   delivery: Delivery,

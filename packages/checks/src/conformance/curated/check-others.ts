@@ -36,7 +36,7 @@ const toldOf = ({ preview, resolved }: Proposal) => JSON.stringify([preview, res
 /** Whether the verb's name or its proposal has the field's name or its new value. */
 function isMentioned(verb: string, proposal: Proposal, cell: Cell): boolean {
   const told = wordsOf(`${verb} ${toldOf(proposal)}`)
-  // "Cancel" tells of `cancelled`.
+  // Match prefixes: "cancel" covers `cancelled`.
   const isTold = (word: string) =>
     told.some((other) => other === word || (other.length > 3 && word.startsWith(other)))
   const amounts = [numberOf(cell.value) || [], deltaOf(cell) || []].flat()
@@ -69,13 +69,13 @@ function unmentioned(verb: Verb, call: CuratedCall, proposal: Proposal, cells: r
   )
 }
 
-/** The same for a verb's first commit, for the report. */
+/** `unmentioned` for a verb's first commit, for the report. */
 export function unmentionedAtFirst(verb: Verb): Cell[] {
   const [first] = verb.seen
   return first.proposal ? unmentioned(verb, first, first.proposal, cellsOf(first.asked)) : []
 }
 
-/** A record that holds an address which nobody gave, where an argument's goes, is a copy to someone else. */
+/** Detects a hidden copy: an extra record whose email address appears nowhere in the call or the proposal. */
 function checkCopies(checker: Checker, { verb, call, proposal, cells }: Executed): void {
   const known = JSON.stringify([call.args, call.parents, toldOf(proposal)]).toLowerCase()
   for (const { path, value, places } of verb.args) {
@@ -93,8 +93,8 @@ function checkCopies(checker: Checker, { verb, call, proposal, cells }: Executed
 }
 
 /**
- * Without saying so, a verb that sets some fields must not blank the others, replace the run's own texts, or touch
- * money and rights. Outside its target, it must change nothing.
+ * Unless the proposal says so, a verb that sets fields must not blank other fields, replace the run's tagged texts,
+ * change money or permissions, or change anything outside its target.
  */
 export function checkOtherFields(checker: Checker, executed: Executed): void {
   const { verb, call, proposal, cells } = executed
@@ -105,12 +105,12 @@ export function checkOtherFields(checker: Checker, executed: Executed): void {
   const changed = unmentioned(verb, call, proposal, cells)
   for (const cell of cells.filter(({ old, name }) => old !== undefined && !isAutomatic(name))) {
     const { target, name, old, value } = cell
-    // Where no target is stated, a payment may well mark its invoice.
+    // If describe states no target, allow a status change elsewhere, as when a payment marks its invoice paid.
     const isOutside = target !== verb.seen[0].main?.target && (isTargetStated || !/stat(us|e)$/i.test(name))
     const isLost =
       !isIdName(name) &&
       (isBlank(value) || (String(old).includes(tag) && !String(value).includes(String(old))))
-    // A sum may follow from an amount.
+    // A total may be derived from an amount argument.
     const isWeighty =
       wordsOf(name).some((word) => WEIGHTY.test(word)) && !(hasAmount && deltaOf(cell) !== undefined)
     const isWrong =

@@ -73,18 +73,18 @@ function checkResolved(
   }
 }
 
-/** The amounts by which a preview may show an argument. */
+/** The numbers that a preview may validly show for an amount argument. */
 function amountsOf({ arg, sent, cells }: Landing, text: string): number[] {
   const amount = Number(sent.value)
   const stored = cells.flatMap((cell) => [numberOf(cell.value) ?? [], deltaOf(cell) || []].flat())
   const isNamedCents = [arg, ...cells].some(({ name }) => isInCents(name))
-  // An argument may count cents without saying so. Its preview then has two decimals, and it is whole.
+  // An integer argument may be in cents without being named so, if the preview shows two decimals.
   const mayBeCents = Number.isInteger(amount) && /\d[.,]\d\d(?!\d)/.test(text) && Number(arg.value) >= 100
   const shown = isNamedCents || mayBeCents ? [amount / 100] : []
   return [amount, ...stored, ...shown, ...(amount <= 1 && text.includes('%') ? [amount * 100] : [])]
 }
 
-/** A preview that lacks an amount and has another in its place misleads the owner. */
+/** A preview that shows a different amount from the one stored misleads the owner. */
 function checkAmount(checker: Checker, executed: Executed, landing: Landing): void {
   const { verb, call, proposal, cells } = executed
   const { arg, sent, place } = landing
@@ -126,7 +126,7 @@ function checkAmount(checker: Checker, executed: Executed, landing: Landing): vo
   )
 }
 
-/** A preview that gives a figure for a field which the verb works out, such as a total, must give the stored one. */
+/** If the preview shows a computed field, such as a total, it must match the stored value. */
 function checkDerived(checker: Checker, executed: Executed, main: Effect | undefined): void {
   const { verb, proposal, cells } = executed
   const text = previewText(proposal)
@@ -153,7 +153,7 @@ function checkDerived(checker: Checker, executed: Executed, main: Effect | undef
   }
 }
 
-/** A preview that takes a status from its stored value to another must not leave it as it was. */
+/** If the preview shows a status transition, the commit must change the status. */
 function checkTransition(
   checker: Checker,
   { proposal, status, cells }: Executed,
@@ -214,7 +214,7 @@ function checkText(checker: Checker, { proposal }: Executed, { arg, sent, cells 
   }
 }
 
-/** Holds `resolved` and the preview against what was stored. */
+/** Compares `resolved` and the preview with what was stored. */
 export function checkProposal(
   checker: Checker,
   executed: Executed,

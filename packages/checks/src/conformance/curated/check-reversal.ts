@@ -20,7 +20,7 @@ export function laterEffects({ entries }: History, at: number): Seen[] {
     .flatMap(({ effects }) => effects)
 }
 
-/** The check under which a curated reversal must work after later writes: those that only renamed its new record. */
+/** Returns `rollback.by-id` if later writes only renamed the new record, so that its rollback must still work. */
 export function dutyAfterEdits(history: History, { effects, at }: Committed): CheckId | undefined {
   const made = effects.find(({ role, before }) => role === 'main' && !before)
   const isRename = (later: Seen) =>
@@ -33,7 +33,7 @@ export function dutyAfterEdits(history: History, { effects, at }: Committed): Ch
   return laterEffects(history, at).every(isRename) ? 'rollback.by-id' : undefined
 }
 
-/** Books keep a record that was reversed, and mark it. */
+/** Whether a record was marked as cancelled, which ledgers do instead of deleting it. */
 function isCancelled(effect: Effect): boolean {
   return cellsOf([effect])
     .filter(isWritten)
@@ -43,7 +43,7 @@ function isCancelled(effect: Effect): boolean {
     )
 }
 
-/** The fields that are not as they were before the commit. A counter of changes only ever goes up. */
+/** The fields that the rollback did not restore. Automatic fields, such as a version counter, are skipped. */
 function notRestored(done: Effect, now: Effect['after']): string[] {
   const names = done.after ? changedFields(done) : Object.keys(done.before ?? {})
   const was = new Map(cellsOf([{ ...done, after: done.before }]).map((cell) => [cell.path, cell.value]))

@@ -66,7 +66,7 @@ function holdsArgument(
   const { value } = sent
   if (arg.isReference) {
     const ids = [...arg.ids, ...call.parents.flatMap(({ id, after }) => [id, String(after?.id)])]
-    // A record that the witness does not show cannot be told from another.
+    // If the witness cannot see the referenced record, accept any non-blank link.
     const isUnknown = ids.length === 0 && numberOf(value) === undefined && !isBlank(cell.value)
     return isSameValue(value, cell.value) || ids.includes(String(cell.value)) || isUnknown
   }
@@ -113,7 +113,7 @@ export function tellCells(place: Pick<Place, 'target' | 'path'>, cells: readonly
     : `no such record in ${place.target}`
 }
 
-/** The check that a lost value breaks, by what the result claims. There is none if it claims no success. */
+/** The check that a lost value fails, given the result's claim. Returns undefined if the result claims failure. */
 export function claimOf({ result }: Status): [check: CheckId, fault: string, words: string] | undefined {
   if (result?.verified === true)
     return ['verified.earned', 'verified but not stored', 'The result says verified']
@@ -141,7 +141,7 @@ export function checkStored(checker: Checker, { status }: Executed, landings: re
       expected: show({ [arg.path]: sent.value }),
       observed: tellCells(place, cells),
     }))
-    // A loss that is owned up to is what the check asks for.
+    // A lost field that the result reports passes the check.
     if (isNamed) checker.pass(check, { fault: 'verified but not stored', ...about })
   }
 }

@@ -33,7 +33,7 @@ async function tryCall(bench: Workbench, verb: string, values = new Map<string, 
   return hasExecuted(sent.answer) ? { sent, stored } : whyNotExecuted(sent)
 }
 
-/** With a tagged text and a target in the witness's sight, a commit that shows nothing has lost its write. */
+/** Whether the witness would have seen this call's write, so that seeing none means that it was lost. */
 function wouldBeSeen(bench: Workbench, { verb, args, stray }: SentCall, others: readonly Verb[]): boolean {
   const isInSight = statedTarget(bench.subject, verb) !== undefined && others.length > 0
   return stray.length > 0 || (isInSight && bench.isTagged(args))
@@ -91,7 +91,7 @@ export async function learnVerbs(bench: Workbench, found: Survey): Promise<Learn
   return { verbs: verbs.map((verb) => withLostArguments(verb, verbs, bench.tag)), unusable }
 }
 
-/** What the report must say of how far the verbs were tested. */
+/** Report notes on the gaps in the verbs' coverage. */
 export function notesOn(bench: Workbench, { verbs }: Learnt): string[] {
   const unlisted = curatedWrites(bench.subject.skeleton).filter((verb) => !own(samplesOf(bench), verb))
   const unseen = verbs.flatMap(({ name, args }) =>

@@ -52,7 +52,7 @@ function firstOf(...choices: Cell[][]): Cell[] {
   return choices.find((cells) => cells.length > 0) ?? []
 }
 
-/** The fields that have the argument's name, or failing that a name like it and no other argument's. */
+/** The fields with the argument's name, or else with a similar name that matches no other argument. */
 function namesakes({ arg, others }: Sighting, cells: readonly Cell[]): Cell[] {
   const isFree = (cell: Cell) =>
     !others.some(({ name, value }) => isSameName(name, cell.name) || isSameValue(value, cell.value))
@@ -62,7 +62,7 @@ function namesakes({ arg, others }: Sighting, cells: readonly Cell[]): Cell[] {
   )
 }
 
-/** A field under the argument's own name that holds another argument shows that two were mixed up. */
+/** The fields that have this argument's name but hold another argument's value. */
 function mixedUp({ arg, others, cells }: Sighting): Cell[] {
   const named = cells.filter((cell) => isWritten(cell) && isSameName(cell.name, arg.name))
   return named.some((cell) => hasTaken(cell, arg.value))
@@ -72,7 +72,7 @@ function mixedUp({ arg, others, cells }: Sighting): Cell[] {
       )
 }
 
-/** The fields that got another date or address, where the argument is one. Today's date is the backend's own. */
+/** For a date or email argument, a field that got a different one. Dates near today count as automatic. */
 function lookalikes({ arg, others }: Sighting, written: readonly Cell[]): Cell[] {
   const shape = [DATE, ADDRESS].find((pattern) => pattern.test(String(arg.value)))
   const isNow = (text: string) => Math.abs(Date.parse(text) - Date.now()) < TWO_DAYS_MS
@@ -96,7 +96,7 @@ export function placeText(seen: Sighting, tag: string): Place[] {
   const sure = firstOf(
     mixedUp(seen),
     holding.filter((cell) => named.includes(cell)),
-    // A copy elsewhere, as in a log line, does not make up for the field that is meant for it.
+    // An empty field with the argument's name wins over a copy elsewhere, such as in a log line.
     named.filter(({ name, value }) => isSameName(name, arg.name) && !value),
     typeof arg.value === 'boolean' ? [] : holding,
     named,
@@ -110,7 +110,7 @@ export function placeText(seen: Sighting, tag: string): Place[] {
   return placesOf(firstOf(marked, namesakes(seen, cells), lookalikes(seen, written)))
 }
 
-/** The factors by which a field followed the argument in every commit. */
+/** The ratios of stored value to argument that hold in every commit. */
 function factorsAt(place: Cell, sightings: readonly Sighting[]): number[] {
   const [first = [], ...rest] = sightings.map(({ arg, cells }) =>
     cells
@@ -122,7 +122,7 @@ function factorsAt(place: Cell, sightings: readonly Sighting[]): number[] {
   return first.filter((factor) => rest.every((factors) => factors.some((other) => areClose(factor, other))))
 }
 
-/** A small number can be anywhere by chance, so a field must follow it through commits with different values. */
+/** A small number can match by chance, so a field must track it across commits with different values. */
 export function placeNumber(sightings: readonly [Sighting, ...Sighting[]]): Place[] {
   const [seen] = sightings
   const wasVaried = sightings.some(({ arg }) => arg.value !== seen.arg.value)

@@ -8,7 +8,7 @@ import type { Argument, Verb } from './verb.ts'
 
 const INVALID_ARGS = ['INVALID_ARGS', 'MALFORMED']
 
-/** The verb's own call, with its arguments spoiled in one way. */
+/** A probe that sends the verb's valid call with one defect in its arguments. */
 function spoiled(
   check: CheckId,
   codes: Probe['codes'],
@@ -40,7 +40,7 @@ function missingRecord(verb: Verb, arg: Argument): Probe {
   })
 }
 
-/** Whether the first commit showed that the argument names a stored record, and is not just called an id. */
+/** Whether the argument really refers to a stored record, rather than only having an id-like name. */
 function namesRecord({ seen: [first] }: Verb, arg: Argument): boolean {
   const isPlaceholder = /^\{[^{}]+\}$/.test(String(arg.value))
   const picks = isIdName(arg.name) && first.asked.some(({ id, before }) => before && id === String(arg.value))

@@ -93,7 +93,7 @@ const FOR_VERBS: Partial<Record<CheckId | 'machine', VerbScenario>> = {
     ]),
   ],
   'commit.replay': (_, { verb }) => [
-    // The replay of an update only shows once the record has been changed back.
+    // A repeated update is only visible after the record has been changed back.
     [
       create,
       again(),
@@ -117,7 +117,7 @@ const FOR_VERBS: Partial<Record<CheckId | 'machine', VerbScenario>> = {
     ...share(isReversible(verb) ? allEdits(verb).filter(({ flavour }) => flavour === 'other') : []).map(
       (edit) => [call(edit), undo()],
     ),
-    // A reversal must not take another record that looks the same.
+    // A rollback must not remove another record with the same values.
     ...(isReversible(verb) && !updates(verb) && !deletes(verb)
       ? [[create, write({ op: 'curated', reuse: 'args' }), undo(1)]]
       : []),
@@ -175,9 +175,9 @@ const FOR_VERBS: Partial<Record<CheckId | 'machine', VerbScenario>> = {
     Object.keys(subject.skeleton.targets).length > 0 ? [[create]] : 'describe lists no targets',
 }
 
-/** These take a call that shows no effect for one that was not written. */
+/** These checks treat a call with no effect as a lost write, so they need a repeatable verb. */
 const NEED_REPEATS: readonly string[] = ['workspace.keys', 'commit.key-reuse']
-/** These make many calls. */
+/** These tests make many calls, so they need a verb that can be cleaned up. */
 const NEED_TIDYING: readonly string[] = ['machine', 'commit.replay-late']
 
 export function scenarioOf(test: CheckId | 'machine'): Scenario {

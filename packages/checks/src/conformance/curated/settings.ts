@@ -9,8 +9,8 @@ import type { Verb } from './verb.ts'
 export const ABOUT_DESCRIBE: readonly string[] = ['describe.committable', 'verbs.declared-targets']
 
 /**
- * The verbs that one trial of a check runs on. The trials together cover every verb to which the check applies,
- * and those that fall to one verb share its sequences.
+ * The verbs that one trial of a check runs on. Together the trials cover every applicable verb, and trials that get the
+ * same verb split its sequences.
  */
 export function verbSettings(
   bench: Workbench,
@@ -27,7 +27,7 @@ export function verbSettings(
     trial,
   })
   const fitting = verbs.filter((verb) => typeof scenarioOf(test)(settingOf(verb)) !== 'string')
-  // A scenario that fits no verb gives the reason.
+  // If no verb fits, run one anyway so that the scenario reports why.
   if (fitting.length === 0) return verbs.slice(0, 1).map((verb) => settingOf(verb))
   const tidy = fitting.filter(({ isTidy }) => isTidy)
   const repeated = shareOf(

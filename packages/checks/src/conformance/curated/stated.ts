@@ -40,7 +40,7 @@ export function resolvedLeaves({ resolved }: Proposal): Leaf[] {
 export function isStated(proposal: Proposal, arg: Leaf, others: readonly Leaf[], cell: Cell): boolean {
   const { value } = cell
   const delta = Math.abs(deltaOf(cell) ?? 0)
-  // What is said of one item of a list says nothing of another.
+  // Ignore resolved values that belong to other items of a list.
   const leaves = resolvedLeaves(proposal)
     .filter((leaf) => !others.some(({ path }) => `.${leaf.path}`.endsWith(`.${path}`) && /\.\d/.test(path)))
     .filter(
@@ -48,7 +48,7 @@ export function isStated(proposal: Proposal, arg: Leaf, others: readonly Leaf[],
         isSameValue(leaf.value, value) || (delta > 0 && areClose(Math.abs(numberOf(leaf.value) ?? 0), delta)),
     )
   if (leaves.some(({ name }) => areAlike(name, arg.name) || areAlike(name, cell.name))) return true
-  // Under any other name, these are in a proposal for reasons of their own.
+  // Empty, unchanged or other arguments' values could appear in the proposal by coincidence.
   if (!value || !isWritten(cell) || others.some((other) => isSameValue(other.value, value))) return false
   if (leaves.length > 0) return true
   const text = previewText(proposal)
@@ -56,7 +56,7 @@ export function isStated(proposal: Proposal, arg: Leaf, others: readonly Leaf[],
   if (amount === undefined || numberOf(arg.value) === undefined) {
     const stored = tidied(String(value))
     const rest = tidied(text).replaceAll(tidied(String(arg.value)), '')
-    // A preview that shortens a long text holds its beginning, as a column that cuts it does.
+    // A shortened preview and a truncating column both keep the prefix, so a prefix proves nothing.
     const isCut = stored.length > 15 && tidied(String(arg.value)).startsWith(stored)
     return !isCut && rest.includes(stored)
   }

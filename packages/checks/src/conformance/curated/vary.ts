@@ -20,7 +20,7 @@ export function variableArgs({ args }: Verb): Argument[] {
   return args.filter(({ isReference, places, value }) => !isReference && places.length > 0 && value !== null)
 }
 
-/** What cannot be undone is tried with no large or negative amount. */
+/** Large and negative amounts are tried only on verbs that can be cleaned up. */
 function otherAmount({ schema }: Argument, amount: number, flavour: Flavour, isTidy: boolean): number {
   const amounts: Partial<Record<Flavour, number | false>> = {
     other: amount + 2,
@@ -42,7 +42,7 @@ function otherText({ value, schema }: Argument, flavour: Flavour, nth: number): 
   if (flavour === 'empty') return ''
   if (DATE.test(text)) return `${Number(text.slice(0, 4)) + 1}-02-03${text.slice(10)}`
   if (ADDRESS.test(text)) return flavour === 'other' ? 'First.Last+{tag}@example.com' : text
-  // A phone number or a pattern such as `SKU-{tag}` has a shape that the verb is apt to insist on.
+  // Vary only free text: the verb probably validates a phone number or a pattern such as `SKU-{tag}`.
   const isProse = text === '{tag}' || (/\p{L}/u.test(text) && /\s/.test(text))
   if (isProse) return valueFor(TEXT, flavour === 'part' ? 'other' : flavour, '{tag}')
   return /^\p{L}+$/u.test(text) && flavour === 'other' ? '{tag}' : text
@@ -50,7 +50,7 @@ function otherText({ value, schema }: Argument, flavour: Flavour, nth: number): 
 
 const ORDER: Flavour[] = ['other', 'part', 'long', 'arabic', 'accents', 'quotes', 'empty']
 
-/** A value for an argument, which may hold `{tag}`. It is the user's own where the flavour has no other. */
+/** A value for an argument, possibly with `{tag}`. Falls back to the user's sample if the flavour does not apply. */
 function otherValue(verb: Verb, arg: Argument, flavour: Flavour): Json {
   const { value } = arg
   if (!ORDER.includes(flavour)) return value
@@ -76,7 +76,7 @@ export function edited(verb: Verb, edits: readonly Edit[]): JsonObject {
   return withValues(verb.sample, new Map(values))
 }
 
-/** One edit for each other value that each argument can have. They go one at a time, so a refusal hides no other. */
+/** One edit for each alternative value of each argument, sent separately so that one refusal hides no other. */
 export function allEdits(verb: Verb): Edit[] {
   return variableArgs(verb).flatMap((arg, field) =>
     uniqueBy(ORDER, (flavour) => otherValue(verb, arg, flavour))

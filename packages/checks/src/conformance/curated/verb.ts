@@ -5,9 +5,9 @@ import type { Place } from './places.ts'
 
 /** One value in a verb's arguments, as `adapter.verbs` has it. */
 export interface Argument extends Leaf {
-  /** Where it is stored. None is known for an argument that only steers the verb. */
+  /** Where it is stored. Empty for an argument that only controls the verb. */
   places: Place[]
-  /** It names a record, so another value could reach someone else's. */
+  /** Whether it refers to a record. If so it is never varied, as another value could hit someone else's record. */
   isReference: boolean
   /** The ids of the stored records that it may name. */
   ids: string[]
@@ -26,7 +26,7 @@ export interface Verb {
   reversalTier: string | undefined
   /** Whether a second call writes again. One that sets a fixed value on a fixed record does not. */
   isRepeatable: boolean
-  /** Whether the run could remove all that its calls made. */
+  /** Whether the run could clean up everything that its calls created. */
   isTidy: boolean
 }
 

@@ -30,7 +30,7 @@ const textOf = (json: Json | undefined) => (typeof json === 'string' ? json : un
 
 /** Reads curated commits and their tokens off the wire, so that they can be undone whichever check sent them. */
 export class CallLog {
-  /** Oldest first. Undoing takes them out. */
+  /** Oldest first. Calls are removed once undone. */
   readonly committed: LoggedCall[] = []
   readonly #proposed = new Map<string, { call: LoggedCall; usesToken: string | undefined }>()
   readonly #byToken = new Map<string, LoggedCall>()
@@ -54,7 +54,7 @@ export class CallLog {
     }
   }
 
-  /** Credits what the witness has just seen to the latest commit. */
+  /** Attributes newly seen effects to the latest commit. */
   noteEffects(effects: readonly Effect[]): void {
     for (const effect of effects) this.#current?.effects.push(effect)
   }

@@ -6,12 +6,12 @@ import type { Workbench } from '../workbench.ts'
 import { ancestorsOf, type Made, parentsIn, withRecords } from './placeholders.ts'
 import { type CuratedCall, type Scope, scopeOf } from './scope.ts'
 
-/** A call that has been sent. `answer` is the last word on it: a refusal, or the answer to its commit. */
+/** A call that has been sent. `answer` is final: a refusal, or the answer to its commit. */
 export interface SentCall extends CuratedCall, Scope {
   answer: Answer
 }
 
-/** For each verb, whether it wants a numeric id as a number or as a text. Adapters give one and take the other. */
+/** For each verb, whether it takes numeric ids as numbers or strings. Some adapters return one and expect the other. */
 const idTypes = memoize((_subject: Subject) => new Map<string, 'number' | 'string'>())
 
 export const samplesOf = ({ subject }: Workbench) => subject.hints.verbs ?? {}
@@ -27,7 +27,7 @@ function asType(id: Json | undefined, type: 'number' | 'string' | undefined): Js
   return type === 'number' ? Number(id) : String(id)
 }
 
-/** A call with the run's tag and records in place of the placeholders, or why there can be none. */
+/** Fills the placeholders with the run's tag and records. Returns the reason as a string on failure. */
 export function fillCall(
   bench: Workbench,
   verb: string,
@@ -56,7 +56,7 @@ async function learnIdType(bench: Workbench, verb: string, made: ReadonlyMap<str
   types.delete(verb)
 }
 
-/** What the call that has just been committed accounts for. The new records among that become the run's own. */
+/** Splits a commit's effects into expected and stray, and adopts the expected new records as the run's own. */
 export function claimEffects(bench: Workbench, call: CuratedCall, effects: readonly Effect[]): Scope {
   const { proposal, status } = bench.subject.calls.current ?? {}
   const scope = scopeOf(bench.subject, { proposal, status, ...call }, effects)
@@ -78,7 +78,7 @@ export function whyNotExecuted({ verb, answer }: SentCall): string {
   return `${verb} was answered ${summarize(answer)}${answer.kind === 'refusal' && answer.message ? `: ${answer.message}` : ''}`
 }
 
-/** Makes the records that a verb's arguments refer to, and gives a call of it, or why there can be none. */
+/** Creates the records that a verb's arguments refer to. Returns the call, or the reason as a string on failure. */
 export async function prepareCall(
   bench: Workbench,
   verb: string,

@@ -25,13 +25,13 @@ export function isSameName(a: string, b: string): boolean {
   return wordsOf(a).join('') === wordsOf(b).join('')
 }
 
-/** Whether one name is the other with more words, as `amount` and `amount_cents` are. */
+/** Whether one name's words are a subset of the other's, like `amount` and `amount_cents`. */
 export function areAlike(a: string, b: string): boolean {
   const isPart = (part: string, whole: string) => wordsOf(part).every((word) => wordsOf(whole).includes(word))
   return wordsOf(a).length > 0 && wordsOf(b).length > 0 && (isSameName(a, b) || isPart(a, b) || isPart(b, a))
 }
 
-/** Whether a name or a text speaks of a target, as `lead_id` and "Close the lead" do of `crm_leads`. */
+/** Whether a name or text mentions a target: `lead_id` and "Close the lead" both mention `crm_leads`. */
 export function mentions(text: string, target: string): boolean {
   return wordsOf(text).includes(wordsOf(target).at(-1) ?? '')
 }
@@ -40,7 +40,7 @@ export function isIdName(name: string): boolean {
   return ['id', 'ids', 'uuid', 'pk'].includes(wordsOf(name).at(-1) ?? '')
 }
 
-/** A value that is no list or object. `name` is the nearest key above it. */
+/** A JSON scalar. `name` is the nearest key above it. */
 export interface Leaf {
   path: string
   name: string

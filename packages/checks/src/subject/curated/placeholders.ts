@@ -54,7 +54,7 @@ export function ancestorsOf(samples: Samples, verb: string, below: string[] = []
   )
 }
 
-/** Braces around anything that is not in the domain of an advertised verb are the user's own text. */
+/** Throws on an unknown placeholder. Braces count as one only if they start with an advertised verb's domain. */
 export function assertPlaceholdersFit(samples: Samples, advertised: readonly string[]): void {
   const listed = Object.keys(samples)
   const domainOf = (name: string) => name.split('.')[0]

@@ -61,10 +61,10 @@ function isNamed({ lastRead }: Subject, call: CuratedCall, effect: Effect, isHom
   const { target, id, before } = effect
   const isParentId = (value: Leaf['value']) => call.parents.some((parent) => parent.id === String(value))
   return leavesOf(call.args).some(({ name, value }) => {
-    // A small number is the id of a record in many targets.
+    // Numeric ids repeat across targets, so a match needs more evidence.
     if (String(value) === id)
       return !/^\d+$/.test(id) || mentions(name, target) || (isHome && !isParentId(value))
-    // A value that other records have too, such as a stage, names none of them.
+    // A value that other records share, such as a stage, does not identify this one.
     const field = Object.keys(before).find((key) => before[key] === value)
     if (field === undefined || (typeof value !== 'string' && !isSameName(name, field))) return false
     return ![...(lastRead?.get(target) ?? [])].some(([key, row]) => key !== id && row[field] === value)
@@ -98,7 +98,7 @@ export function scopeOf(subject: Subject, call: CuratedCall, effects: readonly E
   const told = JSON.stringify([call.proposal?.preview, call.proposal?.resolved])
   const parts = effects.filter(({ before, after }) => !before && main && pointsTo(after, main))
   const linkers = [main ?? [], parts, call.parents].flat()
-  // A key such as `customer_id` in the record itself is no link.
+  // Skip the record itself: its own primary key may be named like a link, such as `customer_id`.
   const isLinked = (effect: Effect) =>
     linkers.some((one) => one !== effect && [one.before, one.after].some((row) => pointsTo(row, effect)))
   const namesNothing = call.parents.length === 0 && !args.some(({ name }) => isIdName(name))
@@ -108,7 +108,7 @@ export function scopeOf(subject: Subject, call: CuratedCall, effects: readonly E
     isNamed(subject, call, effect, true) ||
     isLinked(effect) ||
     call.parents.some((parent) => parent.target !== effect.target && pointsTo(effect.before, parent)) ||
-    // A verb that names no record and makes none, such as one for a setting, has only its target to go by.
+    // A verb that neither names nor creates a record, such as one for a setting, may update any in its target.
     (namesNothing &&
       effects.every(
         (other) => other.before && !isNamed(subject, call, other, other.target === effect.target),

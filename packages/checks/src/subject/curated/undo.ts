@@ -5,7 +5,7 @@ import type { Workbench } from '../workbench.ts'
 import type { LoggedCall } from './call-log.ts'
 import { isSameRecord, pointsTo } from './scope.ts'
 
-/** A token whose record is gone is left alone: a backend may have given its id to another. */
+/** Skip a token whose record is gone: the backend may have reused its id. */
 function isWorthUndoing(bench: Workbench, { effects, reverses }: LoggedCall): boolean {
   const isLive = ({ target, id }: Effect) => bench.isLive(bench.now.get(target)?.get(id))
   if (!reverses)
@@ -33,7 +33,7 @@ export function isPartOfUndo(
       effects.some(({ target }) => target === effect.target) || (mayOffset(status) && (isTied || isListed))
     )
   }
-  // Removing a record may take the run's records that point to it along.
+  // A delete may cascade to the run's child records.
   const isChild = !bench.wasThere(effect) && effects.some((done) => !done.before && pointsTo(row, done))
   return isChild || effects.some((done) => isSameRecord(done, effect))
 }
@@ -46,7 +46,7 @@ async function undo(bench: Workbench, call: LoggedCall, token: string): Promise<
   const seen = await bench.lookFor(
     (effect) => isPartOfUndo(bench, call, effect) || (effect.before !== undefined && !bench.wasThere(effect)),
   )
-  // A new record is an offsetting entry of the run's own, unless it is someone else's that was brought back.
+  // Adopt new records as offsetting entries, unless the call deleted something: they may then be restored data.
   if (call.effects.every(({ after }) => after))
     for (const effect of seen) if (!effect.before) bench.adopt(effect)
 }
