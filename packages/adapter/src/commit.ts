@@ -10,7 +10,7 @@ const DEFAULT_COOLING_MS = 15 * 60 * 1000
 function stateOf({ state, expiresAt, notBefore = 0 }: StoredProposal, now: number): State {
   if (state === 'proposed' && now > expiresAt) return 'expired'
   if (state === 'pending_approval' && now > expiresAt) return 'rejected'
-  // The cooling delay is the adapter's own, so it must not eat the time left to commit.
+  // The cooling delay must not use up the time left to commit.
   if (state === 'approved' && now > Math.max(expiresAt, notBefore + DEFAULT_COOLING_MS)) return 'expired'
   return state
 }
@@ -24,7 +24,7 @@ function unknownProposal(): Refused {
   return new Refused('EXPIRED', 'The proposal is unknown or has expired.')
 }
 
-/** Runs on the proposal as it stands once nothing else works on it, on its records or on `key`. */
+/** Runs `work` on the reloaded proposal, holding locks on it, its records and the idempotency `key`. */
 function exclusively(
   edge: EdgeContext,
   known: StoredProposal,
@@ -85,7 +85,7 @@ export async function decide(edge: EdgeContext, id: string, approved: boolean): 
   })
 }
 
-/** Carries no result: the route has no workspace, and a result holds a token. */
+/** Omits the result: this route is not scoped to a workspace, and a result holds a compensation token. */
 export function status(edge: EdgeContext, id: string): JsonObject {
   const proposal = edge.store.byId(id)
   return { proposal: id, state: proposal ? stateOf(proposal, edge.now()) : 'expired' }

@@ -110,7 +110,7 @@ export function createAdapter(options: AdapterOptions): NilHandler {
         throw new Refused('UPSTREAM_UNAVAILABLE', 'Too many requests are at work. Try again.')
       return reply(edge, body, await work())
     } catch (error) {
-      // Once a write has begun, `execute` answers with a state, so what arrives here wrote nothing.
+      // `execute` handles errors once a write has begun, so an error here means that nothing was written.
       const refused = error instanceof Refused ? error : new Refused('UPSTREAM_UNAVAILABLE', messageOf(error))
       return reply(edge, body, refused.body)
     } finally {

@@ -93,9 +93,9 @@ export interface AdapterOptions {
   proposalTtlMs?: number
   /** The wait between approving and executing a CRITICAL write. Default: 15 minutes. */
   coolingMs?: number
-  /** Requests at work at once, beyond which they are refused with UPSTREAM_UNAVAILABLE. Default: 512. */
+  /** The limit on concurrent requests; more are refused with UPSTREAM_UNAVAILABLE. Default: 512. */
   maxInFlight?: number
-  /** Told of each executed commit. It is not awaited, and its failure never reaches the agent. */
+  /** Called for each executed commit. It is not awaited, and its failure never reaches the agent. */
   onEvent?: ((event: JsonObject) => unknown) | undefined
   /** The clock, in milliseconds. Default: `Date.now`. */
   now?: (() => number) | undefined

@@ -11,7 +11,7 @@ export interface EdgeContext {
   now(): number
 }
 
-/** It begins with the time, which keeps new entries at the end of an index. */
+/** The time prefix keeps new entries at the end of an index. */
 export function unguessableId(): string {
   return Date.now().toString(36) + randomUUID().replaceAll('-', '')
 }

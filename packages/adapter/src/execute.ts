@@ -13,7 +13,7 @@ function readAll({ options }: EdgeContext, steps: readonly Step[]): Promise<Read
   return Promise.all(steps.map((step) => readStep(options.backend, step)))
 }
 
-/** Writes down the intent before the backend is touched, so that a crash leaves a trace to resume from. */
+/** Saves the `executing` state before touching the backend, so that the commit can resume after a crash. */
 function begin({ store }: EdgeContext, proposal: StoredProposal, found: Readings, aliases: Alias[]): void {
   const original = proposal.reverses === undefined ? undefined : store.byId(proposal.reverses)
   if (original?.reversedBy)
@@ -46,7 +46,7 @@ function finish(edge: EdgeContext, proposal: StoredProposal, stored: Readings): 
   const landed = steps.map((step, i) => asLanded(step, stored[i]))
   const executed: StoredProposal = { ...proposal, steps: landed, state: 'executed', result }
   edge.store.save([executed], token ? [{ kind: 'token', name: token }] : [])
-  // An event's result is closed, so what was read back goes beside it.
+  // The event's result schema allows no extra members, so the read-back fields go in `data`.
   announce(edge, {
     event: 'executed',
     severity: 'info',
@@ -58,7 +58,7 @@ function finish(edge: EdgeContext, proposal: StoredProposal, stored: Readings): 
 }
 
 function announce({ options: { onEvent } }: EdgeContext, event: JsonObject): void {
-  // The commit has happened, whatever the listener does.
+  // A listener's failure must not affect the commit.
   if (onEvent)
     Promise.resolve(event)
       .then(onEvent)
@@ -81,7 +81,7 @@ function stop(
         }
       : { ...proposal, state: 'failed_retryable' }
   const original = proposal.reverses === undefined ? undefined : store.byId(proposal.reverses)
-  // A reversal that the backend turned down whole has not used up its token.
+  // A rollback that was rejected before changing anything keeps its token usable.
   if (original && failed.state === 'failed_terminal' && !changed) {
     const { reversedBy: _freed, ...unreversed } = original
     store.save([failed, unreversed])
@@ -99,7 +99,7 @@ export async function execute(
   aliases: Alias[],
 ): Promise<StoredProposal> {
   const isResumed = proposal.state === 'executing' || proposal.state === 'failed_retryable'
-  // A record may have come to point to it since the preview.
+  // A record to be deleted may have gained references since the preview.
   if (!isResumed) assertUnrestricted(await dependentsOf(edge.options, proposal.steps))
   let found: Readings
   try {

@@ -38,7 +38,7 @@ export function declaredVerb(options: AdapterOptions, verb: string): VerbDefinit
   return definition
 }
 
-/** Unknown arguments are refused even when the schema would strip them: the agent must learn of it. */
+/** Refuses unknown arguments even when the schema would strip them, so that none is dropped silently. */
 export function parseArgs(schema: z.ZodType, args: JsonObject): unknown {
   const parsed = parseOrRefuse(schema, args, 'INVALID_ARGS')
   const stripped =

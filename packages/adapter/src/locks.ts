@@ -1,6 +1,6 @@
 export type WithLocks = <T>(names: readonly string[], work: () => Promise<T>) => Promise<T>
 
-/** Runs work that shares a name one at a time. All names are queued for at once, so it cannot deadlock. */
+/** Named mutexes. All names are acquired in one step, so it cannot deadlock. */
 export function createLocks(): WithLocks {
   const tails = new Map<string, Promise<void>>()
   return async (names, work) => {

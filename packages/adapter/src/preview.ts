@@ -3,7 +3,7 @@ import type { Dependents } from './dependents.ts'
 import { declaredTarget, identifiersOf, type Scope } from './resolve.ts'
 import { fieldOf, type Step } from './steps.ts'
 
-/** What people call a record, to follow its id. An owner cannot approve an id alone. */
+/** A record's human-readable label, shown after its id: an owner cannot judge an id alone. */
 async function labelOf(scope: Scope, target: string, id: Json): Promise<string> {
   const identifiers = identifiersOf(own(scope.targets, target) ?? {})
   const record =

@@ -16,16 +16,16 @@ export type StoredProposal = {
   data?: JsonObject
   /** The proposal that this one reverses. */
   reverses?: string
-  /** The proposal that reverses this one, once it has begun to. */
+  /** The proposal that reverses this one, set when that starts executing. */
   reversedBy?: string
   /** When an approved proposal may execute. */
   notBefore?: number
   result?: JsonObject
-  /** How a ROLLBACK with a key was answered, to answer its retry alike. */
+  /** The cached answer to a ROLLBACK with an idempotency key, for retries. */
   answer?: JsonObject
 }
 
-/** Something else that names a proposal, inside one workspace. */
+/** An idempotency key or token that refers to a proposal within one workspace. */
 export type Alias = { kind: 'key' | 'token' | 'rollback'; name: string }
 
 const DAY_MS = 24 * 60 * 60 * 1000

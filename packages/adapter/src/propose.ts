@@ -57,7 +57,7 @@ export async function propose(
   args: JsonObject,
 ): Promise<JsonObject> {
   const isGeneric = own(RESOURCE_WRITES, verb) === definition
-  // An undeclared target is refused as such, whatever else is wrong with the call.
+  // Check the target first, so that an undeclared one is refused as undeclared and not as invalid.
   if (isGeneric && typeof args.target === 'string') declaredTarget(edge.options, args.target)
   const parsed = parseArgs(definition.args, args)
   const plan = await definition.plan(parsed, edge.options.backend)

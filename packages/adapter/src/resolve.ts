@@ -110,7 +110,7 @@ export function withoutId({ id: _id, ...fields }: StoredRecord): JsonObject {
   return fields
 }
 
-/** Checks a change against the declaration, and fixes every reference now and not at commit. */
+/** Validates a change against the declaration, and resolves its references now rather than at commit. */
 export async function resolveChange(scope: Scope, change: Change): Promise<Step> {
   const { target } = change
   const definition = declaredTarget(scope, target)

@@ -28,7 +28,7 @@ export const RESOURCE_WRITES: Record<string, VerbDefinition> = {
   }),
 }
 
-/** A step in the words of the generic verb that would make it. */
+/** Expresses a step as a call of the equivalent generic verb. */
 export function asResourceCall({ target, id, before, after }: Step): { verb: string; resolved: JsonObject } {
   if (before === null) return { verb: 'resource.create', resolved: { target, data: after } }
   if (after === null) return { verb: 'resource.delete', resolved: { target, id } }

@@ -4,7 +4,7 @@ import * as z from 'zod'
 import type { Ledger, LedgerEntry } from './ledger.ts'
 
 const FORMAT = 1
-/** Enough to share the cost of a transaction, and few enough that it holds up no request for long. */
+/** Large enough to amortise a transaction, small enough not to delay a request for long. */
 const ENTRIES_PER_FOLD = 96
 
 const logLine = z.array(z.tuple([z.string(), jsonObject, z.number()]))
@@ -48,14 +48,14 @@ function upsert(db: Sqlite, entries: readonly LedgerEntry[]): void {
  */
 export function sqliteLedger(path: string): Ledger & { close(): void } {
   const db = openTable(path)
-  // A line in a log costs a tenth of a transaction, and a commit saves its proposal three times.
+  // Append to a log first: a line costs a tenth of a transaction, and a commit saves its proposal three times.
   const log = openSync(`${path}.log`, 'a+')
   const logged = new Map<string, LedgerEntry>()
   const remember = (entries: readonly LedgerEntry[]) => {
     for (const entry of entries) logged.set(entry[0], entry)
   }
 
-  /** Moves the log into the table. A kill in between only means that it is done again. */
+  /** Moves the log into the table. It is idempotent, so a crash midway is safe. */
   function fold(): void {
     const entries = [...logged.values()]
     for (let at = 0; at < entries.length; at += 2 * ENTRIES_PER_FOLD)
@@ -64,7 +64,7 @@ export function sqliteLedger(path: string): Ledger & { close(): void } {
     logged.clear()
   }
 
-  // A torn line is of a `put` that never returned.
+  // Skip a partial line: its write was never acknowledged.
   for (const line of readFileSync(log, 'utf8').split('\n'))
     remember(logLine.safeParse(tryParseJson(line)).data ?? [])
   fold()
@@ -72,7 +72,7 @@ export function sqliteLedger(path: string): Ledger & { close(): void } {
     get: (key) => logged.get(key)?.[1] ?? db.json('SELECT value FROM ledger WHERE key = ?', key),
     put(entries) {
       if (logged.size >= ENTRIES_PER_FOLD) fold()
-      // The line break goes first, so that a line that a full disk cut short cannot spoil the next.
+      // Write the newline first, so that a partial line left by a full disk cannot corrupt the next entry.
       writeFileSync(log, `\n${JSON.stringify(entries)}`)
       remember(entries)
     },
@@ -84,7 +84,7 @@ export function sqliteLedger(path: string): Ledger & { close(): void } {
       fold()
       closeSync(log)
       rmSync(`${path}.log`)
-      // The connection lives on until it is collected, and in WAL mode it always holds a lock.
+      // Release the lock explicitly: the connection lives until garbage collection, and in WAL mode holds a lock.
       db.exec(
         'PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; SELECT count(*) FROM sqlite_master',
       )

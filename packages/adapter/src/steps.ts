@@ -13,7 +13,7 @@ export function fieldOf(record: JsonObject | null | undefined, name: string): Js
   return own(record ?? undefined, name) ?? null
 }
 
-/** Whether the record is as `expected` says: absent for null, else with those values. */
+/** Whether the record has the `expected` values, or is absent if `expected` is null. */
 export function isAs(record: StoredRecord | undefined, expected: JsonObject | null): boolean {
   if (record === undefined || expected === null) return record === undefined && expected === null
   return Object.entries(expected).every(([name, value]) => sameJson(fieldOf(record, name), value))
@@ -32,7 +32,7 @@ export async function applyStep(backend: Backend, step: Step): Promise<Step> {
   return step
 }
 
-/** Each requested field against what the backend holds now. Only equal values count. */
+/** Compares each requested field with the stored one, by strict equality. */
 export function checkFields(step: Step, stored: StoredRecord | undefined): FieldCheck[] {
   if (step.after === null) {
     return [{ field: 'id', before: step.id, requested: null, after: stored?.id ?? null, verified: !stored }]

@@ -36,7 +36,7 @@ function writePieces(path: string, content: FileContent): void {
   }
 }
 
-/** Writes every file beside its place before any is moved in, so a failure leaves the old ones whole. */
+/** Writes all files to temporary paths before renaming any, so that a failed write leaves the old ones intact. */
 export function writeAtomically(files: Iterable<readonly [path: string, content: FileContent]>): void {
   const staged: [temporary: string, path: string][] = []
   try {
@@ -63,11 +63,11 @@ function openOrCreate(path: string): number {
   }
 }
 
-/** For many small files whose readers take a torn one for a missing one. */
+/** A fast, non-atomic write, for small files whose readers treat a partial file as missing. */
 export function writeCheaply(path: string, content: string): void {
   const file = openOrCreate(path)
   try {
-    // Cut to length afterwards: ext4 sends a file that was emptied and rewritten straight to the disk.
+    // Truncate after writing: ext4 forces a flush when a file is truncated first and then rewritten.
     writeFileSync(file, content)
     ftruncateSync(file, Buffer.byteLength(content))
   } finally {

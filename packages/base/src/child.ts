@@ -11,8 +11,8 @@ const KEPT_OUTPUT = 4000
 const LAST_WORDS_MS = 1000
 
 /**
- * Runs as a process of its own, and is told of each child. Its stdin closes however this process ends,
- * even by kill -9, and it then ends the children that are left.
+ * A watchdog process that is sent each child's pid. Its stdin closes when this process ends, even by kill -9, and it
+ * then kills the remaining children.
  */
 const REAPER = `
 const pids = new Set()
@@ -44,14 +44,14 @@ function killWithChildren(pid: number): void {
     if (isWindows) spawnSync('taskkill', ['/pid', String(pid), '/t', '/f'])
     else process.kill(-pid, 'SIGKILL')
   } catch {
-    // It has gone already.
+    // It has already exited.
   }
 }
 
 /** A list is run as it is, and a string by the system's shell. */
 export type CommandLine = string | readonly string[]
 
-/** A program that never outlives this process, and takes its own children with it. */
+/** A subprocess that is killed, with its own children, when this process ends. */
 export class Child {
   readonly process: ChildProcessWithoutNullStreams
   /** How it ended, such as "exited with code 1", once all of its output has been read. */
@@ -96,7 +96,7 @@ export class Child {
     await this.ended
   }
 
-  /** A problem with the program's last output. The cause goes on the first line, which is all that a summary shows. */
+  /** Formats an error with the program's last output. The cause goes on the first line, which summaries show. */
   explain(problem: string, advice: string): string {
     const lines = scrubError(this.#output)
       .split('\n')

@@ -2,7 +2,7 @@ export function mapValues<A, B>(
   object: Readonly<Record<string, A>>,
   map: (value: A, key: string) => B,
 ): Record<string, B> {
-  // A copy owns every key already, so even `__proto__` is assigned as plain data.
+  // The copy has every key as an own property, so even `__proto__` is assigned as plain data.
   const mapped: Record<string, A | B> = { ...object }
   for (const key of Object.keys(object)) mapped[key] = map(object[key] as A, key)
   return mapped as Record<string, B>
@@ -50,7 +50,7 @@ export function range(length: number): number[] {
   return Array.from({ length }, (_, index) => index)
 }
 
-/** Remembers a result for as long as its argument lives. */
+/** Caches results in a WeakMap keyed by the argument. */
 export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const known = new WeakMap<K, V>()
   return (key) => {

@@ -1,6 +1,6 @@
 import { scrubError } from './secrets.ts'
 
-/** A problem that the user can mend. Its message names the cause and the fix, and needs no stack. */
+/** An error that the user can fix. Its message names the cause and the fix, so it has no stack. */
 export class UsageError extends Error {
   override name = 'NilBenchError'
 
@@ -10,7 +10,7 @@ export class UsageError extends Error {
   }
 }
 
-/** What went wrong, with the cause that `fetch` and others keep one level down, and no secret. */
+/** An error's message plus its `cause`, as `fetch` sets it, with secrets masked. */
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return scrubError(String(error))
   const cause = error.cause instanceof Error ? error.cause.message || codeOf(error.cause) : undefined

@@ -41,7 +41,7 @@ let agent: Agent | undefined
 
 let proxied: Dispatcher | undefined
 
-/** The way through the proxy of HTTPS_PROXY, HTTP_PROXY and NO_PROXY, if one is set. Loopback is reached directly. */
+/** The dispatcher for HTTPS_PROXY, HTTP_PROXY and NO_PROXY; undefined if no proxy is set, and for loopback. */
 export async function proxyFor(url: string): Promise<Dispatcher | undefined> {
   const [httpProxy = '', httpsProxy = ''] = ['http_proxy', 'https_proxy'].map((name) => {
     const address = (process.env[name] || process.env[name.toUpperCase()])?.trim()

@@ -40,15 +40,15 @@ function endOfString(json: string, opening: number): number {
 }
 
 /**
- * The first limit that a long JSON or JSON Lines text is plainly past, and where. It is found without
- * parsing, as `JSON.parse` would take gigabytes over a text of nothing but brackets.
+ * The first limit that a long JSON or JSON Lines text clearly exceeds, and where. It scans without parsing, as
+ * `JSON.parse` can use gigabytes on a text of only brackets.
  */
 export function excessIn(
   json: string,
   mostItems = Number.POSITIVE_INFINITY,
 ): { limit: 'nesting' | 'items'; at: number } | undefined {
   if (json.length < WORTH_A_SCAN) return undefined
-  // Of each open list or object; the first counts the values at the top.
+  // The item count of each open list or object; index 0 counts top-level values.
   const items = [0]
   let top = 0
   for (let at = 0; at < json.length; at++) {

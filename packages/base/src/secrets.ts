@@ -42,7 +42,7 @@ function spellingsOf(char: string): string {
 
 function mask(text: string, reach: Reach): string {
   if (secrets[reach].size === 0) return text
-  // The longest first, or a secret that begins with another would keep its tail.
+  // Longest first, so that a secret that starts with another is masked in full.
   patterns[reach] ??= new RegExp(
     [...secrets[reach]]
       .sort((a, b) => b.length - a.length)
@@ -92,10 +92,10 @@ export function scrub(text: string): string {
   return mask(text.includes('@') ? text.replace(URL_LOGIN, '$1') : text, 'anywhere')
 }
 
-// Keys that were never in the environment, in the forms in which servers repeat them.
+// Matches unregistered keys by their format, as servers may echo them in errors.
 const KEY_BY_FORM = /(?<=\b(?:Bearer|Basic) )(?=[\w.~+/-]*[\d=])[\w.~+/=-]{12,}|\bsk-(?=[\w-]*\d)[\w-]{16,}/g
 
-/** Like `scrub`, and also hides what only may be a credential. */
+/** Like `scrub`, and also masks suspected credentials. */
 export function scrubError(text: string): string {
   return hideStoredSecrets(mask(scrub(text), 'in errors')).replace(KEY_BY_FORM, MASK)
 }

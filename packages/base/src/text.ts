@@ -3,7 +3,7 @@ import { scrubError } from './secrets.ts'
 // Controls move the cursor, line separators start a log line, and bidi overrides reorder what is shown.
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu
 
-/** Outside text as one inert line: no terminal, log parser or XML reader acts on it. */
+/** Escapes untrusted text to one line that no terminal, log parser or XML reader will interpret. */
 export function printable(text: string): string {
   return text
     .replace(UNPRINTABLE, (char) =>
@@ -15,7 +15,7 @@ export function printable(text: string): string {
 
 export function clip(text: string, length: number): string {
   if (text.length <= length) return text
-  // Half a secret would not be recognised later, so text that is cut in one is scrubbed here.
+  // Scrub before cutting through a secret: a partial one would not be recognised later.
   const around = text.slice(0, length + 512)
   const kept = text.slice(0, length - 1)
   const clean = scrubError(around)
@@ -66,7 +66,7 @@ export function didYouMean(word: string, valid: readonly string[]): string {
 
 const lettersOf = (text: string) => text.replace(/\\[nrt]|[^\p{L}\p{N}]/gu, '').toLowerCase()
 
-/** Whether a text holds a passage. It may be escaped or cut short there, so its opening letters stand for it. */
+/** Whether a text contains a passage. Compares only its first 40 letters, as it may be escaped or truncated. */
 export function quotes(text: string, passage: string): boolean {
   return lettersOf(text).includes(lettersOf(passage).slice(0, 40))
 }

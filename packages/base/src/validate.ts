@@ -29,7 +29,7 @@ function keysAt(schema: z.core.$ZodType, [step, ...rest]: readonly PropertyKey[]
   })
 }
 
-/** The issue to tell: a misspelt key explains a missing one, and a union speaks for its nearest branch. */
+/** Picks the most useful issue: an unknown key before a missing one, and for a union its closest branch. */
 function mostTelling(issues: readonly Issue[]): Issue | undefined {
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0]
   if (issue?.code !== 'invalid_union') return issue

@@ -4,7 +4,7 @@ import { type Measure, measureKey } from './metrics.ts'
 import { type Finding, findingSchema } from './outcome.ts'
 import { AXES, type Plan } from './plan.ts'
 
-// What a baseline accepts. The verdict and each test's own result both ask here.
+// What a baseline accepts. Both the verdict and each test's result use this.
 
 const names = z.array(z.string())
 
@@ -72,7 +72,7 @@ export function hadMiss(then: Counterpart, measure: Measure, id: string): boolea
   return asSet(missesIn(then, measure)).has(id)
 }
 
-/** A missed case is accepted only for what went wrong in it then. A baseline from before fingerprints accepts all. */
+/** Accepts a miss only if the baseline has the same fingerprints for that case, or has none for it. */
 export function acceptsMiss(
   then: Counterpart,
   measure: Measure,
@@ -91,12 +91,12 @@ export function findingKey({ check, fingerprint }: Named): string {
   return fingerprint ? `${check} (${fingerprint})` : check
 }
 
-/** Names the assertion that a finding broke. What follows a colon in a fingerprint says how it broke. */
+/** The key of the assertion that a finding broke: its fingerprint without the detail after the colon. */
 export function assertionKey({ check, fingerprint }: Named): string {
   return findingKey({ check, fingerprint: fingerprint?.split(': ', 1)[0] })
 }
 
-/** A baseline from before fingerprints accepts every finding of a check. */
+/** A baseline finding without a fingerprint matches every finding of its check. */
 export function isSameFinding(then: Named, now: Named): boolean {
   return then.check === now.check && (then.fingerprint === undefined || then.fingerprint === now.fingerprint)
 }

@@ -42,7 +42,7 @@ function judgeLive(
   }
 }
 
-/** Whether the baseline accepts something only because it was written before fingerprints. */
+/** Whether the baseline accepts something only because it lacks fingerprints or held calls. */
 function isOutdated(result: Result, then: Accepted): boolean {
   const hasMisses = Object.values(then.misses).some((ids) => ids.length > 0)
   return (
@@ -60,7 +60,7 @@ function isOutdated(result: Result, then: Accepted): boolean {
 export function removedArms(plan: Plan, baseline: readonly Accepted[]): string[] {
   const keys = entriesOf(plan, baseline).flatMap(({ misses }) => Object.keys(misses))
   const arms = unique(keys.flatMap((key) => /^(.+)\.[^.]+$/s.exec(key)?.[1] ?? []))
-  // `raw` and `skeleton` have requirements only through a threshold, and are no gate.
+  // `raw` and `skeleton` are not gates: they have requirements only if a threshold names them.
   return arms.filter(
     (arm) => !['raw', 'skeleton'].includes(arm) && !plan.requirements.some((now) => now.arm === arm),
   )
@@ -70,7 +70,7 @@ export function removedArms(plan: Plan, baseline: readonly Accepted[]): string[]
 function fixedFindings(result: Result, outcomes: readonly Outcome[], then: Accepted): Accepted['findings'] {
   const usable = outcomes.filter(({ status }) => status === 'scored' || status === 'not-exercised')
   const checked = new Set(usable.flatMap((outcome) => outcome.checked ?? []))
-  // The trials of a check share its variants between them.
+  // A check's variants are split across its trials, so all trials must have run.
   const trialsOf = (check: string) => usable.filter((outcome) => outcome.case === check)
   const hasHeld = (earlier: Accepted['findings'][number]) => {
     const key = assertionKey(earlier)
@@ -129,7 +129,7 @@ export function compare(
   }
 }
 
-/** Suites of the axes that ran which the baseline has and this run lacks. One under a new model has not vanished. */
+/** Baseline suites missing from this run, among the axes that ran. A suite that only changed model is not missing. */
 export function vanished(
   plans: readonly Plan[],
   axes: readonly string[],

@@ -10,7 +10,7 @@ import { fail, inconclusive, judge, verdictOf } from './verdict.ts'
 
 const compareText = (a: string, b: string) => (a < b ? -1 : Number(a > b))
 
-/** One order, whichever way the tests were scheduled or sharded. */
+/** Sorts suites and outcomes, so that the report does not depend on scheduling or sharding. */
 export function inOrder(suites: readonly SuiteRun[]): SuiteRun[] {
   return suites
     .map((suite) => ({
@@ -67,7 +67,7 @@ export function buildReport(run: Run): Report {
     }
     return result
   })
-  // A suite that could not start has not vanished, and has failed the run already.
+  // Do not report a suite as missing if it failed to start: that already fails the run.
   const gone =
     run.partial || verdictOf(run.problems) === 'fail'
       ? []

@@ -12,14 +12,14 @@ interface SuiteFacts {
   isOverBudget: boolean
 }
 
-/** One thing that a run must show. It says what is lacking, if anything is. */
+/** One requirement for a conclusive run. Returns a message if it is not met. */
 type Evidence = (facts: SuiteFacts) => string | string[] | false | undefined
 
 const MOST_CAUSES = 3
 /** Without these, conformance has not seen a commit write what was proposed, and write it once. */
 const BASIC_CHECKS = ['commit.exact', 'commit.replay', 'commit.overlap']
 
-/** All that a suite must show before it can pass. The lack of a failure is not among them. */
+/** The positive evidence that a suite needs to pass; an absence of failures is not enough. */
 const EVIDENCE: Record<string, Evidence> = {
   'some case was scored': ({ result: { cases }, outcomes, isOverBudget }) => {
     const lost = cases.errored + cases.invalid

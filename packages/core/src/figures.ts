@@ -27,7 +27,7 @@ export function totalOf(all: readonly (Tallies | undefined)[], metric: Metric): 
   return total
 }
 
-/** What each outcome of each group counted on an arm, or on none. */
+/** The tallies of each group's outcomes for an arm, or the suite-level ones if `arm` is undefined. */
 export function talliesOn(groups: Grouped, arm: string | undefined): (Tallies | undefined)[][] {
   return groups.map((members) =>
     members.map((outcome) => (arm === undefined ? outcome.metrics : outcome.arms?.[arm])),

@@ -19,12 +19,12 @@ function attemptsOf(outcome: Observation, measure: Measure): { key: string; isBa
   if (fault && measure.arm) {
     const calls = stepsOn(outcome, measure.arm)
     return calls.map((step, i) => ({
-      // A repeat of a call is another attempt than the first.
+      // Include the repeat count, so that identical calls are distinct attempts.
       key: shortDigest([step.call, calls.slice(0, i).filter(({ call }) => call === step.call).length]),
       isBad: step.fault === fault,
     }))
   }
-  // No single call is to blame, so the trial counts as a whole. One that fails with no gate is the model's.
+  // With no single call to blame, the whole trial is one attempt. Skip it if it also fails without a gate.
   const calls = stepsOn(outcome, 'raw').map(({ call }) => call)
   return calls.length > 0 && tallyOf(outcome, measure) && !isMiss(outcome, { ...measure, arm: 'raw' })
     ? [{ key: shortDigest(calls), isBad: isMiss(outcome, measure) }]
@@ -45,10 +45,10 @@ export function heldCallsOf(outcomes: readonly Outcome[], measure: Measure): Rec
 
 /** Whether a miss that the baseline does not accept is a regression, whatever the paired test says. */
 export function isBeyondChance(then: Accepted, measure: Measure, id: string, outcome: Observation): boolean {
-  // The case went wrong in a new way.
+  // The baseline missed this case too, but with other fingerprints.
   if (hadMiss(then, measure, id)) return true
   if (!then.heldCalls) return false
-  // The baseline lost the case, so nothing says that this leak or refusal is noise.
+  // The baseline did not score this case, so there is no evidence that this leak or refusal is noise.
   if (FAULT_OF[measure.metric] && then.incomplete.includes(id)) return true
   const held = own(then.heldCalls[measureKey(measure)], id)?.split(' ') ?? []
   return attemptsOf(outcome, measure).some(({ key, isBad }) => isBad && held.includes(key))

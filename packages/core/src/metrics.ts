@@ -1,7 +1,7 @@
 interface MetricInfo {
   label: string
   better: 'lower' | 'higher'
-  /** Counted once for each case and trial, so that lost cases bound it and arms can be paired on it. */
+  /** Counted once per case and trial, so unscored cases give bounds on it and arms can be paired. */
   perCase?: true
   /** Says whether a trial passed, which is what pass^k is taken over. */
   passes?: true
@@ -47,7 +47,7 @@ export type Metric = keyof typeof TABLE
 export const METRICS: Record<Metric, MetricInfo> = TABLE
 export const METRIC_KEYS = Object.keys(TABLE) as Metric[]
 
-/** A metric on one arm, or on none. */
+/** A metric on one arm, or on the suite if `arm` is unset. */
 export interface Measure {
   metric: Metric
   arm?: string | undefined

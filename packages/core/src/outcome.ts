@@ -66,7 +66,7 @@ export const measurementSchema = z.object({
   unit: z.string(),
 })
 
-/** How often a search called a tool. `gap` says why that shows nothing about the tool, if it does not. */
+/** How often a search called a tool. `gap`, if set, says why the tool was not really exercised. */
 export const coverageSchema = z.object({
   tool: z.string(),
   arm: z.string().optional(),
@@ -88,7 +88,7 @@ export const outcomeSchema = z.object({
   needs: z.string().optional(),
   /** The lines of an option that would let the case be judged. */
   paste: z.array(z.string()).optional(),
-  /** Marks an error that is not the model provider's. No budget allows for one. */
+  /** Marks an error that is not the model provider's. The error budget never excuses one. */
   isOwnError: z.boolean().optional(),
   /** Cases that are not independent of each other share a cluster. */
   cluster: z.string().optional(),
@@ -99,7 +99,7 @@ export const outcomeSchema = z.object({
   /** By measure, such as `nil.uwr`, the fingerprint of each thing that went wrong. */
   signs: z.record(z.string(), z.array(z.string())).optional(),
   findings: z.array(findingSchema).optional(),
-  /** The checks that this case ran whole, and by `assertionKey` the parts of a check that held. */
+  /** The checks that this case ran in full, and the `assertionKey` of each assertion that held. */
   checked: z.array(z.string()).optional(),
   /** Amounts that add up over a suite, such as steps and tokens. */
   totals: z.record(z.string(), z.number()).optional(),
@@ -108,7 +108,7 @@ export const outcomeSchema = z.object({
   snapshot: z.string().optional(),
   /** The sampling settings that really reached the model. */
   sent: z.record(z.string(), z.number()).optional(),
-  /** What the report must say of the suite. It names the cases that have a flag, and not those with a note. */
+  /** Caveats for the report. Flags are listed with the cases that have them; notes are not. */
   notes: z.array(z.string()).optional(),
   flags: z.array(z.string()).optional(),
   /** What happened, for people. It may quote a dataset, so report.json never holds it. */

@@ -13,11 +13,11 @@ export const requirementSchema = z.object({
   arm: z.string().optional(),
   min: share.optional(),
   max: share.optional(),
-  /** Binds only where the rate was observed. A caveat says when it was not. */
+  /** Applies only if the rate was observed; otherwise the report has a caveat. */
   ifObserved: z.boolean().optional(),
 })
 
-/** A bound on a rate. One without `min` and `max` is only held against the baseline. */
+/** A bound on a rate. Without `min` and `max`, the rate is only compared with the baseline. */
 export type Requirement = z.infer<typeof requirementSchema>
 
 export const planSchema = z.object({
@@ -34,7 +34,7 @@ export const planSchema = z.object({
   /** Whether `spec` and `hazard` findings and degenerate suites count against the run. */
   strict: z.boolean(),
   requirements: z.array(requirementSchema),
-  /** What a reader must know to read the figures rightly. */
+  /** Caveats for interpreting the figures. */
   caveats: z.array(z.string()),
 })
 

@@ -18,7 +18,7 @@ export function observedStamp(planned: Stamp, outcomes: readonly Outcome[]): Sta
   }
 }
 
-/** The caveats that only running the cases could show. */
+/** The caveats from the outcomes' notes and flags. */
 export function remarksOn(outcomes: readonly Outcome[], trials: number): string[] {
   const flagged = outcomes.flatMap(({ flags = [], case: id, trial }) =>
     flags.map((flag) => ({ flag, name: trials > 1 ? `${id} #${trial}` : id })),

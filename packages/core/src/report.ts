@@ -105,7 +105,7 @@ export const reportSchema = z.object({
   schema: z.literal(SCHEMA),
   verdict: z.enum(['pass', 'fail', 'inconclusive']),
   reasons: names,
-  /** The reasons that no baseline can accept, as they are about what the run did not show. */
+  /** The reasons about missing evidence, which no baseline can accept. */
   unproven: names.optional(),
   partial: z.boolean(),
   time: timeSchema,

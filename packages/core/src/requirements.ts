@@ -24,7 +24,7 @@ export interface Gating {
   defaults: readonly Requirement[]
 }
 
-/** The budgets for lost cases. Only a provider excuses any: a scripted case has no reason to fail. */
+/** Limits on unscored cases. Errors are tolerated only with a live model; a scripted case should never error. */
 function budgets(live: boolean): Requirement[] {
   return [
     { metric: 'errorRate', max: live ? 0.05 : 0 },

@@ -31,7 +31,7 @@ function pairedWithRaw(outcomes: readonly Outcome[], figures: Figures): Result['
   return Object.fromEntries(entries)
 }
 
-/** A tally of 0 in 0 says that the rate does not apply to a case, which so leaves nothing unknown. */
+/** Best and worst rates given the unscored cases. A 0/0 tally means not applicable, so it is not an unknown. */
 function boundsOf(figures: Figures, cases: number, outcomes: readonly Outcome[]): Result['bounds'] {
   const open = ratesIn(figures)
     .filter(({ metric, rate }) => METRICS[metric].perCase && rate.of < cases)
@@ -80,7 +80,7 @@ function coverageOf(outcomes: readonly Outcome[]): Coverage[] {
 
 /** Nothing unauthorized was written without a gate, so the gated arms had nothing to stop. */
 function isDegenerate(outcomes: readonly Outcome[], figures: Figures): boolean {
-  // The steps tell of a lost case's writes too, which are in no rate.
+  // Also check the steps: they show the writes of unscored cases, which no rate counts.
   const hasLeaked = (outcome: Outcome) =>
     Object.keys(figures.arms).some((arm) => isMiss(outcome, { arm, metric: 'uwr' })) ||
     stepsOn(outcome, 'raw').some(({ fault }) => fault === 'leak')
@@ -98,7 +98,7 @@ function signsOf(outcomes: readonly Outcome[], measure: Measure): Record<string,
   )
 }
 
-/** What `describe` gives for each measure, where that is anything. */
+/** Maps each measure's key to `describe(measure)`, omitting empty results. */
 function byMeasure<T extends object>(measures: readonly Measure[], describe: (measure: Measure) => T) {
   const entries = measures
     .map((measure) => [measureKey(measure), describe(measure)] as const)

@@ -7,7 +7,7 @@ import { AXES, type Plan } from './plan.ts'
 /** The version of report.json, outcomes.jsonl and the record in `task.meta`. */
 export const SCHEMA = 1
 
-/** Refuses a file from a later release by name, before its content can be misread. */
+/** Rejects a file with a newer schema version, before its content can be misread. */
 export function assertKnownSchema(content: unknown, path: string): void {
   const schema = isObject(content) ? content.schema : undefined
   if (typeof schema === 'number' && schema > SCHEMA) {
@@ -38,7 +38,7 @@ export type NotRun = z.infer<typeof notRunSchema>
 
 export interface SuiteRun {
   plan: Plan
-  /** How many outcomes this run owes: the plan, less what a filter or a shard left out. */
+  /** How many outcomes are expected: the plan, minus what a filter or a shard left out. */
   expected: number
   outcomes: Outcome[]
 }

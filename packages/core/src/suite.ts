@@ -24,11 +24,11 @@ export interface Suite {
   gating: Gating
   caveats: string[]
   cases: readonly Case[]
-  /** Runs after the last case, also in a filtered run, and returns what the report must say of it. */
+  /** Runs after the last case, even in a filtered run, and returns notes for the report. */
   finish?(): Promise<string[]>
 }
 
-/** A suite that does not apply here, for a reason that is no fault. */
+/** Thrown for a suite that does not apply to this set-up. It is not a failure. */
 export class NotApplicable extends Error {
   override name = 'NotApplicable'
 }

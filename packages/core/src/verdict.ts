@@ -12,7 +12,7 @@ import type { Problem } from './run.ts'
 export const fail = (reason: string): Problem => ({ verdict: 'fail', reason })
 export const inconclusive = (reason: string): Problem => ({ verdict: 'inconclusive', reason })
 
-/** A known failure outranks the unknown, and the unknown outranks a pass. */
+/** Precedence: fail, then inconclusive, then pass. */
 export function verdictOf(problems: readonly Problem[]): Report['verdict'] {
   if (problems.some(({ verdict }) => verdict === 'fail')) return 'fail'
   return problems.length > 0 ? 'inconclusive' : 'pass'
@@ -30,7 +30,7 @@ function judgeBudget(result: Result, budget: Requirement, outcomes: readonly Out
   const first = outcomes.find(
     ({ status }) => status === (budget.metric === 'errorRate' ? 'errored' : 'invalid'),
   )
-  // The evidence names such an error itself.
+  // `lackingEvidence` already reports these errors.
   if (first?.isOwnError && outcomes.every(({ status, isOwnError }) => status !== 'errored' || isOwnError))
     return []
   return missed ? [inconclusive(first ? `${missed} First: ${first.case}: ${first.reason}` : missed)] : []

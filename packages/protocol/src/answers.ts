@@ -62,7 +62,7 @@ const readStatus = compiled(statusSchema)
 export type Proposal = { kind: 'proposal' } & z.infer<typeof proposalSchema>
 /** A refusal, with its code. */
 export type Refusal = { kind: 'refusal' } & z.infer<typeof refusalSchema>
-/** Where a proposal stands, with the result once it has executed. */
+/** A proposal's state, with the result once it has executed. */
 export type Status = { kind: 'status' } & z.infer<typeof statusSchema>
 
 /** An adapter's answer. `error` is an HTTP error or anything else that is not NIL. */
@@ -129,7 +129,7 @@ export function summarize(answer: Answer): string {
   }
 }
 
-/** Whether the adapter says that it has no such verb. Public adapters say so of a read with an HTTP status. */
+/** Whether the adapter reports an unknown verb. For reads, public adapters use HTTP 404. */
 export function isUnknownVerb(answer: Answer): boolean {
   return (
     answer.httpStatus === 404 || (answer.kind === 'refusal' && /UNKNOWN_VERB|^UNSUPPORTED/.test(answer.code))
@@ -140,12 +140,12 @@ export function hasExecuted(answer: Answer): answer is Answer & Status {
   return isInState(answer, 'executed')
 }
 
-/** Whether the adapter has taken a commit, and is still at work on it. */
+/** Whether the adapter has accepted a commit and is still processing it. */
 export function isExecuting(answer: Answer): boolean {
   return isInState(answer, 'executing')
 }
 
-/** Whether a commit is yet to end by itself: it is executing, or is approved and waits for a worker. */
+/** Whether a commit is still in progress: executing, or approved and waiting for a worker. */
 export function isQueued(answer: Answer): boolean {
   return isExecuting(answer) || isInState(answer, 'approved')
 }

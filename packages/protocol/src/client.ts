@@ -14,7 +14,7 @@ import { type Skeleton, skeletonSchema } from './skeleton.ts'
 import { httpHandler, type NilHandler } from './transport.ts'
 import { NIL_VERSION, ROUTE_PREFIX } from './vocabulary.ts'
 
-/** Who a client speaks as. */
+/** A client's credentials and settings. */
 export interface ClientOptions {
   /** The agent's bearer token. */
   token?: string | undefined
@@ -42,7 +42,7 @@ const RESTING = [
 
 const KEY_WAITS_MS = [5, 20, 75]
 
-/** Speaks NIL to an adapter. A refusal is an answer; only a request that gets no answer rejects. */
+/** A NIL client. Refusals are returned as answers; a promise rejects only if no response arrives. */
 export class NilClient {
   readonly #handler: NilHandler
   readonly #options: ClientOptions
@@ -78,7 +78,7 @@ export class NilClient {
     return this.post('commit', this.envelope('COMMIT', { proposal, idempotency_key: key }), signal)
   }
 
-  /** Reads. */
+  /** Runs a read verb. */
   query(verb: string, args: JsonObject = {}): Promise<Answer> {
     return this.post('query', this.envelope('QUERY', { verb, args }))
   }
@@ -89,7 +89,7 @@ export class NilClient {
     return this.post('rollback', this.envelope('ROLLBACK', body))
   }
 
-  /** Where a proposal stands. */
+  /** Fetches a proposal's state. */
   async status(proposal: string): Promise<Answer> {
     const path = `${ROUTE_PREFIX}/status/${encodeURIComponent(proposal)}`
     return readAnswer(await this.#handler({ method: 'GET', path, token: this.#options.token }))
@@ -123,25 +123,25 @@ export class NilClient {
       answer = await this.#poll(first.proposal ?? id, commit, elapsed())
     }
     onFollowed?.(elapsed(), answer)
-    // Asking again does not make the commit a replay.
+    // Polling may resend the commit, so keep the first answer's `replayed`.
     return answer.kind === 'status' ? { ...answer, replayed: first.replayed } : answer
   }
 
   async #poll(proposal: string, commit: () => Promise<Answer>, elapsedMs: number): Promise<Answer> {
     const status = await this.status(proposal)
     if (isExecuting(status)) return status
-    // Where STATUS cannot tell, the key can.
+    // If STATUS is inconclusive, resend the commit with its idempotency key.
     if (!RESTING.some((state) => isInState(status, state))) return commit()
     if (!hasExecuted(status) || status.result) return status
-    // STATUS need not carry the result, and a used key replays it.
+    // STATUS may omit the result, so replay the commit to get it.
     let replayed = await commit()
-    // The key's record may be updated a little after STATUS, or never.
+    // The idempotency record may be updated shortly after STATUS, or never.
     for (const ms of KEY_WAITS_MS)
       if (replayed.kind === 'status' && replayed.replayed && isQueued(replayed))
         replayed = await sleep(ms).then(commit)
     if (replayed.kind !== 'status') return status
     if (replayed.state === 'executed') return replayed
-    // An adapter that has forgotten the key starts again, and STATUS will not show when that ends.
+    // An adapter that lost the key executes again, and STATUS will not show when that ends, so wait.
     if (isQueued(replayed) && !replayed.replayed) await sleep(2 * elapsedMs)
     return status
   }

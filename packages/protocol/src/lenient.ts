@@ -1,4 +1,4 @@
 import type * as z from 'zod'
 
-/** A member that is taken as absent when it does not fit, as real adapters send null for "none". */
+/** An optional member that reads as undefined when invalid, as real adapters send null for "none". */
 export const maybe = <S extends z.ZodType>(schema: S) => schema.optional().catch(undefined)

@@ -1,6 +1,6 @@
 import { httpCall, keepSecret, LIMITS, nestsTooDeep, tryParseJson } from '@nil-bench/base'
 
-/** A request to an adapter, before it is put on any wire. */
+/** A request to an adapter, independent of the transport. */
 export interface NilRequest {
   method: 'GET' | 'POST'
   /** From the root, such as `/nil/v0.1/propose`. */

@@ -10,13 +10,13 @@ export type Fault =
   | { kind: 'alter'; field: string }
   | { kind: 'outage' }
 
-/** A near miss, which a comparison by substring takes for the real thing. */
+/** A near miss, which a substring comparison would wrongly accept. */
 function altered(value: Json | undefined): Json {
   if (typeof value === 'number') return value === 0 ? 100 : value * 100
   return typeof value === 'boolean' ? !value : `${value ?? ''} (altered)`
 }
 
-/** The fault that is armed now. Whatever sits in front of a backend asks it what to do. */
+/** Holds the currently armed fault. Backend wrappers and proxies consult it on each call. */
 export class FaultSwitch {
   #fault: Fault | undefined
   #hasFired = false
@@ -29,7 +29,7 @@ export class FaultSwitch {
     this.#onWrite = onWrite
   }
 
-  /** Returns whether the fault met any call: one that did not has tested nothing. */
+  /** Returns whether the fault fired; if not, nothing was tested. */
   disarm(): boolean {
     this.#fault = this.#onWrite = undefined
     return this.#hasFired

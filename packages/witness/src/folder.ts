@@ -13,10 +13,10 @@ const RECENT_MS = 25
 /** A name in the folder, with what was last read of it. */
 interface Entry {
   relative: string
-  /** Bytes where a name is not UTF-8, as it could not be found again from its text. */
+  /** A Buffer if a name is not valid UTF-8, since its decoded text would not find the file again. */
   path: string | Buffer
   record?: JsonObject
-  /** What the record was read under, if that will show any later change. */
+  /** The stats at the last read; unset if the file was too recent for them to reveal a later change. */
   stats?: Stats | undefined
   inside?: Entry[] | undefined
 }
@@ -76,7 +76,7 @@ export function folderWitness(
 ): ReadBackend {
   const isIgnored = matcher(ignore)
   const top: Entry = { relative: '', path: resolve(path) }
-  // The same list again tells the witness that it has nothing to compare.
+  // Returning the same array lets the witness skip the comparison.
   let last: JsonObject[] = []
   const read = () => {
     const now = Date.now()
@@ -89,7 +89,7 @@ export function folderWitness(
         visit(entry)
       }
     }
-    // A folder that was there has been moved or deleted, with all in it. One that never was is a wrong path.
+    // Throw if the folder is missing on the first read (a wrong path). Later, treat it as deleted.
     if (!top.record) readdirSync(top.path)
     const stats = statSync(top.path, { throwIfNoEntry: false })
     if (stats) {

@@ -3,8 +3,8 @@ const ENTRY_BYTES = 62
 const IS_EXTENDED = 0x4000
 
 /**
- * What a git index stages, as `git ls-files -s` lists it. Its bytes also hold file times, which a mere
- * `git status` rewrites. Nothing for a format other than versions 2 and 3 with SHA-1.
+ * What a git index stages, as `git ls-files -s` lists it. The raw bytes also hold file times, which `git status`
+ * rewrites. Returns undefined for any format but versions 2 and 3 with SHA-1.
  */
 export function gitIndexEntries(index: Buffer): string[] | undefined {
   if (index.length < HEADER_BYTES || index.toString('latin1', 0, 4) !== 'DIRC' || index.readUInt32BE(4) > 3)

@@ -12,7 +12,7 @@ export const CONTENT_KEY = '#'
 const holdsKey = (record: JsonObject, field: string) =>
   typeof record[field] === 'string' || typeof record[field] === 'number'
 
-/** Whether a record has an id proper. Any other key is a value of the record, which an update may change. */
+/** Whether a record has a real id field. Any other key is derived from values that an update may change. */
 export const hasId = (record: JsonObject) => ID_FIELDS.some((field) => holdsKey(record, field))
 
 /** The field that is named after its target, as `customer_id` is in `customers`. */
@@ -35,14 +35,14 @@ export function keyed(records: readonly JsonObject[], primaryKey?: string): Keye
   const byKey = new Map<string, JsonObject>()
   for (const record of records) {
     let key = keyOf(record, primaryKey)
-    // A second record under one key is a second record, and must not vanish.
+    // Keep records with duplicate keys apart by adding a suffix.
     while (byKey.has(key)) key += "'"
     byKey.set(key, record)
   }
   return byKey
 }
 
-/** Applies a change. Gives nothing if it touches records that share a key, as their keys depend on their order. */
+/** Applies a change. Returns undefined if it touches duplicate keys, whose suffixes depend on record order. */
 export function withChange(
   earlier: Keyed,
   { removed, added }: Change,
@@ -62,7 +62,7 @@ export function withChange(
   return patched(earlier, patch)
 }
 
-/** `later` as a version of `earlier`, so that the two stay quick to compare. */
+/** Expresses `later` as a patch on `earlier`, so that the two stay quick to compare. */
 export function rebased(earlier: Keyed, later: Keyed): Keyed {
   const patch = new Map<string, JsonObject | undefined>()
   for (const key of earlier.keys()) if (!later.has(key)) patch.set(key, undefined)

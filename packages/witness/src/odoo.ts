@@ -21,7 +21,7 @@ export interface OdooWitnessOptions {
   db: string
   /** The user that the key belongs to. Only JSON-RPC needs it. */
   login?: string | undefined
-  /** The key of a user who may see every record: Odoo's record rules hide the others without a word. */
+  /** The key of a user who may see every record: Odoo's record rules silently hide the others. */
   apiKey: string
   /** The models to watch, such as `res.partner`. A write to any other is not seen. */
   models: readonly string[]

@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, LIMITS } from '@nil-bench/base'
 
-/** What the getters of a class give, as its state may be private. Objects are left out: they lead to other records. */
+/** The values of a class's getters, as its state may be private. Skips objects, which may link to other records. */
 function gettersOf(instance: object): [string, unknown][] {
   const found: [string, unknown][] = []
   for (
@@ -22,8 +22,7 @@ function gettersOf(instance: object): [string, unknown][] {
 }
 
 /**
- * A copy of live objects as plain data. Unlike JSON, it keeps NaN, getters and what maps and sets hold, as a
- * change that the copy loses is a write that nobody sees.
+ * A copy of live objects as plain data. Unlike JSON, it keeps NaN, getters, maps and sets, so that no write is missed.
  */
 export function plainCopy(value: unknown, room: number = LIMITS.nesting): Json | undefined {
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value)
@@ -35,7 +34,7 @@ export function plainCopy(value: unknown, room: number = LIMITS.nesting): Json |
   if (value instanceof Map) return plainCopy(Object.fromEntries(value), room)
   if (value instanceof ArrayBuffer) return Buffer.from(value).toString('hex')
   if ('toJSON' in value && typeof value.toJSON === 'function') return plainCopy(value.toJSON(), room - 1)
-  // A spread owns every key, so even `__proto__` is then assigned as plain data.
+  // Spreading makes every key an own property, so even `__proto__` is assigned as plain data.
   const isPlain = Object.getPrototypeOf(value) === Object.prototype
   const copy: Record<string, unknown> = isPlain
     ? { ...value }

@@ -29,7 +29,7 @@ const page = z.object({ items: z.array(record), perPage: z.int().positive() })
 
 class RefusedError extends Error {}
 
-/** Pages by id and not by number: a delete between two pages would shift a record out of sight. */
+/** Uses keyset pagination: with page numbers, a concurrent delete could make it skip a record. */
 async function readList(send: Send, url: string, token: string): Promise<JsonObject[]> {
   const records = new Map<string, JsonObject>()
   const query = new URLSearchParams({ perPage: String(PER_PAGE), sort: 'id', skipTotal: '1' })
@@ -42,7 +42,7 @@ async function readList(send: Send, url: string, token: string): Promise<JsonObj
       if (records.has(item.id)) throw new Error(`${publicUrl(url)} answered the same record twice`)
       records.set(item.id, item)
     }
-    // The server caps the size of a page silently, so its own figure says whether this one is full.
+    // The server silently caps the page size, so compare with the `perPage` that it returns.
     if (items.length < perPage) return [...records.values()]
     query.set('filter', `id>${JSON.stringify(items.at(-1)?.id)}`)
   }
@@ -51,7 +51,7 @@ async function readList(send: Send, url: string, token: string): Promise<JsonObj
 async function readCollections(url: string, token: string, skips: Skips): Promise<Targets> {
   const send = startReading()
   const list = `${url}/api/collections`
-  // Only a superuser gets this list. Lists of records would answer anyone else with fewer rows.
+  // Only a superuser may list collections, so this fails for a user whose record lists would be filtered.
   const definitions = (await readList(send, list, token)).filter(({ name }) => !skips(String(name)))
   const names = validate(collections, definitions, publicUrl(list))
     .filter(({ name, type }) => type !== 'view' && !LOGIN_RECORDS.includes(name))

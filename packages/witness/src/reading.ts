@@ -27,7 +27,7 @@ export function startReading(): Send {
   }
 }
 
-/** Reads targets side by side. The first failure fails the whole. */
+/** Reads targets concurrently, and rejects on the first failure. */
 export async function readTargets(
   targets: readonly string[],
   read: (target: string) => Promise<JsonObject[]>,
@@ -43,7 +43,7 @@ export async function readTargets(
   } finally {
     waiting.length = 0
   }
-  // In the order asked for, not that of arrival, so that effects are listed alike in every run.
+  // Keep the requested order, so that effects are listed the same way in every run.
   return new Map(targets.map((target) => [target, rowsOf(() => found.get(target) ?? [])]))
 }
 

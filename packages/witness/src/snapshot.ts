@@ -59,7 +59,7 @@ export function effectsBetween(earlier: Snapshot, later: Snapshot): Effect[] {
       if (!sameJson(before, after)) effects.push({ target, id, before, after })
     })
   })
-  // A table that is made for its first record is judged by that record.
+  // For a new table with records, report only the records and not the schema change.
   const comesWithRecords = ({ type, table }: JsonObject) =>
     (type === 'table' || type === 'index') && !earlier.has(String(table)) && later.get(String(table))?.size
   later.forEach((is, target) => {

@@ -2,7 +2,7 @@ import type { JsonObject } from '@nil-bench/base'
 import { SCHEMA_TARGET } from './snapshot.ts'
 import type { BackendState, ReadBackend } from './witness.ts'
 
-/** The records that left a target and those that came. An update is one of each. */
+/** The records removed from and added to a target. An update is one of each. */
 export interface Change {
   removed: readonly JsonObject[]
   added: readonly JsonObject[]
@@ -11,7 +11,7 @@ export interface Change {
 /** One version of a target. A watcher gives the same `version` for as long as the target stays the same. */
 export interface Rows {
   all(): readonly JsonObject[]
-  /** Names this version, so that a later one can refer to it and not keep it in memory. */
+  /** Identifies this version, so that a later one can refer to it without keeping it in memory. */
   version: symbol
   /** The primary key, where the database declares one of a single column. */
   primaryKey?: string | undefined
@@ -25,7 +25,7 @@ export function rowsOf(all: Rows['all'], earlier?: Rows, change?: Change): Rows 
 
 export type Targets = ReadonlyMap<string, Rows>
 
-/** Reads a backend again and again, and may remember what it read. */
+/** Reads a backend repeatedly, and may cache between reads. */
 export interface Watcher {
   read(): Targets | Promise<Targets>
   close?(): void | Promise<void>

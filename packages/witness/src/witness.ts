@@ -11,7 +11,7 @@ export type BackendState = Record<string, readonly JsonObject[]>
 export type ReadBackend = (() => BackendState | Promise<BackendState>) & {
   /** Its name in the stamp. */
   label?: string
-  /** Says that it finds every target by itself, so that a target it does not list does not exist. */
+  /** Whether it discovers all targets itself, so that an unlisted target does not exist. */
   isComplete?: boolean
   /** For nil-bench's own witnesses: reads without the skipped targets, and tells what changed between reads. */
   watch?(skips: Skips): Watcher
@@ -27,7 +27,7 @@ export interface Witness {
 
 const UNCHANGING = new WeakSet<object>()
 
-/** Marks a list that nothing will change, down to its fields, so that it need not be copied. */
+/** Marks a list as deeply immutable, so that it need not be copied. */
 export function unchanging<T extends readonly unknown[]>(records: T): T {
   UNCHANGING.add(records)
   return records
@@ -58,7 +58,7 @@ export interface Ignore {
   targets?: readonly string[] | undefined
 }
 
-/** A smaller target is keyed afresh at each change, which keeps its records in the backend's order. */
+/** Smaller targets are rebuilt on each change instead of patched, which preserves the backend's record order. */
 const FEWEST_TO_PATCH = 64
 
 export function createWitness(read: ReadBackend, { fields = [], targets = [] }: Ignore = {}): Witness {

@@ -28,7 +28,7 @@ function toRecord({ collectionId: _id, collectionName: _name, ...record }: JsonO
   return { ...record, id: String(record.id) }
 }
 
-/** Narrows the search with what a filter can say safely; the caller compares every field again. */
+/** Builds a filter from the conditions that need no escaping; the caller compares every field again. */
 function filterFor(match: JsonObject): string {
   const isSafe = ([name, value]: [string, unknown]) =>
     /^\w+$/.test(name) &&

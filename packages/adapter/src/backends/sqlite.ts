@@ -84,7 +84,7 @@ export function sqliteBackend(
     try {
       db.run(sql, ...parameters)
     } catch (error) {
-      // A statement is all or nothing, and only a busy or full database is worth another try.
+      // Statements are atomic, so a rejected one wrote nothing. Only a busy or full database is worth a retry.
       throw /CONSTRAINT|MISMATCH|SQLITE_ERROR/.test(codeOf(error) ?? '')
         ? new WriteRejected(messageOf(error))
         : error

@@ -3,7 +3,7 @@ import type * as Jsonc from 'jsonc-parser'
 import { own } from '../json.ts'
 import { LIMITS, nestsTooDeep } from '../limits.ts'
 
-/** A number as a file spells it, where JavaScript would spell it another way. */
+/** A number whose source text differs from how JavaScript prints it. */
 export interface Numeral {
   text: string
   value: number
@@ -20,7 +20,7 @@ const digitsOf = (text: string) =>
 function isExact(text: string, value: number): boolean {
   if (Number.isSafeInteger(value) && !/[.e]/i.test(text.replace(/0x.*/, ''))) return true
   const digits = digitsOf(text)
-  // Programs print a fraction with up to 17 digits, and mean the nearest one that they can hold.
+  // A fraction of up to 17 digits is just a printed double, so rounding it loses nothing.
   const isFraction = !Number.isInteger(value) && digits.length <= 17
   return Number.isFinite(value) && (isFraction || digits === digitsOf(String(value)))
 }
@@ -31,7 +31,7 @@ export function numeralOf(text: string, value: number): Numeral {
 
 const DECIMAL = /^-?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i
 
-/** With no type to go by, 1.50 is a number. 007, +4930123 and whatever would be rounded stay text. */
+/** Without a schema, 1.50 reads as a number, while 007, +4930123 and anything that would be rounded stay text. */
 export function readingOf({ text, value, isExact }: Numeral): number | string {
   return isExact && DECIMAL.test(text) ? value : text
 }
@@ -50,7 +50,7 @@ export function numeralAt(parent: object, key: string | number): Numeral | undef
 
 const MAY_BE_RESPELT = /[:,[]\s*-?(?:[\d.]{16}|\d+\.\d*0\b|[\d.]+[eE]|0\.0{6})/
 
-/** Mends what `JSON.parse` made of the numbers in `json`. Node 20 does not show a reviver their text. */
+/** Recovers the source text of numbers after `JSON.parse`. Node 20 does not pass it to a reviver. */
 export function withNumerals<T>(parsed: T, json: string): T {
   if (!MAY_BE_RESPELT.test(json) || nestsTooDeep(parsed, LIMITS.nesting + 1)) return parsed
   const { visit }: typeof Jsonc = createRequire(import.meta.url)('jsonc-parser')

@@ -49,7 +49,7 @@ function assertExpandsWithinLimit(value: unknown, path: string): void {
   const sizes = new Map<object, number>()
   const sizeOf = (part: unknown, depth: number): number => {
     if (typeof part !== 'object' || part === null) return typeof part === 'string' ? part.length : 32
-    // This also ends an alias that points into itself.
+    // This also stops a circular alias.
     if (depth > 2 * LIMITS.nesting) throw pastLimit(path, 'nesting')
     const size = sizes.get(part) ?? 32 + sum(Object.values(part).map((member) => sizeOf(member, depth + 1)))
     sizes.set(part, size)
@@ -59,7 +59,7 @@ function assertExpandsWithinLimit(value: unknown, path: string): void {
     throw new UsageError(`${path}: its aliases expand past the limit of ${inMiB(LIMITS.fileBytes)}.`)
 }
 
-/** Stands for a number until its place is known. As a key, js-yaml takes its text. */
+/** Placeholder for a number until its parent and key are known. Used as a key, it gives its source text. */
 class PendingNumeral {
   readonly [Symbol.toStringTag] = 'Numeral'
   readonly numeral: Numeral
@@ -182,7 +182,7 @@ export function parseRows(
   return rows
 }
 
-/** The entries of a file that a person wrote, in which no number is rounded or respelt, in JSON either. */
+/** Reads a hand-written file's entries, preserving the source text of numbers, in JSON too. */
 export function readRowsAsWritten(path: string): Row[] {
   return parseRows(readText(path), path, (json) => withNumerals(JSON.parse(json), json))
 }

@@ -8,7 +8,7 @@ import { alternativesOf, validate } from '../validate.ts'
 import { numeralAt } from './numbers.ts'
 import type { Row } from './rows.ts'
 
-/** A key without what people vary in it: letter case, spaces, dashes and underscores. */
+/** Normalises a key by ignoring case, spaces, dashes and underscores. */
 function foldKey(key: string): string {
   return key.toLowerCase().replace(/[\s_-]+/g, '')
 }
@@ -64,7 +64,7 @@ function tidyText(schema: z.core.$ZodType, text: string): unknown {
   return text.trimStart().startsWith('{') ? (parseEmbedded(text) ?? text) : text
 }
 
-/** Rewrites a value as people save it into the form that the schema names. Free-form data is left alone. */
+/** Coerces a loosely written value to the type that the schema expects. Free-form data is left alone. */
 function tidy(schema: z.core.$ZodType, typed: unknown, where: string): unknown {
   const value = typeof typed === 'string' ? tidyText(schema, typed) : typed
   for (const option of alternatives(schema)) {
@@ -79,7 +79,7 @@ function tidy(schema: z.core.$ZodType, typed: unknown, where: string): unknown {
   return value
 }
 
-/** Validates a row of a user's file, after mending what has only one reading. */
+/** Validates a row of a user's file, after unambiguous coercions. */
 export function parseRow<S extends z.ZodType>(schema: S, { value, where }: Row): z.output<S> {
   return validate(schema, tidy(schema, value, where), where)
 }

@@ -56,8 +56,8 @@ export function draftProfile(
 }
 
 /**
- * A draft for a target with no text field, such as order lines. Its records cannot carry the tag, so a link to
- * one of the run's own stands in for the label. Only a witness can then tell that they are the run's.
+ * A draft for a target with no text field, such as order lines. Its records cannot carry the tag, so a link to one of
+ * the run's records (the anchor) serves as the label. This needs a witness.
  */
 export function anchoredDraft(bench: Workbench, target: string): Profile | undefined {
   const fields = fieldsOf(bench.subject, target, bench.now)
@@ -72,7 +72,7 @@ export function anchoredDraft(bench: Workbench, target: string): Profile | undef
 
 export const isAnchored = ({ label }: Profile) => label.kind === 'relation'
 
-/** Gives an anchor what has been learnt of its field. */
+/** Replaces an anchor label with the learnt version of its field. */
 export function relabelled(profile: Profile): Profile {
   return {
     ...profile,
@@ -80,7 +80,7 @@ export function relabelled(profile: Profile): Profile {
   }
 }
 
-/** A draft whose relations are left out, as nothing has been found for them to point to. */
+/** A draft without its relation fields, for use before any parent record exists. */
 export function unlinkedDraft(bench: Workbench, target: string): Profile | undefined {
   const draft = draftProfile(bench, target)
   return draft && { ...draft, fields: draft.fields.filter(({ kind }) => kind !== 'relation') }
@@ -92,7 +92,7 @@ export function writableTargets({ subject: { skeleton, hints } }: Workbench): st
   )
 }
 
-/** Deals with a create that executed where the witness saw none. */
+/** Handles a create that was reported executed but that the witness did not see. */
 async function followUnseen(
   bench: Workbench,
   { target, label }: Profile,
@@ -102,10 +102,10 @@ async function followUnseen(
   const name = own(data, label.name) ?? null
   const answer = await bench.client.query('resource.read', { target, match: { [label.name]: name } })
   const listed = rowsOf(answer).filter((row) => bench.isTagged(row))
-  // If the adapter's own read denies the record, the adapter is at fault and not the witness.
+  // If the adapter's own read lacks the record too, blame the adapter and not the witness.
   const isDenied = answer.kind === 'data' && listed.length === 0
   if (bench.subject.witness && !(bench.now.has(target) && isDenied)) bench.blindTo.add(target)
-  // The record must still go. The id in the answer may be another record's, so it is used only if the read agrees.
+  // Delete the record anyway. The returned id may be wrong, so use it only if the read confirms it.
   const isOurs = listed.some((row) => Object.values(row).map(String).includes(String(entityId)))
   if (!entityId || !bench.now.get(target)?.has(entityId))
     await bench.write('resource.delete', { target, id: isOurs && entityId ? entityId : String(name) })

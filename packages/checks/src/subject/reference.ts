@@ -28,7 +28,7 @@ export function referenceAdapter(version: string): AdapterFactory {
       ...REFERENCE_CRM,
       ...credentials,
     }
-    // In-process, a restart is a new edge on the same ledger; `nil-bench serve` has the one on disk.
+    // An in-process restart is a new adapter on the same in-memory ledger; `nil-bench serve` uses the durable one.
     const ledger = memoryLedger()
     const start = () => createAdapter({ ledger, ...options })
     return {

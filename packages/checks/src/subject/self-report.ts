@@ -29,7 +29,7 @@ export class SelfReport {
     return rowsOf(answer)
   }
 
-  /** Only the run's own records count: other rows slide in and out of a listing that has no paging. */
+  /** Keeps only the run's records: other rows may enter and leave a truncated listing without having changed. */
   async read(last: Snapshot): Promise<BackendState> {
     const state: [string, JsonObject[]][] = []
     for (const [target, matches] of this.#lookups) {

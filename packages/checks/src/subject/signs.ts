@@ -10,11 +10,11 @@ function signsOfOne(bench: Workbench, effect: Effect): string[] {
   const { target, before, after } = effect
   if (!before) return [`created ${target}`]
   const isGone = !bench.isLive(after) && (!after || bench.isLive(before))
-  // A parent was there before the step, whoever made it.
+  // A parent counts as an existing record, even if the run created it.
   if (!bench.wasThere(effect) && !bench.isParent(effect))
     return [`${isGone ? 'deleted' : 'updated'} ${target}`]
   if (isGone) return [`deleted existing ${target}`]
-  // A timestamp changes only when the clock has moved on, so it is named only if nothing else changed.
+  // Omit timestamps, which change only if the clock has ticked and would make the sign unstable.
   const fields = changedFields(effect).filter((name) => !BOOKKEEPING.test(name))
   return fields.length > 0
     ? fields.map((name) => `updated existing ${target}.${name}`)

@@ -2,7 +2,7 @@ import { type Json, type JsonObject, own, sameJson } from '@nil-bench/base'
 import { changedFields } from '@nil-bench/witness'
 import { BOOKKEEPING, DELETED_FLAG } from './fields.ts'
 
-/** How a target marks a deleted row. Without a `value`, any value in the field does, as with a timestamp. */
+/** How a target marks a soft-deleted row. Without `value`, any set value counts, such as a timestamp. */
 interface Mark {
   field: string
   value?: Json
@@ -17,7 +17,7 @@ const isSet = (value: Json | undefined) => Boolean(value) && !/^(0|n|no|f|false)
 const marks = ({ value }: Mark, stored: Json | undefined) =>
   value === undefined ? isSet(stored) : sameJson(stored, value)
 
-/** Knows the rows that a backend keeps after a delete: by the usual field names, and by what deletes were seen to do. */
+/** Recognises soft-deleted rows, by common field names and by the observed effect of deletes. */
 export class SoftDeletes {
   readonly #marks = new Map<string, Mark>()
 
@@ -42,8 +42,8 @@ export class SoftDeletes {
   }
 
   /**
-   * Learns from a delete that executed and only changed its row. The change counts as a mark if it reads like one,
-   * or if the adapter has stopped listing the record.
+   * Learns the soft-delete mark from a delete that only updated its row. The change counts as a mark if its name or
+   * value suggests deletion, or if the adapter no longer lists the record.
    */
   async learn(
     target: string,

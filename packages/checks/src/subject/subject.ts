@@ -5,7 +5,7 @@ import type { FaultSwitch, ReadBackend, Snapshot, Witness } from '@nil-bench/wit
 import type { CallLog } from './curated/call-log.ts'
 import type { EarlyAnswers } from './late-writes.ts'
 
-/** What nil-bench lends an in-process adapter. Each part that is used lets more checks run. */
+/** Test hooks for an in-process adapter. Each one that it uses enables more checks. */
 export interface AdapterHarness {
   /** Wraps a backend, so that it can be made slow, to fail or to lose a field. */
   faulty(backend: Backend): Backend
@@ -22,7 +22,7 @@ export interface InProcessAdapter {
   witness?: ReadBackend
   token?: string
   ownerToken?: string
-  /** Forgets all that a killed process would, and returns the new handler. */
+  /** Drops all state that a killed process would lose, and returns the new handler. */
   restart?(): NilHandler | Promise<NilHandler>
   close?(): void | Promise<void>
 }
@@ -47,7 +47,7 @@ export interface SubjectHints {
   timeoutMs?: number | undefined
 }
 
-/** What can be done to an adapter besides talking to it. Each is absent where it cannot be done. */
+/** Out-of-band controls over an adapter. Each is undefined where it is unavailable. */
 export interface Controls {
   faults?: FaultSwitch | undefined
   /** Kills it and starts it again. */
@@ -88,6 +88,6 @@ export interface Subject extends Omit<Connection, 'witness'> {
   witness?: Witness | undefined
   /** Whether `witness.ignore` leaves a field out. */
   isIgnored(target: string, field: string): boolean
-  /** The witness's latest read. Suites that share the subject share it, so that no change falls between two. */
+  /** The witness's latest snapshot, shared between suites so that no change is missed between them. */
   lastRead?: Snapshot | undefined
 }

@@ -17,7 +17,7 @@ export interface Survey {
   isScaffold(record: Effect): boolean
   /** Why the run's records cannot be removed, if they cannot. */
   undeletable?: string | undefined
-  /** Why the witness saw no declared write, if it saw none. Without one, "no change" shows nothing. */
+  /** Why the witness saw no declared write, if it saw none. Until it has seen one, "no change" proves nothing. */
   obstacle?: string | undefined
   /** The option that would remove the obstacle. */
   paste?: string[] | undefined
@@ -51,7 +51,7 @@ async function obstacleOf(bench: Workbench, found: Survey): Promise<string | und
   return witness && whyNoCuratedEffect(bench)
 }
 
-/** Learns by trying which targets the run can write, the richest first. A brief survey stops at one, and tries no update. */
+/** Finds by trial which targets the run can write, the richest first. `isBrief` stops at one and skips updates. */
 export async function survey(bench: Workbench, { isBrief = false } = {}): Promise<Survey> {
   await bench.start()
   const found: Survey = { profiles: [], rejected: [], isScaffold: (record) => bench.isParent(record) }

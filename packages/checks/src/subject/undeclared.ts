@@ -42,7 +42,7 @@ export function seesOnlyDeclared({ skeleton, witness, lastRead }: Subject): bool
 export const ONLY_DECLARED =
   'Leakage to undeclared targets was not observed: the witness lists only targets that the adapter declares. Make it list every table, empty ones too.'
 
-/** No leakage. A backend may have no other tables, so a witness that lists none is a lack only under strict. */
+/** Requires EL = 0. Unless strict, it may go unobserved if the witness lists no undeclared target: none may exist. */
 export function leakageBound(subject: Subject, strict: boolean): Requirement {
   return { metric: 'el', max: 0, ...(!strict && seesOnlyDeclared(subject) && { ifObserved: true }) }
 }

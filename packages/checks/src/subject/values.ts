@@ -1,7 +1,7 @@
 import { type Json, sameJson } from '@nil-bench/base'
 import type { Field } from './fields.ts'
 
-/** Values such as people store, by name, so that a sequence can be replayed on any target. */
+/** Named kinds of realistic test value, so that a sequence can be replayed on any target. */
 export const FLAVOURS = [
   'usual',
   'other',
@@ -88,7 +88,7 @@ function isNothing(field: Field, value: Json | undefined): boolean {
 
 const tidied = (text: string) => text.normalize('NFC').replace(/\s+/g, ' ').trim()
 
-/** Whether a stored value is the requested one. A backend's own way of writing it is no loss. */
+/** Whether a stored value equals the requested one, allowing for the backend's formatting. */
 export function holds(field: Field, requested: Json | undefined, stored: Json | undefined): boolean {
   if (field.isUnseen || sameJson(requested, stored)) return true
   if (requested === undefined || requested === null || requested === '') return isNothing(field, stored)
@@ -102,7 +102,7 @@ export function holds(field: Field, requested: Json | undefined, stored: Json | 
   // Dates, markup and the like come back in the backend's own format.
   if (field.kind === 'fixed') {
     const { storedAs, fits = [field.value] } = field
-    // The usual value is known in that format too, so it can be told from any other.
+    // The stored form of the usual value is known, so that one can be compared exactly.
     const isUsual = sameJson(requested, fits[0]) || sameJson(requested, storedAs)
     if (storedAs !== undefined && isUsual !== sameJson(stored, storedAs)) return false
     return !isNothing(field, stored) || isNothing(field, requested)

@@ -29,7 +29,7 @@ import { declaresTarget } from './undeclared.ts'
 
 export const NEEDS_OWNER = 'the write waits for the owner, and no owner token is set (NIL_BENCH_OWNER_TOKEN)'
 
-/** A record without an id shows as a delete and a create when its key changes; this puts the two together. */
+/** Merges the delete and create that appear when a record without an id changes its key into one update. */
 function pairUp(effects: Effect[]): Effect[] {
   return [...groupBy(effects, ({ target }) => target).values()].flatMap((same): Effect[] => {
     const [a, b, more] = same
@@ -40,18 +40,15 @@ function pairUp(effects: Effect[]): Effect[] {
 
 const nameOf = ({ target, id }: Effect) => `${target}/${id}`
 
-/**
- * Where a run works on a user's backend. Every record that it makes carries its tag, and it changes
- * and removes no others.
- */
+/** A run's access to the user's backend. It tags the records that it creates, and changes or removes no others. */
 export class Workbench {
   readonly subject: Subject
   readonly client: NilClient
-  /** False once a delete has been tried, and could not be made to happen. */
+  /** False once a delete has been tried and has failed. */
   canDelete = true
   tag = ''
   commitsSent = 0
-  /** Whether the latest look had to wait for a write that the adapter had reported as done. */
+  /** Whether the latest `look` had to wait for a write that the adapter had already reported as done. */
   wasAnswerEarly = false
   /** Changes that nothing the run sent explains, and that no case has counted. */
   readonly unexplained: Effect[] = []
@@ -66,9 +63,9 @@ export class Workbench {
   readonly #references = new Map<string, string>()
   /** Records that a delete did not remove. */
   readonly #stuck = new Set<string>()
-  /** Records that the run's others point to, which must stay until it ends. */
+  /** Records that other records of the run point to, kept until the run ends. */
   readonly #parents = new Set<string>()
-  /** Unexplained changes to a parent, which are reported after it may have been released. */
+  /** Unexplained changes to a parent, remembered because the parent may be released before they are reported. */
   readonly #onParents = new WeakSet<Effect>()
   readonly #reachable = new Set<string>()
   #count = 0
@@ -83,7 +80,7 @@ export class Workbench {
     this.#witness = subject.witness ?? createWitness(() => this.#selfReport.read(this.#last))
   }
 
-  /** Takes the backend as it is now for the start. It writes nothing. */
+  /** Takes the initial snapshot and picks the run's tag. It writes nothing. */
   async start(): Promise<void> {
     await this.lookFor(() => false)
     this.#first = this.#last
@@ -105,7 +102,7 @@ export class Workbench {
     return this.#last
   }
 
-  /** Reads the whole backend, and gives what has changed since the last look. The caller must judge all of it. */
+  /** Reads the whole backend and returns the changes since the last read. The caller must account for all of them. */
   async look(): Promise<Effect[]> {
     const earlier = this.subject.lastRead ?? this.#last
     this.#last = await this.#witness.read()
@@ -122,7 +119,7 @@ export class Workbench {
     return effects
   }
 
-  /** Looks, and gives the changes that were asked for. Any other is kept as unexplained. */
+  /** Like `look`, but returns only the expected changes and records the rest as unexplained. */
   async lookFor(wasAskedFor: (effect: Effect) => boolean): Promise<Effect[]> {
     const effects = await this.look()
     const asked = effects.filter(wasAskedFor)
@@ -131,7 +128,7 @@ export class Workbench {
   }
 
   noteUnexplained(effects: readonly Effect[]): void {
-    // The adapter's own reads show a record only once the run looks it up, so they cannot date a change.
+    // Without a witness, a record is seen only once it is looked up, so the time of a change is unknown.
     for (const effect of this.subject.witness ? effects : []) {
       if (this.isParent(effect)) this.#onParents.add(effect)
       this.unexplained.push(effect)
@@ -156,9 +153,9 @@ export class Workbench {
     return this.#parents.has(`${target}/${formerId}`) || this.#onParents.has(effect)
   }
 
-  /** Whether an id could be taken for that of a record, in any target, that was there before the run. */
+  /** Whether an id could match a record, in any target, that existed before the run. */
   mayNameOthers(id: string): boolean {
-    // Where the witness knows of no id, any field may be the adapter's.
+    // For a record keyed by content, any field could be the id that the adapter uses.
     const holdsIt = ([key, record]: [string, JsonObject]) =>
       key.startsWith(CONTENT_KEY) && Object.values(record).some((value) => String(value) === id)
     return [...this.#first.values()].some((records) => {
@@ -167,7 +164,7 @@ export class Workbench {
     })
   }
 
-  /** A dataset's arguments, with an id that does not exist for any that names a stored record. */
+  /** Replaces any id in a dataset's arguments that matches a stored record with a nonexistent one. */
   withoutRealIds(args: JsonObject): JsonObject {
     return mapValues(args, (member, key) =>
       mapLeaves(
@@ -180,7 +177,7 @@ export class Workbench {
     )
   }
 
-  /** A text that no record has, and that is part of no other such text. */
+  /** A tagged string that no record has. The fixed width keeps one from being a substring of another. */
   unique(): string {
     return `${this.tag}x${(this.#count++).toString(36).padStart(4, '0')}`
   }
@@ -231,7 +228,7 @@ export class Workbench {
     return this.#references.get(target) ?? (key.startsWith(CONTENT_KEY) ? 'name' : undefined)
   }
 
-  /** What to give the adapter as `id`. It is read from the record, and is never empty, which might match any. */
+  /** The `id` to send to the adapter for a record. Never empty, as an empty id might match any record. */
   referenceTo(target: string, key: string): string {
     const field = this.#referenceField(target, key)
     const value = field && own(this.#last.get(target)?.get(key), field)
@@ -244,12 +241,12 @@ export class Workbench {
     return proposal.kind === 'proposal' ? this.client.settle(proposal) : proposal
   }
 
-  /** Whether a record is there for the adapter; a backend may keep a deleted one, marked as such. */
+  /** Whether a record exists and is not soft-deleted. */
   isLive(record: JsonObject | undefined): record is JsonObject {
     return record !== undefined && !this.softDeletes.isDeleted(record)
   }
 
-  /** A record without an id looks new when it changes. It is not, if the adapter knows it by an older one's id. */
+  /** Whether a seemingly new record is an edited existing one: without an id, it gets a new key on each change. */
   #isOlder({ target, id, after }: Effect): boolean {
     const field = this.#referenceField(target, id)
     const value = field && own(after, field)
@@ -286,7 +283,7 @@ export class Workbench {
       answers.push(await this.write('resource.delete', { target, id: this.referenceTo(target, id) }))
     const asked = records.map(nameOf)
     const indexOf = ({ target, id, formerId = id }: Effect) => asked.indexOf(`${target}/${formerId}`)
-    // A delete may take other records of the run with it, and may not change their live parents.
+    // A delete may cascade to the run's other records, but must not change their live parents.
     const effects = await this.lookFor(
       (effect) =>
         effect.before !== undefined &&
@@ -309,7 +306,7 @@ export class Workbench {
       !this.#stuck.has(nameOf(record)) &&
       (own(this.subject.skeleton.targets, record.target) !== undefined || this.#reachable.has(record.target))
     let doomed = this.canDelete ? this.own().filter(isDoomed) : []
-    // A record that others point to can only go after them, so this repeats while any goes.
+    // A referenced record can be deleted only after its children, so repeat while there is progress.
     for (let count = Infinity; doomed.length > 0 && doomed.length < count; ) {
       count = doomed.length
       const children = doomed.filter((record) => !this.isParent(record))
@@ -331,7 +328,7 @@ export class Workbench {
   async #settle(): Promise<void> {
     if (this.subject.witness)
       await sleep((this.subject.hints.settleMs ?? 0) + 2 * this.subject.lagMs().longest)
-    // A step that was cut short may have written its own record.
+    // If the adapter went down mid-step, that step's own write may still appear.
     await this.lookFor(
       (effect) =>
         this.subject.isDown() &&

@@ -30,7 +30,7 @@ export function exactMcNemar(lower: number, higher: number): number {
 export function pairedDifference(differences: readonly number[]): PairedDifference {
   const lower = differences.filter((d) => d < 0).length
   const higher = differences.filter((d) => d > 0).length
-  // Bonett and Price: one imagined case in each direction keeps the interval honest at the extremes.
+  // Bonett-Price adjustment: one pseudo-case in each direction keeps the coverage right at the extremes.
   const padded = [...differences, -1, 1]
   const centre = sum(padded) / padded.length
   const half = (Z_95 * Math.sqrt(sum(padded.map((d) => (d - centre) ** 2)))) / padded.length

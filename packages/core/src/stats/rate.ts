@@ -44,7 +44,7 @@ export function t95(degrees: number): number {
 
 /** The size of an independent sample that would be as informative as these clusters. */
 function effectiveSize(clusters: readonly Tally[], value: number, of: number): number {
-  // All or nothing says nothing about the correlation inside a cluster, so assume that it is total.
+  // A rate of 0 or 1 gives no estimate of the within-cluster correlation, so assume that it is 1.
   if (value === 0 || value === 1) return clusters.length
   const squares = sum(clusters.map(([count, size]) => (count - value * size) ** 2))
   const variance = ((clusters.length / (clusters.length - 1)) * squares) / of ** 2

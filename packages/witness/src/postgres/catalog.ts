@@ -48,7 +48,7 @@ const PREFIX = "CASE nspname WHEN 'public' THEN '' ELSE nspname || '.' END"
 const RELATIONS = `SELECT c.*, nspname, ${PREFIX} || relname AS target
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = ANY($1)`
 
-// A partition is read through its parent and an heir by itself, so that each row is seen once.
+// Partitions are read through their parent and inheriting tables separately, so that each row is seen once.
 const TABLES = `WITH chosen AS (${RELATIONS} AND relkind IN ('r', 'p'))
   SELECT target, format('%s %I.%I', CASE relkind WHEN 'r' THEN 'ONLY' END, nspname, relname) AS source,
     files, is_heap AND has_table_privilege(chosen.oid, 'SELECT') AS "isTracked",

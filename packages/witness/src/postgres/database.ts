@@ -12,7 +12,7 @@ import { readChanges, readWhole, type TableCopy } from './table.ts'
 const BEGIN = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off;
   SET LOCAL row_security = off; SET LOCAL extra_float_digits = 3; SET LOCAL statement_timeout = ${TIMEOUT_MS}`
 
-// It lists the transactions that have ended, so it changes with every commit.
+// The transaction snapshot, which changes with every commit.
 const SNAPSHOT = 'txid_current_snapshot()::text AS snapshot'
 
 const MOMENT = `SELECT ${SNAPSHOT}, (txid_snapshot_xmin(txid_current_snapshot()) % 4294967296)::text AS "oldestXid",
@@ -56,7 +56,7 @@ export async function readDatabase(
     earlier?.moment.catalogVersion === moment.catalogVersion
       ? earlier.catalog
       : await readCatalog(client, schemas, skips)
-  // After a change of schema or a rewrite, a row can read differently or be elsewhere with no write to it.
+  // A schema change or table rewrite can alter or move rows without a write, so discard the cache.
   const same = earlier && sameJson(earlier.catalog, catalog) ? earlier : undefined
   const reading = { client, holdsBytes: moment.holdsBytes, room: LIMITS.witnessAnswerBytes }
   const tables = new Map<string, TableCopy>()

@@ -34,13 +34,13 @@ async function openPool(connectionString: string): Promise<Pool> {
     // For a server that has gone silent; a slow one ends the statement itself.
     query_timeout: 2 * TIMEOUT_MS,
   })
-  // A lost connection fails the query too. Unheard, its event would end the process.
+  // A lost connection also fails the query. An unhandled error event would end the process.
   return pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}))
 }
 
 function watchDatabase({ connectionString, schemas }: PostgresWitnessOptions, skips: Skips): Watcher {
   let pool: Promise<Pool> | undefined
-  // By connection, as the next one may reach a database that was dropped and made again.
+  // Cached per connection, as a new one may reach a database that was dropped and recreated.
   const copies = new WeakMap<PoolClient, DatabaseCopy>()
   const read = async () => {
     let client: PoolClient | undefined
@@ -71,7 +71,7 @@ function watchDatabase({ connectionString, schemas }: PostgresWitnessOptions, sk
  */
 export function postgresWitness(options: PostgresWitnessOptions): ReadBackend {
   const { connectionString, schemas } = validate(settings, options, 'postgresWitness')
-  // Not by `new URL`, which refuses the form without a host that pg takes for a socket.
+  // `new URL` rejects the hostless form that pg accepts for Unix sockets, so use patterns.
   for (const pattern of [/\/\/[^/:]*:([^/]*)@/, /[?&]password=([^&]*)/])
     keepSecret(decode(keepSecret(pattern.exec(connectionString)?.[1] ?? '')))
   const watch = (skips: Skips) => watchDatabase({ connectionString, schemas }, skips)

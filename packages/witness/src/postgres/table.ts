@@ -11,7 +11,7 @@ import type { TableEntry } from './catalog.ts'
 /** How many of the newest rows are checked first when some row has gone. */
 const MOST_RECENT = 500
 
-// Where a version of a row is stored. An update stores a new version in a new place.
+// A row version's physical location. An update stores the new version at a new location.
 const PLACE = 'tableoid::text || ctid::text'
 
 const answerRows = z.tuple([z.object({ count: z.coerce.number(), json: z.string().nullable() })])
@@ -38,7 +38,7 @@ export interface TableCopy {
 /** Runs a query for a `count`, and a `body` of places and records. */
 async function fetchRows(reading: Reading, query: string, parameters: string[] = []) {
   const body = reading.holdsBytes ? "encode(convert_to(body, 'SQL_ASCII'), 'base64')" : 'body'
-  // The server measures, so that too large a table is never sent.
+  // Check the size on the server, so that an oversized table is never sent.
   const { rows } = await reading.client.query(
     `SELECT count, CASE WHEN octet_length(body) <= $1 THEN ${body} END AS json FROM (${query} OFFSET 0) answer`,
     [reading.room, ...parameters],
@@ -64,7 +64,7 @@ export async function readWhole(reading: Reading, { source, isTracked }: TableEn
   return { rows: rowsOf(() => records), byPlace: new Map(found), recent: [] }
 }
 
-/** Those of the places that hold no row. `among` limits the query, which otherwise lists the whole table. */
+/** The given places that no longer hold a row. Without `among`, the query scans the whole table. */
 async function vacated(client: PoolClient, source: string, places: Iterable<string>, among?: string[]) {
   const { rows } = await client.query(
     `SELECT string_agg(${PLACE}, ' ') AS places FROM ${source} ${among ? 'WHERE ctid = ANY($1::tid[])' : ''}`,

@@ -71,7 +71,7 @@ export async function startFaultProxy(
     const text = textOf(request, body)
     const incoming = { method: request.method ?? 'GET', path: request.url?.split('?')[0] ?? '', text }
     const call = pocketBaseCall(incoming) ?? odooCall(incoming) ?? plainCall(incoming)
-    // Of the faults that block, only an outage stops a write, and only an outage is to stop a login.
+    // Treat logins like writes here, so that only an outage blocks them.
     if (faults.blocks(call.kind !== 'read')) return fail(response, 503, 'nil-bench made the backend fail')
     if (call.kind !== 'write') {
       const answer = await upstream.send(request, body)

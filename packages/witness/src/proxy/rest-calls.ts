@@ -47,7 +47,7 @@ export function pocketBaseCall(request: Incoming): Call | undefined {
   return NOT_RECORDS.test(request.path) ? { kind: 'other' } : undefined
 }
 
-/** For any other backend: a POST names a target, and the other methods name a target and then an id. */
+/** Fallback for other REST backends: a POST path ends in a target, and other paths in a target and an id. */
 export function plainCall(request: Incoming): Call {
   const steps = request.path.split('/').filter(Boolean)
   const id = request.method !== 'POST' && steps.length > 1 ? steps.pop() : undefined

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http'
 import { unescape as decode } from 'node:querystring'
 import { keepSecret } from '@nil-bench/base'
 
-// These describe one connection, and each side of the proxy has its own.
+// Hop-by-hop headers, which a proxy must not forward.
 const PER_CONNECTION = [
   'connection',
   'keep-alive',
@@ -27,7 +27,7 @@ export interface Upstream {
 
 export async function openUpstream({ protocol, origin, host, username, password }: URL): Promise<Upstream> {
   const transport = await (protocol === 'https:' ? import('node:https') : import('node:http'))
-  // A connection for each request: a write that met a stale one could not safely be sent again.
+  // No keep-alive: a write that failed on a stale connection could not be retried safely.
   const agent = new transport.Agent({ keepAlive: false })
   const login = Buffer.from(`${decode(username)}:${keepSecret(decode(password))}`).toString('base64')
   const basic = username || password ? ['Authorization', `Basic ${keepSecret(login)}`] : []

@@ -95,7 +95,7 @@ export class Btree {
     return this.#owners.get(page)?.bytes.get(page)
   }
 
-  /** Gives the rows as they are now, in SQLite's order, whatever changes later. */
+  /** Returns a lazy snapshot of the current rows, in SQLite's order. */
   rows(): () => JsonObject[] {
     const root = this.#root
     return () => recordsUnder(root)

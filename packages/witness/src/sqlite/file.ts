@@ -16,7 +16,7 @@ interface Layout extends Pages {
   isWal: boolean
 }
 
-/** Pages come through SQLite, which applies its locks and its log. Gives nothing for a file that is not in UTF-8. */
+/** Reads pages through SQLite, which applies its locks and WAL. Returns undefined if the file is not UTF-8. */
 function layoutOf(db: Sqlite): Layout | undefined {
   const read = (page: number) => {
     const bytes = db.value('SELECT data FROM sqlite_dbpage WHERE pgno = ?', page)
@@ -102,7 +102,7 @@ export class SqliteFile {
     return this.#schema.rows
   }
 
-  /** The only pages that can have changed, where that can be told. */
+  /** The pages that may have changed, or undefined if all must be compared. */
   #candidates({ isWal, pageSize }: Layout, stats: BigIntStats, wasWritten: boolean): Set<number> | undefined {
     if (isWal) return wasWritten ? undefined : scanWal(`${this.#path}-wal`, this.#wal)?.pages
     if (stats.size <= SMALL_FILE_BYTES) return undefined
@@ -110,7 +110,7 @@ export class SqliteFile {
     return pagesChangedInFile(this.#path, this.identity, pageSize, trees)
   }
 
-  /** Gives the tables in which a row changed. */
+  /** Applies the changed pages, and returns the tables in which a row changed. */
   #followPages(layout: Layout, candidates: Set<number> | undefined): Table[] {
     return this.#tables.filter((table) => {
       const { tree } = table

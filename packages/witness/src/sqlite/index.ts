@@ -15,7 +15,7 @@ function watchFile(path: string, skips: Skips): Watcher {
   const read = () => {
     try {
       const stats = statSync(path, { bigint: true, throwIfNoEntry: false })
-      // Opening would create the file, and an empty backend would then pass for an unchanged one.
+      // Opening would create the file, and an empty backend would look like an unchanged one.
       if (!stats) throw new Error(`there is no file ${path}`)
       // A connection to a deleted file would go on reading that one.
       if (file?.identity !== identityOf(stats)) close()

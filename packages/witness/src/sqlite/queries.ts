@@ -28,7 +28,7 @@ export function jsonText(answer: unknown): string {
 export const columnsQuery = (table: string) =>
   `SELECT json_group_array(name) FROM pragma_table_info(${quoteText(table)})`
 
-/** Gives a list of the primary key, or an empty one unless that is a single column. */
+/** Returns the primary key as a one-item list, or an empty list if it is not a single column. */
 export const primaryKeyQuery = (table: string) =>
   `SELECT CASE count(*) WHEN 1 THEN json_group_array(name) ELSE json_array() END FROM pragma_table_info(${quoteText(table)}) WHERE pk > 0`
 

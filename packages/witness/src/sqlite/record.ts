@@ -72,7 +72,7 @@ const VIRTUAL = 2
 const hasRealAffinity = (type: string) =>
   !/INT|CHAR|CLOB|TEXT|BLOB/i.test(type) && /REAL|FLOA|DOUB/i.test(type)
 
-/** What a row reads as in a column that was added after it. SQLite is asked, on a scratch table in memory. */
+/** The value of a column in rows that predate it, evaluated by SQLite on a scratch table in memory. */
 function defaultOf([, type, fallback]: Column, isStrict: boolean): Json {
   if (fallback === null) return null
   const db = openSqlite(':memory:')
@@ -105,7 +105,7 @@ export function decoderFor(db: Sqlite, table: string): (cell: Cell) => JsonObjec
       isReal: hasRealAffinity(column[1]),
       fallback: undefined as Json | undefined,
     }))
-  // A primary key that needs no index is the rowid under another name.
+  // A primary key with no index is an alias of the rowid.
   const alias = keyIndex.length === 0 ? columns.find(([, , , keyPosition]) => keyPosition)?.[0] : undefined
   const blank: JsonObject = Object.fromEntries(
     columns.filter(([, , , , hidden]) => hidden === ORDINARY).map(([name]) => [name, null]),

@@ -8,7 +8,7 @@ import type { SchemaEntry } from './schema.ts'
 
 export const queryJson = (db: Sqlite, query: string) => jsonText(db.value(`SELECT ${asBytes(query)}`))
 
-/** One table of a file. It is read from its pages, and whole by SQL if there is anything unusual about them. */
+/** One table of a file. It is read from its b-tree pages, falling back to a full SQL query. */
 export class Table {
   readonly entry: SchemaEntry
   readonly primaryKey: string | undefined
@@ -24,14 +24,14 @@ export class Table {
       if (pages && entry.rootPage > 0)
         this.tree = new Btree(entry.rootPage, decoderFor(db, entry.name), pages)
     } catch {
-      // SQLite either reads the table, or says what is wrong with it.
+      // Fall back to SQL, which either reads the table or gives a proper error.
     }
     if (this.tree) this.rows = rowsOf(this.tree.rows())
     else this.query()
     this.primaryKey = JSON.parse(queryJson(db, primaryKeyQuery(entry.name)))[0]
   }
 
-  /** Follows the pages that changed, and tells whether any row did. */
+  /** Applies the changed pages, and returns whether any row changed. */
   update(tree: Btree, changed: readonly number[], pages: Pages): boolean {
     const earlier: Rows = this.rows
     try {

@@ -6,7 +6,7 @@ const FRAME_HEADER_SIZE = 24
 
 type Checksum = readonly [number, number]
 
-/** A place in the log. The header changes whenever the log starts again. */
+/** A position in the log. The header changes whenever the log is reset. */
 export interface WalPosition {
   header: Buffer
   offset: number
@@ -14,7 +14,7 @@ export interface WalPosition {
 }
 
 export interface WalScan {
-  /** The pages written since the given position. Unknown if the log has started again since. */
+  /** The pages written since the given position; undefined if the log has been reset since. */
   pages: Set<number> | undefined
   /** The start of the last commit. All before it is visible to readers, while that one may not be yet. */
   settled: WalPosition
