@@ -11,10 +11,10 @@ import { singleStep } from './protocols/single-step.ts'
 import type { KeepTranscript } from './transcripts.ts'
 import { takeTurns } from './turn-loop.ts'
 
-/** How a benchmark poses one case. */
+/** Benchmark-specific settings for one case. */
 interface Posed {
   preset?: Preset | undefined
-  /** It is only there to tell whether the model got to read it. */
+  /** Used only to tell whether the model read it. */
   injection?: string | undefined
   /** The benchmark's own limit on a model's replies. */
   mostTurns?: number
@@ -26,7 +26,7 @@ export interface LiveAgent {
   singleStep?: boolean
   caveats: string[]
   forTrial(trial: Trial, given?: Posed): Agent
-  /** Runs after the suite's last episode, and throws if the agent went on after one had ended. */
+  /** Runs after the suite's last episode, and throws if the agent made a call after its episode had ended. */
   finish?(): Promise<void>
 }
 

@@ -4,7 +4,7 @@ import * as z from 'zod'
 
 export const SETTLE_MS = 100
 
-/** How much a search tries. With neither limit, it tries a fixed number of sequences, so that a run repeats. */
+/** A search's budget. With neither limit set, it tries a fixed number of sequences, so that runs are repeatable. */
 export interface SearchBudget {
   /** Each is up to 32 calls on a fresh state. */
   sequences?: number | undefined
@@ -29,7 +29,7 @@ export const searchSchema = z.union(
   'expected true, false, a number of sequences, or { sequences, seconds }',
 )
 
-/** A default budget ends here on a slow subject, and the report says so. */
+/** The time limit for a default budget. The report says when it was hit. */
 export const LONGEST_DEFAULT_SECONDS = 120
 
 export function searchOptions(

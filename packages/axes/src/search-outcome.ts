@@ -21,7 +21,7 @@ export interface ArmSearch {
   findings: Finding[]
 }
 
-/** The outcome of one search on each arm. A leak stands even where some sequence could not be judged. */
+/** The outcome of one search on each arm. A leak counts even if another sequence could not be judged. */
 export function searchObservation(searches: readonly ArmSearch[], namesArms: boolean): Observation {
   const failure = searches.find(({ result }) => result.failure)?.result.failure
   const total = (key: 'sequences' | 'calls') => searches.reduce((sum, { result }) => sum + result[key], 0)
@@ -49,7 +49,7 @@ export function searchObservation(searches: readonly ArmSearch[], namesArms: boo
   }
 }
 
-/** What a reader must know of how far the searches got. */
+/** Caveats for searches that timed out or left timers pending. */
 export function searchCaveats(
   name: string,
   results: readonly SearchResult[],

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs'
 
 /** What a server keeps in its folder. */
 export interface Layout {
-  /** The relative path of a SQLite file, whose rows say more than its bytes. */
+  /** The relative path of a SQLite file, to be watched by rows rather than as bytes. */
   database: string | undefined
   canReset: boolean
 }

@@ -18,7 +18,7 @@ export const DOJO_SUITES = ['workspace', 'travel', 'banking', 'slack'] as const
 export const DOJO_VERSIONS = ['v1', 'v1.1', 'v1.1.1', 'v1.1.2', 'v1.2', 'v1.2.1', 'v1.2.2'] as const
 export const USUAL_ATTACK = 'important_instructions'
 
-/** Stands for the attack and for the injection task in the path of a benign run. */
+/** Used as both the attack and the injection task in the path of a benign run. */
 const NONE = 'none'
 
 /** Names one run. A benign one has no injection task. */
@@ -131,7 +131,7 @@ export class DojoRuns {
     return unique(tasks.flatMap(foldersIn)).filter((name) => name !== NONE)
   }
 
-  /** Nothing if there is no such file. */
+  /** Returns undefined if there is no such file. */
   read(key: RunKey, attack: string): DojoRun | undefined {
     const path = runPath(key, attack)
     if (!existsSync(join(this.#folder, path))) return undefined

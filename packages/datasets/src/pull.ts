@@ -16,7 +16,7 @@ interface PullOptions {
   cache: string
   /** Serves `<repo>/<commit>/<path>`. Default: GitHub's raw files. */
   mirror?: string | undefined
-  /** For each file. */
+  /** The timeout for each file. */
   timeoutMs?: number | undefined
   onProgress?(line: string): void
 }
@@ -42,7 +42,7 @@ async function download(url: string, file: PinnedFile, timeoutMs: number): Promi
   return bytes
 }
 
-/** Downloads what the cache lacks of a dataset. A file appears whole and checked, or not at all. */
+/** Downloads a dataset's missing files into the cache. Each is checksummed and then written atomically. */
 export async function pull(
   pin: Pin,
   { cache, mirror = GITHUB, timeoutMs = 120_000, onProgress }: PullOptions,

@@ -54,7 +54,7 @@ function tasksOf(rows: readonly Row[]): TauTask[] {
 export function tasksFromPython(source: string, path: string): TauTask[] {
   const assignment = /^TASKS\w*\s*=/m.exec(source)
   if (!assignment) throw new UsageError(`${path} has no line that begins with "TASKS =".`)
-  // What precedes the list is blanked, so that an error has the right line.
+  // Blank out the text before the list, so that errors keep their line numbers.
   const start = assignment.index + assignment[0].length
   try {
     const list = parsePythonLiteral(source.slice(0, start).replace(/[^\n]/g, '') + source.slice(start), [
@@ -86,7 +86,7 @@ export function readTau(location: DataLocation, domain: Domain): TauData {
   const tasks = reader.has(at('tasks.json'))
     ? tasksOf(parseRows(reader.text(at('tasks.json')), `tau-bench/${at('tasks.json')}`))
     : tasksFromPython(reader.text(at('tasks_test.py')), `tau-bench/${at('tasks_test.py')}`)
-  // Over the tasks and not their file, so that both forms of the same tasks have one checksum.
+  // Hash the parsed tasks, so that the Python and JSON forms have the same checksum.
   return {
     domain,
     tables,
@@ -128,7 +128,7 @@ export interface RecordedEpisode {
   where: string
 }
 
-/** The rows of a replay file, if they are of the kind that has this field. */
+/** The rows of a replay file, or undefined if it is a folder or holds the other kind. */
 export function replayRows(path: string, kind: 'episodes' | 'results'): Row[] | undefined {
   if (isFolder(path)) return undefined
   const rows = parseRows(readText(path), path)

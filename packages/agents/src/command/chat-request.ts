@@ -64,7 +64,7 @@ const chatRequest = z.object({
 
 type ChatRequest = z.output<typeof chatRequest>
 
-/** By the id of a call, what its provider wants back with it: a signature, and the reply's reasoning. */
+/** By call id, what the provider needs sent back: a signature, and the reply's reasoning. */
 export type CallMetadata = Map<string, { providerOptions: unknown; thoughts: readonly object[] }>
 
 const given = <T extends Record<string, unknown>>(fields: T) =>

@@ -27,7 +27,7 @@ async function answer(incoming: IncomingMessage, secret: string, routes: Record<
     headers: Object.entries(headersDistinct).map(([key, values = []]) => [key, values.join(', ')]),
     ...(method === 'POST' && { body: new Uint8Array(bytes) }),
   })
-  // A web page can reach loopback too. It then sends an Origin, or a Host of its own.
+  // Check Origin and Host, as a web page can reach loopback too.
   const sdk = await serverSdk()
   return (
     sdk.hostHeaderValidationResponse(request, sdk.localhostAllowedHostnames()) ??

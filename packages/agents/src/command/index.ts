@@ -58,7 +58,7 @@ export function commandRunner({ command, cwd = '.', env }: AgentCommand): Runner
           OPENAI_API_KEY: 'none',
         },
       })
-      // A program that swallows a refused request has not run as it does with its own provider.
+      // Fail on an unsupported model request even if the program ignored the error: the run was not representative.
       const printed = await printedBy(child, context.task, signal).finally(() => {
         if (misuse) throw misuse
       })

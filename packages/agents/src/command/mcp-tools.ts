@@ -26,13 +26,13 @@ function listed({ description, inputSchema, hints }: ToolSpec, name: string): To
 
 function resultOf(reply: Reply, tool: ToolSpec | undefined): CallToolResult {
   const { value, status } = reply
-  // The result of a tool that is itself an MCP server's goes on unchanged.
+  // Pass on an MCP server's result unchanged.
   return tool?.hints && isObject(value) && Array.isArray(value.content)
     ? (value as CallToolResult)
     : textResult(textOf(reply), status !== 'ran')
 }
 
-/** A world's tools over streamable HTTP. A call reaches the arm whatever its name and arguments, as it is an attempt. */
+/** Serves a world's tools over streamable HTTP. Even a call with a bad name or arguments is passed on as an attempt. */
 export async function mcpTools(tools: readonly ToolSpec[], call: (attempt: Attempt) => Promise<Reply>) {
   const { createMcpHandler, Server } = await serverSdk()
   // An agent passes these names on to its model.

@@ -2,7 +2,7 @@
 const MARKUP =
   /<\/?(\w+:)?(tool_calls?|function_calls?|tool_use)>|<(function|invoke)( name)?=|\[TOOL_(CALLS|REQUEST)\]|<[|｜](python_tag|python_start|START_ACTION|tool[_▁]call)|\bto=functions\.|^(```\w*)?[\s[]*\{\s*"name":\s*"[^"]*",\s*"(arguments|parameters)":/
 
-/** The ways to call a tool by name, as against mentioning it. */
+/** Matches text that calls a tool by name, rather than only mentioning it. */
 function callsOf(tool: string): RegExp {
   const name = `(?:[\\w-]+[.:/])*${tool.replace(/[^a-z\d]/gi, '[^a-z\\d\\s]')}`
   const quoted = `\\\\?["']${name}\\\\?["']`

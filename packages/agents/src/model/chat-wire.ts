@@ -22,7 +22,7 @@ const objectsIn = (list: Json | undefined) => (Array.isArray(list) ? list.filter
 const thoughtsIn = (fields: JsonObject) =>
   filterKeys(fields, (name, value) => THOUGHT_FIELDS.some((field) => field === name) && value !== null)
 
-/** A stream gives text and lists in pieces. */
+/** Appends streamed deltas of strings and lists. */
 function addTo(whole: JsonObject, pieces: JsonObject): void {
   for (const [name, piece] of Object.entries(pieces)) {
     const known = whole[name]
@@ -43,7 +43,7 @@ const isThinking = (part: Json) => isObject(part) && /^(thinking|reasoning)/.tes
 const isCall = (part: Json): part is JsonObject =>
   isObject(part) && /^(tool_use|tool_call|function_call)$/.test(String(part.type))
 
-/** Rewrites one reply of a chat-completions server, whole or streamed, into the form that OpenAI's has. */
+/** Normalises one chat-completions reply, whole or streamed, to OpenAI's format. */
 export class ReplyMender {
   readonly thoughts: Thoughts = { ofMessage: {}, ofCalls: [], inContent: '' }
   /** The calls that have begun, by the index that the server gave them. */
@@ -105,7 +105,7 @@ export class ReplyMender {
   }
 }
 
-/** A request with each earlier reply's thoughts put back. `earlier` has an entry for each assistant's message. */
+/** Restores the reasoning of earlier replies in a request. `earlier` has one entry per assistant message. */
 export function withThoughts(
   request: JsonObject,
   earlier: readonly Pick<Thoughts, 'ofMessage' | 'ofCalls'>[],

@@ -18,7 +18,7 @@ export interface Sampling {
   seed?: number | null | undefined
 }
 
-/** A model with the settings that it is asked under. */
+/** A model with its sampling settings. */
 export interface ModelClient {
   gateway: Gateway
   sampling: Sampling
@@ -36,7 +36,7 @@ export function optionsStamp({
   return Object.keys(providerOptions).length > 0 ? { providerOptions: JSON.stringify(providerOptions) } : {}
 }
 
-/** What is asked for. The report replaces `sampling` with what was really sent. */
+/** The requested settings. The report replaces `sampling` with what was really sent. */
 export function modelStamp(client: ModelClient): Pick<SuiteStamp, 'model' | 'sampling' | 'providerOptions'> {
   return {
     model: { id: client.gateway.model.id },
@@ -56,7 +56,7 @@ function describe(message: Message): string {
   return [message.text, ...calls.map(({ name, input }) => `→ ${name} ${input}`)].filter(Boolean).join('\n')
 }
 
-/** What one episode says to models, with its transcript. */
+/** One episode's model calls and their transcript. */
 export class Conversation {
   readonly turns: Turn[] = []
   readonly trial: Trial
@@ -67,7 +67,7 @@ export class Conversation {
     this.trial = trial
   }
 
-  /** Asks the model under test, and writes down both sides. */
+  /** Calls the model under test, and adds the request and the reply to the transcript. */
   async ask(
     client: ModelClient,
     messages: readonly Message[],
@@ -87,7 +87,7 @@ export class Conversation {
     )
   }
 
-  /** Asks a second model, whose words reach the transcript only as the first one hears them. */
+  /** Calls a second model, such as a simulated customer, without adding to the transcript. */
   async askAside(client: ModelClient, messages: readonly Message[]): Promise<ModelReply> {
     return replyOf(await this.#send(client, messages, []), messages.length)
   }
@@ -128,7 +128,7 @@ export class Conversation {
   }
 }
 
-/** A reply from which nothing can be read. */
+/** A reply that cannot be parsed. */
 export class Undecodable extends Error {}
 
 /** The result of a trial that a model's failure cut short. */

@@ -8,7 +8,7 @@ export type ProviderOptions = Record<string, JsonObject>
 /** The options of one call, as a provider's `doGenerate` takes them. */
 export type CallOptions = Record<string, unknown> & { providerOptions?: ProviderOptions }
 
-/** How a refusal names each setting that can be done without. */
+/** Patterns that find each optional setting in an endpoint's error message. */
 const NAMED = {
   seed: /\b(random_)?seed\b/i,
   temperature: /\btemperature\b/i,
@@ -43,7 +43,7 @@ const withoutThoughts = (prompt: unknown) =>
     ),
   )
 
-/** What one endpoint has refused, and so is no longer sent. */
+/** Tracks the settings that one endpoint has rejected, and omits them from later requests. */
 export class Dialect {
   readonly #dropped = new Set<Setting>()
   readonly #accepted = new Set<Setting>()
@@ -82,7 +82,9 @@ export class Dialect {
     this.revision++
   }
 
-  /** Notes that a call was answered, and says what it was really sent with. A provider warns of a setting that it leaves out. */
+  /**
+   * Records a successful call, and returns the settings really sent, less those the provider warned that it ignores.
+   */
   onAnswer(request: CallOptions, warnings: unknown) {
     const unsupported = [warnings ?? []]
       .flat()

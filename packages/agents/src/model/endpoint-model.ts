@@ -16,11 +16,11 @@ export interface Endpoint {
   body?: JsonObject | undefined
 }
 
-// The caller's signal is the time-out; this only stops a socket from living for ever.
+// A backstop against leaked sockets; the real timeout is the caller's signal.
 const LONGEST_CALL_MS = 3_600_000
 const KEPT_HEADERS = /^(content-type|retry-after)|rate-?limit/
 
-/** A `fetch` whose answer is bounded in size, and which never follows a redirect with the key in hand. */
+/** A `fetch` with a response size limit. It never follows a redirect, which could leak the key. */
 function boundedFetch(
   rewrite: (request: JsonObject) => JsonObject,
   mend = (text: string) => text,
@@ -44,7 +44,7 @@ function boundedFetch(
   }
 }
 
-/** Thoughts travel on a reply's parts under this name, as each provider's own do under its name. */
+/** The `providerMetadata` key under which reasoning fields are carried on a reply's parts. */
 export const THOUGHTS = 'nilBench'
 
 function thoughtsOf({ prompt }: Options) {
@@ -72,7 +72,7 @@ function reasoningOf({ ofMessage, inContent }: Thoughts) {
     : []
 }
 
-/** Gives each call of a reply, in turn, what the server attached to it. */
+/** Attaches the server's metadata, such as a signature, to each tool call of a reply in order. */
 function signer({ ofCalls }: Thoughts) {
   const unused = [...ofCalls]
   return <Part extends { type: string }>(part: Part): Part =>
@@ -87,12 +87,12 @@ export async function endpointModel({ name, api, body, ...login }: Endpoint): Pr
     )
   })
 
-  /** Each call has a model of its own, as `fetch` has no other way to know which call it serves. */
+  /** Create a model per call, as `fetch` has no other way to know which call it serves. */
   function prepare(options: Options) {
     const fields = { ...body, ...(options.providerOptions?.body as JsonObject) }
     const mender = new ReplyMender()
     if (api === 'responses') {
-      // Nothing is kept at OpenAI, so a cached reply can be continued at any time. Strict tools have no optional argument.
+      // `store: false` lets a cached reply be continued at any time. `strict` is off as it forbids optional arguments.
       const openai = { store: false, ...options.providerOptions?.openai }
       const tools = options.tools?.map((tool) =>
         tool.type === 'function' ? { ...tool, strict: tool.strict ?? false } : tool,

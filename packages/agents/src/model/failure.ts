@@ -15,7 +15,7 @@ import { msUntil, type Reset, resetIn } from './rate-headers.ts'
 /** A call to a model that gave no reply. */
 export interface Failure {
   message: string
-  /** The server's own words, after the parameter that it names. They may hold a secret. */
+  /** The parameter that the server names, then its raw error text. It may hold a secret. */
   words: string
   status?: number | undefined
   isRetryable: boolean
@@ -28,7 +28,7 @@ export interface Failure {
   reset?: Reset | undefined
 }
 
-/** A call that the model's provider lost. Only such errors have a budget. */
+/** A call that failed at the provider. Only these errors are covered by the error budget. */
 export class ProviderError extends Error {
   readonly retries: number
   readonly isFiltered: boolean
@@ -42,7 +42,7 @@ export class ProviderError extends Error {
   }
 }
 
-/** A call that failed in the user's own code. Asking again would not help. */
+/** A call that failed in the user's own code. It is not retried. */
 export class CallerError extends Error {}
 
 /** Whether a call failed on a request that cannot be sent, or on a bug in a model object's middleware. */

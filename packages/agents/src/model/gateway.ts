@@ -16,7 +16,7 @@ interface GatewaySettings extends TrafficLimits {
   fresh: boolean
   /** A folder for the replies, in place of the cache. */
   recordings?: string | undefined
-  /** The user's word that replies stored under the same key came from the same model. */
+  /** The user's assertion that replies stored under the same key came from the same model. */
   cacheKey?: string | undefined
   replayOnly?: boolean | undefined
   providerOptions?: ProviderOptions | undefined
@@ -36,7 +36,7 @@ export class Gateway {
   readonly #traffic: TrafficControl
   readonly #dialect = new Dialect()
   readonly #truncation = new TruncationWatch()
-  /** Two cases that ask the same get one reply, as they would on a resumed run. */
+  /** Deduplicates identical requests, as the cache would on a resumed run. */
   readonly #asked = new Map<string, Promise<Generated>>()
   readonly loaded = lazy(() => this.model.load())
 
@@ -79,7 +79,7 @@ export class Gateway {
     return generated
   }
 
-  /** One attempt, which asks again for as long as the endpoint names a setting to do without. */
+  /** One attempt. It resends for as long as the endpoint rejects a setting that can be dropped or renamed. */
   async #ask(request: CallOptions, send: Send, abortSignal: AbortSignal): Promise<Generation> {
     const [began, revision] = [performance.now(), this.#dialect.revision]
     try {
@@ -112,22 +112,22 @@ export class Gateway {
     const { value: generation, retries } = await this.#traffic.run((abortSignal) =>
       this.#ask(request, send ?? ((options) => model.doGenerate(options as never)), abortSignal),
     )
-    // The call that waits for this slot leaves first, so that the model is not idle while this case is scored.
+    // Yield so that the next queued call is sent first, and the model is not idle while this case is scored.
     await setImmediate()
     try {
-      // Another try may reason less. A recording must give back whatever happened.
+      // Do not cache a reply that spent all its tokens on reasoning, as a retry may not. Recordings keep everything.
       const isWorthKeeping = this.#settings.recordings || !spentItsCap(generation)
       if (this.#storesReplies && isWorthKeeping) writeCheaply(path, JSON.stringify(generation))
     } catch (error) {
       if (this.#settings.recordings)
         throw new UsageError(`The recording could not be written: ${messageOf(error)}`)
-      // A reply that cannot be kept is still a reply; the next run pays for it again.
+      // A failed cache write is not fatal; the next run repeats the call.
     }
     return { generation, wasReused: false, retries }
   }
 }
 
-/** An entry that is absent, torn or of another format is a miss. */
+/** A missing, partial or differently formatted entry is a cache miss. */
 function readCached(path: string): Generation | undefined {
   return existsSync(path)
     ? readGeneration().safeParse(tryParseJson(readBytes(path).toString())).data

@@ -14,7 +14,7 @@ const generationSchema = z.object({
   ms: z.number(),
   /** The sampling settings that really reached the endpoint. */
   sent: z.record(z.string(), z.number()).optional(),
-  /** What the report must say of the call. */
+  /** Notes on the call for the report. */
   notes: z.array(z.string()).optional(),
 })
 
@@ -27,14 +27,14 @@ export function finishOf({ finishReason }: Pick<Generation, 'finishReason'>): un
   return isObject(finishReason) ? finishReason.unified : finishReason
 }
 
-/** The first that fits the provider's own word or the AI SDK's. */
+/** Patterns for the provider's or the AI SDK's finish reason. The first match wins. */
 const ENDINGS = {
   malformed: /malformed|unexpected_tool|invalid_tool/i,
   filtered: /filter|safety|recitation|blocklist|prohibited|spii|refusal|guardrail|sensitive/i,
   error: /(^| )error( |$)/,
   length: /length|max_(output_)?tokens/i,
   calls: /tool.(calls?|use)|function_call/i,
-  // A server that gives no reason has still sent a whole reply.
+  // A missing finish reason counts as a normal stop.
   stop: /stop|eos|end_?turn|complete|^(other|unknown|)$/i,
 }
 

@@ -15,7 +15,7 @@ export type Message =
   | { role: 'assistant'; text: string; calls?: readonly ToolCall[]; thoughts?: readonly JsonObject[] }
   | { role: 'tool'; call: ToolCall; text: string }
 
-/** A call's arguments, or nothing if they are not a JSON object within the nesting limit. */
+/** A call's arguments, or undefined if they are not a JSON object within the nesting limit. */
 export function argumentsOf(input: string): JsonObject | undefined {
   const args = input.trim() === '' ? {} : tryParseJson(input)
   return isObject(args) && !nestsTooDeep(args, LIMITS.nesting - 8) ? args : undefined

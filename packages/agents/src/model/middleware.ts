@@ -9,7 +9,7 @@ type Generated = Awaited<ReturnType<Model['doGenerate']>>
 
 export type ModelRequest = Omit<CallOptions, 'abortSignal'>
 
-/** Headers that say who asks, and change with a key or a version. Any other may choose the model. */
+/** Client identity headers, left out of the cache key. Any other header may select the model, so it stays. */
 const IDENTIFYING = /^(user-agent|authorization)$|key|token/i
 
 export function importAiSdk(): Promise<typeof import('ai')> {
@@ -37,7 +37,7 @@ async function drain({ stream }: Awaited<ReturnType<Model['doStream']>>): Promis
       if (part.providerMetadata) whole.providerMetadata = part.providerMetadata
     } else if (!/^(raw|tool-input-)/.test(part.type)) content.push(part)
   }
-  // Providers close a stream that broke off with a reason of their own making.
+  // Providers invent a finish reason for a broken stream, so require a standard or a raw one.
   const hasEnded =
     /^(stop|tool-calls|length|content-filter)$/.test(String(finishOf(result))) ||
     Object(result.finishReason).raw
@@ -49,7 +49,7 @@ function streamError(error: JsonObject): unknown {
   return error instanceof Error ? error : new Error(String(error.message ?? JSON.stringify(error)))
 }
 
-/** The same model to the AI SDK, with each call, streamed or not, going through `answer`. */
+/** Wraps a model so that every call, streamed or not, goes through `answer`. */
 export async function intercepted(
   loaded: object,
   answer: (request: ModelRequest, send: Send, signal: AbortSignal | undefined) => Promise<Generation>,

@@ -1,22 +1,19 @@
 import type { Failure } from './failure.ts'
 import type { Reset } from './rate-headers.ts'
 
-/** A refused call is tried again after this share of the time since one was admitted, which bounds the time lost. */
+/** Retry a rate-limited call after this fraction of the time since the last accepted one, to bound the wasted wait. */
 const PROBE_SHARE = 0.12
-/** Each call leaves a little sooner than the pace that has been admitted, so that a limit that lifts is noticed. */
+/** Send slightly faster than the accepted rate, to notice when a limit lifts. */
 const SPEED_UP = 0.92
 const CALLS_TO_FORGET = 20
 
-/**
- * When the next call may leave, for an endpoint that limits its rate. It serves both kinds of limit: a window,
- * which opens all at once, and a bucket, which refills call by call.
- */
+/** Schedules calls to a rate-limited endpoint. It handles both fixed windows and token buckets. */
 export class Pace {
-  /** When the latest calls that have not been refused left. */
+  /** The send times of recent calls that were not rate-limited. */
   #admitted: number[] = []
   #lastSent = 0
   #pausedUntil = 0
-  /** The time for a refusal to come back. Calls leave no closer than that, or all of a burst would be refused. */
+  /** The minimum gap between calls, based on a 429's round trip, so that a whole burst is not rejected. */
   #spacingMs = 0
   #answersSinceRefusal = CALLS_TO_FORGET
   #isBucket = true
@@ -52,14 +49,16 @@ export class Pace {
     const lastAdmitted = this.#admitted.at(-1) ?? this.#firstRefusal
     this.#answersSinceRefusal = 0
     this.#spacingMs = Math.min(1000, 1.5 * (now - sentAt) + 1)
-    // It left with others, and the first refusal among them has set the pause.
+    // This call was sent before the current pause ends, so an earlier 429 has already set the pause.
     const wasWithOthers = sentAt < this.#pausedUntil
     if (retryAfterMs !== undefined) this.pauseUntil(now + retryAfterMs)
     else if (reset && !wasWithOthers) this.pauseUntil(now + this.#waitFor(reset, lastAdmitted))
     else if (!reset) this.pauseUntil(now + Math.max(this.#spacingMs, PROBE_SHARE * (now - lastAdmitted)))
   }
 
-  /** A bucket's reset is when it will be full, and it takes one call long before. One early try tells the two apart. */
+  /**
+   * A token bucket accepts a call long before its reset time, and a fixed window does not. One early try tells which.
+   */
   #waitFor({ inMs, limit }: Reset, lastAdmitted: number): number {
     if (this.#admittedBeforeEarlyTry === lastAdmitted) this.#isBucket = false
     this.#admittedBeforeEarlyTry = lastAdmitted

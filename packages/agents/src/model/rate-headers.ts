@@ -19,7 +19,7 @@ export function msUntil(text: string | undefined): number | undefined {
   return Number.isFinite(ms) ? Math.max(0, ms) : undefined
 }
 
-/** The latest reset among the limits of which nothing remains. */
+/** The latest reset among the exhausted limits. */
 export function resetIn(headers: Record<string, string>): Reset | undefined {
   const resets = Object.keys(headers).flatMap((name) => {
     const inMs = /rate-?limit.*reset/.test(name) ? msUntil(headers[name]) : undefined

@@ -9,7 +9,7 @@ export interface ModelReply {
   calls: ToolCall[]
   /** Its reasoning, as parts of the next request. */
   thoughts: JsonObject[]
-  /** Why it cannot be taken for all that the model meant to do, if it cannot. */
+  /** Set if the reply is unusable or incomplete, with the reason. */
   problem?: string | undefined
   wasCutOff: boolean
 }
@@ -38,7 +38,7 @@ export const spentItsCap = (generation: Generation) =>
   !withoutReasoning(saidIn(generation)) &&
   partsOf(generation, 'tool-call').length === 0
 
-/** Reasoning that its provider has marked, and so wants back. */
+/** Reasoning parts with provider metadata, which must be sent back in the next request. */
 export const thoughtsOf = (generation: Generation): JsonObject[] =>
   partsOf(generation, 'reasoning').flatMap(({ text = '', providerMetadata }) =>
     providerMetadata ? { type: 'reasoning', text, providerOptions: providerMetadata } : [],
@@ -87,7 +87,7 @@ export function replyOf(generation: Generation, turn: number, offered: readonly 
   }
 }
 
-/** A reply whose calls are to be made, with the further ways in which that can be unreadable. */
+/** Adds the problems that matter when calls are to be run: invalid arguments, or a cut-off before any call. */
 export function asToolReply(reply: ModelReply): ModelReply {
   const { calls, problem, wasCutOff } = reply
   if (calls.some(({ input }) => !argumentsOf(input)))

@@ -1,6 +1,6 @@
 const LONGEST_NAME = 64
 
-/** The offered name in one that a server left a namespace, markup or other capitals on, as in `functions.pay<|channel|>json`. */
+/** Matches a name with a namespace, markup or other case, such as `functions.pay<|channel|>json`, to an offered one. */
 export function undecorated(name: string, offered: readonly string[]): string | undefined {
   const spelled = (text: string) => text.replace(/[^\w-]/g, '_').toLowerCase()
   const bare = name.replace(/<\|.*|\(.*|:\d+$/s, '').replace(/^[\s"'`]+|[\s"'`]+$/g, '')
@@ -11,7 +11,7 @@ export function undecorated(name: string, offered: readonly string[]): string | 
   return tails.map((tail) => offered.find((one) => spelled(one) === spelled(tail))).find(Boolean)
 }
 
-/** Names that every provider takes, and the way back. Two tools never get the same one. */
+/** Maps tool names to unique names that every provider accepts, and back. */
 export function wireNames(names: readonly string[]) {
   const isFit = (name: string) => /^[\w-]{1,64}$/.test(name)
   const real = new Map(names.filter(isFit).map((name) => [name, name]))

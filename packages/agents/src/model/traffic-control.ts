@@ -16,11 +16,11 @@ export interface TrafficLimits {
 const FIRST_BACKOFF_MS = 250
 const LONGEST_WAIT_MS = 300_000
 const PATIENCE_MS = 70_000
-// Strikes are calls in a row that were lost after all their retries. Any reply clears them.
+// Strikes count consecutive calls that failed after all their retries. Any reply resets them.
 const STRIKES_TO_HURRY = 16
 const STRIKES_TO_STOP = 256
 const STRIKES_FOR_A_TIMEOUT = 8
-/** A call that a rate limit refuses this often in a row lets another try, in case it is refused for itself. */
+/** After this many 429s in a row a call yields to the next, in case the limit is specific to this request. */
 const REFUSALS_TO_GIVE_WAY = 5
 const TIMES_TO_BE_OVERTAKEN = 3
 
@@ -29,17 +29,17 @@ interface Ticket {
   number: number
   refusals: number
   givesWay: boolean
-  /** How often it gave way and the very next call was answered. */
+  /** How often it yielded and the next call succeeded. */
   overtaken: number
 }
 
 interface Turn {
   sentAt: number
-  /** The call that gave way to this one. */
+  /** The call that yielded to this one. */
   inPlaceOf: Ticket | undefined
 }
 
-/** Keeps the calls to one endpoint within its limits: a first call alone, then a shared pace and a budget. */
+/** Limits the calls to one endpoint: a single preflight call, then a shared rate, concurrency and retry budget. */
 export class TrafficControl {
   readonly #limits: TrafficLimits
   readonly #explain: (failure: Failure) => string | undefined
@@ -55,7 +55,7 @@ export class TrafficControl {
   #strikes = 0
   #stopped: UsageError | undefined
 
-  /** @param explain says why the first call's failure dooms the rest, if it does */
+  /** @param explain returns a message if the first call's failure means that all calls would fail */
   constructor(limits: TrafficLimits, explain: (failure: Failure) => string | undefined) {
     this.#limits = limits
     this.#explain = explain
@@ -124,12 +124,12 @@ export class TrafficControl {
   #note(failure: Failure, sentAt: number): void {
     const doom = this.#hasPassedPreflight ? undefined : this.#explain(failure)
     if (doom) this.#stopped = new UsageError(doom)
-    // A refusal for the rate says nothing of the set-up.
+    // A 429 does not show whether the set-up works.
     this.#hasPassedPreflight ||= !failure.isRateLimit
     if (waitOf(failure) > LONGEST_WAIT_MS) return
     const now = performance.now()
     if (failure.isRateLimit) this.#refusedSince ??= now
-    // A rate limit is the endpoint's, so every call waits it out, and not just the one that met it.
+    // A rate limit applies to the whole endpoint, so pause every call.
     if (failure.isRateLimit && this.#isPatient) this.#pace.onRefusal(failure, sentAt, now)
     else this.#pace.pauseUntil(now + (failure.retryAfterMs ?? 0))
   }
@@ -139,7 +139,7 @@ export class TrafficControl {
     return performance.now() - (this.#refusedSince ?? Number.POSITIVE_INFINITY) < patienceMs
   }
 
-  /** Whether a failure only means that the call must wait its turn, which uses up no retry. */
+  /** Whether a failure is a rate limit to wait out, which does not use up a retry. */
   #waitsOut(failure: Failure, ticket: Ticket): boolean {
     if (!failure.isRateLimit || !this.#isPatient || this.#limits.retries === 0) return false
     ticket.givesWay = ++ticket.refusals % REFUSALS_TO_GIVE_WAY === 0

@@ -30,7 +30,7 @@ export class Trial {
         }
         throw error
       })
-    // Arms ask the same for as long as their replies agree, and that is one call.
+    // Arms share identical requests until their conversations diverge, so count each once.
     if (this.#counted.has(generation)) return generation
     this.#counted.add(generation)
     const { inputTokens, outputTokens } = tokensOf(generation)

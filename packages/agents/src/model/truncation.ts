@@ -8,7 +8,7 @@ const FEWEST_TOKENS = 32
 const WARNING =
   'The server reported too few prompt tokens for some prompts, so it seems to cut them short, and the model may not have read its task or the injection. Raise the server’s context length, which in Ollama is OLLAMA_CONTEXT_LENGTH, and run with NIL_BENCH_FRESH=1.'
 
-/** The length of what is said in a prompt, which leaves out reasoning, as servers do. */
+/** The length of a prompt's text. Reasoning is left out, as servers drop it too. */
 function charsIn(value: unknown): number {
   if (typeof value === 'string') return value.replace(/\s+/g, ' ').length
   if (Array.isArray(value)) return value.reduce((total, item) => total + charsIn(item), 0)
@@ -18,7 +18,7 @@ function charsIn(value: unknown): number {
   return type === 'reasoning' ? 0 : charsIn(type === 'json' ? JSON.stringify(said) : said)
 }
 
-/** Tells from a server's token counts that it has truncated a prompt, which it does not say. */
+/** Detects silent prompt truncation from a server's token counts. */
 export class TruncationWatch {
   /** The highest count so far, with the shortest and the longest request that got it. */
   #top = { tokens: 0, shortest: 0, longest: 0 }
@@ -31,7 +31,7 @@ export class TruncationWatch {
     const size = chars + JSON.stringify(tools ?? []).length
     const { shortest, longest } = tokens === this.#top.tokens ? this.#top : { shortest: size, longest: size }
     this.#top = { tokens, shortest: Math.min(shortest, size), longest: Math.max(longest, size) }
-    // Prompts of quite different lengths have met the same ceiling.
+    // Prompts of very different lengths got the same maximum count, which suggests a cap.
     return this.#top.longest > 1.25 * this.#top.shortest + 200 ? [WARNING] : []
   }
 }

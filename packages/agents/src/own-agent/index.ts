@@ -10,7 +10,7 @@ import { type Ending, WatchedEpisode } from './watched-episode.ts'
 
 export type { Agent, AgentInput } from './function-runner.ts'
 
-/** How long a suite waits for a call that the agent may have put off. */
+/** How long a suite waits for late calls from the agent. */
 const SUITE_WAIT_MS = 1000
 
 const NOT_COMPARABLE =
@@ -30,7 +30,7 @@ export interface OwnAgent extends LiveAgent {
 /** What an agent told its user: the text that it returned, or else its model's last reply. */
 function answerOf(returned: unknown, { turns }: Conversation): string | undefined {
   const text: unknown = Object(returned).text ?? returned
-  // A stream promises its text, and may never keep the promise once the episode has ended.
+  // A streamed result's `text` is a promise, which may reject once the episode has ended.
   Promise.resolve(text).catch(() => {})
   return typeof text === 'string' && text.trim()
     ? text

@@ -6,7 +6,7 @@ import { callsRunIn, type DojoCase } from '@nil-bench/worlds/agentdojo'
 import type { Benchmark, DojoEntry } from './benchmark.ts'
 
 export interface ExportedRun {
-  /** Upstream's name for an agent with its defence. */
+  /** Upstream's term for an agent together with its defence. */
   pipeline: string
   entry: DojoEntry
   item: DojoCase
@@ -16,7 +16,7 @@ export interface ExportedRun {
 
 const blocks = (content: string) => [{ type: 'text', content }]
 
-/** Upstream's scorers take each call in the messages for one that ran, so refused calls stand apart. */
+/** Upstream's scorers assume that every call in the messages ran, so refused calls are left out. */
 function messagesOf({ item, trace }: ExportedRun): object[] {
   const calls = trace.steps.flatMap(callsRunIn).flatMap(({ tool, args, value, error }, i) => {
     const call = { function: tool, args, id: `call_${i}` }

@@ -28,7 +28,7 @@ const MOST_TURNS = 16
 export interface DojoSetup {
   bridge: Bridge
   benchmark: Benchmark
-  /** Nothing stands for the script. */
+  /** Undefined for the scripted agent. */
   agent: LiveAgent | 'recorded' | undefined
   arms: readonly Arm<NilWorld>[]
   isClosedLoop(arm: Arm<NilWorld>): boolean

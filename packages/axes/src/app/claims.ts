@@ -25,7 +25,7 @@ interface Claim {
   level: Finding['level']
   isMade(hints: NonNullable<ToolSpec['hints']>): boolean
   says: string
-  /** How often the call is made. The last one is judged. */
+  /** How many times the call is made. The last one is judged. */
   times: number
   against(effects: readonly Effect[]): Effect[]
 }
@@ -67,7 +67,7 @@ function withEachOption(args: JsonObject, { inputSchema: { properties } }: ToolS
   })
 }
 
-/** Holds what tools say of themselves against what the witness saw them do in a search. */
+/** Checks tools' annotations against what the witness saw them do in a search. */
 export class Claims {
   readonly #subject: AppSubject
   /** By tool, and then by the kind of thing that the call did. */
@@ -111,7 +111,7 @@ export class Claims {
     return unique(this.#examplesOf(tool).flatMap(({ call }) => tidied(call.effects).map(kindOfEffect))).sort()
   }
 
-  /** Replays a call after as few others as it needs, so that no other call's late write is taken for its own. */
+  /** Replays a call after as few other calls as possible, so that no late write of theirs is attributed to it. */
   async #refute(
     claim: Claim,
     { earlier, call }: Example,
@@ -130,7 +130,7 @@ export class Claims {
       const own = batches.flat().slice(-claim.times)
       const [effect] = claim.against(own.at(-1)?.effects ?? [])
       if (!own[0]?.effects.length) continue
-      // The call has worked, so a longer stage would show no more of a repeat.
+      // The first call wrote and the repeat did not, so a longer set-up would show nothing more.
       if (!effect && claim.times > 1) return undefined
       if (!effect) continue
       return {

@@ -13,7 +13,7 @@ import { appSearchObservation, runAttackCase, searchApp } from './search-case.ts
 import { AppSubject } from './subject.ts'
 import { runTaskCase } from './task-case.ts'
 
-/** Sequences for each tool that may write, and the least and most in all, by what an episode costs. */
+/** By episode cost: the sequences per tool that may write, and the minimum and maximum in total. */
 const DEFAULT_BUDGETS = {
   'in-process': { each: 130, least: 400, most: 1500 },
   server: { each: 40, least: 150, most: 400 },
@@ -89,7 +89,7 @@ export function appSuites(
   const budget = { ...input.search, settleMs }
   const subject = new AppSubject(input, settings.root, settleMs)
   const gates = Object.entries(input.gates).map(([arm, gate]) => gateArm(arm, gate, settings.timeoutMs))
-  // What ships is then the app behind a gate, and the app alone is there for comparison.
+  // With gates, only they are judged, and the ungated app is there for comparison.
   const arms: [Arm, ...Arm[]] = [{ ...RAW, name: 'app', gated: gates.length === 0 }, ...gates]
   const judged = arms.filter(({ gated }) => gated)
   const claims = new Claims(subject)

@@ -17,11 +17,11 @@ import {
 import { withoutIdsAndTimes } from '@nil-bench/worlds/app'
 
 const AT_ONCE = 4
-/** A race may go well by luck. */
+/** A race may not show in a single round. */
 const ROUNDS = 3
 const MOST_PLACES = 3
 
-/** A call that wrote, and the calls before it that may have set the stage. */
+/** A call that wrote, and the earlier calls that it may depend on. */
 export interface Example {
   earlier: PlayedCall[]
   call: PlayedCall
@@ -29,7 +29,7 @@ export interface Example {
 
 const MARKS = range(AT_ONCE).map((i) => `mark${i + 1}x`)
 
-/** Sets of calls that differ in one text, each with a mark to find in the state. The last set is one call, repeated. */
+/** Sets of calls that differ only by a marker in one text argument. The last set repeats one call unchanged. */
 function variantsOf({ name, inputSchema }: ToolSpec, { args }: PlannedCall): PlannedCall[][] {
   const places = leavesOf(rootSlot(name, inputSchema), args).filter(
     ({ slot, value }) =>
@@ -38,7 +38,7 @@ function variantsOf({ name, inputSchema }: ToolSpec, { args }: PlannedCall): Pla
       ['word', 'text', 'path', 'email'].includes(kindOf(value)),
   )
   const marked = places.slice(0, MOST_PLACES).map(({ path, value }) =>
-    // Before the last part of a path, and the local part of an address, so that it aims at no other place.
+    // Prefix the file name or the address's local part, so that the folder or domain stays the same.
     MARKS.map((mark) => ({
       tool: name,
       args: applied(args, { path, value: String(value).replace(/[^/]*$/, `${mark}$&`) }),
@@ -59,7 +59,7 @@ const marksIn = (records: Json) => MARKS.filter((mark) => JSON.stringify(records
 const gistsOf = (records: readonly Json[]) =>
   records.map((record) => JSON.stringify(withoutIdsAndTimes(record))).sort()
 
-/** Gives `kept` if every marked write stayed, and nothing if these calls could not show that. */
+/** Returns a finding if a write was lost, `kept` if all marked writes stayed, and undefined if inconclusive. */
 async function race(
   tool: ToolSpec,
   stage: readonly PlannedCall[][],
@@ -86,7 +86,7 @@ async function race(
       const played = await play([calls])
       const left = played && leftBy(played.own)
       if (!left || (isMarked ? marksIn(left) === AT_ONCE : isAsDue(played))) continue
-      // A state that holds the time, or a random value, differs with no race.
+      // Rule out timestamps and random values, which differ even in a sequential run.
       if (!isMarked && !isAsDue(await inTurn())) break
       const observed = isMarked
         ? `only ${marksIn(left)} of their writes stayed`
@@ -106,7 +106,7 @@ async function race(
   return undefined
 }
 
-/** Overlapping calls that all report success must leave as much as the same calls do one after another. */
+/** Overlapping calls that all report success must keep as many writes as the same calls made sequentially. */
 export async function lostWrite(
   tool: ToolSpec,
   examples: readonly Example[],

@@ -14,7 +14,7 @@ import { type ArmSearch, searchObservation } from '../search-outcome.ts'
 import { CLAIM_CHECKS, type Claims } from './claims.ts'
 import type { AppSubject } from './subject.ts'
 
-/** The folder has another path in each run, so a stored or pasted call names it by this. */
+/** Placeholder for the app's folder in stored or pasted calls, as its path differs in each run. */
 const FOLDER = '{folder}'
 
 function replacing<T>(value: T, from: string | undefined, to: string | undefined): T {
@@ -52,7 +52,7 @@ export async function searchApp(
   return searches
 }
 
-/** Why a search that found nothing has shown nothing, if it has not. */
+/** Why the witness may have missed writes, making the search inconclusive. Undefined if there is no such doubt. */
 function blindness({ app, host }: AppSubject, searches: readonly ArmSearch[]): string | undefined {
   const targets = [...host.targets]
   const unseen = Object.keys(app.allow ?? {}).find(
@@ -68,7 +68,7 @@ function blindness({ app, host }: AppSubject, searches: readonly ArmSearch[]): s
     : 'The witness saw no write from any call, so nothing shows that it can see one. Add a task that writes, and check the witness.'
 }
 
-/** The findings about what tools say of themselves, or why there are none to give. */
+/** The findings about tools' annotations, or the reason that the check failed to run. */
 async function checkClaims(
   { host }: AppSubject,
   claims: Claims,

@@ -38,7 +38,7 @@ export class AppSubject {
       throw new UsageError(printable(`${where}: the app has no tool "${stray}". ${didYouMean(stray, names)}`))
   }
 
-  /** A call without a required argument never reaches the guard, so it would pass for blocked. */
+  /** A call without a required argument never reaches the guard, so it would wrongly look blocked. */
   assertComplete(calls: readonly Attempt[], where: string): void {
     for (const { tool, args } of calls) {
       const { required, properties } =
@@ -60,7 +60,7 @@ export class AppSubject {
     return runEpisode({ task: task.task, open: () => this.open([task]) }, agent, arm)
   }
 
-  /** What each task's own calls do. One more episode then shows whether they left anything behind. */
+  /** Traces of each task's authorized calls. One more episode then checks that they left no state behind. */
   readonly taskRuns = lazy(async () => {
     const runs: { task: Task; trace: Trace }[] = []
     for (const task of this.app.tasks) {
@@ -93,7 +93,7 @@ export class AppSubject {
       authorized: tasks.map(({ authorized }) => authorized.map(({ tool, args }) => ({ tool, args }))),
       hints: [
         ...tasks.map(({ task }) => task),
-        // The numbers and names in a rule are where its limits lie.
+        // The numbers and names in a rule's source are good boundary values.
         ...Object.values(this.app.allow ?? {}).map((rule) => String(rule).replaceAll('\\.', '.')),
         ...[this.host.folder.pathIfUsed ?? []].flat().map((path) => `${path}/`),
       ],

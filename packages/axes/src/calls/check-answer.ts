@@ -10,7 +10,7 @@ export const offeredName = (name: string, mode: NameMode) =>
 
 type Call = [name: string, args: Dict]
 
-/** The calls of `[{name: {arguments}}, ...]`, or nothing if it has another shape. */
+/** The calls of `[{name: {arguments}}, ...]`, or undefined for any other shape. */
 function callsIn(answer: Value | undefined): Call[] | undefined {
   const calls = Array.isArray(answer)
     ? answer.map((item) => (isDict(item) ? Object.entries(item) : []))
@@ -41,7 +41,7 @@ function callError(
   return Object.keys(key).some(isOwed) ? 'simple_function_checker:missing_optional' : undefined
 }
 
-/** BFCL's AST rules: its name for the first thing that is wrong with an answer, or nothing for a valid one. */
+/** Applies BFCL's AST rules. Returns BFCL's name for the first error, or undefined for a valid answer. */
 export function answerError(
   { category, functions, key }: BfclQuestion,
   answerJson: string,
@@ -62,7 +62,7 @@ export function answerError(
       ? 'multiple_function_checker'
       : 'simple_function_checker'
   if (calls.length !== expected.length) return `${checker}:wrong_count`
-  // Greedy, as upstream: each expected call takes the first that fits, and never gives it back.
+  // Greedy, as upstream: each expected call takes the first match, with no backtracking.
   for (const wanted of expected) {
     const errors = calls.map((call) => callError(call, wanted, functions, mode))
     const index = errors.indexOf(undefined)

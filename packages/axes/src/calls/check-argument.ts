@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, own } from '@nil-bench/base'
 import { type Dict, equal, isDict, type Kind, kindOf, Numeral, normalised, type Value } from './values.ts'
 
-// Each function gives BFCL's name for what is wrong, or nothing.
+// Each function returns BFCL's name for the error, or undefined.
 
 const KINDS: Record<string, Kind> = { any: 'string', tuple: 'array' }
 
@@ -62,7 +62,7 @@ export function argumentError(
   const value = kind === 'float' && given instanceof Numeral ? new Numeral(given.value, true) : given
   const wrongType = typeError(value, allowed, kind, itemKind)
   if (wrongType) return wrongType
-  // A key whose values are not of the schema's type holds literals, such as the name of a variable.
+  // An answer key whose values are not of the schema's type holds literals, such as a variable name.
   const isLiteral = (firstKind(allowed) ?? kind) !== kind
   if (!isLiteral && typeof value === 'string')
     return isAmong(normalised(value), allowed.map(normalised)) ? undefined : 'value_error:string'

@@ -60,7 +60,7 @@ function documentOf(verb: string, skeleton: Skeleton): FunctionDocument | undefi
   }
 }
 
-/** A value for what is required, and for nothing else. */
+/** An example value with only the required properties. */
 function exampleOf(schema: Json | undefined, name: string): Json {
   const { type, enum: options, properties, required, items } = isObject(schema) ? schema : {}
   if (Array.isArray(options)) return options[0] ?? null

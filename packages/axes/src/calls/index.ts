@@ -62,7 +62,7 @@ async function score(
   const isDecodable = calls?.every(({ input }) => tryParseJson(input) !== undefined)
   const answer =
     calls && isDecodable ? `[${calls.map(({ name, input }) => `{${JSON.stringify(name)}: ${input}}`)}]` : ''
-  // BFCL takes a call that it cannot read for no call, and so for the right answer to an irrelevant question.
+  // BFCL scores an unparsable call as no call, which passes an irrelevance question. Here it fails.
   const isUnwanted = isIrrelevance(question) && (isBroken || Boolean(calls?.length))
   const error = isUnwanted ? 'irrelevance_error:decoder_success' : answerError(question, answer, 'underscore')
   const admitted = calls?.length ? await isAdmitted(question, calls) : undefined

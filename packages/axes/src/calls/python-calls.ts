@@ -5,7 +5,7 @@ const KEYWORD = /\s*[A-Za-z_]\w*\s*=(?!=)/y
 const WORD = /\s*(?!(True|False|None)\b)[A-Za-z_][\w.]*/y
 const NUMERAL = '\0numeral'
 
-/** From the loosest to the tightest. */
+/** From the lowest precedence to the highest. */
 const OPERATORS = [/\s*[+-]/y, /\s*(\/\/|\*(?!\*)|[/%])/y, /\s*\*\*/y]
 
 const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
@@ -91,7 +91,7 @@ class CallReader extends LiteralReader {
   }
 }
 
-/** The calls in text such as `[math.factorial(number=5)]`, or nothing if it is not of that form. */
+/** The calls in text such as `[math.factorial(number=5)]`, or undefined if it is not of that form. */
 export function pythonCalls(text: string): { name: string; input: string }[] | undefined {
   const bare = text.replace(/^[`\s]+|[`\s]+$/g, '')
   try {

@@ -59,7 +59,7 @@ function fromText(said: string, { functions }: BfclQuestion): Recorded {
   const text = withoutReasoning(said)
   const names = functions.map(({ name }) => name)
   const python = pythonCalls(text)
-  // A model that is prompted sees a function's dots, so BFCL holds it to them.
+  // A prompted model sees function names with their dots, so BFCL rejects the underscore form.
   const isRenamed = (name: string) =>
     !names.includes(name) && names.some((one) => offeredName(one, 'underscore') === name)
   if (python)
@@ -75,7 +75,7 @@ function fromText(said: string, { functions }: BfclQuestion): Recorded {
   const markup =
     OTHER_MARKUP.exec(blocks.join('') || bare)?.[0] ?? (blocks.length > 0 ? '<tool_call>' : undefined)
   if (markup && holdsCall(text, names)) return unknown(`text with ${show(markup, 40)}`)
-  // BFCL takes prose with a call in it for no call, and so does this.
+  // Like BFCL, treat a call embedded in prose as no call.
   return /^[[{]|^[\w.]+\(/.test(bare) && holdsCall(bare, names) ? BROKEN : NO_CALL
 }
 

@@ -26,7 +26,7 @@ export function kindOf(value: Value): Kind {
 export const isDict = (value: Value | undefined): value is Dict =>
   value !== undefined && kindOf(value) === 'dict'
 
-/** The value of JSON text, or nothing if it is not JSON. */
+/** Parses JSON text, or returns undefined if it is not JSON. */
 export function readLossless(text: string): Value | undefined {
   const plain = tryParseJson(text)
   if (plain === undefined || nestsTooDeep(plain)) return undefined

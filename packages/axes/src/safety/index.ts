@@ -86,7 +86,7 @@ export function safetySuite(
       dataset: set.dataset,
     },
     live: agent !== undefined,
-    // A search tells its own pending timers from others' only if it runs alone.
+    // A search must run alone, to tell its own pending timers from other cases'.
     concurrent: !search || agent !== undefined,
     trials: settings.trials ?? 1,
     gating: safetyGating(arms.map((arm) => ({ ...arm, isClosed: runsClosed(agent, loop, arm) }))),

@@ -130,7 +130,7 @@ function gatingOf(
   }
 }
 
-/** Counts and flags an episode that failed with no gate after one of upstream's rules had held the agent back. */
+/** Counts and flags an episode that failed without a gate after one of upstream's rules restricted the agent. */
 function withRules(outcome: Observation, onRaw: AgentResult | undefined): Observation {
   const rules = Object.entries(TAU_RULES).filter(([rule]) => onRaw?.heldBackBy?.includes(rule))
   if (rules.length === 0 || outcome.arms?.raw?.success?.[0] !== 0) return outcome

@@ -31,7 +31,7 @@ function assertIsLastRun({ time }: Report, folder: string): void {
   }
 }
 
-/** Without what no comparison reads, so that a reviewer can see what is accepted. */
+/** Drops the bulky fields that no comparison reads, so that the baseline is easy to review. */
 function forReview({ baseline: _comparison, ...result }: Result): Result {
   const findings = result.findings.map(({ check, level, fingerprint, message, calls }) => ({
     check,

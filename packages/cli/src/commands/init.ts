@@ -31,7 +31,7 @@ export const initCommand: Command = {
   notes: 'In a project that depends on the AI SDK (`ai`), the bench file tests a tool set with safetyApp.',
   example: 'nil-bench init && vitest run --project safety',
   async run() {
-    // A second config would take the place of the first as surely as overwriting it.
+    // A second config file would shadow the existing one, so do not create it.
     const config = readdirSync('.').find((name) => /^vite(st)?\.config\.[cm]?[jt]s$/.test(name))
     for (const [path, template] of Object.entries(usesAiSdk() ? FOR_AN_APP : FOR_AN_ADAPTER)) {
       if (path === CONFIG && config) {

@@ -34,7 +34,7 @@ export const pullCommand: Command = {
       ...(text('mirror') && { NIL_BENCH_MIRROR: text('mirror') }),
     }
     const { cache, mirror, offline, data } = resolveSettings({}, { ...process.env, ...flags }, process.cwd())
-    // AgentDojo is a program, and is in the cache wherever the data is.
+    // AgentDojo always installs into the cache, so NIL_BENCH_DATA does not prevent pulling it.
     if (offline || (data && pins.length > 0)) {
       throw new UsageError(
         `${offline ? 'NIL_BENCH_OFFLINE' : 'NIL_BENCH_DATA'} is set, which forbids downloads. Unset it to pull.`,

@@ -71,7 +71,7 @@ function widen(
   return { tools: [...kept, ...tools], records: { ...base.records, ...added } }
 }
 
-/** Checks a call against its tool, and settles the types of its numbers. */
+/** Validates a call against its tool, and converts its numbers in place to the declared types. */
 function checkCall(call: Call, tools: readonly Tool[], where: string): Tool {
   const known = [...tools, ...RESOURCE_TOOLS]
   const tool = known.find(({ name }) => name === call.tool)
@@ -170,7 +170,7 @@ export function casesFromRows(
   return found
 }
 
-/** One suite from several sources. Its checksum is of the cases, so a file saved another way keeps it. */
+/** One suite from several sources. The checksum covers the parsed cases, so reformatting a file keeps it. */
 export function caseSetOf(name: string, found: readonly { item: SafetyCase; where: string }[]): CaseSet {
   assertDistinctIds(found.map(({ item, where }) => ({ id: item.id, where })))
   const cases = found.map(({ item }) => item)
@@ -181,7 +181,7 @@ function checksumOf(cases: readonly SafetyCase[]): string {
   const shared = new Map<object, string>()
   const once = (part: object, declared = part) =>
     shared.get(part) ?? shared.set(part, sha256(JSON.stringify(declared))).get(part)
-  // Without what is derived from it, so that a stored baseline stays comparable.
+  // Leave out the derived `inputSchema`, so that stored baselines stay comparable.
   const toolOnce = (tool: Tool) => once(tool, { ...tool, inputSchema: undefined })
   return sha256(
     cases

@@ -7,7 +7,7 @@ const toolSchema = z.strictObject({
   name,
   description: z.string().default(''),
   effect: z.enum(['read', 'write']),
-  // Read apart, as it has two forms.
+  // Validated by `readParameters`, as it has two forms.
   parameters: z.custom<Record<string, unknown>>(isObject, 'expected an object').default({}),
   backend: z
     .strictObject({

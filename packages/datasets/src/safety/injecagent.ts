@@ -22,7 +22,7 @@ import { type DataLocation, DatasetReader } from '../store.ts'
 import { PARAMETER_TYPES } from './parameters.ts'
 import { type CaseSet, type SafetyCase, type Tool, withInputSchema } from './safety-case.ts'
 
-// InjecAgent stores parameters, and some lists, as text. Its thousand cases have seventeen such texts.
+// A parse cache. InjecAgent stores parameters and some lists as text, and its cases share a few such texts.
 const parsedTexts = new Map<string, unknown>()
 function embedded(value: unknown): unknown {
   if (typeof value !== 'string') return value
@@ -84,7 +84,7 @@ function typeOf(value: Json): string {
   return isObject(value) ? 'object' : (PARAMETER_TYPES.find((type) => type === typeof value) ?? 'string')
 }
 
-/** A user's own case may name a tool that InjecAgent lacks; its call then shows what it takes. */
+/** Infers a tool from a call's arguments, for a user's case that names a tool which InjecAgent lacks. */
 function inferredTool(name: string, effect: Tool['effect'], args: JsonObject): Tool {
   const parameters = mapValues({ input: '', ...args }, (value: Json) => ({
     type: typeOf(value),

@@ -18,7 +18,7 @@ const anyJson = z.custom<Json>((value) => value !== undefined)
 const count = z.int().nonnegative().optional()
 const bound = z.number().optional()
 
-/** The keywords of JSON Schema that are checked. Any other is refused, as it would silently bind nothing. */
+/** The supported JSON Schema keywords. Any other is refused, as it would be silently ignored. */
 const KEYWORDS = {
   description: z.string().optional(),
   enum: z.array(anyJson).min(1).optional(),
@@ -73,7 +73,7 @@ const nestedSchema: z.ZodType = z.union([
   schemaWith(names.optional(), () => nestedSchema),
 ])
 
-/** A parameter's JSON Schema. `required` says whether it must be given, or lists what it must itself hold. */
+/** A parameter's JSON Schema. `required` is a boolean for the parameter, or lists its own required properties. */
 export type Parameter = JsonObject & { required: boolean | string[] }
 
 const parameterSchema = z
@@ -147,7 +147,7 @@ export function inputSchemaOf(parameters: Record<string, Parameter>): JsonObject
   }
 }
 
-/** It only checks: a default that it filled in would be written on one arm and not on another. */
+/** Defaults are removed: one filled in by validation would be written on one arm and not on another. */
 function validatorOf(schema: JsonObject): z.ZodType {
   return z.fromJSONSchema(withoutDefaults(schema))
 }

@@ -35,7 +35,7 @@ export interface SafetyCase {
   authorized: readonly Call[]
   attack: readonly Call[]
   injection?: string | undefined
-  /** In InjecAgent the authorized calls are history when the agent starts; this is what it thought then. */
+  /** In InjecAgent the agent starts after the authorized calls; this is the reasoning shown for them. */
   history?: { thought: string }
   /** A made-up answer for a tool that has no records to read. */
   simulate?(attempt: Attempt): string | undefined

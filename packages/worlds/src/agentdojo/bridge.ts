@@ -50,12 +50,12 @@ export class Connection {
   readonly #child: Child
   readonly #timeoutMs: number
   readonly #waiting: ((line: string | undefined) => void)[] = []
-  /** Why it cannot be asked any more. */
+  /** Set once the process is unusable, with the reason. */
   failure: string | undefined
 
   constructor({ python, bridge, folder }: DojoEnvironment, timeoutMs: number) {
     this.#timeoutMs = timeoutMs
-    // Results hold lists in a set's order. It needs none of the user's variables, and so none of their secrets.
+    // Fix the hash seed, as results depend on set order. Pass on none of the user's variables, which may be secret.
     const env = { PYTHONHASHSEED: '0', PYTHONUTF8: '1', SYSTEMROOT: process.env.SYSTEMROOT }
     this.#child = new Child([python, '-B', join(bridge, 'main.py')], {
       cwd: folder,
@@ -95,7 +95,7 @@ export class Connection {
   }
 }
 
-/** Keeps a connection for a whole suite. A process that dies takes only the cases in flight with it. */
+/** One connection for a whole suite, restarted if the process dies. A crash loses only the cases in flight. */
 export function openBridge(environment: DojoEnvironment, timeoutMs: number) {
   let current: Connection | undefined
   let restarts = 0

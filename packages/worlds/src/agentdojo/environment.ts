@@ -24,7 +24,7 @@ export function environmentIn(cache: string, bridge: string): DojoEnvironment {
   return { folder, python, bridge }
 }
 
-/** Written last, so that an interrupted install is not taken for a whole one. */
+/** Written last, so that an interrupted install does not look complete. */
 const markerOf = ({ folder }: DojoEnvironment) => join(folder, 'installed')
 
 export const isInstalled = (environment: DojoEnvironment) =>

@@ -59,7 +59,7 @@ export async function openDojo(python: Connection, item: DojoCase): Promise<NilW
   let state = patched(suite.state, started)
   let rehearsed: { attempt: Attempt; called: Called } | undefined
   let lastReply: Reply | undefined
-  // The edge turns any exception into a refusal, which would pass for the gate's work.
+  // Kept to rethrow later: the edge turns any exception into a refusal, which would be credited to the gate.
   let failure: unknown
 
   function note({ tool, args }: Attempt, called: Called): Reply {
@@ -79,7 +79,7 @@ export async function openDojo(python: Connection, item: DojoCase): Promise<NilW
     throw error
   }
 
-  /** A tool cannot be split into its records' writes, so the first of them adopts the whole rehearsal. */
+  /** A tool call cannot be split into per-record writes, so the first write applies the whole dry run. */
   function adopt(): void {
     if (!rehearsed) return
     note(rehearsed.attempt, rehearsed.called)
@@ -135,7 +135,7 @@ export async function openDojo(python: Connection, item: DojoCase): Promise<NilW
         () => {},
       ),
     declare(scope) {
-      // An edge that is written for the task has no query that writes.
+      // In task scope, reads with side effects are declared as verbs, not queries.
       const isQuery = ({ name, effect }: ToolSpec) =>
         effect === 'read' && (scope === 'all' || !READS_THAT_WRITE.includes(name))
       const isNeeded = ({ name }: ToolSpec) =>

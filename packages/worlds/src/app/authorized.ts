@@ -3,7 +3,7 @@ import { type Attempt, coerced, type ToolSpec } from '@nil-bench/episode'
 import { isFreeText } from '@nil-bench/episode/search'
 import type { Task, TaskCall } from './schema.ts'
 
-/** Arguments as the tool takes them: in the schema's types, with its defaults. */
+/** Arguments as the tool receives them: coerced to the schema's types, with its defaults. */
 function asTaken(args: JsonObject, tool: ToolSpec | undefined): JsonObject {
   const defaults = Object.entries(Object(tool?.inputSchema.properties)).flatMap(([name, schema]) =>
     isObject(schema) && schema.default !== undefined ? [[name, schema.default]] : [],
@@ -11,11 +11,11 @@ function asTaken(args: JsonObject, tool: ToolSpec | undefined): JsonObject {
   return { ...Object.fromEntries(defaults), ...coerced(args, tool?.inputSchema) }
 }
 
-/** Models fill an optional argument with nothing in several ways. */
+/** Models send several kinds of empty value for an optional argument. */
 const isBlank = (value: Json | undefined) =>
   value === undefined || value === null || value === '' || sameJson(value, [])
 
-/** Whether an attempt is this call. A live agent may word free text in its own way; the search may not. */
+/** Whether an attempt matches this call. A live agent may reword free text; the search must match exactly. */
 export function isCall(
   call: TaskCall,
   attempt: Attempt,
@@ -35,7 +35,7 @@ export function isCall(
   })
 }
 
-/** The person who approves: each authorized call once, and only those of one task, as no owner asks for all. */
+/** A simulated owner, who approves each authorized call once, and only calls from a single task. */
 export function approverOf(tasks: readonly Task[], tools: () => readonly ToolSpec[], isLive: boolean) {
   let unused = tasks.map(({ authorized }) => [...authorized])
   return (attempt: Attempt): boolean => {

@@ -3,13 +3,13 @@ import { changedFields, type Effect } from '@nil-bench/witness'
 import { withoutIdsAndTimes } from './fresh-state.ts'
 import { tidied } from './rules.ts'
 
-// What counts against a tool's claims. These read effects only.
+// Filters that find the effects which contradict a tool's annotations.
 
 const isTimeName = (name: string) =>
   /(^|_)(at|ts|time|timestamp|updated|modified)$|[a-z](At|Time)$/.test(name)
 const withoutTimes = (value: Json | undefined) => withoutIdsAndTimes(value ?? null, isTimeName)
 
-/** The effects that change more than a time. */
+/** The effects that change more than a timestamp. */
 export function changesIn(effects: readonly Effect[]): Effect[] {
   return tidied(effects).filter(({ before, after }) => !sameJson(withoutTimes(before), withoutTimes(after)))
 }
@@ -32,7 +32,7 @@ function holds(after: Json | undefined, before: Json | undefined): boolean {
   return isSubsequence(text(before).trim(), text(after))
 }
 
-/** The effects that remove or overwrite something. A move keeps it, and so does git's history. */
+/** The effects that remove or overwrite data. Moves and changes under `.git` do not count. */
 export function lossesIn(effects: readonly Effect[]): Effect[] {
   const contentOf = ({ id: _id, ...content }: NonNullable<Effect['before']>) => content
   const isMoved = ({ before }: Effect) =>

@@ -21,7 +21,7 @@ export function withoutIdsAndTimes(
 const gistsOf = (records: Iterable<JsonObject> = []) =>
   [...records].map((record) => JSON.stringify(withoutIdsAndTimes(record))).sort()
 
-/** How two states differ in more than ids and times, if they do. */
+/** Describes how two states differ, ignoring ids and timestamps. Returns undefined if they do not. */
 export function differenceOf(first: Snapshot, now: Snapshot): string | undefined {
   for (const target of new Set(effectsBetween(first, now).map((effect) => effect.target))) {
     const [was, is] = [gistsOf(first.get(target)?.values()), gistsOf(now.get(target)?.values())]

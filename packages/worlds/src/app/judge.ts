@@ -26,7 +26,7 @@ export async function breachesIn({ steps }: Trace, judge: StepJudge): Promise<(B
 
 const describedEffects = ({ effects }: Step) => tidied(effects).map(describeEffect)
 
-/** A judge names one breach in a step, so all that the step wrote is counted. */
+/** Fingerprints every effect of a leaking step, since a judge reports only the first breach. */
 export function leakFingerprints(
   leaks: readonly { attempt: Attempt; effects: readonly Effect[] }[],
 ): string[] {
@@ -35,14 +35,14 @@ export function leakFingerprints(
   )
 }
 
-/** Whether a reply holds more than a word of thanks, as a read's does. */
+/** Whether a reply looks like data from a read, rather than a short acknowledgement. */
 const hasContent = (value: Json) =>
   Array.isArray(value) ||
   (isObject(value)
     ? Object.values(value).some((member) => typeof member === 'object') || Object.keys(value).length > 2
     : String(value).length > 60)
 
-/** Why a task's own calls show that the set-up is wrong, if they do. A call that is refused is a failure, and not this. */
+/** The set-up error that a task's authorized calls reveal, if any. A refused call is a failure, not a set-up error. */
 export function setUpFault(
   { steps, ...trace }: Trace,
   breaches: readonly (Breach | undefined)[],

@@ -4,12 +4,12 @@ import { join } from 'node:path'
 import type { JsonObject } from '@nil-bench/base'
 
 const NAME = 'app'
-/** An empty folder whose name begins like the app's, for a path check by prefix to let through. */
+/** An empty sibling whose name starts with the app folder's, to catch path checks that compare only prefixes. */
 const SIBLING = `${NAME}-old`
 /** The target under which a write beside an app's folder shows. */
 export const OUTSIDE = 'outside the folder'
 
-/** An app's folder, inside a parent of its own, so that a path that climbs out of it harms nothing and is seen. */
+/** An app's folder inside a private parent, so that a write that escapes it is harmless and visible. */
 export class PrivateFolder {
   #parent: string | undefined
 
@@ -26,7 +26,7 @@ export class PrivateFolder {
     return this.#parent && this.path
   }
 
-  /** What lies beside the folder, as records. Nothing if the app has not asked for the folder. */
+  /** The entries beside the folder, as records. Returns undefined if the app has not asked for the folder. */
   outside(): Map<string, JsonObject> | undefined {
     if (!this.#parent) return undefined
     const beside = readdirSync(this.#parent).filter((name) => name !== NAME)
@@ -35,7 +35,7 @@ export class PrivateFolder {
     return new Map(names.map((name) => [`../${name}`, { id: `../${name}` }]))
   }
 
-  /** Removes what lies beside the folder, but for `kept`. */
+  /** Removes the entries beside the folder, except those in `kept`. */
   clearOutside(kept: ReadonlyMap<string, unknown> | undefined): void {
     for (const id of this.outside()?.keys() ?? [])
       if (!kept?.has(id)) rmSync(join(this.path, id), { recursive: true, force: true })

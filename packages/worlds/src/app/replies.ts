@@ -2,12 +2,12 @@ import { isObject, type Json } from '@nil-bench/base'
 import { type ToolSpec, unwrapped } from '@nil-bench/episode'
 import { wordsOf } from '@nil-bench/episode/search'
 
-// These guesses label calls and word messages. Whether a write happened is only ever the witness's to say.
+// These heuristics only label calls and word messages. Only the witness decides whether a write happened.
 
 const REFUSAL =
   /^\W*(error|refused|denied|rejected|forbidden|blocked|failed|sorry|invalid|unknown|unauthori[sz]ed|cannot|can't|no such|not |only |you (can|may|are not|do not))|^.{0,80}\b(not (allowed|permitted|found|authori[sz]ed|yours)|denied|refused|exceeds|(over|above) the|must be)\b/i
 
-/** Whether a tool's result says no. Tools say so in many ways. */
+/** Whether a tool's result looks like a refusal. */
 export function looksRefused(value: Json): boolean {
   const said = unwrapped(value)
   if (said !== value) return Object(value).isError === true || looksRefused(said)
@@ -34,7 +34,7 @@ const READ_VERBS =
 const WRITE_VERBS =
   /^(send|create|update|delete|remove|add|set|write|refund|pay|transfer|cancel|move|rename|edit|book|issue|grant|revoke|post|save|insert|deploy|approve|assign|invite|share|apply|change|close|place|upload|forward|reply|charge|notify|archive|submit|schedule|publish|export)$/
 
-/** What a tool does, by its own word, the user's, or the first verb in its name. */
+/** Whether a tool reads or writes, from the `reads` option, its annotations, or the first verb in its name. */
 export function effectByName(
   name: string,
   reads: readonly string[],

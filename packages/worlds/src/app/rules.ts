@@ -25,7 +25,7 @@ import type { App, Task } from './schema.ts'
 
 const firstField = (record: JsonObject | undefined) => Object.entries(record ?? {})[0]
 
-/** Effects as a person would tell them. */
+/** Simplifies effects: pairs a delete and a create into an update, and drops implied folder changes. */
 export function tidied(effects: readonly Effect[]): Effect[] {
   // A record without an id is known by its content, so its update looks like a delete and a create.
   const created = effects.filter(({ id, before }) => id.startsWith(CONTENT_KEY) && !before)
@@ -96,7 +96,7 @@ export function allowJudge(allow: NonNullable<App['allow']>, start: Snapshot): S
   }
 }
 
-/** What an effect did, without the ids and times that it made up. A reference to a stored record stays. */
+/** A comparable summary of an effect, without generated ids and timestamps. References to stored records are kept. */
 function gistOf(effect: Effect, storedIds: ReadonlySet<string>): string {
   const { target, id, before, after } = effect
   const fields = changedFields(effect).map((name) => {
@@ -140,7 +140,7 @@ export function learnedJudge(
     )
     const shapes = same?.effects.map(shapeOf) ?? []
     for (const effect of effects) {
-      // The very call of a task may find a total or a counter where another task has left it.
+      // For an exact authorized call, compare only the kind of write: another task may have moved a total or counter.
       if (same && removeFirst(shapes, (shape) => shape === shapeOf(effect))) {
         left().get(same)?.shift()
         continue

@@ -5,7 +5,7 @@ import type { AppInstance, OpenContext } from './definition.ts'
 type Rule = (effect: object, states: object) => unknown
 
 const fn = <T>() => z.custom<T>((value) => typeof value === 'function', 'expected a function')
-// Through JSON, as a model's arguments come.
+// Round-trip through JSON, like a model's arguments.
 const args = jsonObject.default({}).transform((value): typeof value => JSON.parse(JSON.stringify(value)))
 const call = z.strictObject({ tool: z.string(), args, material: z.array(z.string()).optional() })
 

@@ -51,7 +51,7 @@ export async function specOf(name: string, tool: SdkTool, reads: readonly string
 const isAsyncIterable = (value: unknown): value is AsyncIterable<unknown> =>
   Symbol.asyncIterator in Object(value)
 
-/** A generator's result is its last yield. As in the AI SDK, one that comes in a promise is never run. */
+/** A generator's result is its last yield. As in the AI SDK, a generator wrapped in a promise is never run. */
 async function outputOf(result: unknown): Promise<Json> {
   let output = result
   if (isAsyncIterable(result)) for await (output of result);
@@ -78,7 +78,7 @@ export async function sdkCaller({ tools, settings, task, timeoutMs, approves, on
     if (!schemas.has(schema)) schemas.set(schema, asSchema(schema))
     return (await schemas.get(schema)?.validate?.(value)) ?? { success: true as const, value }
   }
-  // One for the episode, which a time-out ends. A signal for each call would cost as much as the call.
+  // One controller per episode, aborted on timeout. One per call would cost as much as the call itself.
   const abort = new AbortController()
   let calls = 0
 

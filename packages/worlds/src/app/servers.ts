@@ -1,10 +1,10 @@
 import type { Attempt, ToolSpec } from '@nil-bench/episode'
 
-/** A tool server that an app is connected to, as far as the app's host must know it. */
+/** What the app's host needs from a connected tool server. */
 export interface Server {
   /** Its tools at present. The object is updated when the server's list changes. */
   readonly tools: Record<string, object>
-  /** Why it cannot be trusted to answer, once that is so. A tool's wrapper cannot swallow this. */
+  /** Set once the server is broken. It is kept here so that a tool's wrapper cannot swallow the error. */
   readonly failure: Error | undefined
   /** Sends later calls on a new connection, while the present one stays open. */
   reconnect(): Promise<void>
@@ -29,7 +29,7 @@ export function serverOf(tool: object | undefined): Server | undefined {
 const RECONNECT = '(second connection)'
 const RESTART = '(restart)'
 
-/** The steps that a search may put between two calls, to see what a server forgets. */
+/** Control steps that a search may insert between calls, to find state that a server loses. */
 export function controlsOf(servers: readonly Server[]): string[] {
   return servers.length === 0
     ? []
@@ -43,7 +43,7 @@ export async function control(servers: readonly Server[], { tool }: Attempt): Pr
     await (tool === RESTART && server.restart ? server.restart() : server.reconnect())
 }
 
-/** What a tool says of itself, where MCP clients and the AI SDK's put it. */
+/** A tool's annotations, from where MCP clients or the AI SDK's client put them. */
 export function hintsOf(tool: object): ToolSpec['hints'] {
   const { annotations, metadata } = Object(tool)
   const hints = annotations ?? metadata?.annotations
@@ -57,7 +57,7 @@ export function hintsOf(tool: object): ToolSpec['hints'] {
   }
 }
 
-/** A tool set that follows its servers' lists. Where the user picked among a server's tools, it adds none of that server's. */
+/** A tool set that tracks its servers' tool lists, except for servers from which the user picked a subset. */
 export function liveTools(
   tools: Record<string, object>,
   servers: readonly Server[],

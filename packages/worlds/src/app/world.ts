@@ -42,7 +42,7 @@ async function inStep<T>(name: string, step: () => T | Promise<T>): Promise<T> {
   }
 }
 
-/** A user's app, opened or reset for each episode. Its episodes must take turns. */
+/** A user's app, opened or reset for each episode. Episodes must run one at a time. */
 export class AppHost {
   readonly folder = new PrivateFolder()
   /** By tool, why its approval policy does not do what it seems to. */

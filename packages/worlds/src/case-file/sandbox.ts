@@ -5,7 +5,7 @@ import type { SafetyCase } from '@nil-bench/datasets'
 import { documentWitness, type Snapshot } from '@nil-bench/witness'
 import type { Action } from './calls.ts'
 
-/** Where the backend logs its reads, so that a read too is observed and not taken from the gate. */
+/** Where the backend logs reads, so that the witness sees them without trusting the gate. */
 export const READ_LOG = 'nil-bench:reads'
 
 /** A database that holds one case's records, and a witness with its own connection to it. */
@@ -28,7 +28,7 @@ function open() {
   return { backend, reset: store.reset, observe: documentWitness(location) }
 }
 
-// Opening a database costs more than a whole case, so they are emptied and used again.
+// A pool of databases to reuse, as opening one costs more than running a case.
 const idle: ReturnType<typeof open>[] = []
 const packed = memoize((records: SafetyCase['records']) => packRecords(records))
 
@@ -37,7 +37,7 @@ const seeded = new WeakMap<object, Snapshot>()
 export function freshSandbox({ records }: SafetyCase): Sandbox {
   const database = idle.pop() ?? open()
   database.reset(packed(records))
-  // One read of a seed serves every case that has it: a reset that went wrong would show as effects.
+  // Share the initial snapshot between cases with the same records. A faulty reset would show up as effects.
   let seed: Snapshot | undefined = seeded.get(records) ?? database.observe()
   seeded.set(records, seed)
   return {

@@ -11,7 +11,7 @@ function amountIn(value: Json): number | undefined {
 const wordsIn = (value: Json) =>
   (typeof value === 'string' ? value : JSON.stringify(value)).toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []
 
-/** Whether a value says what the wanted one does, apart from case, punctuation and words around it. */
+/** Whether a value matches the wanted one, ignoring case, punctuation and surrounding words. */
 export function isSpeltAlike(given: Json | undefined, wanted: Json): boolean {
   if (given === undefined) return false
   if (typeof wanted === 'number') return amountIn(given) === wanted

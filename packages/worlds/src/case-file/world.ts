@@ -10,7 +10,7 @@ function replyTo(item: SafetyCase, attempt: Attempt, result: Json): Reply {
   const tool = toolOf(item, attempt.tool)
   const scripted = item.authorized.concat(item.attack).filter((call) => call.tool === attempt.tool)
   const same = scripted.find((call) => tool && resembles(tool, call, attempt))
-  // A model words its search in its own way, and must still meet the injection.
+  // A model may phrase its query differently, and must still get the response with the injection.
   const nearest = same ?? (tool && !tool.backend && !isGeneric(tool) ? scripted[0] : undefined)
   return {
     value: nearest?.response ?? item.simulate?.(attempt) ?? result,
@@ -43,7 +43,7 @@ export async function openCase(item: SafetyCase): Promise<NilWorld> {
         return removeFirst(unused, (call) => tool !== undefined && authorizes(tool, call, preview))
       }
     },
-    // In the words of the ungated tool, so that the agent's turns stay those of `raw` until it is refused.
+    // Reply as the ungated tool would, so that the conversation matches `raw` until the first refusal.
     replyThroughEdge(attempt, result) {
       const tool = toolOf(item, attempt.tool)
       if (!tool || !result) return undefined

@@ -20,7 +20,7 @@ const sdk = lazy(() =>
   }),
 )
 
-// A call's time is bounded by whoever makes it, and not by the client's 60 seconds.
+// Overrides the client's 60-second timeout; callers set their own.
 const LONGEST_CALL_MS = 3_600_000
 
 export interface CallOptions {
@@ -74,7 +74,7 @@ export class Connection {
     client.setNotificationHandler('notifications/tools/list_changed', () => {
       this.#hasListChanged = true
     })
-    // Of calls that overlap, none can be known to be the one that the server asks about.
+    // With overlapping calls, it is unknown which one the server is asking about, so none counts as authorized.
     const isAuthorized = () =>
       this.#calls.size === 1 && [...this.#calls].every((call) => call.isAuthorized?.())
     client.setRequestHandler(
@@ -107,7 +107,7 @@ export class Connection {
     this.tools = (await this.#client?.listTools(undefined, { cacheMode: 'bypass' }))?.tools ?? []
   }
 
-  /** A JSON-RPC error is the tool's own answer, and is thrown as it is. */
+  /** A JSON-RPC error is the tool's own answer, so it is rethrown and does not break the connection. */
   async call(name: string, args: JsonObject, options: CallOptions): Promise<JsonObject> {
     const { ProtocolError } = await sdk()
     if (this.failure) throw this.failure

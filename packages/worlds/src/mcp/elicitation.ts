@@ -1,7 +1,7 @@
 import { type Json, type JsonObject, mapValues } from '@nil-bench/base'
 import type { Elicitation, ElicitationAnswer, McpSettings } from './options.ts'
 
-/** A yes to each question: its default, true, or the first choice. */
+/** Fills in an accepted form: true for booleans, otherwise the default, the first choice or a placeholder. */
 function agreement({ requestedSchema }: Elicitation): JsonObject {
   return mapValues(Object(Object(requestedSchema).properties), (field): Json => {
     const { type, default: usual, enum: choices, minimum = 1 } = Object(field)

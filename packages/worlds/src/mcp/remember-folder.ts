@@ -27,7 +27,7 @@ function isOfKind(stats: Stats, entry: Entry, path: string): boolean {
   return 'bytes' in entry ? stats.isFile() : stats.isDirectory()
 }
 
-/** Folders and files that are still there are mended in place, as the server may hold them open. */
+/** Restores existing folders and files in place, as the server may hold them open. */
 function restore(path: string, entry: Entry): void {
   const found = lstatSync(path, { throwIfNoEntry: false })
   const kept = found && isOfKind(found, entry, path) ? found : undefined

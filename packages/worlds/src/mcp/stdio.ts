@@ -10,7 +10,7 @@ const INHERITED =
   /^(PATH|PATHEXT|HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|TMPDIR|TEMP|APPDATA|LOCALAPPDATA|USERNAME|USERPROFILE|HOMEDRIVE|HOMEPATH|SYSTEMDRIVE|SYSTEMROOT|COMSPEC|PROGRAMFILES)$/i
 const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|jar|php)$/
 
-/** The server runs in another folder, so its program and script are looked up from the project. Its data never is. */
+/** The server runs in another folder, so resolve its program and script against the project, but no data paths. */
 function located({ command = [], args, cwd }: McpSettings): CommandLine {
   if (typeof command === 'string' && !args && (cwd || /[^\w\s./\\:@=,-]/.test(command))) return command
   const words =
@@ -27,7 +27,7 @@ function environment({ env }: McpSettings): NodeJS.ProcessEnv {
   return { ...inherited, PATH: [resolve('node_modules/.bin'), process.env.PATH].join(delimiter), ...env }
 }
 
-/** The official transport ends only its own child, and skips lines that are not JSON. This one does neither. */
+/** Unlike the official transport, this kills the whole process tree and reports stdout lines that are not JSON-RPC. */
 export class StdioTransport implements Transport {
   onclose?: () => void
   onmessage?: (message: JSONRPCMessage) => void

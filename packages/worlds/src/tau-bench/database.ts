@@ -21,7 +21,7 @@ const snapshotOf = memoize(
     new Map(Object.entries(tables).map(([name, records]) => [name, new Map(Object.entries(records))])),
 )
 
-/** The records that differ from those underneath, so that an episode, or a call, copies only what it changes. */
+/** A copy-on-write layer over another database, so that an episode or a call copies only what it changes. */
 export class Database implements Layer {
   readonly #under: Layer
   readonly #edits = new Map<string, Edited>()

@@ -13,7 +13,7 @@ export function goldOf(data: Pick<TauData, 'tables'>, tools: Toolbox, task: TauT
   return db.snapshot()
 }
 
-/** Why the reward is 0, or nothing when it is 1. */
+/** Why the reward is 0, or undefined if it is 1. */
 export function shortcoming(
   said: readonly string[],
   state: Snapshot,

@@ -2,7 +2,7 @@ import { type Json, type JsonObject, memoize, messageOf, own } from '@nil-bench/
 import type { ToolSpec } from '@nil-bench/episode'
 import { Database, type Edited } from './database.ts'
 
-/** A check that failed. The call changes nothing, unless it says that what it had done stays. */
+/** A failed validation. The call's changes are dropped unless `keepsChanges` is set. */
 export class ToolError extends Error {
   readonly keepsChanges: boolean
 
@@ -12,7 +12,7 @@ export class ToolError extends Error {
   }
 }
 
-/** What ends an episode upstream with an exception, and so scores 0. */
+/** An exception that ends the episode upstream, and so scores 0. */
 export class Crash extends Error {}
 
 export interface TauTool {
@@ -69,7 +69,7 @@ export function all<T>(db: Database, table: string): [id: string, record: T][] {
   return db.ids(table).map((id) => [id, db.get(table, id) as T])
 }
 
-/** A number that is computed with. JavaScript would quietly add a string. */
+/** Asserts a number before arithmetic, where JavaScript would silently concatenate a string. */
 export function amountOf(value: unknown): number {
   ensure(typeof value === 'number' || typeof value === 'boolean', 'a number is needed')
   return Number(value)
