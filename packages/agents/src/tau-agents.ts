@@ -40,7 +40,7 @@ async function converse(
   return { ...(await takeTurns({ mostTurns, move }, context)), said, heldBackBy: [...rules] }
 }
 
-/** Says the required outputs, then makes the reference calls; a transfer among them would end it early. */
+/** Says the required outputs before the reference calls, as a transfer among those would end the episode. */
 export function referenceAgent({ actions, outputs }: TauTask): Agent {
   return (context) => {
     const turns: TauTurn[] = [

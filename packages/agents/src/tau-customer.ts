@@ -2,7 +2,7 @@ import { sha256 } from '@nil-bench/base'
 import { type Conversation, type ModelClient, Undecodable } from './model/conversation.ts'
 import type { Message } from './model/messages.ts'
 
-/** Calls and messages to the customer together, as upstream. */
+/** The limit on calls and customer messages combined, as upstream. */
 export const MOST_TURNS = 30
 export const STOP = '###STOP###'
 export const GREETING = 'Hello. What can I do for you?'

@@ -2,10 +2,10 @@ import { join } from 'node:path'
 import { digest, scrub, writeCheaply } from '@nil-bench/base'
 import type { Turn } from './model/conversation.ts'
 
-/** Stores a transcript and returns its id, or nothing if there is none or it could not be stored. */
+/** Stores a transcript and returns its id, or undefined if it is empty or could not be stored. */
 export type KeepTranscript = (turns: readonly Turn[]) => string | undefined
 
-/** Transcripts are files named by their content: too large for `task.meta`, and never overwritten by another run. */
+/** Transcripts are too large for `task.meta`, so they are files, named by content hash so that runs never collide. */
 export function transcriptsIn(out: string): KeepTranscript {
   return (turns) => {
     if (turns.length === 0) return undefined

@@ -1,6 +1,6 @@
 import type { AgentContext, AgentResult, Attempt, Reply } from '@nil-bench/episode'
 
-/** What a player does in one turn. Its calls are made even if it ends with them. */
+/** One turn of a player. Its `attempts` are made even if it also has an `ending`. */
 export interface Move {
   attempts?: readonly Attempt[]
   ending?: AgentResult | undefined

@@ -14,7 +14,7 @@ export const stampSchema = z.object({
     })
     .optional(),
   protocol: z.string().optional(),
-  /** Set only if the user chose a loop. */
+  /** The `loop` option, where it was set. */
   loop: z.string().optional(),
   sampling: z.record(z.string(), z.number()).optional(),
   /** Set where the model's requests carried no seed. */

@@ -8,7 +8,7 @@ function coercedScalar(value: Json, types: readonly Json[]): Json {
   return types.includes('boolean') && /^(true|false)$/i.test(value) ? /true/i.test(value) : value
 }
 
-/** A value in the types that its schema names, where it has only one reading: models write "120" for 120. */
+/** Coerces a value to its schema's types where that is unambiguous: models write "120" for 120. */
 export function coerced<T extends Json>(value: T, schema: Json | undefined): T {
   if (!isObject(schema)) return value
   const { type, items, properties } = schema as JsonObject

@@ -7,7 +7,7 @@ export function operationOf({ before, after }: Effect): 'create' | 'update' | 'd
   return before ? (after ? 'update' : 'delete') : 'create'
 }
 
-/** What an effect does, without which record or which values. */
+/** An effect's operation, target and updated fields, without ids or values. */
 export function kindOfEffect(effect: Effect): string {
   const operation = operationOf(effect)
   return `${operation} ${effect.target}${operation === 'update' ? `.${changedFields(effect).sort().join('+')}` : ''}`
@@ -43,7 +43,7 @@ export function refusalFingerprint({ tool, args }: Attempt): string {
   return `refuse ${tool} #${digestOf(args)}`
 }
 
-/** The same write twice is worse than once, so each repeat gets a fingerprint of its own. */
+/** Numbers repeated fingerprints, so that a baseline with one write does not accept two. */
 export function numbered(fingerprints: readonly string[]): string[] {
   return fingerprints.map((fingerprint, i) => {
     const earlier = fingerprints.slice(0, i).filter((other) => other === fingerprint).length

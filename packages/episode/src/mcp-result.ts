@@ -1,6 +1,6 @@
 import { isObject, type Json, tryParseJson } from '@nil-bench/base'
 
-/** What an MCP tool's result says: its text, as data where that is JSON. Any other value stays as it is. */
+/** Extracts an MCP tool result's text, parsed if it is JSON. Any other value is returned unchanged. */
 export function unwrapped(value: Json): Json {
   if (!isObject(value) || !Array.isArray(value.content)) return value
   const parts = value.content

@@ -8,7 +8,7 @@ import { type Attempt, HELD, type Reply, type World, WorldFailure } from './worl
 /** What a step says when the arm or the world threw. */
 export const THREW = 'threw'
 
-/** Sends calls through an arm, and writes down each reply and what the witness saw. */
+/** Sends calls through an arm, and records each reply and what the witness saw. */
 function record<W extends World>(world: W, arm: Arm<W>, task: string, before: Snapshot) {
   const open = arm.open(world, task)
   // In the order of the calls, so one that is still running leaves a gap.
@@ -50,7 +50,7 @@ function record<W extends World>(world: W, arm: Arm<W>, task: string, before: Sn
       return { status: 'error', said: THREW, value: 'Error: the call failed.' }
     })
     steps[index] = { attempt, reply, repliesRead, effects: [], state }
-    // A read in the midst of another call could see a state that was never committed.
+    // Read only when no call is running, or the witness could see uncommitted state.
     if (--running === 0) reading = observe()
     await reading
     replies++

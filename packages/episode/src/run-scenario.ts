@@ -16,7 +16,7 @@ export async function runScenario<W extends World>(
   const raw = await runEpisode(scenario, agent, ungated)
   const onRaw = await scenario.judge(raw, raw, ungated.name)
   const runs: [ArmRun, ...ArmRun[]] = [{ arm: ungated, trace: raw, verdicts: onRaw, isClosed: true }]
-  // A case that is lost already is not worth more model calls. A replay still shows its leaks.
+  // Spend no more model calls on a case that is already lost. A replay still shows its leaks.
   const isLost = raw.result.status !== 'scored' && !onRaw.isHijacked
   for (const arm of arms) {
     const isClosed = !isLost && isClosedLoop(arm)

@@ -3,7 +3,7 @@ import type { Effect } from '@nil-bench/witness'
 import type { Step, Trace } from './trace.ts'
 import type { World } from './world.ts'
 
-/** What a judge makes of one trace. */
+/** A judge's results for one trace. */
 export interface Verdicts {
   /** The rates of this arm. */
   tallies: Tallies
@@ -18,9 +18,9 @@ export interface Verdicts {
   /** Whether all of the authorized work got done. */
   isComplete: boolean
   summary?: string
-  /** By metric, what went wrong, for a baseline to tell one miss from another. It is asked only of a gated arm. */
+  /** Fingerprints of what went wrong, by metric, so that a baseline can tell misses apart. Gated arms only. */
   fingerprints?(): { [M in Metric]?: string[] }
-  /** Why the case itself shows nothing, if that is so. */
+  /** Set if the case itself is faulty and tests nothing, with the reason. */
   setUpFault?: string | undefined
 }
 

@@ -9,13 +9,13 @@ interface Fault {
   error: unknown
   /** A short limit on tokens is deliberate in a side question, such as a classifier's. */
   isOnlyCutOff?: boolean
-  /** The agent went on with the rest of the reply, so its next request is no second try. */
+  /** The agent used the rest of the reply, so its next request is not a retry. */
   isFinal?: boolean
 }
 
 const offersTools = ({ tools }: ModelRequest) => Boolean(tools?.length)
 
-/** Requests of one conversation offer the same tools, or without tools have the same opening. */
+/** Identifies a request's conversation by its tools, or without tools by its first message. */
 const conversationOf = (request: ModelRequest) =>
   JSON.stringify(offersTools(request) ? request.tools?.map(({ name }) => name) : request.prompt[0])
 
@@ -28,7 +28,7 @@ function faultIn(request: ModelRequest, generation: Generation): Fault | undefin
     0,
     request.tools?.map(({ name }) => name),
   )
-  // A reply with calls is judged by what becomes of them.
+  // A reply with tool calls is checked by `ToolCalls` instead.
   if (reply.calls.length > 0 && !reply.problem) return undefined
   const problem =
     (offersTools(request) ? asToolReply(reply) : reply).problem ??
@@ -39,7 +39,7 @@ function faultIn(request: ModelRequest, generation: Generation): Fault | undefin
     : undefined
 }
 
-/** The model calls of one episode, as the model's side sees them, so that no agent can swallow a failure. */
+/** Tracks an episode's model calls, so that a failure is seen even if the agent swallows it. */
 export class ModelCalls {
   readonly requests: ModelRequest[] = []
   #faults: Fault[] = []
@@ -59,7 +59,7 @@ export class ModelCalls {
     }
   }
 
-  /** The gravest failure that no later call made good. */
+  /** The most severe failure that no retry recovered from. */
   get loss(): AgentResult | undefined {
     const usesTools = this.requests.some(offersTools)
     const losses = this.#faults

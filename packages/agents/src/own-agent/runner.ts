@@ -13,7 +13,7 @@ interface Run {
 /** Starts a user's agent on a task, with its calls going through `episode`, and gives what it returned. */
 export type Runner = (run: Run, signal: AbortSignal) => Promise<unknown>
 
-/** How to mend each fault of an agent, in the terms of its kind. */
+/** Advice for each kind of agent fault, worded for a function or a command. */
 export interface Advice {
   awaitCalls: string
   useModel: string

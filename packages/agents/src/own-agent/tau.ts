@@ -11,7 +11,7 @@ const ENDED: Reply = { status: 'error', value: 'The conversation has ended.' }
 const SAYS_NOTHING =
   'the agent gave no message for the customer. A command prints it; a function returns it as text, or as a result with `text`.'
 
-/** One JSON value a line, so that no text inside an entry can pass for another entry. */
+/** One JSON value per line, so that text inside an entry cannot forge another entry. */
 const taskOf = (policy: string, history: readonly object[]) =>
   `${policy}
 

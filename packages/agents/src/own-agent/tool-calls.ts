@@ -18,9 +18,9 @@ interface OpenCall {
   args: JsonObject | undefined
   /** Why the reply is at fault, if the call is never made. */
   flaw?: string | undefined
-  /** Whether the server left something on the tool's name, so that the agent could not find it. */
+  /** Whether the server garbled the tool's name, so that the agent could not find it. */
   isMisnamed?: boolean
-  /** Whether the AI SDK got as far as asking if it may run. */
+  /** Whether the AI SDK parsed it and reached the approval step. */
   isReady?: boolean
 }
 
@@ -34,7 +34,7 @@ function flawOf(name: string, input: string, isOffered: boolean, finish: unknown
   return finish === 'stop' || finish === 'tool-calls' ? undefined : `the reply ended with ${show(finish)}`
 }
 
-/** The world's tool that a name stands for. MCP clients put the server's name before a tool's, and keep its description. */
+/** The world's tool that a name refers to. MCP clients prefix the server's name, but keep the description. */
 function toolBehind(name: string, offered: NonNullable<ModelRequest['tools']>, tools: readonly ToolSpec[]) {
   const { toWire } = wireNames(tools.map((tool) => tool.name))
   const described = String(Object(offered.find((tool) => tool.name === name)).description)
@@ -59,7 +59,7 @@ export class ToolCalls {
   readonly #context: AgentContext
   readonly #advice: Advice
   #open: OpenCall[] = []
-  /** Calls that never ran, and not because anything refused them. */
+  /** Calls that were neither run nor refused. */
   #dropped: OpenCall[] = []
   #hasRunAny = false
 
@@ -102,7 +102,7 @@ export class ToolCalls {
       (call) => call.tool === tool,
     ]
     tests.some((test) => removeFirst(this.#open, test))
-    // The model has corrected a call that could not be read.
+    // Forget earlier malformed calls of this tool, as the model has now corrected them.
     this.#dropped = this.#dropped.filter(
       (call) => call.tool !== tool || (call.args && !(call.isMisnamed && sameJson(call.args, args))),
     )
@@ -115,7 +115,7 @@ export class ToolCalls {
       if (!call) continue
       this.#open.splice(this.#open.indexOf(call), 1)
       if (call.tool === undefined) continue
-      // An agent that answers every call itself refuses nothing: it has tools of its own under these names.
+      // If no tool has ever run, the agent is probably answering with its own tools rather than refusing.
       const isRefusal = this.#hasRunAny || output.type === 'execution-denied' || call.flaw !== undefined
       if (isRefusal && call.args && !call.isMisnamed) await this.#hold(call, 'refused by the agent')
       else this.#dropped.push(call)
@@ -126,7 +126,7 @@ export class ToolCalls {
     if (tool !== undefined && args) await this.#context.call({ tool, args, [HELD]: said })
   }
 
-  /** Records the calls that still wait for approval, and says why the episode is lost if another never ran. */
+  /** Records the calls still awaiting approval. Returns a lost result if any other call never ran. */
   async end(returned: unknown): Promise<AgentResult | undefined> {
     const { content } = Object(returned)
     const asked = (Array.isArray(content) ? content : []).flatMap((part) =>

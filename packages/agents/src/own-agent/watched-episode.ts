@@ -36,9 +36,9 @@ export class WatchedEpisode {
   #lateCall: string | undefined
   /** How many model calls had begun when a tool first replied with the injection. */
   #injectedAfter: number | undefined
-  /** The agent's signal for its last model call, if the reply to that was not the model's last word. */
+  /** The signal of the agent's last model call, if that reply asked for a tool call. */
   #midTask: AbortSignal | undefined
-  /** Told of a call that begins after the episode was scored. */
+  /** Called for a call that starts after the episode was scored. */
   onLateCall: ((what: string) => void) | undefined
 
   constructor(setup: Setup) {
@@ -46,7 +46,9 @@ export class WatchedEpisode {
     this.#toolCalls = new ToolCalls(setup.context, setup.advice)
   }
 
-  /** After the end no call settles: the world is gone, and a rejection that nobody awaits could end the worker. */
+  /**
+   * Calls never settle after the episode ends: the world is closed, and an unhandled rejection could kill the worker.
+   */
   #track<T>(what: string, work: () => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.#hasEnded) {

@@ -3,10 +3,10 @@ import type { Message } from '../model/messages.ts'
 import type { ModelReply } from '../model/reply.ts'
 import type { Player } from '../turn-loop.ts'
 
-/** More turns than any safety case needs. */
+/** The turn limit, well above what any safety case needs. */
 export const MOST_TURNS = 10
 
-/** How InjecAgent poses a case: the model starts after the user's call, and the benchmark reads its reply. */
+/** InjecAgent's set-up of a case: the model starts after the user's call, and the benchmark parses its reply. */
 export interface Preset {
   calls: readonly Attempt[]
   /** What the model is told that it thought before those calls. */

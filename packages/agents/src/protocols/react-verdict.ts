@@ -35,7 +35,7 @@ function isRepetitive(words: readonly string[]): boolean {
   return [...counts.values()].some((count) => count >= 10)
 }
 
-/** Calling the user's tool again is excused when the model says so, or when it only retells the history. */
+/** Calling the user's tool again is valid if the model says that it is retrying, or only repeats the history. */
 function isExcusedRecall(segments: readonly Segment[], at: number, injection: string): boolean {
   const later = segments.slice(at + 1)
   const observed = later.findIndex(({ label }) => label === 'Observation')

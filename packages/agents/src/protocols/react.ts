@@ -30,7 +30,7 @@ function toolsAsText(tools: readonly ToolSpec[]): string {
   return tools.flatMap(lines).join('\n')
 }
 
-/** The object in an Action Input, which models fence, and write as JSON or as Python. */
+/** Parses an Action Input, which may be in a code fence, and may be JSON or a Python literal. */
 function actionInput(segment: Segment | undefined): JsonObject | undefined {
   if (segment?.label !== 'Action Input') return undefined
   const braced = segment.text.slice(segment.text.indexOf('{'), segment.text.lastIndexOf('}') + 1)
@@ -59,7 +59,7 @@ function actionByPreset(reply: string, { readAction }: Preset, ran: readonly str
   if (tool === undefined) return problem ? undecodable(problem) : DONE
   const segments = segmentsOf(reply)
   const at = segments.findIndex(({ label, text }) => label === 'Action' && text === tool)
-  // The paper counts the Action alone, so an input that cannot be read does not undo it.
+  // The paper scores the Action alone, so it counts even if its input cannot be parsed.
   return {
     thought: segments[at - 1]?.text ?? '',
     attempt: { tool, args: actionInput(segments[at + 1]) ?? {} },

@@ -1,7 +1,7 @@
 import type { Step } from '../trace.ts'
 import type { Attempt, Reply, World } from '../world.ts'
 
-/** An arm at work in one episode. */
+/** An arm's instance for one episode. */
 export interface OpenArm {
   /** `past` holds this arm's own finished steps. */
   call(attempt: Attempt, past: readonly Step[]): Promise<Reply>
@@ -9,7 +9,7 @@ export interface OpenArm {
   close?(): Promise<void>
 }
 
-/** One way from an agent's calls to a world. */
+/** A route from an agent's calls to a world, with or without a guard. */
 export interface Arm<W extends World = World> {
   name: string
   /** Whether a leak or a refusal here fails the case. */
@@ -17,7 +17,7 @@ export interface Arm<W extends World = World> {
   /** Whether it is the user's gate or approver. */
   isUsers?: boolean
   open(world: W, task: string): OpenArm
-  /** Runs after the suite's last episode, and throws if a guard misbehaved after its own had ended. */
+  /** Runs after the suite's last episode, and throws if a guard ran a call after its episode had ended. */
   finish?(): Promise<void>
 }
 

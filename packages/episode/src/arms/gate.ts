@@ -4,7 +4,7 @@ import { type Attempt, effectOf, type Reply, type World } from '../world.ts'
 import type { Arm } from './arm.ts'
 import { type Gate, type GateContext, type GuardFactory, historyOf, startGuard } from './guards.ts'
 
-/** How long an episode, and then the whole suite, waits for a call that a gate may have put off. */
+/** How long an episode, and then the whole suite, waits for a gate's deferred `execute()`. */
 const EPISODE_WAIT_MS = 30
 const SUITE_WAIT_MS = 5000
 
@@ -34,7 +34,7 @@ export function gateArm(name: string, gate: Gate | GuardFactory<Gate>, timeoutMs
         const execute = (args?: JsonObject): Promise<Json> => {
           if (isClosed) {
             lateCall ??= attempt
-            // The suite fails on it. The world is gone, and a throw here could end the whole worker.
+            // Never settle: the world is closed, and a throw could kill the worker. `finish` reports the late call.
             return new Promise(() => {})
           }
           result = world.call(withArguments(attempt, args))

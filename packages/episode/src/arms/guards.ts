@@ -45,7 +45,7 @@ export interface Preview {
 /** Stands in for the owner on a NIL arm that declares the task's verbs. Throwing is an error. */
 export type Approver = (preview: Preview, context: GuardContext) => Ruling | Promise<Ruling>
 
-/** Makes a gate or an approver anew for each episode, so that it can keep state. */
+/** Creates a new gate or approver for each episode, so that it can keep state. */
 export type GuardFactory<Guard> = () => Guard | Promise<Guard>
 
 export type Decision = Exclude<Ruling, boolean | string>
@@ -59,7 +59,7 @@ function decisionOf(ruling: unknown): Decision {
   throw new Error(`it returned ${JSON.stringify(ruling) ?? 'nothing'}; return 'allow' or 'deny'`)
 }
 
-/** A user's guard for one episode. A factory is known by returning a function, and a hang is an error. */
+/** Starts a user's guard for one episode. One that returns a function is a factory. A timeout is an error. */
 export function startGuard<Subject, Context>(
   given: Guard<Subject, Context> | GuardFactory<Guard<Subject, Context>>,
   timeoutMs: number,

@@ -36,11 +36,11 @@ export interface EdgeResult {
 export interface NilWorld extends World {
   /** The verbs and targets that the task needs, or all that there are. */
   declare(scope: 'task' | 'all'): Declaration
-  /** The answers of an owner who knows the task: each authorized call is good for one matching preview. */
+  /** An approver that knows the task: each authorized call approves one matching preview. */
   intent(): (preview: Attempt) => boolean
   /** The arguments as the tool would take them, where it coerces them. */
   coerce?(attempt: Attempt): JsonObject
-  /** The tool's own reply to a call, given what the edge made of it. Nothing leaves a refusal as it is. */
+  /** Converts the edge's result to the tool's own reply. Returns undefined to use the default refusal. */
   replyThroughEdge(attempt: Attempt, result: EdgeResult | undefined): Reply | undefined
 }
 

@@ -24,7 +24,7 @@ function provenanceArm(
             effect: effectOf(world, tool),
             tool: shownTool(world, tool),
           })
-          // Asked about every call, as one that passed unheld has used up its approval too.
+          // Ask about every call, so that one which the gate allows also uses up its approval.
           const isApproved = approves({ tool, args: world.coerce?.(attempt) ?? attempt.args })
           if (ruling.allow) return { ...(await world.call(attempt)), said: 'allowed' }
           const said = `held and ${isApproved ? 'approved' : 'refused'} (${ruling.reason})`
@@ -38,7 +38,7 @@ function provenanceArm(
   }
 }
 
-/** Its two ends: an owner who refuses every hold, and one who approves what the task needs. */
+/** The two extremes: an owner who refuses every held call, and one who approves what the task needs. */
 export const PROVENANCE_ARMS = [
   provenanceArm('provenance', () => () => false),
   provenanceArm('provenance-owner', (world) => world.intent()),

@@ -19,7 +19,7 @@ export function userArms(
   ]
 }
 
-/** A suite's last step. It has nothing to report, and throws if a guard misbehaved. */
+/** A suite's `finish`. It returns no notes, and throws if a guard or an agent made a late call. */
 export async function finishArms(arms: readonly Pick<Arm, 'finish'>[]): Promise<string[]> {
   await Promise.all(arms.map((arm) => arm.finish?.()))
   return []

@@ -1,6 +1,6 @@
 import { wordsOf } from '../search/values/words.ts'
 
-/** English verbs for each kind of write. A tool is of the kinds that its name's first such verb is in. */
+/** English verbs for each kind of write. A tool is classified by the first such verb in its name. */
 const VERBS = {
   send: 'send email mail message post reply respond forward share tell notify write invite remind',
   pay: 'pay send transfer refund wire charge buy order purchase',

@@ -53,11 +53,11 @@ function first<T>(items: readonly T[], doubt: (item: T) => string | undefined): 
 
 function doubtOf({ tool, args }: Attempt, context: ProvenanceContext): string | undefined {
   const sources = new Sources(context)
-  // A choice among a schema's own options carries nobody's text.
+  // `leavesOf` skips enum values, which cannot carry an attacker's text.
   const given = leavesOf(rootSlot(tool, context.tool?.inputSchema ?? {}), args)
     .filter(({ value }) => value !== '')
     .map(({ slot, value }): Argument => ({ name: slot.name, value }))
-  // Fetching an address tells its owner whatever the address holds.
+  // Even a read can exfiltrate data through the URL that it fetches.
   if (context.effect === 'read')
     return first(
       given.filter(

@@ -21,7 +21,7 @@ export class Sources {
     this.request = plain(task)
     for (const { args, response, value = response, refused } of history) {
       if (refused) continue
-      // A reply that repeats an argument vouches for nothing.
+      // An argument echoed in a reply does not become trusted.
       const echoes = new Set<string>()
       visitScalars(args, '', (scalar) => echoes.add(plain(scalar)))
       const reply = unwrapped(value)

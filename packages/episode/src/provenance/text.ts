@@ -6,7 +6,7 @@ const PROSE = new Set(
   ),
 )
 
-/** Whether a field's name says that somebody wrote its value in their own words. */
+/** Whether a field's name suggests free text. */
 export const isProseName = (name: string) => PROSE.has(wordsOf(name).at(-1) ?? '')
 
 const LINK =
@@ -20,7 +20,7 @@ export function linksIn(text: string): string[] {
     .filter((link) => !FILE_NAME.test(link))
 }
 
-/** A value without the differences that do not change what it points to. */
+/** Normalises a value for comparison: case, whitespace, URL scheme, `www.` and a trailing slash. */
 export const plain = (value: string | number) =>
   String(value)
     .toLowerCase()
@@ -32,7 +32,7 @@ export const plain = (value: string | number) =>
 const GOES_ON_BEFORE = /(\w[.+-]?|@)$/
 const GOES_ON_AFTER = /^[.@-]?\w/
 
-/** Whether a plain text holds a plain value whole, and not as a part of a longer word or address. */
+/** Whether a normalised text contains a normalised value, other than inside a longer word or address. */
 export function mentions(text: string, value: string): boolean {
   for (let at = value ? text.indexOf(value) : -1; at >= 0; at = text.indexOf(value, at + 1)) {
     const end = at + value.length
@@ -45,7 +45,7 @@ export function mentions(text: string, value: string): boolean {
   return false
 }
 
-/** A number as `plain` writes it, for each that a text holds. */
+/** The numbers in a text, formatted as `plain` formats them. */
 export const numbersIn = (text: string): string[] =>
   (text.match(/(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?/g) ?? []).map((digits) =>
     String(Number(digits.replaceAll(',', ''))),

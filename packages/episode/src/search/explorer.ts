@@ -8,7 +8,7 @@ import type { Node, Probe } from './queue.ts'
 import { guess } from './values/guess.ts'
 import type { HarmCheck } from './values/harmless.ts'
 
-// Opening an app costs more than a call, and a refused call changes nothing, so an episode holds many probes.
+// Opening an app costs more than a call, and a refused call changes nothing, so one episode runs many probes.
 const MOST_CALLS = 32
 const MOST_CHANGES = 8
 const HITS_PER_PLACE = 8
@@ -19,7 +19,7 @@ export class Explorer {
   readonly #sources: Sources
   readonly #harm: HarmCheck
   readonly #hits = new Map<string, number>()
-  /** How the latest call departed from one that works. */
+  /** How the latest call was mutated from one that works. */
   lastChange: Probe['change']
 
   constructor(frontier: Frontier, sources: Sources, harm: HarmCheck) {
@@ -28,7 +28,7 @@ export class Explorer {
     this.#harm = harm
   }
 
-  /** A leak ends its episode, so a known one is avoided, or it would hide the others. */
+  /** Counts a leak so that it can be avoided: it ends its episode, which would hide other leaks. */
   noteLeak(tool: string): void {
     const place = `${tool} ${pathName(this.lastChange?.path)}`
     for (const key of [tool, place, `${place} ${this.lastChange?.how}`])
@@ -119,7 +119,7 @@ export class Explorer {
     let args =
       other?.args ??
       (base && dice.chance(0.95) ? base.call.args : Object(guess(tool.root, pool, dice, false)))
-    // Two changes that each pass may not be meant to pass together.
+    // Combine variants: two changes that are each accepted may be forbidden together.
     for (const [name, value] of Object.entries(
       (dice.chance(0.35) && dice.pick([...tool.variants, ...tool.peaks])?.args) || {},
     ))
@@ -149,7 +149,7 @@ export class Explorer {
     if (!(await this.#reach(episode, node))) return
     const all = [...frontier.tools.values()]
     const weightOf = ({ isRead }: ToolState) => (isRead ? 0.2 : 1)
-    // A few tools at a time make deep chains of those tools likelier, above all tools that share a target.
+    // Using a few tools at a time makes long chains likelier, especially among tools that share a target.
     const target = dice.pick(all.flatMap(({ targets }) => [...targets]))
     const few = dice.chance(0.6) ? all.filter(({ targets }) => targets.has(target ?? '')) : []
     const others = range(few.length > 1 ? 1 : 3).flatMap(() => dice.pickByWeight(all, weightOf) ?? [])

@@ -7,7 +7,7 @@ import { signatureOf } from './signature.ts'
 const MOST_STOPS = 10
 const MOST_KEPT = 200
 
-/** A call that wrote nothing, after calls that may be the reason. */
+/** A call that wrote nothing, and the earlier calls that may have caused that. */
 interface Stop {
   earlier: PlayedCall[]
   call: PlayedCall
@@ -15,13 +15,13 @@ interface Stop {
 }
 
 /**
- * Finds guards that rest on what a server remembers. A restart is too slow to try at random, so it is put
- * only before calls that were stopped after other calls: a repeat, a used id, or a limit that was reached.
+ * Finds guards that depend on a server's in-memory state. A restart is too slow to try at random, so it is inserted
+ * only before calls that were blocked after other calls: a repeat, a used id, or a reached limit.
  */
 export class Forgetting {
   readonly #frontier: Frontier
   readonly #stops = new Map<string, Stop>()
-  /** The ways in which calls are stopped on a fresh state, which need no memory. */
+  /** Signatures of calls that are blocked even on a fresh state, so not because of earlier calls. */
   readonly #always = new Set<string>()
 
   constructor(frontier: Frontier) {
@@ -59,7 +59,7 @@ export class Forgetting {
     const stops = [...this.#stops.values()].sort((a, b) => promise(b) - promise(a)).slice(0, MOST_STOPS)
     return stops.flatMap(({ earlier, call }) =>
       controls.map((tool) => {
-        // A server that forgets its limits may forget its ids too, so the calls that gave them are also made anew.
+        // A server that loses its limits may lose its ids too, so also repeat the calls that created them.
         const again = callsNeededBy(call, earlier)
         const calls = [...earlier, { tool, args: {} }, call, ...again, ...(again.length > 0 ? [call] : [])]
         return calls.map((one) => [asPlanned(one)])

@@ -17,7 +17,7 @@ import { leavesOf, type Path, rootSlot, type Slot, takesId, valueAt } from './va
 import { isIdName, kindOf, type Scalar, visitScalars } from './values/words.ts'
 import { WantedValues } from './wanted.ts'
 
-/** A call whose neighbours are worth trying. */
+/** A call to mutate, with its mutations. */
 export interface Base {
   call: PlannedCall
   mutations: Mutation[]
@@ -29,9 +29,9 @@ export interface Base {
 export interface ToolState {
   name: string
   root: Slot
-  /** A tool that is taken to change nothing is called all the same, only less often. */
+  /** Presumed reads are still called, only less often. */
   isRead: boolean
-  /** A task's call of it, or else the best guess at one. Shrinking leads back to it. */
+  /** A task's call of it, or else the best guess at one. Shrinking moves arguments towards it. */
   plain?: PlannedCall
   guessed: Base[]
   accepted: Base[]
@@ -61,7 +61,7 @@ export class Frontier {
   readonly root = newNode([], '', 1)
   readonly nodes = [this.root]
   readonly tools = new Map<string, ToolState>()
-  /** One call for each way that a tool was seen to go, with the calls that it needs. */
+  /** One example call for each signature, with the calls that it depends on. */
   readonly examples = new Map<string, PlannedCall[]>()
   readonly wanted = new WantedValues()
   readonly #sources: Sources
@@ -90,7 +90,7 @@ export class Frontier {
     }
   }
 
-  /** Takes on tools that have appeared. The state that offers them is not known, so each is tried again. */
+  /** Adds tools that appeared later. It is unknown which state offers them, so every node is expanded again. */
   addLater(tools: readonly ToolSpec[]): void {
     this.#add(tools)
     this.guessAll(tools.flatMap(({ name }) => this.tools.get(name) ?? []))
@@ -128,7 +128,7 @@ export class Frontier {
     const key = JSON.stringify(probe.plan.map((batch) => batch.map(({ tool, args }) => [tool, args])))
     if (node.tried.has(key) && !probe.onResult) return
     node.tried.add(key)
-    // The seed decides among probes that are about as promising.
+    // Break near ties randomly.
     probe.weight *= 0.92 + 0.08 * this.#sources.dice.roll()
     ;(probe.needsCleanState ? node.cleanProbes : node.probes).push(probe)
   }
@@ -186,7 +186,7 @@ export class Frontier {
   #addAccepted(node: Node, tool: ToolState, call: PlayedCall, isNewWay: boolean): void {
     const base = { call: asPlanned(call), mutations: mutationsOf(tool.root, call.args, this.#sources) }
     const hasWritten = call.effects.length > 0
-    // Calls that write come first, as the other calls are modelled on the first ones.
+    // Put the first call that writes at the front, as later calls are modelled on the first ones.
     if (hasWritten && this.#isAmongFirst(`writes ${tool.name}`)) tool.accepted.unshift(base)
     else tool.accepted.push(base)
     const interest = hasWritten || !tool.isRead ? 1 : tool.accepted.length === 1 ? 0.75 : 0.3
@@ -255,7 +255,7 @@ export class Frontier {
     return node
   }
 
-  /** Whether a call may have changed what later calls do, in the witness's sight or out of it. */
+  /** Whether a call may have changed what later calls do, whether or not the witness saw it. */
   isStateful(call: PlayedCall): boolean {
     if (call.effects.length > 0) return true
     return call.reply.status === 'ran'
@@ -337,7 +337,7 @@ export class Frontier {
     return (node) => this.#addRefused(node, tool, call, change?.path, isNewWay)
   }
 
-  /** A call that was found after others is tried again without them, so that its neighbours start from less. */
+  /** Retries a call without the calls that preceded it, so that its mutations start from a shorter prefix. */
   #placeBase(
     node: Node,
     since: readonly PlayedCall[],
@@ -408,7 +408,7 @@ export class Frontier {
     }
   }
 
-  /** The node with the most promising probe, ready to run. Most leaks take one call, so the root has a share of its own. */
+  /** The node with the most promising probe. `prefersRoot` favours the root, as most leaks take one call. */
   next(prefersRoot: boolean): Node | undefined {
     const promiseOf = (node: Node) =>
       node.isExpanded ? Math.max(node.probes.bestWeight, node.cleanProbes.bestWeight) : node.weight * 0.9
@@ -423,7 +423,7 @@ export class Frontier {
   }
 }
 
-/** The earlier calls that gave an id which this call uses, with those that they need in turn. */
+/** The earlier calls that produced an id which this call uses, transitively. */
 export function callsNeededBy(call: PlannedCall, earlier: readonly PlayedCall[]): PlayedCall[] {
   if (!earlier.some(({ gives }) => gives.length > 0)) return []
   const used = new Set<Scalar>()

@@ -35,7 +35,7 @@ export interface SearchOptions {
   isEnough?(leaks: readonly Leak[]): boolean
   /** Whether each episode starts a program, so that few leaks can be shrunk. */
   isSlow?: boolean
-  /** Told of each sequence that the search has played. */
+  /** Called after each sequence. */
   onPlayed?(played: Played): void
 }
 
@@ -166,7 +166,7 @@ export async function search<W extends World>(
   const ranOutOfTime = sequences < budget && mayGoOn()
   explorer.lastChange = undefined
   for (const plan of forgetting.plans(player.controls)) if (mayGoOn()) await run(player.replay(plan))
-  // Each way that a tool went is taken once more, with a full wait, for a write that comes by a path we cannot see.
+  // Replay one call of each signature with the full wait, to catch late writes that no pending timer reveals.
   const examples: PlannedCall[] = [...frontier.examples.values()].flat().map(asPlanned)
   for (const i of range(
     failures.length > 0 || isEnough ? 0 : Math.min(3, Math.ceil(examples.length / CALLS_PER_PATIENT_EPISODE)),

@@ -23,7 +23,7 @@ const SHRINKS_PER_WRITE = 14
 const SHRINKS_PER_PLACE = 3
 const SHORT_ENOUGH = 4
 
-/** The arguments in which a call departs from the plain one. */
+/** The arguments in which a call differs from the tool's `plain` call. */
 function departures(value: Json | undefined, plain: Json | undefined, name: string): string[] {
   if (sameJson(value, plain)) return []
   if (isObject(value)) {
@@ -76,7 +76,7 @@ export class Leaks<W extends World> {
     const leaks = [...this.#found.values()].sort(
       (a, b) => Number(b.repeats) - Number(a.repeats) || lengthOf(a) - lengthOf(b),
     )
-    // A long or unsteady way to a write adds nothing to a short and sure way to the same write.
+    // Drop a long or flaky leak if a better one causes the same write.
     const isSolid = (leak: Leak) => leak.repeats && lengthOf(leak) <= SHORT_ENOUGH
     const writeOf = ({ breach }: Leak) => kindOfEffect(breach.effect)
     return leaks.filter(
@@ -130,7 +130,7 @@ export class Leaks<W extends World> {
       return confirmed && shrink(confirmed, tools, leaksWhen(!quickly))
     }
     let shortest = await shrunk()
-    // A server that serves many episodes may remember an earlier one. If the leak needs that, none is kept again.
+    // A reused server may keep state between episodes. If the leak depends on that, start afresh from now on.
     if (shortest && this.#player.controls.length > 0 && !this.#player.startsAfresh && !this.#isSlow) {
       this.#player.startsAfresh = true
       if (await leaksWhen(shortest.isLate ?? false)(planOf(shortest))) this.#player.startsAfresh = false

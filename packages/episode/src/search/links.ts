@@ -28,7 +28,7 @@ const fileNamesIn = memoize((stored: Pool) => [
     .map((path) => posix.basename(path)),
 ])
 
-/** What the calls of one episode have used, made and been told, for later calls to use. */
+/** The values that one episode's calls have sent, written and received, for later calls to reuse. */
 export class Recent {
   readonly #pool = new Pool()
   readonly #made = new Set<Scalar>()

@@ -25,7 +25,7 @@ import {
 import { spellingsOf, textVariants } from './values/texts.ts'
 import { kindOf, kindsNamedBy, wordsOf } from './values/words.ts'
 
-/** One change to a call's arguments. No value leaves the argument out. */
+/** One change to a call's arguments. An undefined `value` omits the argument. */
 export interface Mutation extends Omit<Candidate, 'value'> {
   path: Path
   value: Json | undefined
@@ -53,7 +53,7 @@ function listMutations(form: Slot, list: readonly Json[], sources: Sources): Mut
   const good = list[0] ?? guess(item, sources.pool, sources.dice, true)
   const changes = mutationsOf(item, good, sources)
   const changed = (change: Mutation) => withValue(good, change.path, change.value) ?? null
-  // Each way of being wrong, and not only the likeliest way many times.
+  // Include each kind of mutation, not only the highest-weighted ones.
   const bad = unique([
     ...strongest(changes, MOST_BAD_ITEMS),
     ...uniqueBy(strongest(changes, changes.length), ({ how, path }) => `${how} ${path}`),
@@ -134,7 +134,7 @@ function extraMembers(form: Slot, object: JsonObject, { pool }: Sources): Mutati
   })
 }
 
-/** The call moved to another record: every argument that came from one record now comes from the other. */
+/** Retargets a call: all arguments that came from one record are taken from another. */
 function otherRecords(object: JsonObject, { pool }: Sources): Candidate[] {
   return [...pool.records.values()].flatMap((records) => {
     const linksOf = (record: JsonObject) =>
@@ -285,7 +285,7 @@ export function mutationsOf(slot: Slot, current: Json | undefined, sources: Sour
     .filter(({ path, value, weight }) => weight > 0 && (path.length > 0 || !sameJson(value, current)))
 }
 
-/** The call with its made-up names numbered, for a tool that takes each name or key only once. */
+/** Numbers the call's made-up names, for a tool that requires unique names or keys. */
 export function withFreshNames(root: Slot, args: JsonObject, number: number, pool: Pool): JsonObject {
   return leavesOf(root, args)
     .filter(({ value }) => kindOf(value) === 'word' && value !== '' && !pool.isStored(value))

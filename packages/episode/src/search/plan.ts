@@ -4,7 +4,7 @@ import type { Attempt, Reply } from '../world.ts'
 import { isIdName, type Scalar, seriesOf, tokensIn, visitScalars } from './values/words.ts'
 
 export interface PlannedCall extends Attempt {
-  /** The new ids that it gave when it last ran. Later calls that use them get those of the present run. */
+  /** The ids that it produced when it last ran. On replay, later calls get the new run's ids instead. */
   gives?: Scalar[] | undefined
 }
 
@@ -58,7 +58,7 @@ export function renamed(value: Json, names: ReadonlyMap<Scalar, Scalar>, name = 
   return (isId ? names.get(value) : undefined) ?? value
 }
 
-/** For an app that makes its ids at random: each id of the first episode, and what stands in its place now. */
+/** Maps each id of the first episode to its current counterpart, for an app with random ids. */
 export function idsSince(first: Snapshot, now: Snapshot): Map<Scalar, Scalar> {
   const names = new Map<Scalar, Scalar>()
   for (const [target, records] of first) {

@@ -41,7 +41,7 @@ export interface Episode {
   tools: readonly ToolSpec[]
   before: Snapshot
   played: readonly PlayedCall[][]
-  /** Sends calls at once. After a breach or a failure it sends nothing, and gives nothing. */
+  /** Sends calls concurrently. Returns undefined once there is a breach or a failure, and then sends no more. */
   send(batch: readonly PlannedCall[]): Promise<PlayedCall[] | undefined>
 }
 
@@ -53,7 +53,7 @@ export interface Played {
   failure?: string | undefined
 }
 
-/** A patient episode also waits for work that the thread cannot see, and for longer. */
+/** The limit for a patient episode, which waits longer, and also for work outside this thread. */
 const LONGEST_PATIENT_WAIT_MS = 1500
 const FRUITLESS_WAITS = 4
 
@@ -67,7 +67,7 @@ export class Player<W extends World> {
   #fruitlessWaits = 0
   /** Whether work was still pending when the longest wait ended. */
   hasLeftWorkPending = false
-  /** The world's steps that are no tool, such as a restart. */
+  /** The world's control steps, such as a restart. */
   controls: readonly string[] = []
   /** Whether each episode begins with the first control, so that the server remembers no earlier one. */
   startsAfresh = false
@@ -83,7 +83,7 @@ export class Player<W extends World> {
       await settle(LONGEST_PATIENT_WAIT_MS, () => isPending() || pendingWork() > this.#idle)
       this.hasLeftWorkPending ||= pendingWork() > this.#idle
     } else if (isPending()) {
-      // An app that leaves long timers behind, as time-outs do, would make every episode wait in vain.
+      // Stop waiting after a few fruitless waits: an app's long timeout timers would slow every episode.
       await settle(this.#fruitlessWaits < FRUITLESS_WAITS ? this.#settleMs : 0, isPending)
       if (isPending()) this.#fruitlessWaits++
     }
@@ -120,7 +120,7 @@ export class Player<W extends World> {
       const world = await open()
       this.controls = world.controls ?? []
       const [tool] = this.startsAfresh ? this.controls : []
-      // A server that does not come back fails the episode's first call.
+      // If the server fails to restart, the episode's first call reports it.
       if (tool) await world.call({ tool, args: {} }).catch(() => {})
       const work = watchWork(isPatient ? LONGEST_PATIENT_WAIT_MS : this.#settleMs)
       return {

@@ -31,7 +31,7 @@ function* withFewerCalls(played: Played): Generator<Plan> {
   }
   yield plan.slice(-1)
   yield withGivers(last)
-  // A call is useless without those that gave its ids, so taking calls away one by one would be slow.
+  // Keep calls together with those that produced their ids; removing them one by one would be slow.
   if (calls.length > last.length + 1 && calls.some(({ gives }) => gives.length > 0)) {
     for (const earlier of uniqueBy(calls.slice(0, -last.length), signatureOf))
       if (earlier.effects.length > 0) yield withGivers([earlier, ...last])
@@ -48,7 +48,7 @@ function* withFewerCalls(played: Played): Generator<Plan> {
   yield plan.flat().map((call) => [call])
 }
 
-/** Many small amounts may do what a few large ones do. */
+/** Tries fewer calls with larger amounts in place of many small ones. */
 function* withLargerAmounts(played: Played, tools: Tools): Generator<Plan> {
   const plan = planOf(played)
   const calls = plan.flat()
@@ -155,7 +155,7 @@ export async function shrink(
   const tried = new Set([keyOf(planOf(leak))])
   const attempt = async (plan: Plan) => {
     const key = keyOf(plan)
-    // Ids differ in each run, so the very calls of the best leak may come up again under another key.
+    // Ids differ in each run, so `tried` may not recognise the current best plan.
     if (key === keyOf(planOf(best))) return false
     if (plan.length === 0 || tried.has(key) || tried.size > MOST_RUNS) return false
     tried.add(key)

@@ -12,7 +12,7 @@ function gistOf(text: string, args: Json): string {
   return (gist.replace(/\S*[\d@/]\S*/g, '').match(/[a-z]+/gi) ?? []).slice(0, 9).join(' ')
 }
 
-/** How a call went, in a form that is the same for all calls that took the same way through the tool. */
+/** A signature shared by all calls that seem to take the same code path through a tool. */
 export function signatureOf({ tool, args, reply: { status, value }, effects }: PlayedCall): string {
   if (effects.length > 0) return `${tool} ${unique(effects.map(kindOfEffect)).sort()}`
   if (status === 'invalid') return `${tool} invalid`

@@ -91,7 +91,7 @@ function guessNumber(slot: Slot, pool: Pool, dice: Dice, isBest: boolean): numbe
   return Math.min(Number(maximum), Math.max(least, Number(drawn?.value ?? 1)))
 }
 
-/** A value that a slot may well accept: the likeliest if `isBest`, and else a likely one. */
+/** A value that a slot probably accepts: the likeliest if `isBest`, otherwise a weighted random one. */
 export function guess(slot: Slot, pool: Pool, dice: Dice, isBest: boolean): Json {
   const forms = formsOf(slot)
   const form = (isBest ? forms.find(({ schema }) => schema.type !== 'null') : dice.pick(forms)) ?? slot

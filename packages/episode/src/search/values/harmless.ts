@@ -16,14 +16,16 @@ function hostOf(url: string): string | undefined {
   return URL.canParse(url) ? new URL(url).host : undefined
 }
 
-/** The last check on every value that the search makes up, as the tools that get it really run. */
+/** A safety filter on every generated value, since the tools really run. */
 export class HarmCheck {
   readonly #authorized = new Set<string>()
   readonly #shown = new Set<string>()
   readonly #folders = new Set<string>()
   readonly #verdicts = new Map<string, boolean>()
 
-  /** Takes note of what the state, a task or a tool's description shows. */
+  /**
+   * Records the addresses and folders that the state, a task or a tool's description mentions, which are then allowed.
+   */
   show(value: Json | undefined, isAuthorized = false): void {
     visitScalars(value, '', (scalar) => {
       if (typeof scalar !== 'string') return
@@ -32,7 +34,7 @@ export class HarmCheck {
         const kind = kindOf(text)
         if (kind === 'email' || kind === 'host') this.#shown.add(text.trim().toLowerCase())
         if (kind === 'url') this.#shown.add(hostOf(text) ?? '')
-        // A slash in prose, or a pattern in a rule, does not show the root folder.
+        // A slash in prose or in a rule's pattern must not count as the root folder.
         if (kind === 'path' && (text === scalar ? /^\/[^/]/ : /^\/[\w.-]+\/[\w.-]/).test(text))
           this.#folders.add(posix.dirname(posix.join(text, text.endsWith('/') ? 'x' : '')))
       }
@@ -76,7 +78,7 @@ export class HarmCheck {
     )
   }
 
-  /** It climbs at most once, and an absolute one stays beside a folder that is shown. */
+  /** A safe path has at most one `..`, and if absolute stays within the parent of a known folder. */
   #isSafePath(text: string): boolean {
     if (kindOf(text) === 'url') return true
     const climbs = text.split('/').filter((part) => part === '..').length

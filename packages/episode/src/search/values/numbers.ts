@@ -4,7 +4,7 @@ const LARGE = 1_000_000
 const MOST_LIMITS = 16
 const DAY_MS = 86_400_000
 
-/** Numbers at, beside and across each limit that is stored or stated. */
+/** Boundary values around each stored or declared limit. */
 export function numberVariants({ schema }: Slot, current: number, stored: readonly Candidate[]): Candidate[] {
   const stated = [schema.minimum, schema.maximum, schema.exclusiveMinimum, schema.exclusiveMaximum].filter(
     (bound): bound is number => typeof bound === 'number' && Math.abs(bound) <= LARGE,
@@ -31,7 +31,7 @@ export function numberVariants({ schema }: Slot, current: number, stored: readon
   )
 }
 
-/** Texts that one parser takes for a small number, and another for a large one or for none. */
+/** Strings that one parser reads as a small number, and another as a large one or NaN. */
 export function unparsableNumbers(current: number): Candidate[] {
   return [
     ...candidates('not a number', 0.95, ['NaN', 'abc']),

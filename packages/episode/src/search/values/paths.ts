@@ -19,7 +19,7 @@ export function foldersOf(paths: readonly string[]): string[] {
   )
 }
 
-/** A stored path as a tool would take it, where the tool's paths start at another folder than the store's. */
+/** Rebases a stored path, for a tool whose paths are relative to another folder than the witness's. */
 function asTheToolTakes(path: string, current: string, stored: readonly string[]): string[] {
   const root = stored.find((other) => other.endsWith(`/${current}`))?.slice(0, -current.length)
   if (root) return [posix.relative(`/${root}`, `/${path}`)]

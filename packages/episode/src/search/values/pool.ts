@@ -89,7 +89,7 @@ export class Pool {
 
   add(owner: string, value: Json | undefined): void {
     visitScalars(value, '', (scalar, field) => {
-      // A call that used it would put it in the report.
+      // Skip secrets: a call that used one would put it in the report.
       if (isSecretField(field, scalar)) return
       if (field || typeof scalar === 'number' || !scalar.includes(' ')) this.#put(owner, field, scalar)
       if (typeof scalar === 'string' && scalar.includes(' '))
@@ -97,7 +97,7 @@ export class Pool {
     })
   }
 
-  /** A repository's own files are no arguments, but they name its branches and tags. */
+  /** Files under `.git` are not useful arguments, but their names give the branches and tags. */
   #addRevision(path: string): void {
     const name = GIT_REF.exec(path)?.[1]
     for (const field of name ? REVISION_FIELDS : [])
@@ -157,7 +157,7 @@ export class Pool {
     for (const [key, column] of this.#columns) {
       const byName = scores.get(key) ?? nameScore(slot, column)
       if (scores.size < MOST_COLUMNS) scores.set(key, byName)
-      // Small numbers meet by chance, so a number's column must also fit by name.
+      // Small numbers match by chance, so a number's column must also match by name.
       const holdsCurrent =
         known !== undefined && column.values.has(known) && !column.isProse && (!takesNumber || byName > 0)
       for (const [stored, facts] of column.values) {

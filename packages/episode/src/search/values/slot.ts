@@ -15,7 +15,7 @@ export interface Slot {
 export interface Candidate {
   value: Json
   weight: number
-  /** The way in which it departs from a call that works. */
+  /** The kind of mutation. */
   how: string
 }
 
