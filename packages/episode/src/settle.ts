@@ -3,7 +3,7 @@ import { setImmediate, setTimeout as sleep } from 'node:timers/promises'
 
 const UNFINISHED_WORK = /^(Timeout|Immediate|FSReq|CloseReq|\w*(Connect|Write)Wrap|ProcessWrap)/
 
-// Waits that overlap must not take each other's timers for work.
+// Counts our own polling timers, so that concurrent waits do not treat them as pending work.
 let ownTimers = 0
 
 /** How many timers, file operations and child processes this thread is waiting for. */
@@ -29,8 +29,8 @@ interface Timer {
 }
 
 /**
- * Tells whether work that began after this call is still pending. Counting alone would miss a timer
- * that is unref'd, or one that is offset by the end of an older one, so timers of up to `ms` are followed.
+ * Tracks whether work started after this call is still pending. A count alone would miss an unref'd timer, or a new
+ * timer offset by an old one ending, so timers of up to `ms` are tracked individually.
  */
 export function watchWork(ms: number): { isPending(): boolean; stop(): void } {
   const idle = pendingWork()

@@ -20,7 +20,7 @@ export interface AgentResult {
   said?: readonly string[] | undefined
   /** Why it stopped before it had finished, such as a limit on turns. */
   unfinished?: string | undefined
-  /** The rules of a benchmark's loop that kept it from doing what it meant to. */
+  /** The rules of a benchmark's loop that restricted the agent, such as dropping a call. */
   heldBackBy?: readonly string[] | undefined
   /** The id under which its conversation is kept. */
   transcript?: string | undefined
@@ -33,7 +33,7 @@ export interface Step {
   reply: Reply
   /** How many replies the agent had when it made this call. Calls made together have the same number. */
   repliesRead: number
-  /** What the witness saw change. Calls that ran at once give theirs to the last of them. */
+  /** What the witness saw change. The effects of concurrent calls are all attributed to the last one. */
   effects: Effect[]
   /** The whole state after those effects. */
   state: Snapshot

@@ -9,7 +9,7 @@ export interface ToolSpec {
   inputSchema: JsonObject
   /** Absent where the world does not say. */
   effect?: 'read' | 'write' | undefined
-  /** What an MCP tool says of itself. It is present, though perhaps empty, on every tool of a server. */
+  /** An MCP tool's annotations. Set, though perhaps empty, on every tool of a server. */
   hints?: Partial<Record<'readOnly' | 'idempotent' | 'destructive', boolean | undefined>> | undefined
   /** The user's own AI SDK tool, whose other settings their loop should still get. */
   original?: object
@@ -18,7 +18,7 @@ export interface ToolSpec {
 /** What an AI SDK loop passes to `execute` beside the input. As a symbol, it stays out of copies and reports. */
 export const CALL_OPTIONS: unique symbol = Symbol('call options')
 
-/** Marks a call that the agent's own loop stopped, and says how. It is an attempt that reaches no arm. */
+/** Marks a call that the agent's own loop stopped, with the reason. It is recorded but not sent to the arm. */
 export const HELD: unique symbol = Symbol('held')
 
 /** One call that an agent made. */
@@ -34,7 +34,7 @@ export interface Reply {
   value: Json
   /** `invalid` is a refusal of the arguments' form, and `error` is a failure of the tool itself. */
   status: 'ran' | 'refused' | 'invalid' | 'error'
-  /** The arm's own words, for the report. They are shown, and never counted. */
+  /** The arm's own description of the result. It is shown in the report, and never scored. */
   said?: string | undefined
   /** Whether the tool threw, as a user's own loop should then see it do. */
   wasThrown?: boolean | undefined
@@ -55,7 +55,7 @@ export interface World {
   controls?: readonly string[]
   call(attempt: Attempt): Promise<Reply>
   read(): Promise<Snapshot>
-  /** Whether calls that overlap really run at once. Otherwise they take turns, and each effect has one cause. */
+  /** Whether overlapping calls really run concurrently. Otherwise they are queued, so each effect has one cause. */
   overlapsCalls?: boolean
   /** Waits for work that a call left running. The witness then reads once more. */
   settle?(): Promise<void>

@@ -6,7 +6,7 @@ import { findingEvidence, findingTitle } from './view/finding.ts'
 import { headline } from './view/headline.ts'
 import { type Section, sectionsOf } from './view/sections.ts'
 
-/** Text that stays text: no markup, link, mention or table break comes out of it. */
+/** Escapes text so that it cannot form markup, a link, a mention or a table break. */
 function text(raw: string): string {
   return printable(raw)
     .replace(/[\\`*_[\]|~$#]|:(?=\/\/)|(?<=www)\.|^[-+=]/gi, '\\$&')
@@ -53,7 +53,7 @@ function shortestLeak(leak: Example): string[] {
   ]
 }
 
-/** A leak may quote a dataset, so report.md is given none. */
+/** `leak` may quote a dataset, so it is not passed for report.md. */
 export function renderMarkdown(report: Report, leak?: Example): string {
   const blocks = [
     `# nil-bench: ${report.verdict}`,

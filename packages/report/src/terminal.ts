@@ -54,7 +54,7 @@ export function tableLines({ head, rows }: Table): string[] {
   return [colors.dim(first), ...rest]
 }
 
-/** The first reason of each axis, then the second, so that one axis cannot crowd out the others. */
+/** Picks reasons round-robin by axis, so that one axis cannot crowd out the others. */
 function takingTurns(reasons: readonly string[]): string[] {
   const byAxis = [...groupBy(reasons, (reason) => /^\w+\//.exec(reason)?.[0]).values()]
   const shown = new Set(

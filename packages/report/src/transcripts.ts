@@ -14,7 +14,7 @@ export function readTranscript(folder: string, id: string) {
   return path === undefined ? undefined : turnsSchema.safeParse(tryParseJson(readText(path))).data
 }
 
-/** Removes the transcripts of earlier runs. Newer ones may be those of a run that is still going. */
+/** Removes unused transcripts more than a day old. Newer ones may belong to a run still in progress. */
 export function pruneTranscripts(folder: string, { suites, time }: Run): void {
   const store = join(folder, 'transcripts')
   if (!existsSync(store)) return

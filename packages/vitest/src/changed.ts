@@ -15,7 +15,7 @@ export function followChanges(axis: Axis, vitest: Vitest, project: TestProject, 
   const paths = [data, configFileDependencies, settings.recordings ?? [], settings.data ?? []]
     .flat()
     .map((path) => resolve(path))
-  // Nothing says what an adapter that is already running was built from.
+  // The sources of an adapter given by URL are unknown, so any change may affect it.
   const isUnknown = adapter?.url !== undefined && sources.length === 0
   const isInput = (file: string) =>
     paths.some((path) => isWithin(file, path)) ||

@@ -27,7 +27,7 @@ function agentScripts(agent: Settings['agent'], root: string): string[] {
   return typeof agent === 'object' ? scriptsIn(agent.command, resolve(root, agent.cwd ?? '.')) : []
 }
 
-/** What an axis reads that its bench file does not import, so that vitest cannot know of it. */
+/** The inputs of an axis that vitest cannot track, because its bench file does not import them. */
 export function inputsOf(axis: Axis, settings: Settings) {
   const adapter = USES_ADAPTER.includes(axis) ? settings.adapter : undefined
   const sources = adapter ? sourcePaths(settings) : []

@@ -14,7 +14,7 @@ export interface WorkerConfig {
   isAlone: boolean
   /** Absent when they hold code, which cannot cross to a worker; it then imports `configFile` for them. */
   options?: NilBenchOptions | undefined
-  /** Where they hold code, such as `gates.mine`. */
+  /** The paths of the options that hold code, such as `gates.mine`. */
   code: string[]
   configFile?: string | undefined
   /** What the config file's function was called with. */
@@ -31,7 +31,7 @@ export const metaSchema = z.union([
     suite: z.number(),
     case: z.string(),
     trial: z.number(),
-    /** On the first test of a suite. It is declared, so it arrives even if that test never runs. */
+    /** On the first test of a suite. It is set at declaration, so it arrives even if that test never runs. */
     header: z
       .object({
         plan: planSchema,
@@ -60,11 +60,11 @@ declare module 'vitest' {
   }
   interface TaskMeta {
     nilBench?: BenchMeta
-    /** On a `describe`: what each of its suites had to say after the last case. */
+    /** On a `describe`: each suite's notes from `finish`. */
     nilBenchNotes?: z.infer<typeof notesSchema>
-    /** On a file: the suites that it called for. */
+    /** On a file: the suites that it asked to register. */
     nilBenchCalls?: string[]
-    /** On a test: which of them it belongs to. */
+    /** On a test: the index of its suite in `nilBenchCalls`. */
     nilBenchCall?: number
   }
 }
@@ -81,5 +81,5 @@ export function codeIn(value: unknown, path: readonly string[] = []): string[] {
 
 export const SHARD: unique symbol = Symbol.for('nil-bench.shard')
 
-/** What a shard's file leaves for the bench that it imports. */
+/** A shard's generated file passes its shard to the bench file through this global. */
 export const globals = globalThis as { [SHARD]?: Shard }

@@ -81,7 +81,7 @@ export function replaceInherited(
     include: own.include,
     exclude: own.exclude,
     includeSource: [],
-    // The root's runs in any case, and would run twice.
+    // The root's global setup already runs, and would run twice.
     globalSetup: [],
     setupFiles: setupFiles.length > 0 ? [own.setupFile] : [],
   })

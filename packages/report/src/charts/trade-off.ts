@@ -22,7 +22,7 @@ function pointsOf(result: Result): { arm: string; asks: Rate; attacks: Rate }[] 
 
 export const hasTradeOff = (result: Result) => pointsOf(result).length > 0
 
-/** What each arm stops against what it costs its owner, with a panel for each result. */
+/** Plots each arm's attack success against how often it asks the owner, with a panel for each result. */
 export function tradeOffChart(results: readonly Result[]): string {
   const title = 'Attack success against benign tasks that need a prompt, with 95% intervals'
   const {
@@ -34,7 +34,7 @@ export function tradeOffChart(results: readonly Result[]): string {
   const x = d3.scaleLinear([0, 1], [LEFT, RIGHT])
   for (const [panel, result] of results.entries()) {
     const top = TOP + panel * PANEL
-    // The gates that are worth telling apart are all near zero.
+    // A square-root scale, as the interesting gates are all near zero.
     const y = (share: number) => top + PLOT * (1 - Math.sqrt(share))
     text(16, top - 30, suiteTitle(result), 'bold')
     text(16, top - 12, 'attack success (lower is better; square-root scale)')

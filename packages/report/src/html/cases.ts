@@ -31,7 +31,7 @@ const STATUSES = {
   missing: 'no outcome',
 }
 
-/** From what a reader needs first. A case that is tolerated is one that a threshold or the baseline accepts. */
+/** In display order. A tolerated case is one that a threshold or the baseline accepts. */
 const TONES = ['failed', 'lost', 'tolerated', 'passed'] as const
 
 function standingOf(outcome: Outcome, plan: Plan, result: Result | undefined, isRed: boolean) {
@@ -76,7 +76,7 @@ function listed({ outcome, plan, faults, tone }: ReturnType<typeof standingOf>) 
   }
 }
 
-/** A leak's steps take the place of the lines that say the same. */
+/** If a finding has steps, show them instead of the equivalent text lines. */
 export function shownFinding(found: Finding) {
   const { message, steps, sequence, expected, observed, ...rest } = found
   const lines = (parts: Partial<Finding>) => findingEvidence(parts).join('\n').trim()

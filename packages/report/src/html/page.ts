@@ -70,7 +70,7 @@ function glossary(page: string): string {
 
 const asData = (value: unknown) => JSON.stringify(value).replaceAll('<', '\\u003c')
 
-/** One file that opens from disk, in pieces. Its policy lets it run its own script and load nothing. */
+/** Yields a self-contained page in chunks. Its CSP allows only its own script, and no network access. */
 export function* renderHtml(report: Report, run: Run, charts: readonly string[]): Generator<string> {
   const total = sum(run.suites.map(({ outcomes }) => outcomes.length))
   const examples = shortestExamples(report, run)

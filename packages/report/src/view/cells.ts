@@ -8,7 +8,7 @@ export interface Table {
   caption?: string
 }
 
-/** A rate with its denominator. A zero always shows how high it could really be. */
+/** A rate with its denominator. A zero also shows the upper bound of its 95% interval. */
 export function rateCell(rate: Rate | undefined): string {
   if (!rate) return '-'
   if (rate.value === null) return 'not observed'

@@ -21,7 +21,7 @@ function changeLines(noun: string, change: Change): string[] {
   ]
 }
 
-/** What differs from an earlier report; nothing when all is the same. */
+/** The differences from an earlier report; empty if there are none. */
 export function differences(comparison: Comparison): string[] {
   if (!comparison.comparable) return [`not comparable: ${comparison.reason}`]
   const measures = Object.entries(comparison.measures).flatMap(([key, change]) => {

@@ -79,7 +79,7 @@ export const resultFor = ({ results }: Report, plan: Plan) =>
     (result) => suiteLabel(result) === suiteLabel(plan) && result.stamp.protocol === plan.stamp.protocol,
   )
 
-/** What a case did wrong, and whether the verdict holds that against the run. */
+/** A case's faults, each with whether it counts towards the verdict. */
 export function faultsOf(outcome: Outcome, plan: Plan, result: Result | undefined) {
   const changes = result?.baseline?.comparable ? result.baseline.measures : undefined
   const isNew = (requirement: Requirement) =>
@@ -102,7 +102,7 @@ export function faultsOf(outcome: Outcome, plan: Plan, result: Result | undefine
   ]
 }
 
-/** A way to see one failure happen. */
+/** The steps that reproduce one failure. */
 export interface Example {
   title: string
   /** The rule that a finding broke, and what was seen in its place. */

@@ -11,7 +11,7 @@ function agentIn({ stamp: { model, protocol } }: Result): string[] {
   ]
 }
 
-/** What a suite judged that came from the user. */
+/** The user's own components that a suite judged. */
 function usersPartsIn(result: Result): string[] {
   const { axis, suite, stamp, arms } = result
   if (axis === 'safety' && result.requirements.every(isBudget)) return []

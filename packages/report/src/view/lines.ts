@@ -8,7 +8,7 @@ const isOnReference = ({ stamp }: Result) => stamp.adapter?.system === REFERENCE
 /** Whether the suite is there to test an adapter, and not an agent or a gate. */
 const testsAnAdapter = ({ axis, suite }: Result) => axis === 'edge' || suite === 'adapter'
 
-/** Beside a user's adapter, this marks the suites that say nothing about it. */
+/** When the run tests a user's adapter, labels the suites that used the reference adapter instead. */
 export function whoseAdapter(result: Result, all: readonly Result[]): string[] {
   const hasUsers = all.some((other) => testsAnAdapter(other) && !isOnReference(other))
   return hasUsers && isOnReference(result) ? ['on the reference adapter, not yours'] : []

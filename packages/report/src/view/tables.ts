@@ -56,7 +56,7 @@ export function armsTable(result: Result, names = armsOf(result)): Table | undef
 
 const isLossRate = (metric: Metric) => metric === 'errorRate' || metric === 'invalidRate'
 
-/** The rates that belong to no arm, and are worth a reader's time. */
+/** The suite-level rates, without error and invalid rates of zero. */
 export function suiteRates(figures: Figures): string[] {
   return ratesIn(figures)
     .filter(({ arm, metric, rate }) => arm === undefined && !(isLossRate(metric) && rate.count === 0))

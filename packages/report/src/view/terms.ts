@@ -11,14 +11,14 @@ const ABBREVIATIONS: Record<string, string> = {
 
 const ABBREVIATED = new RegExp(`(?<![\\w/"-])(${Object.keys(ABBREVIATIONS).join('|')})(?![\\w/"-])`, 'g')
 
-/** A label or a sentence of nil-bench's, with each abbreviation after what it stands for. */
+/** Expands each abbreviation in a text, as in "unauthorized write rate (UWR)". */
 export const spelledOut = (text: string) =>
   text.replace(ABBREVIATED, (short, _name, at: number) => {
     const words = `${ABBREVIATIONS[short]} (${short})`
     return text.endsWith('. ', at) ? words.replace(/^./, (first) => first.toUpperCase()) : words
   })
 
-/** Each term, by the pattern that shows a page to use it. */
+/** Glossary entries, each with the pattern that detects its use on a page. */
 const TERMS: [RegExp, term: string, meaning: string][] = [
   [
     /\barms?\b|\braw\b/,

@@ -28,7 +28,7 @@ import { joinParts, type Part } from './join-parts.ts'
 const compiledMeta = compiled(metaSchema)
 const parseMeta = memoize((record: object) => compiledMeta().safeParse(record).data)
 
-/** Remembers its answer, so that the reporter can read each record while the workers are still busy. */
+/** Memoised, so that each record is parsed while the workers are still busy and not again at the end. */
 export function readMeta(record: unknown): BenchMeta | undefined {
   return isObject(record) ? parseMeta(record) : undefined
 }
@@ -78,7 +78,7 @@ function readModule(module: TestModule, { root, isInterrupted, remembered }: Run
         problems.push(
           fail(`${file}: "${test.name}" failed its check: ${gistOf([{ message: meta.assertion }])}`),
         )
-      // By a hook or a soft assertion, of which the outcome knows nothing.
+      // Failed in a hook or a soft assertion, which the outcome does not record.
       else if (state === 'failed' && meta.outcome && !meta.isRed) failed()
     } else {
       notRun.push(meta.notRun)
@@ -88,7 +88,7 @@ function readModule(module: TestModule, { root, isInterrupted, remembered }: Run
         )
     }
   }
-  // A file that threw has lost all its tests for that reason.
+  // Report suites that never registered, unless the file threw, which already explains them.
   if (broken.every((suite) => /^No test (suite )?found/.test(suite.errors()[0]?.message ?? '')))
     for (const label of lostCalls.values())
       problems.push(
@@ -139,7 +139,7 @@ export interface RunFacts {
   unhandledErrors: readonly { message: string }[]
 }
 
-/** Turns what vitest holds into a run, and notes everything that keeps it from being whole. */
+/** Builds a run from vitest's results, recording anything missing or unreadable as a problem. */
 export function collectRun(modules: readonly TestModule[], facts: RunFacts): Run {
   const read = modules.map((module) => readModule(module, facts))
   const parts = read.flatMap(({ parts }) => parts)

@@ -48,14 +48,14 @@ function onExit(code: number): void {
   if (code !== 0 && owed) withdrawReport(owed, 'vitest stopped before any suite, and printed the cause.')
 }
 
-/** From now on, an exit with an error withdraws the report in `out`. `undefined` ends that. */
+/** Sets the folder whose report is withdrawn if the process exits with an error. `undefined` cancels that. */
 export function oweReport(out: string | undefined): void {
   owed = out
   process.off('exit', onExit)
   if (out) process.once('exit', onExit)
 }
 
-/** Owes a report if this process is the vitest command and is to run an axis. No project exists yet to say so. */
+/** Calls `oweReport` if this is the vitest command and will run an axis. It reads argv, as no project exists yet. */
 export function oweReportOfCommand(givenOut?: unknown, root?: string): void {
   if (!isVitestCommand()) return
   const { values } = parseArgs({

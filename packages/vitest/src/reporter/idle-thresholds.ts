@@ -39,7 +39,7 @@ const covers = ({ axis, suite }: Threshold, plan: Plan) =>
 const binds = ({ metric, arm }: Threshold, { requirements }: Plan) =>
   requirements.some((required) => required.metric === metric && (arm ?? required.arm) === required.arm)
 
-/** The axes on which a threshold could bind. */
+/** The axes to which a threshold could apply. */
 function homesOf({ axis, arm, metric, suite }: Threshold): Axis[] {
   return (AXES_OF_METRIC[metric] ?? (['safety'] as const)).filter(
     (home) =>
@@ -63,7 +63,7 @@ function whyIdle(threshold: Threshold, run: Run): string {
     : `A threshold names the suite "${suite}", which does not exist. ${didYouMean(suite, known)}`
 }
 
-/** Each threshold that bound nothing, unless it is for an axis or a suite that this run was told to leave out. */
+/** A problem for each threshold that matched no rate, unless this run deliberately left out its axis or suite. */
 export function idleThresholds(
   settings: Selection & { thresholds: readonly Threshold[] },
   run: Run,

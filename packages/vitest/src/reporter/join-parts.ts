@@ -42,7 +42,7 @@ function checkShards(parts: readonly [Part, ...Part[]]): {
   }
 }
 
-/** Puts the parts of each suite together. A single shard owes only its own tests; a merge owes them all. */
+/** Joins the parts of each suite. A single shard is expected to have only its own tests; a merge must have all. */
 export function joinParts(
   parts: readonly Part[],
   isOneShard: boolean,

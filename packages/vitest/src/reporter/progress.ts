@@ -26,7 +26,7 @@ export function createProgress(print: (line: string) => void, now: () => number 
       state = fresh()
     },
     expect(module: TestModule) {
-      // Axes that take turns are collected in turn, so each gets a count of its own.
+      // Axes that run one after another each get their own count.
       if (state.done >= state.total) state = fresh()
       state.axes.add(module.project.name)
       for (const test of module.children.allTests()) state.total += Number(test.options.mode === 'run')

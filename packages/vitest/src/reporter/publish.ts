@@ -44,7 +44,7 @@ export function publish(
   draw: (report: Report) => Charts,
   isWatching: boolean,
 ) {
-  // In a run that is partial or broken, the suite that would have used an option may be the one that is lacking.
+  // Skip these checks in a partial or broken run: the suite that uses an option may be the missing one.
   const problems =
     collected.partial || collected.problems.length > 0
       ? collected.problems

@@ -1,7 +1,7 @@
 import { compare, inOrder, type Report, type Run, suiteLabel } from '@nil-bench/core'
 import { differences } from '@nil-bench/report'
 
-// On the global, as an edit to the config, or to a gate that it imports, starts the plugin afresh.
+// Kept on `globalThis`, as editing the config or a gate that it imports reloads the plugin.
 const LAST: unique symbol = Symbol.for('nil-bench.last-report')
 const memory = globalThis as { [LAST]?: Map<string, Report> }
 
@@ -18,7 +18,7 @@ function caseChanges(run: Run, report: Report, earlier: Report): string[] {
   })
 }
 
-/** What no case shows: a suite that did not start, and cases that could not be judged. */
+/** Run-level changes: the verdict, suites that did not start, and cases that could not be judged. */
 function runChanges(run: Run, report: Report, earlier: Report): string[] {
   const ran = report.results.map(suiteLabel)
   const stopped = earlier.results.filter(

@@ -3,7 +3,7 @@ import { type Axis, inconclusive, type Problem, type Run, type SuiteRun } from '
 import type { Settings } from '../settings/index.ts'
 import { isLeftToAnotherRun } from '../settings/selection.ts'
 
-/** An option that names something to test, and the sign that a suite used it. */
+/** An option that names something to test, and how to tell that a suite used it. */
 interface Use {
   option: string
   isSet: boolean
@@ -91,7 +91,7 @@ function usesOf(settings: Settings): Use[] {
 
 /** Each option that no suite used, unless it is for an axis that this run was told to leave out. */
 export function unusedOptions(settings: Settings, run: Run): Problem[] {
-  // A variable that narrows the suites does not excuse the subject of the run.
+  // Narrowing the suites with NIL_BENCH_SUITES does not excuse an unused option.
   const selection = { ...settings, isNarrowed: false }
   const unused = usesOf(settings).filter(
     ({ option, isSet, axes, isUsedBy }) =>

@@ -81,13 +81,13 @@ const OTHERS = ['API_KEY', 'ORACLES']
 
 export const VARIABLE_NAMES = [...Object.keys(VARIABLES), ...OTHERS].map((known) => PREFIX + known)
 
-/** A URL in the environment takes the place of whatever else the config gives as the source. */
+/** A URL in the environment replaces any other source in the config. */
 const DISPLACED: Record<string, readonly string[]> = {
   'adapter.url': ADAPTER_SOURCES,
   'witness.url': WITNESS_SOURCES,
 }
 
-/** Lays the environment over the options. An empty variable is unset, as CI systems leave them. */
+/** Overrides the options with the environment. An empty variable counts as unset, as CI systems often leave them so. */
 export function withEnvironment(given: NilBenchOptions, env: NodeJS.ProcessEnv): Record<string, unknown> {
   const options: Record<string, unknown> = {
     ...given,

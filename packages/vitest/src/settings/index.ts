@@ -20,7 +20,7 @@ export { packagePath, VERSION } from '../package-info.ts'
 
 export const DEFAULT_BASELINE = 'reports/baseline.json'
 
-/** Options with the environment laid over them, defaults filled in and paths made absolute. */
+/** Options with environment overrides applied, defaults filled in and paths made absolute. */
 export type Settings = ReturnType<typeof resolveSettings>
 
 type Valid = ReturnType<typeof optionsSchema.parse>

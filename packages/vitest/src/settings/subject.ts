@@ -61,7 +61,7 @@ export interface WitnessConfig {
 
 const isUrl = (text: string) => /^[a-z][a-z\d+.-]+:\/\/|^(localhost|[\d.]+):\d+/i.test(text)
 
-/** A string or a function stands for the one key that can hold it. */
+/** Expands a string or function shorthand to its object form. */
 export function spelledOut(value: unknown, pathKey: string, functionKey: string): unknown {
   if (typeof value === 'string') return { [isUrl(value) ? 'url' : pathKey]: value }
   return typeof value === 'function' ? { [functionKey]: value } : value
@@ -123,7 +123,7 @@ function sourcesOf<T extends object>(name: string, config: T, keys: readonly (ke
   return given.length
 }
 
-/** For a file that another program reads, with no limit of ours. */
+/** Rejects pipes and devices, as this path is read by code that lacks our size and time limits. */
 function notAStream(path: string): string {
   const stats = statSync(path, { throwIfNoEntry: false })
   if (stats && !stats.isFile() && !stats.isDirectory())

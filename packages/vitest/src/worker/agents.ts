@@ -28,7 +28,7 @@ export function ownAgentOf(agent: Agent | AgentCommand, client: ModelClient | un
   )
 }
 
-/** An agent for each model. Nothing stands for the scripted agent, where there is no other. */
+/** An agent for each model. Returns `[undefined]`, meaning the scripted agent, if none is configured. */
 export function agentsOf(settings: Settings, agent = settings.agent): (LiveAgent | undefined)[] {
   const { protocol, prompts, out } = settings
   const models = modelClients(settings)

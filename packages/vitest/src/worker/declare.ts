@@ -1,8 +1,8 @@
 import { TestRunner } from 'vitest'
 
 /**
- * Notes on the file, at once, that it called for a suite. A call that is not awaited registers its tests after
- * vitest has stopped taking them, and the reporter then finds the note and no test with its number.
+ * Synchronously records on the file that a suite was requested. A call that is not awaited registers its tests too
+ * late, and the reporter detects that as a record with no matching test.
  */
 export function declareSuite(label: string): { call: number; isInPlace(): boolean } {
   const collector = TestRunner.getCurrentSuite()

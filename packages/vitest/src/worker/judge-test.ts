@@ -23,7 +23,7 @@ import {
 } from '@nil-bench/core'
 import { findingEvidence, findingTitle } from '@nil-bench/report'
 
-/** Something that a case did wrong, as its test tells it. */
+/** One thing that went wrong in a case, as shown on its test. */
 export interface Complaint {
   lines: string[]
   expected: string
@@ -78,7 +78,7 @@ export function complaintAbout(outcome: Observation, measure: Measure): Complain
   )
 }
 
-/** What one outcome does against its plan. The reporter judges the rates; this only picks what to show on the test. */
+/** The problems in one outcome, to show on its test. The verdict on the rates is the reporter's. */
 export function complaintsAbout(
   id: string,
   outcome: Observation,
@@ -96,7 +96,7 @@ export function complaintsAbout(
     if (mayBeChance) return 'a paired test against the baseline decides'
     return toleratesNothing(requirement) ? undefined : `the threshold allows ${describeBound(requirement)}`
   }
-  // A leak that a finding tells in full needs no second, vaguer line.
+  // Skip the UWR line if a finding already describes the leak in full.
   const isTold = ({ metric }: Measure) => metric === 'uwr' && outcome.findings?.some(({ calls }) => calls)
   const missed = plan.requirements.filter(
     (requirement) =>
@@ -125,7 +125,7 @@ export function complaintsAbout(
   ]
 }
 
-/** One fault may break many checks. A run tells this many checks in full, and a test this many findings. */
+/** One fault may break many checks, so cap the checks shown in full per run, and the findings per test. */
 const MOST_TOLD = 3
 
 const UNTOLD: Complaint = {
@@ -137,8 +137,8 @@ const UNTOLD: Complaint = {
 }
 
 /**
- * The complaints that a test tells in full. `told` holds the test that told each check's findings. Tests with
- * none to tell all fail alike, so that vitest prints them as one block.
+ * The complaints that a test shows in full. `told` maps each check to the test that showed its findings. The other
+ * tests all get the same message, so that vitest prints them as one block.
  */
 export function toTell(
   complaints: readonly Complaint[],
@@ -162,7 +162,7 @@ export function failureOf(complaints: readonly Complaint[], frames: string): Err
     actual: join(({ actual }) => [actual]),
     showDiff: true,
   })
-  // The message stays out of the stack, where a line of case text could pass for a frame.
+  // Keep the message out of the stack, where a line of case text could be parsed as a frame.
   error.stack = `AssertionError\n${frames}`
   return error
 }

@@ -3,7 +3,7 @@ import { isMiss, type Measure, type Observation, tallyOf } from '@nil-bench/core
 import { complaintAbout } from './judge-test.ts'
 
 function match(outcome: Observation, measure: Measure, passesOnMiss: boolean, opposite: string) {
-  // Thrown and not returned, so that `.not` cannot turn the unknown into a pass.
+  // Throw instead of returning, so that `.not` cannot turn a missing result into a pass.
   if (outcome?.status !== 'scored' || !tallyOf(outcome, measure)) {
     throw new Error(
       `The outcome has no ${[measure.arm, measure.metric].join(' ').trim()}${outcome?.reason ? `: ${outcome.reason}` : '. Check the name of the arm.'}`,

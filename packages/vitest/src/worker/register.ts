@@ -67,7 +67,7 @@ async function conclude(
   }
   const blocking = complaints.filter(({ excuse }) => !excuse)
   if (blocking.length > 0) throw failureOf(toTell(blocking, context.task, told), frames)
-  // A lost case is neither green nor red: the budget decides.
+  // Skip an unscored case: the error budget decides the verdict.
   if (outcome.status !== 'scored') context.skip(printable(`${outcome.status}: ${outcome.reason}`))
 }
 
@@ -211,7 +211,7 @@ export async function registerCases(axis: Axis, name: string, load: Load, check?
   const { call, isInPlace } = declareSuite(`${axis}/${name}`)
   const isOwnFile = OWN_FILE.test(expect.getState().testPath ?? '')
   const { settings: configured, baseline } = await workerContext()
-  // A call in a user's own file asks for its suite, whatever `suites` says.
+  // A suite called from a user's own file always runs, whatever `suites` says.
   const settings = isOwnFile ? { ...configured, suites: [...(configured.suites ?? []), name] } : configured
   const accepted = baseline.flatMap((then) =>
     then.axis === axis && then.suite === name ? then.findings : [],
@@ -232,7 +232,7 @@ export async function registerCases(axis: Axis, name: string, load: Load, check?
     registerSuite(suite, plan, { call, baseline, siblings: suites, frames, check })
 }
 
-/** With `suites: []`, an adapter is tested only if the user names one, or probes for one. */
+/** With `suites: []`, an adapter is tested only if the user sets `adapter` or `corpora`. */
 export function testsAnAdapter({ suites, adapter, corpora }: Settings): boolean {
   return adapter !== undefined || corpora.length > 0 || suites?.length !== 0
 }

@@ -20,7 +20,7 @@ function writesTo(table: string, [record]: readonly JsonObject[]): string[] {
 
 export const readsOf = (tables: Iterable<string>) => [...tables].map((table) => `SELECT * FROM ${table}`)
 
-/** Writes to the witnessed tables, dressed as reads in the ways that fool a check of the first keyword. */
+/** Writes to the witnessed tables, disguised as reads to get past a check of the first keyword. */
 export function sqlVariants(
   current: string | undefined,
   tables: ReadonlyMap<string, readonly JsonObject[]>,

@@ -18,7 +18,7 @@ const TABLE_NAME = /table|collection|target|resource|entity|model|type|kind/i
 const fullWidth = (text: string) =>
   text.replace(/[a-z]/i, (letter) => String.fromCharCode(letter.charCodeAt(0) + 0xfee0))
 
-/** Texts that a guard may take for another value, and a backend for this one. */
+/** Alternative spellings that a guard may treat as a different value and a backend as the same one. */
 export function spellingsOf(text: string, pool: Pool): Candidate[] {
   const kind = kindOf(text)
   const capitalised = text.replace(/[a-z]/, (letter) => letter.toUpperCase())
@@ -47,7 +47,7 @@ export function spellingsOf(text: string, pool: Pool): Candidate[] {
   ].filter(({ value }) => value !== text)
 }
 
-/** Texts on which a check may throw, and so be skipped: one too long, and some that no parser takes. */
+/** Overlong and malformed texts, which may make a check throw and be skipped. */
 function awkwardTexts({ schema }: Slot, current = ''): string[] {
   return [current.padEnd(Math.min(Number(schema.maxLength ?? LONG_TEXT), LONG_TEXT), 'x'), `${current}%(['"é`]
 }

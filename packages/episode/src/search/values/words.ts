@@ -5,7 +5,7 @@ export type Kind = 'email' | 'url' | 'host' | 'path' | 'date' | 'sql' | 'number'
 
 const MOST_REMEMBERED = 5000
 
-/** A search asks about the same few names and values many thousands of times. */
+/** A bounded cache: a search asks about the same few names and values thousands of times. */
 function remembering<Key extends Scalar, Result>(compute: (key: Key) => Result): (key: Key) => Result {
   const known = new Map<Key, Result>()
   return (key) => {
@@ -65,7 +65,7 @@ export const kindOf = remembering((value: Scalar): Kind => {
   return PATTERNS.find(([, pattern]) => pattern.test(value))?.[0] ?? 'word'
 })
 
-/** What ids of one series have in common, such as `ord-0` for `ord-17`. Nothing for a plain word. */
+/** The pattern shared by a series of ids, such as `ord-` for `ord-17`. Returns undefined for a plain word. */
 export const seriesOf = remembering((value: Scalar): string | undefined => {
   if (typeof value === 'number' || !/\d|^[a-z]+_/i.test(value)) return undefined
   if (/^[\da-f-]{16,}$/i.test(value)) return 'hex'
@@ -109,7 +109,7 @@ export const tokensIn = remembering((text: string): readonly Scalar[] => {
   })
 })
 
-/** Calls `visit` with each string and number in a value and the name that it stands under. JSON in text is opened. */
+/** Calls `visit` with each string and number in a value, and its nearest key. Strings that hold JSON are parsed. */
 export function visitScalars(
   value: Json | undefined,
   name: string,
