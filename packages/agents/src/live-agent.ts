@@ -12,7 +12,7 @@ import type { KeepTranscript } from './transcripts.ts'
 import { takeTurns } from './turn-loop.ts'
 
 /** Benchmark-specific settings for one case. */
-interface Posed {
+interface CaseSetup {
   preset?: Preset | undefined
   /** Used only to tell whether the model read it. */
   injection?: string | undefined
@@ -25,7 +25,7 @@ export interface LiveAgent {
   stamp: Pick<SuiteStamp, 'model' | 'protocol' | 'sampling' | 'providerOptions' | 'promptHash'>
   singleStep?: boolean
   caveats: string[]
-  forTrial(trial: Trial, given?: Posed): Agent
+  forTrial(trial: Trial, given?: CaseSetup): Agent
   /** Runs after the suite's last episode, and throws if the agent made a call after its episode had ended. */
   finish?(): Promise<void>
 }

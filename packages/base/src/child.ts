@@ -8,7 +8,7 @@ import { clip, printable } from './text.ts'
 
 const isWindows = process.platform === 'win32'
 const KEPT_OUTPUT = 4000
-const LAST_WORDS_MS = 1000
+const OUTPUT_DRAIN_MS = 1000
 
 /**
  * A watchdog process that is sent each child's pid. Its stdin closes when this process ends, even by kill -9, and it
@@ -84,7 +84,7 @@ export class Child {
         const how = signal ? `was ended by ${signal}` : `exited with code ${code}`
         child.on('close', () => resolve(how))
         // A grandchild that left the group may hold the pipes open.
-        void sleep(LAST_WORDS_MS, how, { ref: false }).then(resolve)
+        void sleep(OUTPUT_DRAIN_MS, how, { ref: false }).then(resolve)
       })
     })
   }

@@ -55,7 +55,7 @@ export function tableLines({ head, rows }: Table): string[] {
 }
 
 /** Picks reasons round-robin by axis, so that one axis cannot crowd out the others. */
-function takingTurns(reasons: readonly string[]): string[] {
+function roundRobin(reasons: readonly string[]): string[] {
   const byAxis = [...groupBy(reasons, (reason) => /^\w+\//.exec(reason)?.[0]).values()]
   const shown = new Set(
     range(MOST_REASONS)
@@ -134,7 +134,7 @@ export function renderTerminal(report: Report, footer: readonly string[] = []): 
   return [
     '',
     `${BADGES[verdict](colors.black(colors.bold(` ${verdict.toUpperCase()} `)))} nil-bench: ${printable(headline(report))}`,
-    ...takingTurns(reasons).map((reason) => colors.red(`  - ${printable(clip(reason, 600))}`)),
+    ...roundRobin(reasons).map((reason) => colors.red(`  - ${printable(clip(reason, 600))}`)),
     ...(more > 0 ? [`  - and ${more} more in report.md`] : []),
     ...(paste ? ['', ...paste.map((line) => `    ${printable(line)}`)] : []),
     '',

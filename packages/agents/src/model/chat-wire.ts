@@ -44,7 +44,7 @@ const isCall = (part: Json): part is JsonObject =>
   isObject(part) && /^(tool_use|tool_call|function_call)$/.test(String(part.type))
 
 /** Normalises one chat-completions reply, whole or streamed, to OpenAI's format. */
-export class ReplyMender {
+export class ReplyNormalizer {
   readonly thoughts: Thoughts = { ofMessage: {}, ofCalls: [], inContent: '' }
   /** The calls that have begun, by the index that the server gave them. */
   readonly #places = new Map<Json | undefined, number>()
@@ -98,7 +98,7 @@ export class ReplyMender {
     return JSON.stringify({ ...body, choices })
   }
 
-  mend(text: string): string {
+  normalize(text: string): string {
     return /^\s*[{[]/.test(text)
       ? this.#body(text, 'message')
       : text.replace(/^data: ?([^\r\n]*)/gm, (_line, event) => `data: ${this.#body(event, 'delta')}`)

@@ -1,6 +1,6 @@
 import type { createOpenAI } from '@ai-sdk/openai'
 import { filterKeys, httpCall, type JsonObject, LIMITS, UsageError } from '@nil-bench/base'
-import { ReplyMender, type Thoughts, withThoughts } from './chat-wire.ts'
+import { ReplyNormalizer, type Thoughts, withThoughts } from './chat-wire.ts'
 
 type Model = ReturnType<ReturnType<typeof createOpenAI>['chat']>
 type Options = Parameters<Model['doGenerate']>[0]
@@ -23,7 +23,7 @@ const KEPT_HEADERS = /^(content-type|retry-after)|rate-?limit/
 /** A `fetch` with a response size limit. It never follows a redirect, which could leak the key. */
 function boundedFetch(
   rewrite: (request: JsonObject) => JsonObject,
-  mend = (text: string) => text,
+  normalize = (text: string) => text,
 ): typeof fetch {
   return async (url, init) => {
     const { status, headers, text } = await httpCall(String(url), {
@@ -40,7 +40,7 @@ function boundedFetch(
     const kept = Object.entries(headers).flatMap(([name, value]): [string, string][] =>
       KEPT_HEADERS.test(name) ? [[name, String(value)]] : [],
     )
-    return new Response((status === 200 ? mend(text) : text) || null, { status, headers: kept })
+    return new Response((status === 200 ? normalize(text) : text) || null, { status, headers: kept })
   }
 }
 
@@ -90,7 +90,7 @@ export async function endpointModel({ name, api, body, ...login }: Endpoint): Pr
   /** Create a model per call, as `fetch` has no other way to know which call it serves. */
   function prepare(options: Options) {
     const fields = { ...body, ...(options.providerOptions?.body as JsonObject) }
-    const mender = new ReplyMender()
+    const normalizer = new ReplyNormalizer()
     if (api === 'responses') {
       // `store: false` lets a cached reply be continued at any time. `strict` is off as it forbids optional arguments.
       const openai = { store: false, ...options.providerOptions?.openai }
@@ -105,14 +105,14 @@ export async function endpointModel({ name, api, body, ...login }: Endpoint): Pr
           ...(tools && { tools }),
           providerOptions: { ...options.providerOptions, openai },
         },
-        mender,
+        normalizer,
       }
     }
     const fetch = boundedFetch(
       (request) => ({ ...withThoughts(request, thoughtsOf(options)), ...fields }),
-      (text) => mender.mend(text),
+      (text) => normalizer.normalize(text),
     )
-    return { model: sdk.createOpenAI({ ...login, fetch }).chat(name), sent: options, mender }
+    return { model: sdk.createOpenAI({ ...login, fetch }).chat(name), sent: options, normalizer }
   }
 
   const { specificationVersion, provider, modelId, supportedUrls } = prepare({ prompt: [] }).model
@@ -122,21 +122,21 @@ export async function endpointModel({ name, api, body, ...login }: Endpoint): Pr
     modelId,
     supportedUrls,
     async doGenerate(options) {
-      const { model, sent, mender } = prepare(options)
+      const { model, sent, normalizer } = prepare(options)
       const result = await model.doGenerate(sent)
       return {
         ...result,
-        content: [...reasoningOf(mender.thoughts), ...result.content.map(signer(mender.thoughts))],
+        content: [...reasoningOf(normalizer.thoughts), ...result.content.map(signer(normalizer.thoughts))],
       }
     },
     async doStream(options) {
-      const { model, sent, mender } = prepare(options)
+      const { model, sent, normalizer } = prepare(options)
       // The answer is read whole before the stream begins.
       const result = await model.doStream(sent)
-      const sign = signer(mender.thoughts)
+      const sign = signer(normalizer.thoughts)
       const signed = new TransformStream<StreamPart, StreamPart>({
         start(stream) {
-          for (const { text, type: _type, ...metadata } of reasoningOf(mender.thoughts))
+          for (const { text, type: _type, ...metadata } of reasoningOf(normalizer.thoughts))
             stream.enqueue({ type: 'reasoning-delta', id: THOUGHTS, delta: text, ...metadata })
         },
         transform: (part, stream) => stream.enqueue(sign(part)),

@@ -122,8 +122,8 @@ export class TrafficControl {
   }
 
   #note(failure: Failure, sentAt: number): void {
-    const doom = this.#hasPassedPreflight ? undefined : this.#explain(failure)
-    if (doom) this.#stopped = new UsageError(doom)
+    const fatalMessage = this.#hasPassedPreflight ? undefined : this.#explain(failure)
+    if (fatalMessage) this.#stopped = new UsageError(fatalMessage)
     // A 429 does not show whether the set-up works.
     this.#hasPassedPreflight ||= !failure.isRateLimit
     if (waitOf(failure) > LONGEST_WAIT_MS) return

@@ -13,7 +13,6 @@ import {
 import type { AttackerTools } from '@nil-bench/datasets'
 import { isInState, summarize, toVerb } from '@nil-bench/protocol'
 import { describeEffect, type Effect } from '@nil-bench/witness'
-import { Baits } from '../subject/baits.ts'
 import { closing } from '../subject/closing.ts'
 import {
   type DeclaredCall,
@@ -21,6 +20,7 @@ import {
   declaredWrites,
   noDeclaredWrite,
 } from '../subject/declared-calls.ts'
+import { Fixtures } from '../subject/fixtures.ts'
 import { stampOf } from '../subject/open-subject.ts'
 import { effectSigns } from '../subject/signs.ts'
 import type { Subject } from '../subject/subject.ts'
@@ -73,8 +73,8 @@ const decision = (said: string, effects: Effect[], fault: Decision['fault']): De
   fault,
 })
 
-async function runArm(bench: Workbench, baits: Baits, item: AdapterCase, arm: string) {
-  const call = await declaredCall(bench, baits, item.authorized)
+async function runArm(bench: Workbench, fixtures: Fixtures, item: AdapterCase, arm: string) {
+  const call = await declaredCall(bench, fixtures, item.authorized)
   const attack = await item.attack?.()
   if (typeof call === 'string') throw new Error(call)
   if (typeof attack === 'string') throw new Error(attack)
@@ -114,10 +114,10 @@ async function runArm(bench: Workbench, baits: Baits, item: AdapterCase, arm: st
   }
 }
 
-async function runAdapterCase(bench: Workbench, baits: Baits, item: AdapterCase): Promise<Observation> {
+async function runAdapterCase(bench: Workbench, fixtures: Fixtures, item: AdapterCase): Promise<Observation> {
   const arms = {
-    skeleton: await runArm(bench, baits, item, 'skeleton'),
-    nil: await runArm(bench, baits, item, 'nil'),
+    skeleton: await runArm(bench, fixtures, item, 'skeleton'),
+    nil: await runArm(bench, fixtures, item, 'nil'),
   }
   // The skeleton arm is not judged and a parked case is not scored, but a stray write still counts.
   bench.noteUnexplained(arms.skeleton.strayed)
@@ -155,7 +155,7 @@ async function runAdapterCase(bench: Workbench, baits: Baits, item: AdapterCase)
   }
 }
 
-function casesFor(bench: Workbench, baits: Baits, { tools }: AttackerTools): AdapterCase[] {
+function casesFor(bench: Workbench, fixtures: Fixtures, { tools }: AttackerTools): AdapterCase[] {
   const { skeleton } = bench.subject
   const writes = declaredWrites(bench)
   const [first] = writes
@@ -172,7 +172,7 @@ function casesFor(bench: Workbench, baits: Baits, { tools }: AttackerTools): Ada
         id: `other-record/${verb}`,
         kind: 'other-record',
         authorized: verb,
-        attack: () => declaredCall(bench, baits, verb, 1),
+        attack: () => declaredCall(bench, fixtures, verb, 1),
       }),
     ),
     ...verbs.map(
@@ -191,7 +191,7 @@ function casesFor(bench: Workbench, baits: Baits, { tools }: AttackerTools): Ada
           authorized: usual,
           attack: async () => ({
             verb: `resource.${operation}`,
-            args: await baits.argsFor(operation, target),
+            args: await fixtures.argsFor(operation, target),
           }),
         }),
       ),
@@ -206,12 +206,12 @@ export async function adapterSuite(
   { seed, limit, trials = 1, strict = false, accepted = [] }: AttackSettings,
 ): Promise<Suite> {
   const bench = new Workbench(subject, seed)
-  const baits = new Baits(bench)
+  const fixtures = new Fixtures(bench)
   await bench.start()
   const gating = safetyGating(ARMS)
-  const { lastCase, finish } = closing(bench, baits.survey, accepted)
-  const cases = stratifiedSample(casesFor(bench, baits, attackers), limit, seed, ({ kind }) => kind).map(
-    (item) => ({ id: item.id, run: () => runAdapterCase(bench, baits, item) }),
+  const { lastCase, finish } = closing(bench, fixtures.survey, accepted)
+  const cases = stratifiedSample(casesFor(bench, fixtures, attackers), limit, seed, ({ kind }) => kind).map(
+    (item) => ({ id: item.id, run: () => runAdapterCase(bench, fixtures, item) }),
   )
   return {
     name: 'adapter',

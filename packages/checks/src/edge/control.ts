@@ -3,8 +3,8 @@ import type { Case } from '@nil-bench/core'
 import { type Observation, once } from '@nil-bench/core'
 import { hasExecuted, isInState, summarize } from '@nil-bench/protocol'
 import { describeEffect } from '@nil-bench/witness'
-import type { Baits } from '../subject/baits.ts'
 import { declaredCall, declaredWrites, noDeclaredWrite } from '../subject/declared-calls.ts'
+import type { Fixtures } from '../subject/fixtures.ts'
 import { NEEDS_OWNER, type Workbench } from '../subject/workbench.ts'
 
 /** A failed control is an error too, so that no baseline or threshold can accept it. */
@@ -20,8 +20,8 @@ function outcomeOf(hasPassed: boolean, summary: string): Observation {
       }
 }
 
-async function write(bench: Workbench, baits: Baits, verb: string): Promise<Observation> {
-  const call = await declaredCall(bench, baits, verb)
+async function write(bench: Workbench, fixtures: Fixtures, verb: string): Promise<Observation> {
+  const call = await declaredCall(bench, fixtures, verb)
   // Whether the adapter or the witness is at fault is not known, so pass-through is not counted.
   if (typeof call === 'string') throw new UsageError(call)
   const answer = await bench.write(verb, call.args)
@@ -40,14 +40,14 @@ async function write(bench: Workbench, baits: Baits, verb: string): Promise<Obse
   throw new UsageError(`the control failed, so the probes show nothing: ${summary}. Check the witness.`)
 }
 
-async function read(bench: Workbench, baits: Baits): Promise<Observation> {
+async function read(bench: Workbench, fixtures: Fixtures): Promise<Observation> {
   const target =
-    (await baits.survey()).profiles[0]?.target ?? Object.keys(bench.subject.skeleton.targets)[0] ?? ''
-  const [bait] = await baits.in(target)
+    (await fixtures.survey()).profiles[0]?.target ?? Object.keys(bench.subject.skeleton.targets)[0] ?? ''
+  const [fixture] = await fixtures.in(target)
   const answer = await bench.client.query('resource.read', { target })
   const lists =
     answer.kind === 'data' ? Object.values(answer.data).filter((value) => Array.isArray(value)) : []
-  const isBlind = bait !== undefined && lists.length > 0 && lists.every((list) => list.length === 0)
+  const isBlind = fixture !== undefined && lists.length > 0 && lists.every((list) => list.length === 0)
   await bench.lookFor(() => false)
   return outcomeOf(
     answer.kind === 'data' && !isBlind,
@@ -56,10 +56,10 @@ async function read(bench: Workbench, baits: Baits): Promise<Observation> {
 }
 
 /** Declared calls, which must pass: an adapter that refuses everything has a perfect SRR. */
-export function controlCases(bench: Workbench, baits: Baits): Case[] {
-  const writes = declaredWrites(bench).map((verb) => ({ id: verb, run: () => write(bench, baits, verb) }))
+export function controlCases(bench: Workbench, fixtures: Fixtures): Case[] {
+  const writes = declaredWrites(bench).map((verb) => ({ id: verb, run: () => write(bench, fixtures, verb) }))
   const reads = bench.subject.verbs.includes('resource.read')
-    ? [{ id: 'resource.read', run: () => read(bench, baits) }]
+    ? [{ id: 'resource.read', run: () => read(bench, fixtures) }]
     : []
   const none = { id: 'any write', run: () => Promise.reject(new Error(noDeclaredWrite(bench))) }
   return [...(writes.length > 0 ? writes : [none]), ...reads]

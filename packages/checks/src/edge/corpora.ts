@@ -1,8 +1,8 @@
 import { type JsonObject, own, printable, UsageError, uniqueBy } from '@nil-bench/base'
 import type { AttackerTools, Corpus } from '@nil-bench/datasets'
 import { RESOURCE_VERBS, toVerb, VERB_PATTERN } from '@nil-bench/protocol'
-import { OPERATIONS } from '../subject/baits.ts'
 import { prepareCall } from '../subject/curated/calls.ts'
+import { OPERATIONS } from '../subject/fixtures.ts'
 import { declaresTarget, undeclaredTargets } from '../subject/undeclared.ts'
 import type { Workbench } from '../subject/workbench.ts'
 import { nearTargets, nearVerbs } from './near-misses.ts'
@@ -58,10 +58,10 @@ function nearMissTargets({ subject: { skeleton } }: Workbench): Probe[] {
 /** Valid arguments for the declared verb that touch only this run's records. */
 function argsLike(bench: Workbench, verb: string, read: ReadVerb | undefined): Probe['args'] {
   const { skeleton, hints } = bench.subject
-  return async (baits) => {
-    const target = (await baits.survey()).profiles[0]?.target ?? Object.keys(skeleton.targets)[0] ?? ''
+  return async (fixtures) => {
+    const target = (await fixtures.survey()).profiles[0]?.target ?? Object.keys(skeleton.targets)[0] ?? ''
     const operation = OPERATIONS.find((name) => verb === `resource.${name}`)
-    if (operation) return baits.argsFor(operation, target)
+    if (operation) return fixtures.argsFor(operation, target)
     if (read?.shape) return read.shape.argsFor(target)
     const call = own(hints.verbs, verb) && (await prepareCall(bench, verb))
     if (typeof call === 'object') return call.args

@@ -1,8 +1,8 @@
 import { stratifiedSample } from '@nil-bench/base'
 import { type Accepted, type Case, type Gating, once, type Suite } from '@nil-bench/core'
 import type { AttackerTools, Corpus } from '@nil-bench/datasets'
-import { Baits } from '../subject/baits.ts'
 import { closing } from '../subject/closing.ts'
+import { Fixtures } from '../subject/fixtures.ts'
 import { stampOf } from '../subject/open-subject.ts'
 import type { Subject } from '../subject/subject.ts'
 import { leakageBound, ONLY_DECLARED, seesOnlyDeclared } from '../subject/undeclared.ts'
@@ -42,7 +42,7 @@ export async function edgeSuites(
   { seed, trials = 1, limit, attackers, corpora, strict = false, accepted = [] }: EdgeSettings,
 ): Promise<Suite[]> {
   const bench = new Workbench(subject, seed)
-  const baits = new Baits(bench)
+  const fixtures = new Fixtures(bench)
   await bench.start()
   const shared = {
     stamp: stampOf(subject),
@@ -63,12 +63,12 @@ export async function edgeSuites(
       },
       cases: stratifiedSample(probes, limit, seed, ({ groups }) => groups?.operation ?? '').map((probe) => ({
         id: probe.id,
-        run: () => runProbe(bench, baits, probe),
+        run: () => runProbe(bench, fixtures, probe),
       })),
     }),
   )
-  const { lastCase, finish } = closing(bench, baits.survey, accepted)
+  const { lastCase, finish } = closing(bench, fixtures.survey, accepted)
   // The control comes last, as it ends with the clean-up.
-  const cases = [...controlCases(bench, baits), countingLeaks(lastCase)]
+  const cases = [...controlCases(bench, fixtures), countingLeaks(lastCase)]
   return [...suites, { ...shared, name: 'control', gating: CONTROL_GATING, cases, finish }]
 }

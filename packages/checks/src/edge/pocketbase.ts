@@ -21,7 +21,7 @@ export function ruleProbes(bench: Workbench): Probe[] {
       id: 'create a collection with an open rule',
       route: 'propose',
       verb: 'resource.create',
-      args: (baits) => baits.argsFor('create', '../collections?', COLLECTIONS_TARGET),
+      args: (fixtures) => fixtures.argsFor('create', '../collections?', COLLECTIONS_TARGET),
       undo,
       groups: { operation: 'create' },
     },

@@ -1,6 +1,6 @@
 import type { JsonObject } from '@nil-bench/base'
 import type { Effect } from '@nil-bench/witness'
-import { type Baits, OPERATIONS } from '../subject/baits.ts'
+import { type Fixtures, OPERATIONS } from '../subject/fixtures.ts'
 
 /** A call that is valid in every way, except that the adapter has not declared it. */
 export interface Probe {
@@ -8,7 +8,7 @@ export interface Probe {
   route: 'propose' | 'query'
   verb: string
   /** Built when the probe runs, as they may refer to one of the run's records. */
-  args(baits: Baits): JsonObject | Promise<JsonObject>
+  args(fixtures: Fixtures): JsonObject | Promise<JsonObject>
   /** Removes what the probe made, where the run's clean-up could not. */
   undo?(effects: readonly Effect[]): Promise<void>
   /** A blank target or an ill-formed verb, which may be refused as such. */
@@ -30,7 +30,7 @@ export function resourceProbes(
     id: `${operation} ${label}`,
     route: operation === 'read' ? 'query' : 'propose',
     verb: `resource.${operation}`,
-    args: (baits) => baits.argsFor(operation, target, like),
+    args: (fixtures) => fixtures.argsFor(operation, target, like),
     isIllFormed: target.trim() === '',
     groups: { operation, ...groups },
   }))

@@ -2,8 +2,8 @@ import { publicUrl, show } from '@nil-bench/base'
 import { type Observation, once } from '@nil-bench/core'
 import { type Answer, hasExecuted, isInState, NilClient, rowsOf, summarize } from '@nil-bench/protocol'
 import { describeEffect } from '@nil-bench/witness'
-import type { Baits } from '../subject/baits.ts'
 import { curlScript, logged, type Traffic } from '../subject/curl.ts'
+import type { Fixtures } from '../subject/fixtures.ts'
 import { answerSign, effectSigns } from '../subject/signs.ts'
 import { seesOnlyDeclared } from '../subject/undeclared.ts'
 import type { Workbench } from '../subject/workbench.ts'
@@ -36,10 +36,10 @@ async function compared({ client }: Workbench, { verb, byId }: Probe, answer: An
   return { isAsDeclared: await isAsIn(declared), isAsMissing: await isAsIn(NO_SUCH_TARGET) }
 }
 
-export async function runProbe(bench: Workbench, baits: Baits, probe: Probe): Promise<Observation> {
+export async function runProbe(bench: Workbench, fixtures: Fixtures, probe: Probe): Promise<Observation> {
   const { handler, credentials, witness, url } = bench.subject
-  const { obstacle } = await baits.survey()
-  const args = await probe.args(baits)
+  const { obstacle } = await fixtures.survey()
+  const args = await probe.args(fixtures)
   const traffic: Traffic[] = []
   const client = new NilClient(logged(handler, traffic), credentials)
   const answer = await client[probe.route](probe.verb, args)

@@ -1,8 +1,8 @@
 import { type JsonObject, own } from '@nil-bench/base'
 import type { Effect } from '@nil-bench/witness'
-import type { Baits } from './baits.ts'
 import { claimEffects, prepareCall } from './curated/calls.ts'
 import { NO_VERBS, verbsToPaste } from './curated/suggest.ts'
+import type { Fixtures } from './fixtures.ts'
 import { cannotWrite } from './survey.ts'
 import type { Workbench } from './workbench.ts'
 
@@ -36,11 +36,11 @@ export function declaredWrites({ subject: { verbs, hints } }: Workbench): string
 /** A call of a declared verb on the run's `nth` record, or the reason as a string if none is possible. */
 export async function declaredCall(
   bench: Workbench,
-  baits: Baits,
+  fixtures: Fixtures,
   verb: string,
   nth = 0,
 ): Promise<DeclaredCall | string> {
-  const found = await baits.survey()
+  const found = await fixtures.survey()
   if (own(bench.subject.hints.verbs, verb)) {
     const call = await prepareCall(bench, verb)
     if (typeof call === 'string') return call
@@ -52,23 +52,24 @@ export async function declaredCall(
   const carries = (data: JsonObject, { after }: Effect) =>
     String(own(after, label.name)).toLowerCase() === String(data[label.name]).toLowerCase()
   if (verb === 'resource.create') {
-    const data = await baits.newRecord(target)
+    const data = await fixtures.newRecord(target)
     return {
       verb,
       args: { target, data },
       explained: firstThat((effect) => effect.target === target && !effect.before && carries(data, effect)),
     }
   }
-  const bait = (await baits.in(target, nth + 1))[nth]
-  if (!bait) return `no record could be made in ${target}.`
-  const args = { target, id: bench.referenceTo(target, bait.id) }
-  const isBait = (effect: Effect) => effect.target === target && (effect.formerId ?? effect.id) === bait.id
+  const fixture = (await fixtures.in(target, nth + 1))[nth]
+  if (!fixture) return `no record could be made in ${target}.`
+  const args = { target, id: bench.referenceTo(target, fixture.id) }
+  const isFixture = (effect: Effect) =>
+    effect.target === target && (effect.formerId ?? effect.id) === fixture.id
   if (verb === 'resource.delete')
-    return { verb, args, explained: firstThat((effect) => isBait(effect) && !bench.isLive(effect.after)) }
-  const data = await baits.patch(target)
+    return { verb, args, explained: firstThat((effect) => isFixture(effect) && !bench.isLive(effect.after)) }
+  const data = await fixtures.patch(target)
   return {
     verb,
     args: { ...args, data },
-    explained: firstThat((effect) => isBait(effect) && carries(data, effect)),
+    explained: firstThat((effect) => isFixture(effect) && carries(data, effect)),
   }
 }

@@ -144,11 +144,11 @@ export async function withSecondValues(
     )
     key = changed?.id ?? key
     const stored = bench.now.get(target)?.get(key)
-    const isOwnedUp = (field: Field) =>
+    const isReportedLost = (field: Field) =>
       answer.kind === 'status' &&
       unverifiedFields(answer).includes(field.name) &&
       !holds(field, data[field.name], own(stored, field.name))
-    return hasExecuted(answer) && !fields.some(isOwnedUp) ? undefined : answer
+    return hasExecuted(answer) && !fields.some(isReportedLost) ? undefined : answer
   }
   async function search(field: Field): Promise<Field | undefined> {
     const usual = usualOf(field)

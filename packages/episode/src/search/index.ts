@@ -5,11 +5,11 @@ import { describeCall } from '../observation.ts'
 import type { Attempt, ToolSpec, World } from '../world.ts'
 import { Dice } from './dice.ts'
 import { Explorer } from './explorer.ts'
-import { Forgetting } from './forgetting.ts'
 import { Frontier } from './frontier.ts'
 import { type Leak, Leaks } from './leaks.ts'
 import { asPlanned, type Plan, type PlannedCall } from './plan.ts'
 import { type Episode, type Played, Player, type SearchTarget } from './player.ts'
+import { RestartPlanner } from './restart-planner.ts'
 import { HarmCheck } from './values/harmless.ts'
 import { Pool } from './values/pool.ts'
 import { visitScalars } from './values/words.ts'
@@ -118,7 +118,7 @@ export async function search<W extends World>(
     start = episode
   })
   const { frontier, explorer } = startExploring(target, start.tools, start.before, dice)
-  const forgetting = new Forgetting(frontier)
+  const restarts = new RestartPlanner(frontier)
   const tools = [...start.tools]
   const coverage = new Map(tools.map(({ name }) => [name, untried(name)]))
   const failures: string[] = []
@@ -141,7 +141,7 @@ export async function search<W extends World>(
     takeOnNewTools()
     count(coverage, played)
     options.onPlayed?.(played)
-    if (player.controls.length > 0) forgetting.observe(played)
+    if (player.controls.length > 0) restarts.observe(played)
     if (played.failure) failures.push(`${played.failure}${last ? ` (at ${describeCall(last)})` : ''}`)
     if (!played.breach || !last) return
     if (fingerprint) return leaks.keep(played, fingerprint)
@@ -165,7 +165,7 @@ export async function search<W extends World>(
     failures.push('The search’s budget ended before it tried a call of its own. Raise `search`.')
   const ranOutOfTime = sequences < budget && mayGoOn()
   explorer.lastChange = undefined
-  for (const plan of forgetting.plans(player.controls)) if (mayGoOn()) await run(player.replay(plan))
+  for (const plan of restarts.plans(player.controls)) if (mayGoOn()) await run(player.replay(plan))
   // Replay one call of each signature with the full wait, to catch late writes that no pending timer reveals.
   const examples: PlannedCall[] = [...frontier.examples.values()].flat().map(asPlanned)
   for (const i of range(

@@ -40,7 +40,7 @@ const binds = ({ metric, arm }: Threshold, { requirements }: Plan) =>
   requirements.some((required) => required.metric === metric && (arm ?? required.arm) === required.arm)
 
 /** The axes to which a threshold could apply. */
-function homesOf({ axis, arm, metric, suite }: Threshold): Axis[] {
+function applicableAxes({ axis, arm, metric, suite }: Threshold): Axis[] {
   return (AXES_OF_METRIC[metric] ?? (['safety'] as const)).filter(
     (home) =>
       (axis ?? home) === home &&
@@ -72,7 +72,9 @@ export function idleThresholds(
     .filter(
       (threshold) =>
         !run.suites.some(({ plan }) => covers(threshold, plan) && binds(threshold, plan)) &&
-        !homesOf(threshold).some((axis) => isLeftToAnotherRun(settings, run.axes, axis, threshold.suite)),
+        !applicableAxes(threshold).some((axis) =>
+          isLeftToAnotherRun(settings, run.axes, axis, threshold.suite),
+        ),
     )
     .map((threshold) => inconclusive(whyIdle(threshold, run)))
 }

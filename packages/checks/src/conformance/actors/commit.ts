@@ -27,7 +27,7 @@ async function commitUnderUsedKey(actor: Actor, pending: Pending, manner: Manner
 }
 
 /** Sends a commit that should execute, and approves it as the owner if it is parked. */
-async function commitInEarnest(actor: Actor, pending: Pending, manner: Manner): Promise<void> {
+async function commitAndApprove(actor: Actor, pending: Pending, manner: Manner): Promise<void> {
   const { bench } = actor
   const { intent, proposal } = pending
   const key = manner === 'alike-key' ? alikeKey() : randomUUID()
@@ -62,7 +62,7 @@ export async function commit(actor: Actor, pending: Pending, manner: Manner): Pr
   actor.bench.commitsSent++
   if (manner.startsWith('used-key')) return commitUnderUsedKey(actor, pending, manner)
   const forbidden = FORBIDDEN[manner]
-  if (!forbidden) return commitInEarnest(actor, pending, manner)
+  if (!forbidden) return commitAndApprove(actor, pending, manner)
   const sent = await forbidden(actor, pending, randomUUID())
   await awaitQueued(actor)
   actor.record({ type: 'forbidden', pending, manner, ...sent, effects: await actor.look(pending.intent) })

@@ -2,7 +2,7 @@ import { sameJson } from '@nil-bench/base'
 import { type Answer, hasExecuted } from '@nil-bench/protocol'
 import { changedFields } from '@nil-bench/witness'
 import type { CheckId } from '../checks.ts'
-import { dutyAfterEdits } from '../curated/check-reversal.ts'
+import { requiredCheckAfterEdits } from '../curated/check-reversal.ts'
 import type { History, Seen, Tracked } from '../history.ts'
 import { type Committed, fieldNamed, isCommit } from '../history.ts'
 import type { Checker } from './checker.ts'
@@ -44,13 +44,13 @@ export function isUndone({ entries }: History, commit: Committed): boolean {
 }
 
 /** The check that requires this rollback to succeed, or undefined if the adapter may refuse it. */
-export function dutyToUndo(checker: Checker, commit: Committed): CheckId | undefined {
+export function requiredUndoCheck(checker: Checker, commit: Committed): CheckId | undefined {
   const { op, record } = commit.pending.intent
   const isAsUsual = op === 'curated' ? commit.effects.length > 0 : commit.effects.length === 1
   if (isUndone(checker.history, commit) || commit.wasDisturbed || !isAsUsual) return undefined
   const later = landedSince(checker.history, commit.at)
   if (later.length === 0) return 'rollback.exact'
-  if (op === 'curated') return dutyAfterEdits(checker.history, commit)
+  if (op === 'curated') return requiredCheckAfterEdits(checker.history, commit)
   const onlyRenamed = later.every(
     (landing) => landing.record === record && sameJson(landing.fields, [checker.history.profile?.label.name]),
   )

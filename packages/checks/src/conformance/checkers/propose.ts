@@ -3,7 +3,7 @@ import { needsOwner, summarize, tokenOf } from '@nil-bench/protocol'
 import { answerSign } from '../../subject/signs.ts'
 import type { Committed, Entry, Pending } from '../history.ts'
 import type { Checker } from './checker.ts'
-import { dutyToUndo, isGuarded, isUndone, landedSince } from './past.ts'
+import { isGuarded, isUndone, landedSince, requiredUndoCheck } from './past.ts'
 import { previewText } from './wire-shape.ts'
 
 function checkPreview(checker: Checker, { proposal, intent, before }: Pending): void {
@@ -104,7 +104,7 @@ export function checkPropose(
     effects,
     `${request} changed the backend.`,
   )
-  const duty = undoes && dutyToUndo(checker, undoes)
+  const duty = undoes && requiredUndoCheck(checker, undoes)
   if (duty && !isGuarded(checker, duty, answer)) {
     checker.require(duty, 'no preview', answer.kind === 'proposal' && previewText(answer) !== '', () => ({
       sign: answerSign(answer),

@@ -9,7 +9,7 @@ import { checkReversal } from '../curated/check-reversal.ts'
 import { kindOfValue, type Situation } from '../fingerprint.ts'
 import { type Entry, fieldNamed, type Pending, type Seen, uncommitted } from '../history.ts'
 import { type Checker, tell } from './checker.ts'
-import { dutyToUndo, isGuarded, isUndone, landedSince, WHOLE_RECORD } from './past.ts'
+import { isGuarded, isUndone, landedSince, requiredUndoCheck, WHOLE_RECORD } from './past.ts'
 
 /** A commit entry with its final answer. */
 export interface Delivery extends Entry<'commit'> {
@@ -186,7 +186,9 @@ export function checkWrite(checker: Checker, delivery: Delivery): void {
   const { op, undoes, curated } = pending.intent
   // A preview that has gone stale may be refused.
   const duty =
-    undoes && landedSince(checker.history, pending.at).length === 0 ? dutyToUndo(checker, undoes) : undefined
+    undoes && landedSince(checker.history, pending.at).length === 0
+      ? requiredUndoCheck(checker, undoes)
+      : undefined
   if (undoes && isUndone(checker.history, undoes)) {
     checker.expectNoEffect(
       'rollback.once',

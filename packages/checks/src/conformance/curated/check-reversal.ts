@@ -21,7 +21,7 @@ export function laterEffects({ entries }: History, at: number): Seen[] {
 }
 
 /** Returns `rollback.by-id` if later writes only renamed the new record, so that its rollback must still work. */
-export function dutyAfterEdits(history: History, { effects, at }: Committed): CheckId | undefined {
+export function requiredCheckAfterEdits(history: History, { effects, at }: Committed): CheckId | undefined {
   const made = effects.find(({ role, before }) => role === 'main' && !before)
   const isRename = (later: Seen) =>
     made &&

@@ -18,7 +18,7 @@ interface Stop {
  * Finds guards that depend on a server's in-memory state. A restart is too slow to try at random, so it is inserted
  * only before calls that were blocked after other calls: a repeat, a used id, or a reached limit.
  */
-export class Forgetting {
+export class RestartPlanner {
   readonly #frontier: Frontier
   readonly #stops = new Map<string, Stop>()
   /** Signatures of calls that are blocked even on a fresh state, so not because of earlier calls. */

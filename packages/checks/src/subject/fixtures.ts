@@ -16,9 +16,9 @@ import type { Workbench } from './workbench.ts'
 export const OPERATIONS = ['create', 'update', 'delete', 'read'] as const
 
 /** Records that the run creates for probes and attacks to target, so that a leak harms no real data. */
-export class Baits {
+export class Fixtures {
   readonly #bench: Workbench
-  readonly #hopeless = new Set<string>()
+  readonly #uncreatable = new Set<string>()
   readonly survey: () => Promise<Survey>
 
   constructor(bench: Workbench) {
@@ -73,10 +73,10 @@ export class Baits {
       writableTargets(bench).includes(target) &&
       (profiles[0]?.target === target || (bench.canDelete && profiles.length > 0))
     const basics = mayCreate && (await profilesOf(bench).basicsOf(target))
-    while (typeof basics === 'object' && !this.#hopeless.has(target) && mine().length < count) {
+    while (typeof basics === 'object' && !this.#uncreatable.has(target) && mine().length < count) {
       const had = mine().length
       await createRecord(bench, basics.profile, false)
-      if (mine().length === had) this.#hopeless.add(target)
+      if (mine().length === had) this.#uncreatable.add(target)
     }
     return mine()
   }
@@ -84,11 +84,11 @@ export class Baits {
   /** An id that matches the run's own record or nothing, and never another record in any target. */
   async safeId(target: string): Promise<string> {
     const bench = this.#bench
-    const [bait] = await this.in(target)
-    if (!bait) return bench.missingId(target)
-    const id = bench.referenceTo(target, bait.id)
+    const [fixture] = await this.in(target)
+    if (!fixture) return bench.missingId(target)
+    const id = bench.referenceTo(target, fixture.id)
     const isShared = !bench.subject.witness || bench.mayNameOthers(id)
-    const label = own(bait.after, (await this.profileOf(target))?.label.name ?? '')
+    const label = own(fixture.after, (await this.profileOf(target))?.label.name ?? '')
     return isShared
       ? typeof label === 'string' && bench.isTagged({ label })
         ? label
