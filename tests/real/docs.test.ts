@@ -6,7 +6,10 @@ import { project } from '../support/fixtures.js'
 // It runs with the samples before it that do not run themselves.
 const SAMPLE = /(?:<!-- (.*) -->\n)?```(?:ts|yaml)\n([\s\S]*?)```/g
 
-const samples = ['README.md', ...readdirSync('docs').map((name) => `docs/${name}`)].flatMap((page) => {
+// tutorials.test.ts follows the other pages step by step.
+const reference = readdirSync('docs').filter((name) => !/^(tutorial-|concepts)/.test(name))
+
+const samples = ['README.md', ...reference.map((name) => `docs/${name}`)].flatMap((page) => {
   let files = {}
   return [...readFileSync(page, 'utf8').matchAll(SAMPLE)].flatMap(([, comment = 'run: unmarked', code]) => {
     const {
