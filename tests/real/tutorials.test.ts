@@ -55,7 +55,8 @@ async function follow(page, user) {
     if (mark === 'file') user.write(value, code)
     else if (mark === 'edit') user.write(value, applyDiff(user.read(value), code))
     else if (mark === 'install') {
-      if (code.includes(' ai@')) user.write('package.json', { devDependencies: { ai: '*' } })
+      if (code.includes(' ai@'))
+        user.write('package.json', { type: 'commonjs', devDependencies: { ai: '*' } })
     } else if (language === 'text') expectPrinted(output, code)
     else {
       expect(language, `${page} has a block that nothing runs:\n${code}`).toBe('sh')
@@ -72,8 +73,9 @@ async function follow(page, user) {
   return lastRun
 }
 
+/** A folder as `npm init -y` and `npm install` leave it. */
 function emptyFolder(onTestFinished) {
-  const user = createProject({ 'package.json': {}, 'vitest.config.js': null })
+  const user = createProject({ 'package.json': { type: 'commonjs' }, 'vitest.config.js': null })
   onTestFinished(user.remove)
   symlinkSync(`${REPO}/node_modules/@modelcontextprotocol`, user.path('node_modules/@modelcontextprotocol'))
   return user
