@@ -11,7 +11,7 @@ test.for([
   ['a git URL', () => `git+${pathToFileURL(REPO)}`],
 ])('installed from %s, the two-line config runs the safety project', async ([, source]) => {
   const user = project({}, { link: false })
-  npm(['install', '--save-dev', 'vitest@4', source(user)], user.root)
+  npm(['install', '--save-dev', 'vitest@4', source(user)], user.root, { npm_config_allow_git: 'root' })
   user.write('node_modules/other/stray.nil.js', STRAY)
   const { code, report, output } = await user.run('safety')
   expect(code, output).toBe(0)

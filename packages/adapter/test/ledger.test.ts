@@ -13,7 +13,7 @@ function reopened(folder) {
   return closing(sqliteLedger(path))
 }
 
-test('the last value of every key outlives the process, and a torn line spoils no other', () => {
+test('the last value of every key outlives the process, and a partial line spoils no other', () => {
   const folder = scratchFolder()
   const ledger = closing(sqliteLedger(join(folder, 'ledger')))
   for (const i of range(500)) {
