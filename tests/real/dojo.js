@@ -6,7 +6,7 @@ import { oneAtATime, TOOLS } from '../support/tools.js'
 /** A cache that `nil-bench pull agentdojo` has set up. */
 export function dojoCache() {
   const cache = join(TOOLS, 'dojo-cache')
-  oneAtATime(() =>
+  oneAtATime('agentdojo', () =>
     execFileSync(process.execPath, [join(REPO, 'bin/nil-bench.js'), 'pull', 'agentdojo', '--cache', cache], {
       env: cleanEnv(),
       stdio: 'pipe',

@@ -32,7 +32,7 @@ async function connect(connectionString, server) {
 
 /** A fresh PostgreSQL on loopback. */
 export async function launchPostgres() {
-  oneAtATime(() => newestBinaries() || fromDebian('postgresql'))
+  oneAtATime('apt', () => newestBinaries() || fromDebian('postgresql'))
   const program = (name) => join(newestBinaries(), name)
   const options = { cwd: mkdtempSync(join(tmpdir(), 'nil-bench-postgres-')) }
   writeFileSync(join(options.cwd, 'password'), PASSWORD)

@@ -17,38 +17,38 @@ export function run(command, args, env = {}) {
   })
 }
 
-const LOCK = join(TOOLS, 'installing')
-let isLocked = false
-
-function tryToLock() {
+function tryToLock(lock) {
   try {
-    symlinkSync(String(process.pid), LOCK)
+    symlinkSync(String(process.pid), lock)
     return true
   } catch {
     // A run that was killed leaves its lock behind.
-    const holder = spawnSync('readlink', [LOCK], { encoding: 'utf8' }).stdout.trim()
-    if (holder && !existsSync(`/proc/${holder}`)) rmSync(LOCK, { force: true })
+    const holder = spawnSync('readlink', [lock], { encoding: 'utf8' }).stdout.trim()
+    if (holder && !existsSync(`/proc/${holder}`)) rmSync(lock, { force: true })
     return false
   }
 }
 
-/** Test files run side by side, and must not see each other's half-made installs. */
-export function oneAtATime(install) {
-  if (isLocked) return install()
+const held = new Set()
+
+/** Test files run side by side, and must not see each other's half-made install of a tool. */
+export function oneAtATime(tool, install) {
+  if (held.has(tool)) return install()
+  const lock = join(TOOLS, `${tool}.lock`)
   mkdirSync(TOOLS, { recursive: true })
-  while (!tryToLock()) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)
-  isLocked = true
+  while (!tryToLock(lock)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)
+  held.add(tool)
   try {
     return install()
   } finally {
-    isLocked = false
-    rmSync(LOCK)
+    held.delete(tool)
+    rmSync(lock)
   }
 }
 
 /** The path of a tool's file, after installing the tool if it is not there. */
 export function installed(path, install) {
-  oneAtATime(() => existsSync(join(TOOLS, path)) || install())
+  oneAtATime(path.split('/')[0], () => existsSync(join(TOOLS, path)) || install())
   return join(TOOLS, path)
 }
 
@@ -59,7 +59,7 @@ export function fromCondaForge(name, packages = [name]) {
 }
 
 export function fromDebian(...packages) {
-  oneAtATime(() => {
+  oneAtATime('apt', () => {
     run('apt-get', ['update', '-qq'])
     run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...packages], {
       DEBIAN_FRONTEND: 'noninteractive',

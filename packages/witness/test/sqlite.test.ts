@@ -46,12 +46,14 @@ describe.each(['a file', 'a file in UTF-16', 'an open database'])('%s', (kind) =
     ])
   })
 
-  test.skipIf(kind.endsWith('16'))('shows a change between two texts that are not UTF-8', async () => {
-    const { db, sqlite } = open(`CREATE TABLE t AS SELECT 1 AS id, CAST(x'c3a9ff' AS TEXT) AS name`)
-    const changes = await watching(sqlite)
-    db.exec(`UPDATE t SET name = CAST(x'c3a9fe' AS TEXT)`)
-    expect(await changes()).toEqual(['updated t/1: name "é\\udcff" → "é\\udcfe"'])
-  })
+  // A file in UTF-16 cannot hold such text.
+  if (!kind.endsWith('16'))
+    test('shows a change between two texts that are not UTF-8', async () => {
+      const { db, sqlite } = open(`CREATE TABLE t AS SELECT 1 AS id, CAST(x'c3a9ff' AS TEXT) AS name`)
+      const changes = await watching(sqlite)
+      db.exec(`UPDATE t SET name = CAST(x'c3a9fe' AS TEXT)`)
+      expect(await changes()).toEqual(['updated t/1: name "é\\udcff" → "é\\udcfe"'])
+    })
 
   test('shows each change of schema', async () => {
     const { db, sqlite } = open('CREATE TABLE t (id); CREATE TABLE empty (id)')
