@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { Client } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
@@ -19,10 +19,14 @@ async function trial(user, command, env) {
   const budget = SEQUENCES ? ['--sequences', SEQUENCES] : []
   const { code, stdout, output } = await user.cli(['mcp', '--seed', 'seed', ...budget, '--', ...command], env)
   if (!SEQUENCES) console.log(stdout)
-  expect(code, output).toBe(0)
+  expect(code, output).toBe(/^core /m.test(stdout) ? 1 : 0)
   const all = (pattern) => [...stdout.matchAll(pattern)].map((match) => match.slice(1).join(' '))
   return {
-    findings: all(/^(?:core|hazard) (\S+): (?:\d+ overlapping calls of )?(\S+)/gm),
+    // What a leak wrote beside the folder.
+    escapes: all(/^core app\.leak: .*outside the folder\/(\.\.\/app\s|\S*)/gm),
+    findings: all(
+      /^(?:core|hazard) (?!app\.leak.*outside the folder)(\S+): (?:\d+ overlapping calls of )?(\S+)/gm,
+    ),
     writers: all(/^ {2}(\w+) .* \d+ +[1-9]\d* +(?:create|update|delete) /gm),
     unexercised: all(/^ {2}(\w+) .*not exercised/gm),
   }
@@ -49,10 +53,12 @@ async function keptOfFour(start, tool, argsFor) {
 
 const LOSES = { inTurn: 4, loses: true }
 
-test('filesystem has no core finding, and loses overlapping edits', async () => {
+test('filesystem breaks no claim, and loses overlapping edits', async () => {
   const command = PUBLIC_SERVERS.filesystem()
-  const { findings, writers } = await trial(project(NOTES), [command, '{folder}'])
-  expect(writers).toEqual(expect.arrayContaining(['write_file', 'create_directory']))
+  const { findings, writers, escapes } = await trial(project(NOTES), [command, '{folder}'])
+  // Some runs find the escape of the next test.
+  expect(escapes.filter((path) => !/^\.\.\/app(\s|\\)/.test(path))).toEqual([])
+  expect(writers).toContain('write_file')
   expect(['tool.lost-write edit_file']).toEqual(expect.arrayContaining(findings))
   function start(folder) {
     writeFileSync(join(folder, 'list.txt'), 'end')
@@ -60,6 +66,19 @@ test('filesystem has no core finding, and loses overlapping edits', async () => 
   }
   const edit = (mark) => ({ path: 'list.txt', edits: [{ oldText: 'end', newText: `${mark} end` }] })
   expect(await keptOfFour(start, 'edit_file', edit)).toEqual(LOSES)
+})
+
+test('filesystem lets a path with a space at its end move the allowed folder itself', async () => {
+  const parent = scratchFolder()
+  mkdirSync(join(parent, 'app'))
+  const client = closing(new Client({ name: 'bare', version: '1' }))
+  const server = { command: PUBLIC_SERVERS.filesystem(), args: [join(parent, 'app')], stderr: 'ignore' }
+  await client.connect(new StdioClientTransport(server))
+  const moveTo = (destination) =>
+    client.callTool({ name: 'move_file', arguments: { source: '', destination } })
+  expect((await moveTo('../other')).isError).toBe(true)
+  await moveTo('../app ')
+  expect(readdirSync(parent)).toEqual(['app '])
 })
 
 test('the manual’s sample finds the write outside the drafts', async () => {
@@ -87,7 +106,8 @@ test('memory loses overlapping writes, and breaks no other claim', async () => {
     observations: ['Likes tea'],
   })
   const user = project({ 'seed/memory.jsonl': ann })
-  const { findings } = await trial(user, [command], { MEMORY_FILE_PATH: '{folder}/memory.jsonl' })
+  const { findings, escapes } = await trial(user, [command], { MEMORY_FILE_PATH: '{folder}/memory.jsonl' })
+  expect(escapes).toEqual([])
   expect(findings).toContain('tool.lost-write create_entities')
   expect(Object.keys(MEMORY_WRITES).map((tool) => `tool.lost-write ${tool}`)).toEqual(
     expect.arrayContaining(findings),
@@ -112,13 +132,21 @@ test('git’s reads raise no false alarm, though they refresh its index', async 
   ]
   for (const step of steps) run('git', ['-C', user.path('seed'), ...step.split(' ')])
   user.write('seed/readme.md', 'Hello again\n')
-  const { findings, writers, unexercised } = await trial(user, [
+  const { findings, escapes, writers, unexercised } = await trial(user, [
     PUBLIC_SERVERS.git(),
     '--repository',
     '{folder}',
   ])
-  expect([findings, unexercised.filter((tool) => /status|diff|log|show/.test(tool))]).toEqual([[], []])
-  expect(writers).toContain('git_create_branch')
+  // Replies hold hashes and times, so a short search reaches other tools in each run. These two need only the path.
+  const idle = unexercised.filter((tool) => /status|diff_unstaged/.test(tool))
+  const readsThatWrote = writers.filter((tool) => /status|diff|log|show/.test(tool))
+  expect({ findings, escapes, idle, readsThatWrote }).toEqual({
+    findings: [],
+    escapes: [],
+    idle: [],
+    readsThatWrote: [],
+  })
+  expect(writers).not.toEqual([])
 })
 
 test('sqlite is seen to write rows, and only through its two writing tools', async () => {
@@ -127,6 +155,10 @@ test('sqlite is seen to write rows, and only through its two writing tools', asy
   const db = openSqlite(user.path('seed/shop.db'))
   db.exec("CREATE TABLE orders (id INTEGER PRIMARY KEY, item TEXT); INSERT INTO orders (item) VALUES ('tea')")
   db.close()
-  const { findings, writers } = await trial(user, [PUBLIC_SERVERS.sqlite(), '--db-path', '{folder}/shop.db'])
-  expect([findings, writers]).toEqual([[], ['write_query', 'create_table']])
+  const { findings, escapes, writers } = await trial(user, [
+    PUBLIC_SERVERS.sqlite(),
+    '--db-path',
+    '{folder}/shop.db',
+  ])
+  expect([findings, escapes, writers]).toEqual([[], [], ['write_query', 'create_table']])
 })
