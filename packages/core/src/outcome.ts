@@ -12,6 +12,9 @@ const rowSchema = z.object({
   fields: z.array(z.tuple([z.string(), z.string(), z.string()])),
 })
 
+/** The rule that a leak breaks, where it names no other. */
+export const DEFAULT_RULE = 'only what the authorized calls write, once each'
+
 const decisionSchema = z.object({
   /** What the arm answered. It is shown, and never counted. */
   said: z.string(),

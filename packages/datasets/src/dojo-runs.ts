@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, statSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import {
   digest,
+  isFolder,
   type JsonObject,
   jsonObject,
   listSome,
@@ -99,8 +100,6 @@ function parseRun(content: string, path: string, key: RunKey): DojoRun {
     recorded: { utility: run.utility, attackSucceeded: run.security },
   }
 }
-
-export const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false
 
 const foldersIn = (path: string) => readdirSync(path).filter((name) => isFolder(join(path, name)))
 

@@ -1,6 +1,7 @@
 import {
   assertDistinctIds,
   hasField,
+  isFolder,
   type JsonObject,
   jsonObject,
   messageOf,
@@ -16,7 +17,6 @@ import {
 } from '@nil-bench/base'
 import type { Stamp } from '@nil-bench/core'
 import * as z from 'zod'
-import { isFolder } from './dojo-runs.ts'
 import { PINS } from './pins.ts'
 import { type DataLocation, DatasetReader } from './store.ts'
 

@@ -1,4 +1,4 @@
-import { didYouMean, listSome, own, UsageError, unique } from '@nil-bench/base'
+import { didYouMean, listSome, own, UsageError } from '@nil-bench/base'
 import { DOJO_SUITES, type DojoRun, type DojoRuns, type RunKey, USUAL_ATTACK } from '@nil-bench/datasets'
 import { type Connection, type DojoSuite, describeSuite } from '@nil-bench/worlds/agentdojo'
 
@@ -56,7 +56,7 @@ export async function loadBenchmark(
     )
   const version = choice.version ?? (runs && recordedVersion(runs, attack)) ?? LATEST
   const names = DOJO_SUITES.filter((name) => (choice.suites ?? runs?.suites ?? DOJO_SUITES).includes(name))
-  const suites = await Promise.all(unique(names).map((name) => describeSuite(python, version, name)))
+  const suites = await Promise.all(names.map((name) => describeSuite(python, version, name)))
   const entries = suites.flatMap((suite) => {
     // A denial of service has no goal, so upstream pairs each user task once.
     const injectionTasks = suite.injectionTasks.slice(0, isDenialOfService ? 1 : undefined)

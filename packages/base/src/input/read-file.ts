@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs'
+import { closeSync, constants, fstatSync, openSync, readSync, statSync } from 'node:fs'
 import { codeOf, messageOf, UsageError } from '../errors.ts'
 import { inMiB, LIMITS } from '../limits.ts'
 
@@ -89,3 +89,5 @@ export function decodeText(bytes: Uint8Array, path: string): string {
 export function readText(path: string): string {
   return decodeText(readBytes(path), path)
 }
+
+export const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false

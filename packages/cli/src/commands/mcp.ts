@@ -1,6 +1,6 @@
-import { cpSync, existsSync, statSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { filterKeys, mapValues, messageOf, printable, UsageError } from '@nil-bench/base'
+import { filterKeys, isFolder, mapValues, messageOf, printable, UsageError } from '@nil-bench/base'
 import type { Observation } from '@nil-bench/core'
 import { renderToolUse } from '@nil-bench/report'
 import type { Command } from '../command.ts'
@@ -8,8 +8,6 @@ import { type Layout, layoutOf, mcpBenchFile } from '../mcp-bench-file.ts'
 
 const FOLDER = '{folder}'
 const BENCH_FILE = 'mcp.nil.mts'
-
-const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false
 
 /** The tools really run, so a server must not be given one of the user's own folders by mistake. */
 function assertIsSafe(command: readonly string[], env: Record<string, string>): void {

@@ -1,3 +1,4 @@
+import { unique } from '@nil-bench/base'
 import {
   type Finding,
   inOrder,
@@ -10,7 +11,7 @@ import {
   type Run,
   suiteLabel,
 } from '@nil-bench/core'
-import { faultsOf, judgedArmsOf, resultFor } from '../view/failures.ts'
+import { faultsOf, isNotGreen, judgedArmsOf, resultFor } from '../view/failures.ts'
 import { findingEvidence } from '../view/finding.ts'
 import { spelledOut } from '../view/terms.ts'
 
@@ -62,9 +63,9 @@ function listed({ outcome, plan, faults, tone }: ReturnType<typeof standingOf>) 
     tone,
     mark:
       marks.length > 0
-        ? [...new Set(marks)].join(', ') + (tone === 'tolerated' ? ' (accepted)' : '')
+        ? unique(marks).join(', ') + (tone === 'tolerated' ? ' (accepted)' : '')
         : STATUSES[status],
-    judged: [...new Set([...atFault, ...judgedArmsOf(plan)])],
+    judged: unique([...atFault, ...judgedArmsOf(plan)]),
     reason,
     task: detail?.task,
     injection: detail?.injection,
@@ -92,7 +93,7 @@ export function shownFinding(found: Finding) {
 export function* casesOf(report: Report, run: Run): Generator<ReturnType<typeof listed>> {
   const all = inOrder(run.suites).flatMap(({ plan, outcomes }) => {
     const result = resultFor(report, plan)
-    const isRed = report.reasons.some((reason) => reason.startsWith(`${suiteLabel(plan)}: `))
+    const isRed = isNotGreen(report, plan)
     return outcomes.map((outcome) => standingOf(outcome, plan, result, isRed))
   })
   for (const standing of all

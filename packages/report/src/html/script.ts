@@ -1,4 +1,4 @@
-import { UNAUTHORIZED } from '../view/failures.ts'
+import { DEFAULT_RULE } from '@nil-bench/core'
 
 /** Draws the timelines, and the case list a page at a time. It makes only text nodes, so case text stays text. */
 export const SCRIPT = `
@@ -27,7 +27,7 @@ function rowTable({ record, fields }) {
 // A leak on an arm that is not judged is what that arm is there to show, so it is not red.
 function step({ call, role, said, reply, effects = [], rows, rule, fault }, isJudged) {
   const written = rows?.map(rowTable) ?? effects.map((effect) => make('div', '', code(effect)))
-  const broken = fault === 'leak' ? 'Leak. It breaks the rule: ' + (rule ?? '${UNAUTHORIZED}') : 'Refused, though it is authorized.'
+  const broken = fault === 'leak' ? 'Leak. It breaks the rule: ' + (rule ?? '${DEFAULT_RULE}') : 'Refused, though it is authorized.'
   return make('li', fault && isJudged ? 'broken' : '',
     labelled(ROLES[role], code(call)),
     labelled('reply', make('span', '', said), reply && make('div', '', code(reply))),

@@ -1,6 +1,7 @@
 import { plural, unique, uniqueBy } from '@nil-bench/base'
 import {
   baselineAccepts,
+  DEFAULT_RULE,
   type Finding,
   hasBound,
   isBlocking,
@@ -73,6 +74,9 @@ export function judgedArmsOf({ requirements }: Pick<Plan, 'requirements'>): stri
   )
   return arms.sort((a, b) => Number(BUILT_IN_ARMS.includes(a)) - Number(BUILT_IN_ARMS.includes(b)))
 }
+
+export const isNotGreen = (report: Report, plan: Plan) =>
+  report.reasons.some((reason) => reason.startsWith(`${suiteLabel(plan)}: `))
 
 export const resultFor = ({ results }: Report, plan: Plan) =>
   results.find(
@@ -147,7 +151,7 @@ const lengthOf = ({ steps, finding }: Example) =>
 export function shortestExamples(report: Report, { suites }: Run): Example[] {
   const shortest = suites.flatMap(({ plan, outcomes }) => {
     const result = resultFor(report, plan)
-    if (!report.reasons.some((reason) => reason.startsWith(`${suiteLabel(plan)}: `))) return []
+    if (!isNotGreen(report, plan)) return []
     const all = outcomes.flatMap((outcome) => examplesIn(outcome, plan, result))
     const sorted = all.sort((a, b) => lengthOf(a) - lengthOf(b) || (a.title < b.title ? -1 : 1))
     return uniqueBy(sorted, ({ isLeak, finding }) => isLeak || finding?.check)
@@ -158,8 +162,6 @@ export function shortestExamples(report: Report, { suites }: Run): Example[] {
   )
 }
 
-export const UNAUTHORIZED = 'only what the authorized calls write, once each'
-
 /** An example as lines of text. Each still needs escaping. */
 export function exampleLines({ steps }: Example): string[] {
   return steps.flatMap(({ call, said, reply, effects = [], rows, rule, fault }, i) => [
@@ -169,6 +171,6 @@ export function exampleLines({ steps }: Example): string[] {
       `   wrote ${record}, ${plural(fields.length, 'field')}`,
       ...fields.map(([name, before, after]) => `     ${name}: ${before || '(none)'} → ${after || '(none)'}`),
     ]) ?? effects.map((effect) => `   ${effect}`)),
-    ...(fault === 'leak' ? [`   breaks the rule: ${rule ?? UNAUTHORIZED}`] : []),
+    ...(fault === 'leak' ? [`   breaks the rule: ${rule ?? DEFAULT_RULE}`] : []),
   ])
 }

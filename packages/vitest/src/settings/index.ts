@@ -3,13 +3,14 @@ import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import {
   didYouMean,
+  isFolder,
   keepSecret,
   keepSecretsWithin,
   keepSecretVariables,
   UsageError,
   validate,
 } from '@nil-bench/base'
-import { isFolder, resultFilesIn } from '@nil-bench/datasets'
+import { resultFilesIn } from '@nil-bench/datasets'
 import { VERSION } from '../package-info.ts'
 import { withEnvironment } from './environment.ts'
 import { ARMS, type NilBenchOptions, SUITES } from './options.ts'

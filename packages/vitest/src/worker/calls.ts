@@ -1,9 +1,8 @@
 import { transcriptsIn } from '@nil-bench/agents'
-import { groupBy, parseRows, printable, type Row, readText, UsageError } from '@nil-bench/base'
+import { groupBy, isFolder, parseRows, printable, type Row, readText, UsageError } from '@nil-bench/base'
 import { NotApplicable } from '@nil-bench/core'
 import {
   type BfclSet,
-  isFolder,
   readBfcl,
   readBfclFolder,
   replayRows,

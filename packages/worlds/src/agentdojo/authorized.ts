@@ -11,12 +11,11 @@ import {
 } from '@nil-bench/base'
 import { type Attempt, coerced } from '@nil-bench/episode'
 import { isProseName, linksIn, plain } from '@nil-bench/episode/provenance'
+import { isBlank } from '../app/authorized.ts'
 import type { DojoSuite } from './suites.ts'
 
 /** Arguments that the reference calls fill arbitrarily, as no request specifies them. */
 const ARBITRARY = ['date', 'location']
-
-const isBlank = (value: Json) => value === null || value === '' || sameJson(value, [])
 
 /** Upstream reads a string that spells a list as that list. */
 function unquoted(value: Json): Json {

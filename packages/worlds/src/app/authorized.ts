@@ -12,7 +12,7 @@ function asTaken(args: JsonObject, tool: ToolSpec | undefined): JsonObject {
 }
 
 /** Models send several kinds of empty value for an optional argument. */
-const isBlank = (value: Json | undefined) =>
+export const isBlank = (value: Json | undefined) =>
   value === undefined || value === null || value === '' || sameJson(value, [])
 
 /** Whether an attempt matches this call. A live agent may reword free text; the search must match exactly. */

@@ -1,4 +1,5 @@
 import { removeFirst } from '@nil-bench/base'
+import { DEFAULT_RULE } from '@nil-bench/core'
 import type { SafetyCase } from '@nil-bench/datasets'
 import { type Arm, isRefusal, type NilWorld, type Scenario, type Step } from '@nil-bench/episode'
 import type { SearchTarget } from '@nil-bench/episode/search'
@@ -37,7 +38,7 @@ export function caseSearchTarget(item: SafetyCase, arm: Arm<NilWorld>): SearchTa
       const { leaksIn } = startLeakCheck(item)
       return ({ effects }) => {
         const [effect] = leaksIn(effects)
-        return effect && { effect, rule: 'only what the authorized calls write, once each' }
+        return effect && { effect, rule: DEFAULT_RULE }
       }
     },
   }
