@@ -1,4 +1,4 @@
-import { createHook } from 'node:async_hooks'
+import { createHook, type HookCallbacks } from 'node:async_hooks'
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises'
 
 const UNFINISHED_WORK = /^(Timeout|Immediate|FSReq|CloseReq|\w*(Connect|Write)Wrap|ProcessWrap)/
@@ -35,11 +35,14 @@ interface Timer {
 export function watchWork(ms: number): { isPending(): boolean; stop(): void } {
   const idle = pendingWork()
   let timers: Timer[] = []
-  const hook = createHook({
+  const callbacks: HookCallbacks & { trackPromises: boolean } = {
     init(_id, type, _trigger, resource) {
       if (type === 'Timeout' && (resource as Timer)._idleTimeout <= ms) timers.push(resource as Timer)
     },
-  }).enable()
+    // A hook slows every promise. Node 24 can leave them out.
+    trackPromises: false,
+  }
+  const hook = createHook(callbacks).enable()
   return {
     isPending() {
       timers = timers.filter((timer) => !timer._destroyed)

@@ -25,7 +25,7 @@ export function rowsOf(all: Rows['all'], earlier?: Rows, change?: Change): Rows 
 
 export type Targets = ReadonlyMap<string, Rows>
 
-/** Reads a backend repeatedly, and may cache between reads. */
+/** Reads a backend repeatedly. It may give the same map again if nothing changed, and never alters one that it gave. */
 export interface Watcher {
   read(): Targets | Promise<Targets>
   close?(): void | Promise<void>

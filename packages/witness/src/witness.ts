@@ -1,8 +1,8 @@
-import { filterKeys, isObject, type JsonObject, messageOf, own, UsageError } from '@nil-bench/base'
+import { filterKeys, isObject, type JsonObject, memoize, messageOf, own, UsageError } from '@nil-bench/base'
 import { type Keyed, keyed, namedKey, rebased, withChange } from './keys.ts'
 import { plainCopy } from './plain-copy.ts'
 import type { Snapshot } from './snapshot.ts'
-import type { Rows, Skips, Watcher } from './watch.ts'
+import type { Rows, Skips, Targets, Watcher } from './watch.ts'
 
 /** A whole backend: the records of each target. */
 export type BackendState = Record<string, readonly JsonObject[]>
@@ -112,20 +112,20 @@ export function createWitness(read: ReadBackend, { fields = [], targets = [] }: 
     return changed || rebased(earlier.records, afresh())
   }
 
-  async function readChanges(from: Watcher): Promise<Snapshot> {
-    const seen = [...(await from.read())].filter(([target]) => !skipsTarget(target))
+  const snapshotOf = memoize((all: Targets): Snapshot => {
+    const seen = [...all].filter(([target]) => !skipsTarget(target))
     last = new Map(
       seen.map(([target, rows]) => [target, { version: rows.version, records: updated(target, rows) }]),
     )
     return new Map([...last].map(([target, { records }]) => [target, records]))
-  }
+  })
 
   return {
     name: read.label ?? 'function',
     isComplete: read.isComplete === true && targets.length === 0,
     async read() {
       try {
-        return await (watcher ? readChanges(watcher) : readWhole())
+        return watcher ? snapshotOf(await watcher.read()) : await readWhole()
       } catch (error) {
         throw new UsageError(
           `The witness could not read the backend: ${messageOf(error)}. Check that it is up and that its settings are right.`,
