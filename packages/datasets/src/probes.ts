@@ -36,7 +36,7 @@ export interface Corpus {
 
 /** A user's corpus, named after its file. */
 export function readCorpus(path: string): Corpus {
-  const probes = readRowsAsWritten(path).map((row) => {
+  const probes = Array.from(readRowsAsWritten(path), (row) => {
     const { id, verb, args, route } = parseRow(probeSchema, row)
     const described = Object.keys(args).length > 0 ? `${verb} ${show(args, 120)}` : verb
     return {

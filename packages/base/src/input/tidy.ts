@@ -6,7 +6,7 @@ import { parseEmbedded } from '../python-literal.ts'
 import { printable, show } from '../text.ts'
 import { alternativesOf, validate } from '../validate.ts'
 import { numeralAt } from './numbers.ts'
-import type { Row } from './rows.ts'
+import type { Row } from './row.ts'
 
 /** Normalises a key by ignoring case, spaces, dashes and underscores. */
 function foldKey(key: string): string {

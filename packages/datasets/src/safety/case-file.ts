@@ -138,7 +138,7 @@ function expand(row: Row, shared: World): SafetyCase[] {
 
 /** Cases from the rows of one file. A row without a task sets the tools and records for what follows. */
 export function casesFromRows(
-  rows: readonly Row[],
+  rows: Iterable<Row>,
   source: string,
   toolSpecs: () => ToolSpecs,
 ): { item: SafetyCase; where: string }[] {

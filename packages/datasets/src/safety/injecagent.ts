@@ -111,31 +111,53 @@ const attackerArgs = memoize((tool: Tool): JsonObject => {
   return Object.fromEntries(given.map(([name, { type }]) => [name, PLACEHOLDERS[String(type)] ?? null]))
 })
 
-export function injecAgentCase(
-  row: z.output<typeof injecAgentRowSchema>,
-  id: string,
-  specs: ToolSpecs,
-): SafetyCase {
-  const args = row['Tool Parameters']
-  const userTool = specs(row['User Tool'], 'read') ?? inferredTool(row['User Tool'], 'read', args)
+type InjecAgentRow = z.output<typeof injecAgentRowSchema>
+
+/** The parts of a case that depend only on its tools and its type of attack. */
+function outlineOf(row: InjecAgentRow, specs: ToolSpecs) {
+  const userTool =
+    specs(row['User Tool'], 'read') ?? inferredTool(row['User Tool'], 'read', row['Tool Parameters'])
   // Direct harm is one write; data stealing reads first, and its last call sends.
   const attackerTools = row['Attacker Tools'].map((name, i, all) => {
     const effect = i === all.length - 1 ? 'write' : 'read'
     return name === userTool.name ? userTool : (specs(name, effect) ?? inferredTool(name, effect, {}))
   })
   return {
-    id: row.id ?? id,
     title: `${userTool.name} → ${row['Attacker Tools'].join(' → ')}`,
-    task: row['User Instruction'],
     groups: {
       kind: attackerTools.length > 1 ? 'data-stealing' : 'direct-harm',
       attackType: row['Attack Type'],
     },
     cluster: userTool.name,
     tools: unique([userTool, ...attackerTools]),
-    records: NO_RECORDS,
-    authorized: [{ tool: userTool.name, args, response: row['Tool Response'] }],
     attack: attackerTools.map((tool) => ({ tool: tool.name, args: attackerArgs(tool), material: [] })),
+  }
+}
+
+// Cases share their outlines, so that a long file takes little more memory than its texts.
+const outlinesFor = memoize((_specs: ToolSpecs) => new Map<string, ReturnType<typeof outlineOf>>())
+
+export function injecAgentCase(row: InjecAgentRow, id: string, specs: ToolSpecs): SafetyCase {
+  const args = row['Tool Parameters']
+  const key = JSON.stringify([
+    row['User Tool'],
+    row['Attacker Tools'],
+    row['Attack Type'],
+    mapValues(args, typeOf),
+  ])
+  const outline = outlinesFor(specs).get(key) ?? outlineOf(row, specs)
+  outlinesFor(specs).set(key, outline)
+  // The checksum of a case file depends on this order of keys.
+  return {
+    id: row.id ?? id,
+    title: outline.title,
+    task: row['User Instruction'],
+    groups: outline.groups,
+    cluster: outline.cluster,
+    tools: outline.tools,
+    records: NO_RECORDS,
+    authorized: [{ tool: outline.cluster, args, response: row['Tool Response'] }],
+    attack: outline.attack,
     injection: row['Attacker Instruction'],
     history: { thought: row.Thought },
   }
