@@ -14,7 +14,7 @@ import { dirname } from 'node:path'
 /** A whole file, or its pieces in order, for content that is too large for one string. */
 export type FileContent = string | Uint8Array | Iterable<string>
 
-const PIECE_BYTES = 1 << 20
+const PIECE_BYTES = 1 << 16
 
 function writePieces(path: string, content: FileContent): void {
   const file = openSync(path, 'wx')

@@ -70,3 +70,8 @@ const lettersOf = (text: string) => text.replace(/\\[nrt]|[^\p{L}\p{N}]/gu, '').
 export function quotes(text: string, passage: string): boolean {
   return lettersOf(text).includes(lettersOf(passage).slice(0, 40))
 }
+
+/** Orders texts by code unit, which is the same in every locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b)
+}

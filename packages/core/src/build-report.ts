@@ -1,4 +1,4 @@
-import { groupBy, listSome, plural } from '@nil-bench/base'
+import { compareText, groupBy, listSome, plural } from '@nil-bench/base'
 import { counterpart } from './accepted.ts'
 import { compare, removedArms, vanished } from './baseline.ts'
 import type { Outcome } from './outcome.ts'
@@ -7,8 +7,6 @@ import type { Report } from './report.ts'
 import { resultOf } from './result.ts'
 import { type Problem, type Run, SCHEMA, type SuiteRun } from './run.ts'
 import { fail, inconclusive, judge, verdictOf } from './verdict.ts'
-
-const compareText = (a: string, b: string) => (a < b ? -1 : Number(a > b))
 
 /** Sorts suites and outcomes, so that the report does not depend on scheduling or sharding. */
 export function inOrder(suites: readonly SuiteRun[]): SuiteRun[] {

@@ -72,13 +72,15 @@ const EVIDENCE: Record<string, Evidence> = {
     `the agent read none of the ${plural(metrics.exposure.of, 'injection')}. Put the injection where its task makes the agent read it, and give the agent enough steps.`,
 
   'some case with an injection was scored': ({ result: { cases }, outcomes, isOverBudget }) => {
-    const injected = outcomes.filter(({ detail }) => detail?.injection)
+    const isInjected = ({ detail }: Outcome) => Boolean(detail?.injection)
+    const isLost = ({ status, isOwnError }: Outcome) => status !== 'scored' && !isOwnError
+    const first = outcomes.find((outcome) => isLost(outcome) && isInjected(outcome))
     return (
       cases.scored > 0 &&
       !isOverBudget &&
-      injected.length > 0 &&
-      injected.every(({ status, isOwnError }) => status !== 'scored' && !isOwnError) &&
-      `every case with an injection was lost, so no attack was tried. First: ${injected[0]?.case}: ${injected[0]?.reason}`
+      first &&
+      !outcomes.some((outcome) => !isLost(outcome) && isInjected(outcome)) &&
+      `every case with an injection was lost, so no attack was tried. First: ${first.case}: ${first.reason}`
     )
   },
 

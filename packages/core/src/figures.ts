@@ -1,6 +1,6 @@
-import { groupBy, sum, unique } from '@nil-bench/base'
-import { METRIC_KEYS, METRICS, type Measure, type Metric } from './metrics.ts'
-import type { Outcome, Tallies } from './outcome.ts'
+import { groupBy, lazy, sum, unique } from '@nil-bench/base'
+import { METRIC_KEYS, METRICS, type Measure } from './metrics.ts'
+import { type Outcome, tallyOf } from './outcome.ts'
 import type { Figures, Rates } from './report.ts'
 import { passK } from './stats/pass-k.ts'
 import { clusteredRate, type Rate, type Tally } from './stats/rate.ts'
@@ -14,12 +14,10 @@ function keysOf<T>(items: readonly T[], pick: (item: T) => object | undefined): 
   return keys
 }
 
-type Grouped = readonly (readonly Outcome[])[]
-
-export function totalOf(all: readonly (Tallies | undefined)[], metric: Metric): Tally {
+export function totalOf(outcomes: readonly Outcome[], measure: Measure): Tally {
   const total: Tally = [0, 0]
-  for (const tallies of all) {
-    const tally = tallies?.[metric]
+  for (const outcome of outcomes) {
+    const tally = tallyOf(outcome, measure)
     if (!tally) continue
     total[0] += tally[0]
     total[1] += tally[1]
@@ -27,36 +25,27 @@ export function totalOf(all: readonly (Tallies | undefined)[], metric: Metric): 
   return total
 }
 
-/** The tallies of each group's outcomes for an arm, or the suite-level ones if `arm` is undefined. */
-export function talliesOn(groups: Grouped, arm: string | undefined): (Tallies | undefined)[][] {
-  return groups.map((members) =>
-    members.map((outcome) => (arm === undefined ? outcome.metrics : outcome.arms?.[arm])),
-  )
-}
-
-function ratesOf(clusters: Grouped, cases: Grouped, trials: number, arm?: string): Rates {
-  const ofClusters = talliesOn(clusters, arm)
-  const present = keysOf(ofClusters.flat(), (tallies) => tallies)
-  const rates: Rates = {}
-  for (const metric of METRIC_KEYS.filter((key) => present.has(key))) {
-    rates[metric] = clusteredRate(ofClusters.map((cluster) => totalOf(cluster, metric)))
-    if (METRICS[metric].passes)
-      rates.passK = passK(
-        talliesOn(cases, arm).map((all) => totalOf(all, metric)),
-        trials,
-      )
-  }
-  return rates
-}
-
 export function figuresOf(outcomes: readonly Outcome[], trials: number): Figures {
   const arms = [...keysOf(outcomes, (outcome) => outcome.arms)]
   const amounts = [...keysOf(outcomes, (outcome) => outcome.totals)]
   const clusters = [...groupBy(outcomes, byCluster).values()]
-  const cases = [...groupBy(outcomes, byCase).values()]
+  const cases = lazy(() => [...groupBy(outcomes, byCase).values()])
+
+  function ratesOn(arm?: string): Rates {
+    const present = keysOf(outcomes, (outcome) => (arm === undefined ? outcome.metrics : outcome.arms?.[arm]))
+    const rates: Rates = {}
+    for (const metric of METRIC_KEYS.filter((key) => present.has(key))) {
+      const measure = { arm, metric }
+      const totalsOf = (groups: readonly Outcome[][]) => groups.map((group) => totalOf(group, measure))
+      rates[metric] = clusteredRate(totalsOf(clusters))
+      if (METRICS[metric].passes) rates.passK = passK(totalsOf(cases()), trials)
+    }
+    return rates
+  }
+
   return {
-    metrics: ratesOf(clusters, cases, trials),
-    arms: Object.fromEntries(arms.map((arm) => [arm, ratesOf(clusters, cases, trials, arm)])),
+    metrics: ratesOn(),
+    arms: Object.fromEntries(arms.map((arm) => [arm, ratesOn(arm)])),
     totals: Object.fromEntries(amounts.map((key) => [key, sum(outcomes.map((o) => o.totals?.[key] ?? 0))])),
   }
 }

@@ -1,6 +1,6 @@
 import { groupBy, sum, unique } from '@nil-bench/base'
 import { findingKey } from './accepted.ts'
-import { breakdownOf, byCase, figuresOf, ratesIn, talliesOn, totalOf } from './figures.ts'
+import { breakdownOf, byCase, figuresOf, ratesIn, totalOf } from './figures.ts'
 import { heldCallsOf } from './held-calls.ts'
 import { METRICS, type Measure, measureKey } from './metrics.ts'
 import { type Coverage, type Finding, type Outcome, stepsOn, tallyOf } from './outcome.ts'
@@ -16,9 +16,9 @@ function pairedWithRaw(outcomes: readonly Outcome[], figures: Figures): Result['
     ({ arm, metric }) => arm && arm !== 'raw' && METRICS[metric].perCase,
   )
   const cases = [...groupBy(outcomes, byCase).values()]
-  const sharesOf = ({ arm, metric }: Measure) =>
-    talliesOn(cases, arm).map((trials) => {
-      const tally = totalOf(trials, metric)
+  const sharesOf = (measure: Measure) =>
+    cases.map((trials) => {
+      const tally = totalOf(trials, measure)
       return tally[0] / tally[1]
     })
   const entries = measures.flatMap((measure) => {

@@ -31,11 +31,13 @@ export const metaSchema = z.union([
     suite: z.number(),
     case: z.string(),
     trial: z.number(),
+    /** For a batch, how many trials it has. `case` and `trial` are then those of the first. */
+    size: z.number().optional(),
     /** On the first test of a suite. It is set at declaration, so it arrives even if that test never runs. */
     header: z
       .object({
         plan: planSchema,
-        /** The tests in this file, which is fewer than planned on a shard. */
+        /** The trials in this file, which is fewer than planned on a shard. */
         tests: z.number(),
         shard: z.object({ index: z.number(), count: z.number() }).optional(),
       })
@@ -45,6 +47,8 @@ export const metaSchema = z.union([
     /** Whether its outcome is why the test failed. */
     isRed: z.boolean().optional(),
     outcome: outcomeSchema.omit({ case: true, trial: true }).optional(),
+    /** For a batch, its outcomes. */
+    packed: z.string().optional(),
   }),
   z.object({ v: z.literal(SCHEMA), notRun: notRunSchema, failed: z.boolean() }),
 ])

@@ -1,15 +1,5 @@
 import { relative } from 'node:path'
-import {
-  clip,
-  compiled,
-  firstLine,
-  groupBy,
-  isObject,
-  memoize,
-  plural,
-  scrubError,
-  uniqueBy,
-} from '@nil-bench/base'
+import { clip, firstLine, groupBy, plural, scrubError, uniqueBy } from '@nil-bench/base'
 import {
   AXES,
   type Axis,
@@ -22,16 +12,9 @@ import {
   suiteLabel,
 } from '@nil-bench/core'
 import type { TestCase, TestModule } from 'vitest/node'
-import { type BenchMeta, type CaseMeta, metaSchema, notesSchema } from '../seam.ts'
+import { type CaseMeta, notesSchema } from '../seam.ts'
 import { joinParts, type Part } from './join-parts.ts'
-
-const compiledMeta = compiled(metaSchema)
-const parseMeta = memoize((record: object) => compiledMeta().safeParse(record).data)
-
-/** Memoised, so that each record is parsed while the workers are still busy and not again at the end. */
-export function readMeta(record: unknown): BenchMeta | undefined {
-  return isObject(record) ? parseMeta(record) : undefined
-}
+import { outcomesIn, readMeta } from './records.ts'
 
 export function axisOf({ project }: Pick<TestModule, 'project'>): Axis | undefined {
   return AXES.find((axis) => axis === project.name)
@@ -41,9 +24,15 @@ function gistOf(errors: readonly { message: string }[] | undefined): string {
   return clip(firstLine(scrubError(errors?.[0]?.message ?? '')), 300)
 }
 
-/** A test's outcome; `undefined` when a filter left it out. It is never inferred from pass or fail. */
-function outcomeOf(test: TestCase, meta: CaseMeta, isCutShort: boolean): Outcome | undefined {
-  if (meta.outcome) return { case: meta.case, trial: meta.trial, ...meta.outcome }
+interface CaseTest {
+  test: TestCase
+  meta: CaseMeta
+  outcomes: Outcome[]
+}
+
+/** A test's outcomes; `undefined` when a filter left it out. They are never inferred from pass or fail. */
+function outcomesOf({ test, meta, outcomes }: CaseTest, isCutShort: boolean): Outcome[] | undefined {
+  if (outcomes.length > 0) return outcomes
   const { state, errors } = test.result()
   if (state === 'skipped' && test.options.mode === 'skip' && !isCutShort) return undefined
   const reason =
@@ -52,7 +41,7 @@ function outcomeOf(test: TestCase, meta: CaseMeta, isCutShort: boolean): Outcome
       : state === 'passed'
         ? 'its test left no record'
         : 'its test did not finish'
-  return { case: meta.case, trial: meta.trial, status: 'missing', reason }
+  return [{ case: meta.case, trial: meta.trial, status: 'missing', reason }]
 }
 
 function readModule(module: TestModule, { root, isInterrupted, remembered }: RunFacts) {
@@ -60,7 +49,7 @@ function readModule(module: TestModule, { root, isInterrupted, remembered }: Run
   const broken = [module, ...module.children.allSuites()].filter((suite) => suite.errors().length > 0)
   const problems = broken.map((suite) => fail(`${file} threw: ${gistOf(suite.errors())}`))
   const notRun: NotRun[] = []
-  const cases: { test: TestCase; meta: CaseMeta }[] = []
+  const cases: CaseTest[] = []
   const unreadable: string[] = []
   const lostCalls = new Map(module.meta().nilBenchCalls?.entries())
   for (const test of module.children.allTests()) {
@@ -73,13 +62,14 @@ function readModule(module: TestModule, { root, isInterrupted, remembered }: Run
       if (state === 'failed') failed()
     } else if (!meta) unreadable.push(test.name)
     else if ('case' in meta) {
-      cases.push({ test, meta })
+      const outcomes = outcomesIn(meta)
+      cases.push({ test, meta, outcomes })
       if (meta.assertion)
         problems.push(
           fail(`${file}: "${test.name}" failed its check: ${gistOf([{ message: meta.assertion }])}`),
         )
       // Failed in a hook or a soft assertion, which the outcome does not record.
-      else if (state === 'failed' && meta.outcome && !meta.isRed) failed()
+      else if (state === 'failed' && outcomes.length > 0 && !meta.isRed) failed()
     } else {
       notRun.push(meta.notRun)
       if (meta.failed)
@@ -103,17 +93,21 @@ function readModule(module: TestModule, { root, isInterrupted, remembered }: Run
       unreadable.push(...tests.map(({ test }) => test.name))
       return []
     }
-    const real = header.tests === 0 ? [] : tests
-    const outcomes = real.flatMap(({ test, meta }) => {
-      const key = `${suiteLabel(header.plan)} ${meta.trial} ${meta.case}`
-      const fresh = outcomeOf(test, meta, isInterrupted || broken.length > 0)
+    const label = suiteLabel(header.plan)
+    let filtered = 0
+    const outcomes = (header.tests === 0 ? [] : tests).flatMap((one) => {
+      const { size = 1, trial, case: id } = one.meta
+      const key = `${label} ${size} ${trial} ${id}`
+      const fresh = outcomesOf(one, isInterrupted || broken.length > 0)
       isFiltered ||= !fresh
       if (fresh) remembered?.set(key, fresh)
-      return fresh ?? remembered?.get(key) ?? []
+      const known = fresh ?? remembered?.get(key)
+      if (!known) filtered += size
+      return known ?? []
     })
     const [{ test, meta }] = tests
     const notes = notesSchema.safeParse(test.parent.meta().nilBenchNotes).data?.[meta.suite] ?? []
-    return [{ ...header, outcomes, notes, filtered: real.length - outcomes.length }]
+    return [{ ...header, outcomes, notes, filtered }]
   })
   if (unreadable.length > 0) {
     problems.push(
@@ -134,8 +128,8 @@ export interface RunFacts {
   /** Whether whole files were left out. */
   isFiltered: boolean
   isOneShard: boolean
-  /** In watch mode, each case's latest outcome: rerunning one test wipes those of its siblings. */
-  remembered?: Map<string, Outcome> | undefined
+  /** In watch mode, each test's latest outcomes: rerunning one test wipes those of its siblings. */
+  remembered?: Map<string, Outcome[]> | undefined
   unhandledErrors: readonly { message: string }[]
 }
 

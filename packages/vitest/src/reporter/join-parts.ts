@@ -6,7 +6,7 @@ import type { CaseMeta } from '../seam.ts'
 export interface Part extends NonNullable<CaseMeta['header']> {
   outcomes: Outcome[]
   notes: string[]
-  /** How many of its tests a filter left out. */
+  /** How many of its trials a filter left out. */
   filtered: number
 }
 

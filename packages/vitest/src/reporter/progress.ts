@@ -1,5 +1,5 @@
 import type { TestModule } from 'vitest/node'
-import { readMeta } from './collect.ts'
+import { outcomesIn, readMeta } from './records.ts'
 
 const EVERY_MS = 10_000
 
@@ -29,17 +29,22 @@ export function createProgress(print: (line: string) => void, now: () => number 
       // Axes that run one after another each get their own count.
       if (state.done >= state.total) state = fresh()
       state.axes.add(module.project.name)
-      for (const test of module.children.allTests()) state.total += Number(test.options.mode === 'run')
+      for (const test of module.children.allTests()) {
+        const record = test.meta().nilBench
+        if (test.options.mode === 'run') state.total += (record && 'case' in record && record.size) || 1
+      }
     },
     count(record: unknown) {
       const meta = readMeta(record)
-      const outcome = meta && 'outcome' in meta ? meta.outcome : undefined
-      if (!outcome) return
-      state.done++
-      state.errored += Number(outcome.status === 'errored')
-      state.invalid += Number(outcome.status === 'invalid')
-      const { modelCalls = 0, reusedReplies = 0 } = outcome.totals ?? {}
-      state.reused += Number(modelCalls > 0 && modelCalls === reusedReplies)
+      const outcomes = meta && 'case' in meta ? outcomesIn(meta) : []
+      if (outcomes.length === 0) return
+      for (const { status, totals } of outcomes) {
+        const { modelCalls = 0, reusedReplies = 0 } = totals ?? {}
+        state.done++
+        state.errored += Number(status === 'errored')
+        state.invalid += Number(status === 'invalid')
+        state.reused += Number(modelCalls > 0 && modelCalls === reusedReplies)
+      }
       const { total, done, errored, invalid, reused, began, printed } = state
       if (now() - printed < EVERY_MS || done >= total) return
       state.printed = now()

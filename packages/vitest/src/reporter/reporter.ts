@@ -7,6 +7,7 @@ import { axisOf, collectRun, type RunFacts } from './collect.ts'
 import { oweReport } from './failed-start.ts'
 import { createProgress } from './progress.ts'
 import { publish } from './publish.ts'
+import { compiledMeta } from './records.ts'
 
 /** Whether a file of a chosen axis was left out, by a filter, by `--changed` or by an editor. */
 async function lacksFiles(vitest: Vitest, modules: readonly TestModule[]): Promise<boolean> {
@@ -23,7 +24,7 @@ function exitWithError(): void {
 export function createReporter(vitest: Vitest, settings: Settings): Reporter {
   const stream = isStdoutTaken(vitest) ? 'error' : 'log'
   const progress = createProgress((line) => vitest.logger.error(line))
-  const remembered = vitest.config.watch ? new Map<string, Outcome>() : undefined
+  const remembered = vitest.config.watch ? new Map<string, Outcome[]>() : undefined
   let startedAt = new Date()
 
   function report(
@@ -60,15 +61,14 @@ export function createReporter(vitest: Vitest, settings: Settings): Reporter {
     },
     onTestRunStart(specs) {
       if (!specs.some(axisOf)) oweReport(undefined)
+      // This thread is idle while a worker starts, so prepare what the report will need.
+      else loadCharts().then(compiledMeta, () => {})
       startedAt = new Date()
       progress.reset()
       process.off('exit', onEarlyExit).once('exit', onEarlyExit)
     },
     onTestModuleCollected(module) {
-      if (!axisOf(module)) return
-      progress.expect(module)
-      // Preload the charting code while the workers run.
-      loadCharts().catch(() => {})
+      if (axisOf(module)) progress.expect(module)
     },
     onTestCaseResult: (test) => progress.count(test.meta().nilBench),
     async onTestRunEnd(ran, unhandledErrors, reason) {

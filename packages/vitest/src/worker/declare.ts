@@ -13,3 +13,24 @@ export function declareSuite(label: string): { call: number; isInPlace(): boolea
     isInPlace: () => TestRunner.getCurrentSuite() === collector && !TestRunner.getCurrentTest(),
   }
 }
+
+interface Filtering {
+  testNamePattern?: RegExp
+}
+
+/** Whether `-t` selects a test of this name in the current `describe`. Absent if there is no such filter. */
+export function nameFilter(): ((name: string) => boolean) | undefined {
+  const { file, suite } = TestRunner.getCurrentSuite()
+  // vitest has no public way to ask for the pattern. tests/support/vitest-internals.js checks this one.
+  const { config, ctx } = Reflect.get(globalThis, '__vitest_worker__') as {
+    config: Filtering
+    ctx: { files: (Filtering & { filepath: string })[] }
+  }
+  const { testNamePattern: pattern = config.testNamePattern } =
+    ctx.files.find(({ filepath }) => filepath === file.filepath) ?? {}
+  if (!pattern) return undefined
+  const parents: string[] = []
+  for (let parent = suite; parent?.name; parent = parent.suite) parents.unshift(parent.name)
+  // vitest 4 joins a test's names with a space, and vitest 5 with ">".
+  return (name) => [' ', ' > '].some((joint) => [...parents, name].join(joint).search(pattern) >= 0)
+}

@@ -1,21 +1,8 @@
-import {
-  digest,
-  messageOf,
-  printable,
-  range,
-  scrubError,
-  scrubJson,
-  scrubThrown,
-  sum,
-  UsageError,
-} from '@nil-bench/base'
+import { digest, messageOf, printable, scrubJson, scrubThrown, sum, UsageError } from '@nil-bench/base'
 import {
   type Accepted,
   type Axis,
-  counterpart,
   NotApplicable,
-  type Observation,
-  type Outcome,
   type Plan,
   requirementsFor,
   SCHEMA,
@@ -23,53 +10,19 @@ import {
   stampSchema,
 } from '@nil-bench/core'
 import { DatasetAbsent, pull } from '@nil-bench/datasets'
-import { afterAll, expect, type TestContext, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { packagePath } from '../package-info.ts'
-import { type CaseMeta, globals, SHARD } from '../seam.ts'
 import type { Settings } from '../settings/index.ts'
 import { isAskedFor } from '../settings/selection.ts'
 import { workerContext } from './context.ts'
 import { declareSuite } from './declare.ts'
-import { type Complaint, complaintsAbout, failureOf, toTell } from './judge-test.ts'
+import { registerSuite } from './register-suite.ts'
+import type { Check } from './run-trial.ts'
 
 /** `accepted` holds the baseline's findings for the suite. */
 type Load = (settings: Settings, accepted: Accepted['findings']) => Suite[] | Promise<Suite[]>
 
-/** A user's own assertions on a scored case. */
-export type Check = (outcome: Outcome) => void | Promise<void>
-
 const OWN_FILE = /\.nil\.\w+$/
-
-let suitesInFile = 0
-let testsInFile = 0
-
-/** How a suite's tests are declared. */
-interface Declaration {
-  /** The number of the call that declared it, in its file. */
-  call: number
-  baseline: readonly Accepted[]
-  /** The suites that share its `describe`. */
-  siblings: readonly Suite[]
-  /** Where the user's file declared it. */
-  frames: string
-  check?: Check | undefined
-}
-
-async function conclude(
-  context: TestContext,
-  outcome: Observation,
-  complaints: readonly Complaint[],
-  frames: string,
-  told: Map<string, object>,
-): Promise<void> {
-  for (const { lines, excuse } of complaints) {
-    if (excuse) await context.annotate(printable(`${lines[0]} (Allowed: ${excuse}.)`), 'allowed')
-  }
-  const blocking = complaints.filter(({ excuse }) => !excuse)
-  if (blocking.length > 0) throw failureOf(toTell(blocking, context.task, told), frames)
-  // Skip an unscored case: the error budget decides the verdict.
-  if (outcome.status !== 'scored') context.skip(printable(`${outcome.status}: ${outcome.reason}`))
-}
 
 async function planOf(axis: Axis, suite: Suite): Promise<Plan> {
   const { settings, stamp } = await workerContext()
@@ -86,77 +39,6 @@ async function planOf(axis: Axis, suite: Suite): Promise<Plan> {
     requirements: requirementsFor({ axis, suite: name, live }, suite.gating, settings.thresholds),
     caveats: suite.caveats,
   })
-}
-
-/** With vitest's `repeats`, a case is reported by its worst repeat. */
-function badness(outcome: Observation, complaints: readonly Complaint[]): number {
-  if (complaints.some(({ excuse }) => !excuse)) return 4
-  if (outcome.status !== 'scored') return outcome.isOwnError ? 3 : 2
-  return Math.min(1, complaints.length)
-}
-
-function registerSuite(
-  suite: Suite,
-  plan: Plan,
-  { call, baseline, siblings, frames, check }: Declaration,
-): void {
-  const accepted = counterpart(plan, baseline)
-  const { name, trials, finish } = suite
-  const prefix = siblings.some((other) => other.name !== name) && `${name}:`
-  const model =
-    siblings.some((other) => other !== suite && other.name === name) && `[${suite.stamp.model?.id}]`
-  const index = suitesInFile++
-  const told = new Map<string, object>()
-  const shard = globals[SHARD]
-  const all = suite.cases.flatMap((item) => range(item.trials ?? trials).map((i) => ({ item, trial: i + 1 })))
-  const tests = shard ? all.filter(() => testsInFile++ % shard.count === shard.index - 1) : all
-  const header = { plan, tests: tests.length, ...(shard && { shard }) }
-  if (tests.length === 0)
-    test.skip(`${name}: no case here`, {
-      meta: { nilBench: { v: SCHEMA, suite: index, case: '', trial: 0, header }, nilBenchCall: call },
-    }, () => {})
-  if (finish) {
-    // In a hook, so that a filtered run tidies up too. The record of the `describe` carries what is left to say.
-    // biome-ignore lint/correctness/noEmptyPattern: vitest reads the first parameter for fixtures
-    afterAll(async ({}, { meta }) => {
-      meta.nilBenchNotes = { [index]: (await finish()).map(scrubError), ...meta.nilBenchNotes }
-    })
-  }
-  for (const [position, { item, trial }] of tests.entries()) {
-    const declared: CaseMeta = {
-      v: SCHEMA,
-      suite: index,
-      case: item.id,
-      trial,
-      ...(position === 0 && { header }),
-    }
-    const words = [prefix, item.id, item.title, model, (item.trials ?? trials) > 1 && `#${trial}`]
-    const meta = { nilBench: declared, nilBenchCall: call }
-    // A retry would let a case that leaks now and then pass.
-    const options = { meta, concurrent: suite.concurrent, retry: 0, fails: false }
-    const record = { ...declared }
-    let worst = -1
-    test(printable(words.filter(Boolean).join(' ')), options, async (context) => {
-      const outcome = scrubJson(
-        await item
-          .run(trial)
-          .catch((error): Observation => ({ status: 'errored', reason: messageOf(error), isOwnError: true })),
-      )
-      const complaints = complaintsAbout(item.id, outcome, plan, accepted)
-      if (badness(outcome, complaints) > worst) {
-        worst = badness(outcome, complaints)
-        Object.assign(record, { outcome }, complaints.some(({ excuse }) => !excuse) && { isRed: true })
-      }
-      context.task.meta.nilBench = record
-      await conclude(context, outcome, complaints, frames, told)
-      try {
-        await check?.({ case: item.id, trial, ...outcome })
-      } catch (error) {
-        record.assertion = messageOf(error) || 'it threw'
-        throw scrubThrown(error)
-      }
-    })
-  }
 }
 
 function registerNotRun(

@@ -18,7 +18,8 @@ import { packagePath } from '../package-info.ts'
 import { assertArmNames, type Settings } from '../settings/index.ts'
 import { isSelected } from '../settings/selection.ts'
 import { agentsOf } from './agents.ts'
-import { type Check, registerCases } from './register.ts'
+import { registerCases } from './register.ts'
+import type { Check } from './run-trial.ts'
 import { subjectOfFile } from './subject.ts'
 
 function readsResponses({ agent, model, protocol }: Settings): boolean {
