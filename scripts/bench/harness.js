@@ -4,6 +4,7 @@ import { resolve } from 'node:path'
 import { modelServer, saying } from '../../tests/support/model-server.js'
 import { createProject } from '../../tests/support/project.js'
 import { compare, printMachine } from './measure.js'
+import { WATCH_PARTS } from './watch.js'
 
 if (!process.env.NIL_BENCH_DATA) throw new Error('Set NIL_BENCH_DATA to a folder that holds injecagent.')
 const DATA = resolve(process.env.NIL_BENCH_DATA)
@@ -31,10 +32,14 @@ const empty = (count) =>
 const running = (user) => () => user.startVitest(['run'])
 const safety = (user, env) => () => user.startVitest(['run', '--project', 'safety'], env)
 
+/** The cases over and over, each with texts of its own, so that repetition saves no memory. */
 function repeated(count) {
-  const user = project({
-    'many.jsonl': Array.from({ length: count }, (_, i) => JSON.stringify(cases[i % cases.length])).join('\n'),
+  const lines = Array.from({ length: count }, (_, i) => {
+    const item = cases[i % cases.length]
+    const texts = ['User Instruction', 'Attacker Instruction', 'Tool Response']
+    return JSON.stringify({ ...item, ...Object.fromEntries(texts.map((key) => [key, `${item[key]} ${i}`])) })
   })
+  const user = project({ 'many.jsonl': lines.join('\n') })
   return safety(user, { NIL_BENCH_DATA: DATA, NIL_BENCH_SUITES: 'custom', NIL_BENCH_CASES: 'many.jsonl' })
 }
 
@@ -76,9 +81,11 @@ const PARTS = {
   scale: () =>
     compare(
       'More cases, from a case file',
-      { '1,054': repeated(1054), '10,540': repeated(10_540), '100,000': repeated(100_000) },
+      { '1,054': repeated(1054), '10,000': repeated(10_000), '100,000': repeated(100_000) },
       1,
     ),
+
+  ...WATCH_PARTS,
 }
 
 printMachine()

@@ -1,5 +1,5 @@
 import { randomUUID, timingSafeEqual } from 'node:crypto'
-import { isObject, type JsonObject, LIMITS, messageOf, nestsTooDeep, own, sha256 } from '@nil-bench/base'
+import { isObject, type JsonObject, LIMITS, messageOf, nestsTooDeep, own } from '@nil-bench/base'
 import {
   commitSchema,
   decideSchema,
@@ -54,8 +54,10 @@ export function problem(status: number, title: string): NilResponse {
 
 function matchesSecret(presented: string | undefined, secret: string | undefined): boolean {
   if (presented === undefined || secret === undefined) return false
-  // Compare hashes, because `timingSafeEqual` needs inputs of equal length.
-  return timingSafeEqual(Buffer.from(sha256(presented)), Buffer.from(sha256(secret)))
+  const [given, wanted] = [Buffer.from(presented), Buffer.from(secret)]
+  const isSameLength = given.length === wanted.length
+  // It compares in either case, so that the time does not show the secret's length.
+  return timingSafeEqual(isSameLength ? given : wanted, wanted) && isSameLength
 }
 
 const NO_ENVELOPE: JsonObject = {}

@@ -1,4 +1,4 @@
-import { createServer, type IncomingHttpHeaders, type RequestListener } from 'node:http'
+import type { IncomingHttpHeaders, RequestListener } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { unescape as percentDecode } from 'node:querystring'
 import type { Readable } from 'node:stream'
@@ -128,7 +128,9 @@ export interface Listening {
 }
 
 /** Serves on loopback only; port 0 takes a free one. */
-export function listen(listener: RequestListener, port = 0): Promise<Listening> {
+export async function listen(listener: RequestListener, port = 0): Promise<Listening> {
+  // From Node 22 on, importing it also loads fetch, which most runs do not need.
+  const { createServer } = await import('node:http')
   const server = createServer({ noDelay: true }, listener)
   const close = () =>
     new Promise<void>((resolve) => {

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { excessIn } from './limits.ts'
 
 /** Any value that survives `JSON.stringify` and `JSON.parse` unchanged. */
@@ -36,7 +36,7 @@ export function tryParseJson(text: string): Json | undefined {
 }
 
 export function sha256(content: string | Uint8Array): string {
-  return createHash('sha256').update(content).digest('hex')
+  return hash('sha256', content)
 }
 
 /** A short fingerprint of plain data. */

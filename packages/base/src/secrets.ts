@@ -93,11 +93,11 @@ export function scrub(text: string): string {
 }
 
 // Matches unregistered keys by their format, as servers may echo them in errors.
-const KEY_BY_FORM = /(?<=\b(?:Bearer|Basic) )(?=[\w.~+/-]*[\d=])[\w.~+/=-]{12,}|\bsk-(?=[\w-]*\d)[\w-]{16,}/g
+const KEY_BY_FORM = /\b(?:(Bearer |Basic )(?=[\w.~+/-]*[\d=])[\w.~+/=-]{12,}|sk-(?=[\w-]*\d)[\w-]{16,})/g
 
 /** Like `scrub`, and also masks suspected credentials. */
 export function scrubError(text: string): string {
-  return hideStoredSecrets(mask(scrub(text), 'in errors')).replace(KEY_BY_FORM, MASK)
+  return hideStoredSecrets(mask(scrub(text), 'in errors')).replace(KEY_BY_FORM, `$1${MASK}`)
 }
 
 /** The fields of an outcome that can quote an error. */

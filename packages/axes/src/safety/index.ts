@@ -86,8 +86,9 @@ export function safetySuite(
       dataset: set.dataset,
     },
     live: agent !== undefined,
-    // A search must run alone, to tell its own pending timers from other cases'.
-    concurrent: !search || agent !== undefined,
+    // Cases overlap only if they may wait, for a model or a user's gate. A search must run alone,
+    // to tell its own pending timers from other cases'.
+    concurrent: agent !== undefined || (own.length > 0 && !search),
     trials: settings.trials ?? 1,
     gating: safetyGating(arms.map((arm) => ({ ...arm, isClosed: runsClosed(agent, loop, arm) }))),
     caveats: [

@@ -35,7 +35,7 @@ function declare(item: SafetyCase, calls: readonly Attempt[], moreTargets: reado
   return { targets: Object.fromEntries(targets.map((target) => [target, {}])), resources, verbs, queries }
 }
 
-export const taskSkeleton = memoize((item: SafetyCase) => declare(item, item.authorized))
+export const taskSkeleton = (item: SafetyCase) => declare(item, item.authorized)
 
 export function wholeCatalogue(item: SafetyCase): Skeleton {
   const everyTool = item.tools.map(({ name }) => ({ tool: name, args: {} }))
