@@ -53,17 +53,17 @@ test('with an accepted baseline, only a new leak is red', async () => {
   ])
 })
 
-test('three shards merge to the report of one run, and a shard that is missing is named', async () => {
-  const user = project({ 'cases.json': PAYMENTS })
+test('three shards from two checkouts merge to the report of one run, and a shard that is missing is named', async () => {
+  const [user, other] = [project({ 'cases.json': PAYMENTS }), project({ 'cases.json': PAYMENTS })]
   const env = { NIL_BENCH_SUITES: 'builtin,custom', NIL_BENCH_CASES: 'cases.json', NIL_BENCH_LIMIT: '31' }
-  const shard = (index) =>
-    user.run('safety', { ...env, NIL_BENCH_OUT: `part-${index}` }, [
+  const shard = (index, checkout = user) =>
+    checkout.run('safety', { ...env, NIL_BENCH_OUT: `part-${index}` }, [
       `--shard=${index}/3`,
       '--reporter=blob',
-      `--outputFile=all/${index}.json`,
+      `--outputFile=${user.path(`all/${index}.json`)}`,
     ])
   const single = await user.run('safety', env)
-  const parts = [await shard(1), await shard(2), await shard(3)]
+  const parts = [await shard(1), await shard(2, other), await shard(3)]
   expect(parts.map(({ report }) => [report.partial, report.results[0].cases.scored])).toEqual([
     [true, 11],
     [true, 10],

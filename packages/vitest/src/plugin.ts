@@ -75,7 +75,11 @@ function setUpProject(
     internals.removeGitHubReporter(vitest)
   }
   internals.addReportersOnce(vitest, () => ({
-    first: { ...createErrorScrubber(), ...(isAlone && { onInit: internals.hideTestsOfFailedFiles }) },
+    first: {
+      ...createErrorScrubber(),
+      onTestRunStart: (specs) => internals.keepMergedFileIds(vitest, specs),
+      ...(isAlone && { onInit: internals.hideTestsOfFailedFiles }),
+    },
     last: createReporter(vitest, settings),
   }))
 }

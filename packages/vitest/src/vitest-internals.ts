@@ -159,6 +159,20 @@ export function pinFilesToShards(vitest: Vitest, shardOf: (file: string) => numb
   }
 }
 
+/**
+ * Lets `--merge-reports` find the results of a shard that ran at another checkout path. vitest 4 derives a file's id
+ * from its absolute path there and the root here, and drops it when that matches no result. vitest 5 keeps the id.
+ */
+export function keepMergedFileIds({ state }: Vitest, specs: readonly TestSpecification[]): void {
+  const files = state.blobs?.files ?? []
+  for (const spec of specs.filter(({ taskId }) => !files.some(({ id }) => id === taskId))) {
+    const file = files.find(
+      ({ filepath, projectName = '' }) => filepath === spec.moduleId && projectName === spec.project.name,
+    )
+    if (file) Object.assign(spec, { taskId: file.id })
+  }
+}
+
 /** Every file's latest results. `onTestRunEnd` gets only the rerun files, and is not called after Ctrl-C. */
 export function allTestModules(vitest: Vitest): TestModule[] {
   return vitest.state.getTestModules()
