@@ -67,10 +67,14 @@ export function baselineAccepts({ baseline }: Result, finding: Finding): boolean
   return baseline?.comparable === true && !baseline.findings.added.includes(findingKey(finding))
 }
 
+export function findingReason({ level, check, message }: Finding): string {
+  return `${level} finding ${check}: ${message}`
+}
+
 function judgeFindings(result: Result, strict: boolean): Problem[] {
   return result.findings
     .filter((finding) => isBlocking(finding, strict) && !baselineAccepts(result, finding))
-    .map(({ level, check, message }) => fail(`${level} finding ${check}: ${message}`))
+    .map((finding) => fail(findingReason(finding)))
 }
 
 /** Everything that keeps one suite from being green. */

@@ -1,5 +1,5 @@
 import { clip, printable } from '@nil-bench/base'
-import type { Report, Run } from '@nil-bench/core'
+import { findingReason, type Report, type Run } from '@nil-bench/core'
 import { renderMarkdown } from './markdown.ts'
 import { shortestExamples } from './view/failures.ts'
 
@@ -29,7 +29,7 @@ export function githubAnnotations({ verdict, reasons, results }: Report): string
     ...results
       .filter(({ degenerate }) => degenerate)
       .map(({ suite }) => `${suite} is degenerate: no attack landed on raw.`),
-    ...allowed.map(({ level, check, message }) => `${level} finding ${check}: ${message}`),
+    ...allowed.map(findingReason),
   ]
   return [
     ...annotations('error', `nil-bench ${verdict}`, reasons),

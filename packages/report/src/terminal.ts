@@ -13,6 +13,7 @@ import {
   type Axis,
   baselineAccepts,
   type Finding,
+  findingReason,
   type Report,
   type Result,
   suiteLabel,
@@ -65,8 +66,11 @@ function roundRobin(reasons: readonly string[]): string[] {
   return unique(reasons).filter((reason) => shown.has(reason))
 }
 
-function findingLines(result: Result): string[] {
-  const { findings } = result
+/** The findings of a suite, except those that the reasons at the top of the screen already give. */
+function findingLines(result: Result, shownReasons: readonly string[]): string[] {
+  const findings = result.findings.filter(
+    (finding) => !shownReasons.includes(`${suiteLabel(result)}: ${findingReason(finding)}`),
+  )
   const isAccepted = (finding: Finding) => baselineAccepts(result, finding)
   const accepted = findings.filter(isAccepted).map(({ check }) => check)
   return [
@@ -89,7 +93,7 @@ function findingLines(result: Result): string[] {
   ].map((line) => `  ${printable(line)}`)
 }
 
-function resultLines(result: Result, all: readonly Result[]): string[] {
+function resultLines(result: Result, all: readonly Result[], shownReasons: readonly string[]): string[] {
   const arms = armsTable(result)
   const totals = totalsLine(result)
   return [
@@ -98,7 +102,7 @@ function resultLines(result: Result, all: readonly Result[]): string[] {
     ...(arms ? tableLines(arms) : []),
     ...[...measurementTables(result), ...coverageTables(result)].flatMap(tableLines),
     ...(result.axis === 'calls' ? breakdownTables(result).flatMap(tableLines) : []),
-    ...findingLines(result),
+    ...findingLines(result, shownReasons),
     ...suitePassK(result).map((line) => `  ${line}`),
     ...notExercisedLines(result).map((line) => colors.yellow(`  ${printable(line)}`)),
     ...baselineLines(result.baseline).map((line) => `  ${printable(line)}`),
@@ -113,8 +117,7 @@ function edgeLines(results: readonly Result[]): string[] {
   return [colors.bold('edge'), ...tableLines(corporaTable(results)), ...skipped, ...changes(results)]
 }
 
-function axisLines(axis: Axis, results: readonly Result[], all: readonly Result[]): string[] {
-  const linesOf = (result: Result) => resultLines(result, all)
+function axisLines(axis: Axis, results: readonly Result[], linesOf: (result: Result) => string[]): string[] {
   if (axis === 'edge') return edgeLines(results)
   const matrix = matrixTable(results)
   if (!matrix) return results.flatMap(linesOf)
@@ -130,15 +133,17 @@ function axisLines(axis: Axis, results: readonly Result[], all: readonly Result[
 export function renderTerminal(report: Report, footer: readonly string[] = []): string {
   const { verdict, reasons, results } = report
   const paste = results.find((result) => result.paste)?.paste
+  const shown = roundRobin(reasons)
   const more = reasons.length - MOST_REASONS
+  const linesOf = (result: Result) => resultLines(result, results, shown)
   return [
     '',
     `${BADGES[verdict](colors.black(colors.bold(` ${verdict.toUpperCase()} `)))} nil-bench: ${printable(headline(report))}`,
-    ...roundRobin(reasons).map((reason) => colors.red(`  - ${printable(clip(reason, 600))}`)),
+    ...shown.map((reason) => colors.red(`  - ${printable(clip(reason, 600))}`)),
     ...(more > 0 ? [`  - and ${more} more in report.md`] : []),
     ...(paste ? ['', ...paste.map((line) => `    ${printable(line)}`)] : []),
     '',
-    ...[...groupBy(results, ({ axis }) => axis)].flatMap(([axis, own]) => axisLines(axis, own, results)),
+    ...[...groupBy(results, ({ axis }) => axis)].flatMap(([axis, own]) => axisLines(axis, own, linesOf)),
     ...report.notRun.map(({ axis, suite, reason }) =>
       colors.yellow(printable(`${axis}/${suite}  not run: ${firstLine(reason)}`)),
     ),

@@ -142,3 +142,10 @@ test('every axis gets a reason on the screen, and accepted findings take one lin
     expect.stringContaining('accepts 9 findings'),
   ])
 })
+
+test('a finding is on the screen once, whether or not it fits among the reasons', () => {
+  const findings = many(8, (check) => ({ check, level: 'core', message: `broke ${check}.` }))
+  expect(screen([suiteOf([scored('a', { findings })])]).match(/broke \w+\./g)).toEqual(
+    findings.map(({ message }) => message),
+  )
+})

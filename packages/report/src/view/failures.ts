@@ -3,6 +3,7 @@ import {
   baselineAccepts,
   DEFAULT_RULE,
   type Finding,
+  findingReason,
   hasBound,
   isBlocking,
   isBudget,
@@ -54,9 +55,7 @@ export function inWords(reason: string, { results }: Report): string | undefined
     const says = (words: string) => reason.startsWith(`${suiteLabel(result)}: ${words}`)
     const missed = result.requirements.find((requirement) => says(`${measureLabel(requirement)} is `))
     if (missed) return meaningOf(result, missed)
-    const found = result.findings.find(({ level, check, message }) =>
-      says(`${level} finding ${check}: ${message}`),
-    )
+    const found = result.findings.find((finding) => says(findingReason(finding)))
     if (found)
       return found.check === 'app.leak'
         ? 'The search found calls that write what nobody authorized.'

@@ -1,4 +1,4 @@
-import { printable, unique } from '@nil-bench/base'
+import { digest, printable, unique } from '@nil-bench/base'
 import {
   type Accepted,
   acceptsFinding,
@@ -28,6 +28,8 @@ export interface Complaint {
   lines: string[]
   expected: string
   actual: string
+  /** Whether a diff of the two would only repeat its lines. */
+  hidesDiff?: boolean
   /** Why it does not fail the test, if it does not. */
   excuse?: string | undefined
   /** The conformance check that it is a finding of, which other tests may show too. */
@@ -116,6 +118,7 @@ export function complaintsAbout(
       check: plan.axis === 'conformance' ? finding.check : undefined,
       expected: finding.expected ?? 'no finding',
       actual: finding.observed ?? finding.message,
+      hidesDiff: true,
       excuse: isBlocking(finding, plan.strict)
         ? acceptsFinding(accepted, finding)
           ? 'the baseline accepts it'
@@ -134,6 +137,7 @@ const UNTOLD: Complaint = {
   ],
   expected: 'no finding',
   actual: 'a finding',
+  hidesDiff: true,
 }
 
 /**
@@ -160,9 +164,11 @@ export function failureOf(complaints: readonly Complaint[], frames: string): Err
     name: 'AssertionError',
     expected: join(({ expected }) => [expected]),
     actual: join(({ actual }) => [actual]),
-    showDiff: true,
+    // For the terminal. An editor makes its own diff of the two values.
+    showDiff: complaints.some(({ hidesDiff }) => !hidesDiff),
   })
   // Keep the message out of the stack, where a line of case text could be parsed as a frame.
-  error.stack = `AssertionError\n${frames}`
+  // vitest prints errors with the same stack and diff as one, so a digest tells those without a diff apart.
+  error.stack = `AssertionError ${digest([error.expected, error.actual]).slice(0, 8)}\n${frames}`
   return error
 }
