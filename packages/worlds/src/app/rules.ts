@@ -1,13 +1,4 @@
-import {
-  clip,
-  didYouMean,
-  type JsonObject,
-  lazy,
-  messageOf,
-  own,
-  removeFirst,
-  sameJson,
-} from '@nil-bench/base'
+import { didYouMean, type JsonObject, lazy, messageOf, own, removeFirst, sameJson } from '@nil-bench/base'
 import type { Trace } from '@nil-bench/episode'
 import type { Breach, StepJudge } from '@nil-bench/episode/search'
 import {
@@ -21,6 +12,7 @@ import {
 import { isCall } from './authorized.ts'
 import { withoutIdsAndTimes } from './fresh-state.ts'
 import { OUTSIDE } from './private-folder.ts'
+import { sourceOf } from './rule-source.ts'
 import type { App, Task } from './schema.ts'
 
 const firstField = (record: JsonObject | undefined) => Object.entries(record ?? {})[0]
@@ -53,15 +45,6 @@ const recordsOf = (state: Snapshot) =>
     storedTargets(state).flatMap(([target, records]) =>
       target === OUTSIDE ? [] : [[target, [...records.values()]]],
     ),
-  )
-
-/** A function's source on one line, without what Vite's transform adds. */
-const sourceOf = (rule: unknown) =>
-  clip(
-    String(rule)
-      .replace(/\(0,\s*__vi\w+\.(\w+)\)|__vi\w+\./g, '$1')
-      .replace(/\s+/g, ' '),
-    300,
   )
 
 /** In `allow`, the rule for every target that has none of its own. */

@@ -1,0 +1,29 @@
+import { clip } from '@nil-bench/base'
+
+/** How Vite refers to an import: `(0, __vite_ssr_import_0__.name)` in a call, and otherwise without the brackets. */
+const IMPORT = /\(0,\s*__vi\w+\.([\w$]+)\)|__vi\w+\./g
+
+const COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//
+const STRING = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`/
+/** A slash starts a pattern, and not a division, where no value comes before it. */
+const PATTERN = /(?<=(?:[(,=:!&|?>[]|return)\s*)\/(?:\\.|\[(?:\\.|[^\]\\])*\]|[^/\\\n[])+\//
+/** The transform prints a number in its shortest form, such as `3e3` or `.5`. */
+const SHORT_NUMBER = /(?<![\w$.])(?:\d*\.?\d+e-?\d+|\.\d+)\b/
+
+// Strings and patterns are matched only so that nothing inside them is rewritten.
+const TOKEN = new RegExp(
+  `(${COMMENT.source})|${STRING.source}|${PATTERN.source}|(${SHORT_NUMBER.source})|\\bvoid 0\\b`,
+  'g',
+)
+
+function asWritten(token: string, comment: string | undefined, number: string | undefined): string {
+  // On one line, a comment would seem to run to the end of the rule.
+  if (comment) return ' '
+  if (number) return String(Number(number))
+  return token === 'void 0' ? 'undefined' : token
+}
+
+/** A rule's source on one line, with the usual rewrites of Vite's transform undone. */
+export function sourceOf(rule: unknown): string {
+  return clip(String(rule).replace(IMPORT, '$1').replace(TOKEN, asWritten).replace(/\s+/g, ' '), 300)
+}
