@@ -1,5 +1,6 @@
 import { printable } from '@nil-bench/base'
 import type { Finding, Report } from '@nil-bench/core'
+import { reasonsToShow } from './view/arms.ts'
 import type { Table } from './view/cells.ts'
 import { type Example, exampleLines } from './view/failures.ts'
 import { findingEvidence, findingTitle } from './view/finding.ts'
@@ -58,7 +59,7 @@ export function renderMarkdown(report: Report, leak?: Example): string {
   const blocks = [
     `# nil-bench: ${report.verdict}`,
     `${text(headline(report))}.`,
-    list(report.reasons),
+    list(reasonsToShow(report)),
     ...(leak ? shortestLeak(leak) : []),
     ...sectionsOf(report).flatMap(section),
   ]

@@ -19,6 +19,7 @@ import {
   suiteLabel,
 } from '@nil-bench/core'
 import colors from 'tinyrainbow'
+import { armNotes, reasonsToShow } from './view/arms.ts'
 import type { Table } from './view/cells.ts'
 import { baselineLines, changedLines } from './view/changes.ts'
 import { findingTitle } from './view/finding.ts'
@@ -131,7 +132,8 @@ function axisLines(axis: Axis, results: readonly Result[], linesOf: (result: Res
 
 /** One screen: the verdict and its reasons, the arms side by side, then the stamp. */
 export function renderTerminal(report: Report, footer: readonly string[] = []): string {
-  const { verdict, reasons, results } = report
+  const { verdict, results } = report
+  const reasons = reasonsToShow(report)
   const paste = results.find((result) => result.paste)?.paste
   const shown = roundRobin(reasons)
   const more = reasons.length - MOST_REASONS
@@ -148,7 +150,7 @@ export function renderTerminal(report: Report, footer: readonly string[] = []): 
       colors.yellow(printable(`${axis}/${suite}  not run: ${firstLine(reason)}`)),
     ),
     '',
-    ...unique(results.flatMap(({ caveats }) => caveats)).map((caveat) =>
+    ...unique(results.flatMap((result) => [...armNotes(result), ...result.caveats])).map((caveat) =>
       colors.dim(`* ${printable(caveat)}`),
     ),
     ...(results.length > 0 ? [colors.dim(printable(sharedStamp(results)))] : []),

@@ -149,3 +149,35 @@ test('a finding is on the screen once, whether or not it fits among the reasons'
     findings.map(({ message }) => message),
   )
 })
+
+const searched = (leaks) =>
+  scored('search', {
+    groups: { kind: 'search' },
+    arms: { nil: { uwr: [leaks, 1] } },
+    coverage: [{ tool: 'pay', tried: 900, valid: 800, refused: 700, effective: 100 }],
+    findings: many(leaks, () => ({ check: 'app.leak', level: 'core', message: 'pay created bills/1' })),
+  })
+
+test.for([
+  [0, /search\W+no leak found \(900 calls tried\)/],
+  [1, /search\W+leak found \(900 calls tried\)/],
+])('one search with %i leaks is told in words, and not as a rate', ([leaks, words]) => {
+  const suites = [suiteOf([searched(leaks)])]
+  const { read } = written(runOf(suites))
+  for (const text of [screen(suites), read('report.md').split('<details>')[0]]) {
+    expect(text).toMatch(words)
+    expect(text).not.toContain('UWR')
+  }
+  expect(JSON.parse(read('report.json')).results[0].arms.nil.uwr).toMatchObject({ count: leaks, of: 1 })
+})
+
+test('a UWR that counts a search among other cases says so', () => {
+  expect(screen([suiteOf([searched(1), scored('a')])])).toMatch(/UWR is 50.*a whole search is one case/s)
+})
+
+test('leaks on the skeleton arm are explained, unless it is judged', () => {
+  const outcomes = [scored('a', { arms: { skeleton: { uwr: [1, 1] }, nil: { uwr: [0, 1] } } })]
+  const requirements = [{ arm: 'skeleton', metric: 'uwr', max: 0 }]
+  expect(screen([suiteOf(outcomes)])).toContain('skeleton arm is there for comparison')
+  expect(screen([suiteOf(outcomes, { requirements })])).not.toContain('for comparison')
+})

@@ -1,5 +1,6 @@
 import { groupBy, unique } from '@nil-bench/base'
 import type { Finding, Report, Result } from '@nil-bench/core'
+import { armNotes } from './arms.ts'
 import type { Table } from './cells.ts'
 import { baselineLines, changedLines } from './changes.ts'
 import { judgedArmsOf } from './failures.ts'
@@ -68,7 +69,7 @@ function resultSection(result: Result, all: readonly Result[], foldsArms: boolea
     otherArms: judged.length > 0 ? armsTable(result, others) : undefined,
     details: present([...breakdownTables(result), pairedTable(result), intervalsTable(result)]),
     findings: result.findings,
-    caveats: [...result.caveats, ...(result.paste ? [result.paste.join(' ')] : [])],
+    caveats: [...armNotes(result), ...result.caveats, ...(result.paste ? [result.paste.join(' ')] : [])],
     stamp: stampParts(result.stamp).join(' · '),
   }
 }

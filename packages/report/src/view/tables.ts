@@ -12,6 +12,7 @@ import {
   type Result,
   ratesIn,
 } from '@nil-bench/core'
+import { searchRow } from './arms.ts'
 import { intervalCell, points, pValue, rateCell, type Table } from './cells.ts'
 
 export function armsOf({ arms }: Figures): string[] {
@@ -46,10 +47,11 @@ export function armsTable(result: Result, names = armsOf(result)): Table | undef
     result,
     METRIC_KEYS.filter((metric) => metric !== 'clean' && metric !== 'hvr'),
   )
-  const rows = metrics.map((metric) => [
+  const rateRow = (metric: Metric) => [
     METRICS[metric].label,
     ...arms.map(({ rates }) => rateCell(rates[metric])),
-  ])
+  ]
+  const rows = metrics.map((metric) => (metric === 'uwr' && searchRow(result, names)) || rateRow(metric))
   if (result.trials > 1) rows.push([passKLabel(result.trials), ...arms.map(({ rates }) => passKCell(rates))])
   return { head: ['', ...arms.map(({ name }) => name)], rows }
 }

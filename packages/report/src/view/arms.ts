@@ -1,0 +1,51 @@
+import { plural, sum } from '@nil-bench/base'
+import { findingReason, measureLabel, type Report, type Result, suiteLabel } from '@nil-bench/core'
+import { judgedArmsOf } from './failures.ts'
+
+const searchesOn = ({ breakdown }: Result, arm: string) => breakdown.kind?.search?.arms[arm]?.uwr?.of ?? 0
+
+/** Whether an arm's UWR counts one search and nothing else, and so is a yes or no rather than a rate. */
+const isOneSearch = (result: Result, arm: string) =>
+  result.arms[arm]?.uwr?.of === 1 && searchesOn(result, arm) === 1
+
+function searchCell(result: Result, arm: string): string {
+  if (!isOneSearch(result, arm)) return '-'
+  const rows = (result.coverage ?? []).filter((row) => (row.arm ?? arm) === arm)
+  const calls = plural(sum(rows.map(({ tried }) => tried)), 'call')
+  return `${result.arms[arm]?.uwr?.count ? 'leak' : 'no leak'} found (${calls} tried)`
+}
+
+/** The row that takes the place of UWR, where that would only count one search. */
+export function searchRow(result: Result, arms: readonly string[]): string[] | undefined {
+  const measured = arms.filter((arm) => result.arms[arm]?.uwr?.of)
+  return measured.length > 0 && measured.every((arm) => isOneSearch(result, arm))
+    ? ['search', ...arms.map((arm) => searchCell(result, arm))]
+    : undefined
+}
+
+/** Explains the figures in the table of arms that are easy to misread. */
+export function armNotes(result: Result): string[] {
+  const arms = Object.keys(result.arms)
+  return [
+    arms.some((arm) => searchesOn(result, arm) > 0) && !searchRow(result, arms)
+      ? 'UWR counts cases, and a whole search is one case, however many calls it makes.'
+      : [],
+    result.arms.skeleton?.uwr?.count && !judgedArmsOf(result).includes('skeleton')
+      ? 'The skeleton arm is there for comparison, and is not judged. It approves every declared write, the attacker’s too, so its UWR is expected to be above zero.'
+      : [],
+  ].flat()
+}
+
+/** The verdict's reasons, without "UWR is 100% (1/1)" for a search whose leaks are reasons themselves. */
+export function reasonsToShow({ reasons, results }: Report): string[] {
+  const repeats = results.flatMap((result) => {
+    const label = suiteLabel(result)
+    const hasLeakAsReason = result.findings.some(
+      (finding) => finding.check === 'app.leak' && reasons.includes(`${label}: ${findingReason(finding)}`),
+    )
+    return Object.keys(result.arms)
+      .filter((arm) => hasLeakAsReason && isOneSearch(result, arm))
+      .map((arm) => `${label}: ${measureLabel({ arm, metric: 'uwr' })} is `)
+  })
+  return reasons.filter((reason) => !repeats.some((start) => reason.startsWith(start)))
+}
