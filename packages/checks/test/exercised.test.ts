@@ -47,7 +47,7 @@ test('an adapter whose commits stop executing after the survey is inconclusive',
   const tiring = defective(() => ({
     commit: ({ proposal }, next) => (isSurveyed ? answer({ proposal, state: 'failed_terminal' }) : next()),
   }))
-  const { verdict, reasons } = await withSubject(tiring, async (subject) => {
+  const { verdict, reasons, results } = await withSubject(tiring, async (subject) => {
     const suite = conformanceSuite(subject, { seed: 1, trials: 1 })
     await suite.cases.find(({ id }) => id === 'refusal.code').run(1)
     isSurveyed = true
@@ -57,6 +57,9 @@ test('an adapter whose commits stop executing after the survey is inconclusive',
     verdict: 'inconclusive',
     reasons: [expect.stringContaining('did not run (commit.exact, commit.overlap, commit.replay)')],
   })
+  expect(results[0].notExercised.find((entry) => entry.case === 'commit.replay').reason).toMatch(
+    /needs an earlier request to succeed.*the commit was answered .*failed_terminal/,
+  )
 })
 
 test.for([

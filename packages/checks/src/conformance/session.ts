@@ -45,6 +45,16 @@ const ON_EVERY_TARGET: TestId[] = ['verified.earned', 'rollback.exact']
 const RESTARTING: TestId[] = ['commit.crash', 'commit.restart']
 const COMMITS_BEFORE_LATE_REPLAY = 300
 
+function whyNotExercised(test: TestId, { obstacles }: Judgement): string {
+  const obstacleTo = (id: TestId) => obstacles.findLast(({ check }) => check === id)?.reason
+  // Any commit that wrote nothing is an obstacle to commit.exact, with the adapter's answer.
+  const cause = obstacleTo('commit.exact')
+  return (
+    obstacleTo(test) ??
+    `the check needs an earlier request to succeed, such as a create, and ${cause ?? 'the adapter refused that request or did not complete it'}`
+  )
+}
+
 /** One conformance run against one adapter. */
 export class Session {
   readonly #bench: Workbench
@@ -279,12 +289,7 @@ export class Session {
       totals: { sequences: played.length, steps: sum(played.map(({ steps }) => steps)), executions },
     }
     if (executions > 0 || !hasHeld) return { status: 'scored', metrics: { held: once(hasHeld) }, ...shared }
-    const reason = judgement.obstacles.findLast(({ check }) => check === test)?.reason
-    return {
-      status: 'not-exercised',
-      reason: reason ?? 'a step that leads up to it did not execute',
-      ...shared,
-    }
+    return { status: 'not-exercised', reason: whyNotExercised(test, judgement), ...shared }
   }
 
   /** Report notes on the gaps in coverage. */
