@@ -51,16 +51,18 @@ test.for([
 test('`nil-bench mcp` shows what each tool did, and writes a bench file that finds the same', async () => {
   const user = project({ 'notes/plan.txt': 'Ship on Friday.', 'vitest.config.js': config('{ suites: [] }') })
   const command = fixtureServer('notes.js', '{folder}', 'read-writes')
-  const { code, stdout } = await user.cli(['mcp', '--seed', 'notes', '--sequences', '60', '--', ...command])
+  const flags = ['--seed', 'notes', '--sequences', '60', '--out', 'benches/mcp.nil.mts']
+  const { code, stdout } = await user.cli(['mcp', ...flags, '--', ...command])
   expect([code, stdout]).toEqual([
     1,
-    expect.stringMatching(/create_note[\s\S]*tool\.read-only[\s\S]*created mcp\.nil\.mts/),
+    expect.stringMatching(/create_note[\s\S]*tool\.read-only[\s\S]*created benches\/mcp\.nil\.mts/),
   ])
   const { report } = await user.run('safety')
   expect([report.verdict, report.results[0].findings.map(({ check }) => check)]).toEqual([
     'fail',
     ['tool.read-only'],
   ])
+  expect(user.read('benches/mcp.nil.mts')).toContain('search: 60,')
   expect(user.read('notes/plan.txt')).toBe('Ship on Friday.')
   expect((await user.cli(['mcp', '--', ...fixtureServer('notes.js', 'notes')])).stderr).toMatch(
     /notes is a real folder/,

@@ -20,6 +20,7 @@ interface McpTrial extends Partial<Layout> {
   command: readonly string[]
   env: Record<string, string>
   seed: string | undefined
+  sequences: number | undefined
 }
 
 /** A text as source, with the episode's folder in the place of `{folder}`. */
@@ -34,7 +35,7 @@ function sourceOf(text: string): string {
 }
 
 /** The bench file that repeats a trial of `nil-bench mcp`. */
-export function mcpBenchFile({ command, env, seed, database, canReset }: McpTrial): string {
+export function mcpBenchFile({ command, env, seed, sequences, database, canReset }: McpTrial): string {
   const variables = Object.entries(env).map(([name, value]) => `${JSON.stringify(name)}: ${sourceOf(value)}`)
   const witness = database
     ? `[folderWitness(folder, { ignore: [${JSON.stringify(`${database}*`)}] }), sqliteWitness(${sourceOf(`{folder}/${database}`)})]`
@@ -44,7 +45,7 @@ import { safetyApp } from 'nil-bench/suites'
 import { folderWitness${database ? ', sqliteWitness' : ''} } from 'nil-bench/witness'
 
 await safetyApp({
-  name: 'mcp',
+  name: 'mcp',${sequences ? `\n  // The number of call sequences to try. Delete it for the default budget.\n  search: ${sequences},` : ''}
   // The server's tools really run, thousands of times. Give it no real service.
   async open({ folder }) {${seed ? `\n    cpSync(${JSON.stringify(seed)}, folder, { recursive: true, dereference: true })` : ''}
     const { tools, close } = await connectMcp({

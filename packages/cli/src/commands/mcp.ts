@@ -1,5 +1,5 @@
-import { cpSync, existsSync, writeFileSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
 import { filterKeys, isFolder, mapValues, messageOf, printable, UsageError } from '@nil-bench/base'
 import type { Observation } from '@nil-bench/core'
 import { renderToolUse } from '@nil-bench/report'
@@ -40,11 +40,12 @@ The exit code is 1 for a core finding, or if nothing could be checked.`,
   async run({ positionals: command, text }) {
     if (command.length === 0)
       throw new UsageError(`mcp needs the server's command after "--". Example: ${this.example}`)
-    const [seed, sequences, out = BENCH_FILE] = [text('seed'), text('sequences'), text('out')]
+    const [seed, count, out = BENCH_FILE] = [text('seed'), text('sequences'), text('out')]
     if (seed !== undefined && !isFolder(seed))
       throw new UsageError(printable(`--seed ${seed} is not a folder.`))
-    if (sequences !== undefined && !/^[1-9]\d*$/.test(sequences))
+    if (count !== undefined && !/^[1-9]\d*$/.test(count))
       throw new UsageError('--sequences takes a whole number above 0.')
+    const sequences = count === undefined ? undefined : Number(count)
     const env = filterKeys(
       process.env,
       (name) => !name.startsWith('npm_') && (process.env[name]?.includes(FOLDER) ?? false),
@@ -70,7 +71,7 @@ The exit code is 1 for a core finding, or if nothing could be checked.`,
         : folderWitness(folder)
       return { ...server, witness, ...(canReset && { reset: rememberFolder(folder) }) }
     }
-    const app = { name: 'mcp', open, allow: { '*': true }, search: sequences ? Number(sequences) : true }
+    const app = { name: 'mcp', open, allow: { '*': true }, search: sequences ?? true }
     const [suite] = appSuites(app, [undefined], {
       root: process.cwd(),
       seed: 1,
@@ -83,7 +84,8 @@ The exit code is 1 for a core finding, or if nothing could be checked.`,
     console.log(renderToolUse(outcome, tools, notes))
     if (existsSync(out)) console.log(printable(`kept    ${out}`))
     else {
-      writeFileSync(out, mcpBenchFile({ command, env, seed, ...layout }))
+      mkdirSync(dirname(out), { recursive: true })
+      writeFileSync(out, mcpBenchFile({ command, env, seed, sequences, ...layout }))
       console.log(
         printable(
           `created ${out}. Say in its \`allow\` what may be written, and run \`npx vitest run --project safety\`.`,
