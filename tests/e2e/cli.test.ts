@@ -24,3 +24,23 @@ test.for([
   })
   expect([ended.code, ended.stderr]).toEqual([2, expect.stringMatching(message)])
 })
+
+test.for([
+  ['app', 'safety'],
+  ['gate', 'safety'],
+  ['adapter', 'safety --project conformance --project edge'],
+])('init --for %s writes no sample, and a workflow that runs %s', async ([subject, projects]) => {
+  const user = project({ 'vitest.config.js': null })
+  const workflow = '.github/workflows/nil-bench.yml'
+  const { stdout } = await user.cli(['init', '--for', subject])
+  expect(stdout.match(/(?<=^created ).*/gm)).toEqual(['vitest.config.mts', workflow])
+  expect(user.read(workflow)).toContain(`- run: npx vitest run --project ${projects}\n`)
+})
+
+test('init refuses an unknown --for', async () => {
+  expect(await project().cli(['init', '--for', 'gates'])).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringContaining('app, gate or adapter'),
+  })
+})
