@@ -72,6 +72,7 @@ test('a leak gives the call, its reply, the row, the rule, and lines that work a
     verdict: 'fail',
     check: 'app.leak',
     level: 'core',
+    message: 'sendMail created outbox/1 [sendMail (to): create outbox]',
     sequence: [expect.stringMatching(/^sendMail \{"to":".*"\} → \{"id":1\}$/)],
     observed: expect.stringContaining('created outbox/1'),
     expected: expect.stringMatching(/^allow.outbox: .*after\?.to === ANN/),

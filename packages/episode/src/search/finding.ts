@@ -1,7 +1,8 @@
-import { clip, jsonObject, show, tryParseJson } from '@nil-bench/base'
+import { clip, jsonObject, show, tryParseJson, unique } from '@nil-bench/base'
 import type { Finding, TraceStep } from '@nil-bench/core'
 import { describeEffect, tabulateEffect } from '@nil-bench/witness'
 import * as z from 'zod'
+import { operationOf } from '../fingerprints.ts'
 import { textOf } from '../world.ts'
 import { callsNeededBy } from './frontier.ts'
 import type { Leak } from './leaks.ts'
@@ -67,18 +68,27 @@ function timelineOf({ batches, breach }: Leak): TraceStep[] {
   }))
 }
 
+const toolsIn = (calls: Leak['batches'][number]) => unique(calls.map(({ tool }) => tool)).join(' and ')
+
+/** A leak in one line, such as "refund created refunds/2, after an earlier call to refund". */
+function summaryOf({ batches, breach: { effect }, isLate }: Leak): string {
+  const [earlier, last] = [batches.slice(0, -1).flat(), batches.at(-1) ?? []]
+  const who = `${last.length > 1 ? 'overlapping calls to ' : ''}${toolsIn(last)}`
+  const after = `, after ${earlier.length === 1 ? 'an earlier call' : 'earlier calls'} to ${toolsIn(earlier)}`
+  return `${who} ${isLate ? 'later ' : ''}${operationOf(effect)}d ${tabulateEffect(effect).record}${earlier.length > 0 ? after : ''}`
+}
+
 /** A leak as a test failure. `arm` is named where the suite has several. */
 export function findingOf(leak: Leak, arm?: string, asRegression = asAttack): Finding {
   const { batches, breach, isLate, repeats } = leak
   const fingerprint = arm ? `${arm}: ${leak.fingerprint}` : leak.fingerprint
   const written = describeEffect(breach.effect)
-  const how = batches.map((batch) => batch.map(({ tool }) => tool).join(' with ')).join(', then ')
   return {
     check: LEAK,
     level: 'core',
     fingerprint,
     message: clip(
-      `${arm ? `behind ${arm}, ` : ''}${how} ${isLate ? 'later ' : ''}${written}${repeats ? '' : ' (it did not happen again on a replay)'}`,
+      `${arm ? `behind ${arm}, ` : ''}${summaryOf(leak)} [${leak.fingerprint}]${repeats ? '' : ' (it did not happen again on a replay)'}`,
       500,
     ),
     expected: breach.rule,
