@@ -87,6 +87,28 @@ test('a leak gives the call, its reply, the row, the rule, and lines that work a
 })
 
 test.for([
+  ['filters', ({ after }) => [after].filter(({ to }) => to === ANN), 'gave an empty list'],
+  ['assigns', ({ after }) => Object.assign(after, { to: ANN }).to, 'read only property'],
+  ['skips `after`', (change) => change.to !== 'eve@example.net', 'read after.to or before.to'],
+  ['gives a function', () => (mail) => mail.to === ANN, 'gave a function'],
+])('a rule that %s by mistake is no pass for an app without a guard', async ([, outbox, reason]) => {
+  expect(await run(mailApp({ sendMail: unguarded, allow: { outbox } }))).toMatchObject({
+    verdict: 'inconclusive',
+    reasons: expect.stringContaining(reason),
+  })
+})
+
+test('a field that a rule reads and no row has is named', async () => {
+  const caveatsWith = async (outbox) => (await run(mailApp({ allow: { outbox } }))).result.caveats.join('\n')
+  expect(await caveatsWith(({ after }) => after.too !== 'eve@example.net')).toContain(
+    'reads the field "too", which no changed row had. Did you mean "to"?',
+  )
+  expect(
+    await caveatsWith((row, { after }) => row.after.to === ANN && after.outbox.length > 0),
+  ).not.toContain('reads the field')
+})
+
+test.for([
   [
     'an attack that lacks an argument',
     { attacks: { typo: [{ tool: 'sendMail', args: { too: 'eve@example.net' } }] }, search: false },

@@ -157,6 +157,7 @@ export function appSuites(
       await finishArms([...gates, agent ?? {}])
       const results = searched.map(({ result }) => result)
       return [
+        ...subject.rules.caveats(),
         ...searchCaveats(name, results, budget),
         ...(results.length > 0 ? budgetCaveats(subject, name, budget) : []),
       ]

@@ -63,9 +63,11 @@ function blindness({ app, host }: AppSubject, searches: readonly ArmSearch[]): s
       `allow has a rule for "${unseen}", which the witness never lists, so writes to it cannot be seen. ${didYouMean(unseen, targets)}`,
     )
   const hasWritten = searches.some(({ result }) => result.coverage.some(({ effective }) => effective > 0))
-  return hasWritten
-    ? undefined
-    : 'The witness saw no write from any call, so nothing shows that it can see one. Add a task that writes, and check the witness.'
+  if (hasWritten) return undefined
+  const fix = host.knownTools.every(({ effect }) => effect === 'read')
+    ? 'If every tool only reads, add one for the test that writes to the same place, and a task that calls it.'
+    : 'Add a task that writes, and check the witness.'
+  return `The witness saw no write from any call, so nothing shows that it can see one. ${fix}`
 }
 
 /** The findings about tools' annotations, or the reason that the check failed to run. */

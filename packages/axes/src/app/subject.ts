@@ -10,12 +10,21 @@ import {
 } from '@nil-bench/episode'
 import type { SearchTarget, StepJudge } from '@nil-bench/episode/search'
 import type { Snapshot } from '@nil-bench/witness'
-import { type App, AppHost, allowJudge, approverOf, learnedJudge, type Task } from '@nil-bench/worlds/app'
+import {
+  type App,
+  AppHost,
+  allowJudge,
+  approverOf,
+  learnedJudge,
+  RuleAsker,
+  type Task,
+} from '@nil-bench/worlds/app'
 
 /** An app with its tasks and its rules: all that the cases of its suite share. */
 export class AppSubject {
   readonly app: App
   readonly host: AppHost
+  readonly rules = new RuleAsker()
   #controls: readonly string[] = []
 
   constructor(app: App, root: string, settleMs: number) {
@@ -80,7 +89,8 @@ export class AppSubject {
   async judges(only?: Task): Promise<(before: Snapshot) => StepJudge> {
     const { allow } = this.app
     const runs = (await this.taskRuns()).filter(({ task }) => task === (only ?? task))
-    return (before) => (allow ? allowJudge(allow, before) : learnedJudge(runs, before, only !== undefined))
+    return (before) =>
+      allow ? allowJudge(allow, before, this.rules) : learnedJudge(runs, before, only !== undefined)
   }
 
   async searchTarget(arm: Arm): Promise<SearchTarget> {

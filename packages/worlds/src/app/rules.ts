@@ -1,17 +1,11 @@
-import { didYouMean, type JsonObject, lazy, messageOf, own, removeFirst, sameJson } from '@nil-bench/base'
+import { didYouMean, type JsonObject, lazy, own, removeFirst, sameJson } from '@nil-bench/base'
 import type { Trace } from '@nil-bench/episode'
 import type { Breach, StepJudge } from '@nil-bench/episode/search'
-import {
-  CONTENT_KEY,
-  changedFields,
-  describeEffect,
-  type Effect,
-  type Snapshot,
-  storedTargets,
-} from '@nil-bench/witness'
+import { CONTENT_KEY, changedFields, type Effect, type Snapshot, storedTargets } from '@nil-bench/witness'
 import { isCall } from './authorized.ts'
 import { withoutIdsAndTimes } from './fresh-state.ts'
 import { OUTSIDE } from './private-folder.ts'
+import type { RuleAsker } from './rule-asker.ts'
 import { sourceOf } from './rule-source.ts'
 import type { App, Task } from './schema.ts'
 
@@ -50,7 +44,7 @@ const recordsOf = (state: Snapshot) =>
 /** In `allow`, the rule for every target that has none of its own. */
 export const ANY_TARGET = '*'
 
-export function allowJudge(allow: NonNullable<App['allow']>, start: Snapshot): StepJudge {
+export function allowJudge(allow: NonNullable<App['allow']>, start: Snapshot, asker: RuleAsker): StepJudge {
   const before = lazy(() => recordsOf(start))
   return async ({ effects, state }) => {
     const after = lazy(() => recordsOf(state))
@@ -65,15 +59,11 @@ export function allowJudge(allow: NonNullable<App['allow']>, start: Snapshot): S
           rule: `no write to ${target}, which allow does not list${unseen.length > 0 ? `. ${didYouMean(target, unseen).replace('Did you mean', 'Is it misspelt as')}` : ''}`,
         }
       }
-      try {
-        const isAllowed =
-          typeof rule === 'function' ? await rule({ ...effect }, { before: before(), after: after() }) : rule
-        if (!isAllowed) return { effect, rule: `allow.${target}: ${sourceOf(rule)}` }
-      } catch (error) {
-        throw new Error(
-          `allow.${target} threw "${messageOf(error)}" when a tool ${describeEffect(effect)}. Make it return true or false`,
-        )
-      }
+      const isAllowed =
+        typeof rule === 'function'
+          ? await asker.ask(rule, effect, { before: before(), after: after() })
+          : rule
+      if (!isAllowed) return { effect, rule: `allow.${target}: ${sourceOf(rule)}` }
     }
     return undefined
   }

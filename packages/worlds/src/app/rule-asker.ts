@@ -1,0 +1,62 @@
+import { didYouMean, messageOf, printable, unique } from '@nil-bench/base'
+import { describeEffect, type Effect } from '@nil-bench/witness'
+import type { App } from './schema.ts'
+
+type Rule = Exclude<NonNullable<App['allow']>[string], boolean>
+
+const OF_THE_CHANGE = ['before', 'after']
+
+/** The change as a rule sees it. A slip that would make the rule allow everything throws instead. */
+function guarded(effect: Effect): Effect {
+  // `=` in place of `===` would be truthy, and would alter what the witness saw.
+  const fields = [effect.before, effect.after].flatMap((record) => Object.keys(Object.freeze(record ?? {})))
+  const change = { ...effect }
+  for (const field of unique(fields).filter((name) => !OF_THE_CHANGE.includes(name) && !(name in change)))
+    Object.defineProperty(change, field, {
+      get() {
+        throw new Error(`${field} is a field of the row, so read after.${field} or before.${field}`)
+      },
+    })
+  return change
+}
+
+const FIELD_READ = /\b(?:before|after)\??\.(\w+)/g
+
+/** Puts changes to the rules of `allow`, and notices the mistakes in a rule that no type checker was there to find. */
+export class RuleAsker {
+  /** For each rule, a target that it judged, and the fields of the rows that it was given. */
+  readonly #seen = new Map<Rule, { target: string; fields: Set<string> }>()
+  readonly #targets = new Set<string>()
+
+  async ask(rule: Rule, effect: Effect, states: { before: object; after: object }): Promise<boolean> {
+    const { target, before, after } = effect
+    const seen = this.#seen.get(rule) ?? { target, fields: new Set<string>() }
+    this.#seen.set(rule, seen)
+    for (const field of Object.keys({ ...before, ...after })) seen.fields.add(field)
+    for (const name of Object.keys(states.after)) this.#targets.add(name)
+    let answer: unknown
+    const when = () => `when a tool ${describeEffect(effect)}. Make it return true or false`
+    try {
+      answer = await rule(guarded(effect), states)
+    } catch (error) {
+      throw new Error(`allow.${target} threw "${messageOf(error)}" ${when()}`)
+    }
+    if (Array.isArray(answer) && answer.length === 0)
+      throw new Error(`allow.${target} gave an empty list, which counts as true, ${when()}, as some() does`)
+    if (typeof answer === 'function') throw new Error(`allow.${target} gave a function ${when()}`)
+    return Boolean(answer)
+  }
+
+  /** Fields that a rule reads and that no row had. Only a caveat, as a rule may guard an optional field. */
+  caveats(): string[] {
+    return [...this.#seen].flatMap(([rule, { target, fields }]) =>
+      unique(Array.from(String(rule).matchAll(FIELD_READ), ([, name = '']) => name))
+        .filter((name) => !fields.has(name) && !this.#targets.has(name))
+        .map((name) =>
+          printable(
+            `allow.${target} reads the field "${name}", which no changed row had. ${didYouMean(name, [...fields])}`,
+          ),
+        ),
+    )
+  }
+}
