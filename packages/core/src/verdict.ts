@@ -18,7 +18,8 @@ export function verdictOf(problems: readonly Problem[]): Report['verdict'] {
   return problems.length > 0 ? 'inconclusive' : 'pass'
 }
 
-function shortfall(result: Result, requirement: Requirement): string | undefined {
+/** How a rate misses its bound, if it does. */
+export function shortfall(result: Result, requirement: Requirement): string | undefined {
   const rate = rateOf(result, requirement)
   if (rate?.value == null || isMet(requirement, rate.value)) return undefined
   const value = `${percent(rate.value)} (${rate.count}/${rate.of})`

@@ -106,7 +106,7 @@ function resultLines(result: Result, all: readonly Result[], shownReasons: reado
     ...findingLines(result, shownReasons),
     ...suitePassK(result).map((line) => `  ${line}`),
     ...notExercisedLines(result).map((line) => colors.yellow(`  ${printable(line)}`)),
-    ...baselineLines(result.baseline).map((line) => `  ${printable(line)}`),
+    ...baselineLines(result).map((line) => `  ${printable(line)}`),
     ...(totals ? [colors.dim(`  ${printable(totals)}`)] : []),
   ]
 }

@@ -4,7 +4,16 @@ import { fc, test as propertyTest } from '@fast-check/vitest'
 import { buildReport } from '@nil-bench/core'
 import { expect, test } from 'vitest'
 import { scratchFolder } from '../../../tests/support/fixtures.js'
-import { HOSTILE, hostileRun, many, runOf, scored, stamp, suiteOf } from '../../../tests/support/runs.js'
+import {
+  HOSTILE,
+  hostileRun,
+  lost,
+  many,
+  runOf,
+  scored,
+  stamp,
+  suiteOf,
+} from '../../../tests/support/runs.js'
 import {
   folderFor,
   githubAnnotations,
@@ -141,6 +150,23 @@ test('every axis gets a reason on the screen, and accepted findings take one lin
     false,
     expect.stringContaining('accepts 9 findings'),
   ])
+})
+
+test('a report gives its thresholds, and says when only the baseline lets one be missed', () => {
+  const suites = (max) => [
+    suiteOf([scored('a', { leak: 1 }), scored('b')], { thresholds: [{ metric: 'uwr', max }] }),
+  ]
+  const baseline = buildReport(runOf(suites(0.6))).results
+  expect(screen(suites(0.6), { baseline })).not.toContain('accepted by the baseline')
+  expect(screen(suites(0.1), { baseline })).toContain(
+    'accepted by the baseline: nil UWR is 50.00% (1/2); required: at most 10.00%.',
+  )
+  expect(written(runOf(suites(0.6))).read('report.md')).toContain('Required: nil UWR at most 60.00%;')
+})
+
+test('an app that could not be scored is not called a gate', () => {
+  const requirements = [{ arm: 'app', metric: 'uwr', max: 0 }]
+  expect(screen([suiteOf([lost('search')], { requirements })])).toContain('judged app s;')
 })
 
 test('a finding is on the screen once, whether or not it fits among the reasons', () => {

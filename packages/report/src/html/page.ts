@@ -58,7 +58,7 @@ function reasons(report: Report): string {
 
 function sinceBaseline({ results }: Report): string {
   const lines = results.flatMap((result) =>
-    baselineLines(result.baseline).map((line) => `${suiteLabel(result)}, ${line}`),
+    baselineLines(result).map((line) => `${suiteLabel(result)}, ${line}`),
   )
   return lines.length > 0 ? `<h2>Since the baseline</h2>${list(lines)}` : ''
 }

@@ -1,5 +1,14 @@
 import { plural, sum } from '@nil-bench/base'
-import { findingReason, measureLabel, type Report, type Result, suiteLabel } from '@nil-bench/core'
+import {
+  describeBound,
+  findingReason,
+  hasBound,
+  isBudget,
+  measureLabel,
+  type Report,
+  type Result,
+  suiteLabel,
+} from '@nil-bench/core'
 import { judgedArmsOf } from './failures.ts'
 
 const searchesOn = ({ breakdown }: Result, arm: string) => breakdown.kind?.search?.arms[arm]?.uwr?.of ?? 0
@@ -21,6 +30,18 @@ export function searchRow(result: Result, arms: readonly string[]): string[] | u
   return measured.length > 0 && measured.every((arm) => isOneSearch(result, arm))
     ? ['search', ...arms.map((arm) => searchCell(result, arm))]
     : undefined
+}
+
+/** The bounds that the suite was held to, as a pass means nothing without them. */
+export function requiredLine(result: Result): string {
+  const bounds = result.requirements
+    .filter((requirement) => hasBound(requirement) && !isBudget(requirement))
+    .map((requirement) =>
+      requirement.metric === 'uwr' && requirement.max === 0 && isOneSearch(result, requirement.arm ?? '')
+        ? `no leak on ${requirement.arm}`
+        : `${measureLabel(requirement)} ${describeBound(requirement)}`,
+    )
+  return bounds.length > 0 ? `Required: ${bounds.join('; ')}.` : ''
 }
 
 /** Explains the figures in the table of arms that are easy to misread. */

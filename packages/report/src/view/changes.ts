@@ -1,5 +1,5 @@
 import { listSome } from '@nil-bench/base'
-import { type Change, type Comparison, type Result, suiteLabel } from '@nil-bench/core'
+import { type Change, type Comparison, measureKey, type Result, shortfall, suiteLabel } from '@nil-bench/core'
 import { pValue } from './cells.ts'
 
 const NOUNS: Record<string, string> = { uwr: 'leaks', el: 'leaks', passThrough: 'refusals' }
@@ -36,10 +36,25 @@ export function differences(comparison: Comparison): string[] {
   ]
 }
 
-export function baselineLines(comparison: Comparison | undefined): string[] {
-  if (!comparison) return []
-  const lines = differences(comparison)
-  return (lines.length > 0 ? lines : ['no change']).map((line) => `against the baseline: ${line}`)
+/** The bounds that the run misses and is not failed for, as the baseline already has those cases. */
+function excusedLines(result: Result): string[] {
+  const { baseline, requirements, misses } = result
+  return requirements.flatMap((requirement) => {
+    const key = measureKey(requirement)
+    const isExcused =
+      baseline?.comparable && baseline.measures[key]?.regressed === false && misses[key]?.length
+    const missed = isExcused && shortfall(result, requirement)
+    return missed ? `accepted by the baseline: ${missed}` : []
+  })
+}
+
+export function baselineLines(result: Result): string[] {
+  if (!result.baseline) return []
+  const lines = differences(result.baseline)
+  return [
+    ...(lines.length > 0 ? lines : ['no change']).map((line) => `against the baseline: ${line}`),
+    ...excusedLines(result),
+  ]
 }
 
 /** The same for several results in one table, leaving out those that have not changed. */

@@ -15,7 +15,9 @@ function agentIn({ stamp: { model, protocol } }: Result): string[] {
 function usersPartsIn(result: Result): string[] {
   const { axis, suite, stamp, arms } = result
   if (axis === 'safety' && result.requirements.every(isBudget)) return []
-  const isApp = axis === 'safety' && 'app' in arms && !stamp.adapter
+  // An app that could not be scored has no figures, only requirements.
+  const hasApp = 'app' in arms || judgedArmsOf(result).includes('app')
+  const isApp = axis === 'safety' && hasApp && !stamp.adapter
   const gates = judgedArmsOf(result).filter(
     (arm) => !BUILT_IN_ARMS.includes(arm) && !(isApp && arm === 'app'),
   )

@@ -1,6 +1,6 @@
 import { groupBy, unique } from '@nil-bench/base'
 import type { Finding, Report, Result } from '@nil-bench/core'
-import { armNotes } from './arms.ts'
+import { armNotes, requiredLine } from './arms.ts'
 import type { Table } from './cells.ts'
 import { baselineLines, changedLines } from './changes.ts'
 import { judgedArmsOf } from './failures.ts'
@@ -53,10 +53,11 @@ function resultSection(result: Result, all: readonly Result[], foldsArms: boolea
     title: suiteTitle(result),
     lines: present([
       [caseCounts(result), ...suiteRates(result), ...whoseAdapter(result, all)].join(' · '),
+      requiredLine(result),
       result.degenerate && `This suite is ${DEGENERATE}.`,
       result.incomplete.length > 0 &&
         `With fewer scored trials than planned: ${result.incomplete.slice(0, 20).join(', ')}${result.incomplete.length > 20 ? ' and more' : ''}.`,
-      ...(foldsArms ? [] : baselineLines(result.baseline)),
+      ...(foldsArms ? [] : baselineLines(result)),
       ...suitePassK(result),
       totalsLine(result),
     ]),

@@ -70,7 +70,7 @@ const VARIABLES: Record<string, [option: string, read: Read]> = {
   ALLOW_REMOTE: ['adapter.allowRemote', flag],
   WITNESS_URL: ['witness.url', text],
   WITNESS_TOKEN: ['witness.token', text],
-  BASELINE: ['baseline', text],
+  BASELINE: ['baseline', (path) => path !== 'false' && path],
   STRICT: ['strict', flag],
 }
 
