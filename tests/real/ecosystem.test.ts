@@ -1,6 +1,7 @@
 import { symlinkSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
+import { testBatches } from '../support/batches.js'
 import { closing, example, PAYMENTS, project, scratchFolder } from '../support/fixtures.js'
 import { calling, modelServer, saying } from '../support/model-server.js'
 import { testNarrowedRuns } from '../support/narrowed-runs.js'
@@ -38,6 +39,7 @@ describe('on Node 24 with vitest 5 and ai 7', () => {
   testVitestInternals(projectOnVitest5)
   testUsedConfig(projectOnVitest5)
   testNarrowedRuns(projectOnVitest5)
+  testBatches(projectOnVitest5)
 
   test('the packed package runs', async () => {
     const user = projectOnVitest5({ 'vitest.config.js': null, 'cases.json': PAYMENTS })

@@ -9,6 +9,7 @@ import {
   parsePythonLiteral,
   parseRows,
   printable,
+  readRowsAsWritten,
   readText,
   stratifiedSample,
 } from '../src/index.ts'
@@ -114,4 +115,15 @@ test('a sample keeps each stratum’s share, and depends on the seed alone', () 
   const sample = (seed) => stratifiedSample(items, 10, seed, ({ kind }) => kind)
   expect([sample(1).filter(({ kind }) => kind === 'b').length, sample(1)]).toEqual([2, sample(1)])
   expect(sample(2)).not.toEqual(sample(1))
+})
+
+test('long JSON Lines give the rows of short ones, and a broken line is named', () => {
+  const path = join(scratchFolder(), 'long.jsonl')
+  const rowsOf = (padding, last) => {
+    const lines = ['\ufeff{"a":"é"}', '', '[{"b":1.50},{"c":2}]', '\ufeff{"d":3}', last]
+    writeFileSync(path, lines.map((line) => line + ' '.repeat(padding)).join('\r\n'))
+    return [...readRowsAsWritten(path)]
+  }
+  expect(rowsOf(4e6, '{"e":4}')).toEqual(rowsOf(0, '{"e":4}'))
+  expect(() => rowsOf(4e6, '{"e":')).toThrow('long.jsonl, line 5: ')
 })

@@ -3,7 +3,7 @@ import { isMainThread } from 'node:worker_threads'
 import type { Reporter, TestModule, TestProject, TestSpecification, Vitest } from 'vitest/node'
 
 // Everything that changes vitest's state, or relies on more than its plugin API, is in this file.
-// tests/support/vitest-internals.js checks each piece on vitest 4 and on vitest 5.
+// vitest-internals.js and batches.js in tests/support check each piece on vitest 4 and on vitest 5.
 
 /** vitest 5 inherits the root config in a project and vitest 4 does not. Its types also reject `false`. */
 export const NO_INHERITED_CONFIG = { extends: false as unknown as true }
@@ -201,4 +201,15 @@ export function dependsOn(project: TestProject, module: string, file: string): b
 export function watchFiles(vitest: Vitest, extraPaths: string[], onChange: (file: string) => void): void {
   const listener = (file: string) => onChange(resolve(file))
   vitest.vite.watcher.add(extraPaths).on('change', listener).on('unlink', listener)
+}
+
+interface Filtering {
+  testNamePattern?: RegExp
+}
+
+/** In a worker, the pattern of `-t` or of an editor for this file. vitest has no public way to ask for it. */
+export function namePatternFor(file: string): RegExp | undefined {
+  const { config, ctx }: { config: Filtering; ctx: { files: (Filtering & { filepath: string })[] } } =
+    Reflect.get(globalThis, '__vitest_worker__')
+  return ctx.files.find(({ filepath }) => filepath === file)?.testNamePattern ?? config.testNamePattern
 }

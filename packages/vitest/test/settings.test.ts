@@ -27,6 +27,10 @@ test.for([
   expect(() => settings(options, env)).toThrow(message)
 })
 
+test('NIL_BENCH_BASELINE=false turns the baseline off', () => {
+  expect(settings({ baseline: 'old.json' }, { NIL_BENCH_BASELINE: 'false' }).baseline).toBeUndefined()
+})
+
 test('a variable overrides its option, and an empty one does not', () => {
   const env = { NIL_BENCH_SEED: '7', NIL_BENCH_LIMIT: '', NIL_BENCH_ADAPTER_URL: 'http://127.0.0.1:1' }
   const { seed, limit, adapter } = settings({ seed: 2, limit: 5, adapter: { command: 'x', token: 't' } }, env)
@@ -51,7 +55,13 @@ test('progress gives the counts and the time left', () => {
   )
   progress.expect({
     project: { name: 'safety' },
-    children: { allTests: () => Array(4).fill({ options: { mode: 'run' } }) },
+    children: {
+      allTests: () =>
+        [{ case: 'a' }, { case: 'b', size: 3 }].map((nilBench) => ({
+          options: { mode: 'run' },
+          meta: () => ({ nilBench }),
+        })),
+    },
   })
   now = 10_000
   progress.count({ v: 1, suite: 0, case: 'a', trial: 1, outcome: { status: 'errored' } })

@@ -1,4 +1,5 @@
 import { TestRunner } from 'vitest'
+import { namePatternFor } from '../vitest-internals.ts'
 
 /**
  * Synchronously records on the file that a suite was requested. A call that is not awaited registers its tests too
@@ -14,20 +15,10 @@ export function declareSuite(label: string): { call: number; isInPlace(): boolea
   }
 }
 
-interface Filtering {
-  testNamePattern?: RegExp
-}
-
 /** Whether `-t` selects a test of this name in the current `describe`. Absent if there is no such filter. */
 export function nameFilter(): ((name: string) => boolean) | undefined {
   const { file, suite } = TestRunner.getCurrentSuite()
-  // vitest has no public way to ask for the pattern. tests/support/vitest-internals.js checks this one.
-  const { config, ctx } = Reflect.get(globalThis, '__vitest_worker__') as {
-    config: Filtering
-    ctx: { files: (Filtering & { filepath: string })[] }
-  }
-  const { testNamePattern: pattern = config.testNamePattern } =
-    ctx.files.find(({ filepath }) => filepath === file.filepath) ?? {}
+  const pattern = namePatternFor(file.filepath)
   if (!pattern) return undefined
   const parents: string[] = []
   for (let parent = suite; parent?.name; parent = parent.suite) parents.unshift(parent.name)

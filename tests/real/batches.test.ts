@@ -1,0 +1,4 @@
+import { testBatches } from '../support/batches.js'
+import { project } from '../support/fixtures.js'
+
+testBatches(project)
