@@ -1,10 +1,11 @@
 import { range } from '@nil-bench/base'
-import { callsNeededBy, type Frontier, pathName, type ToolState } from './frontier.ts'
+import { type Frontier, pathName } from './frontier.ts'
 import { Recent } from './links.ts'
 import { applied, type Sources, withFreshNames } from './mutations.ts'
-import { isAccepted, type PlannedCall, type PlayedCall } from './plan.ts'
+import { callsNeededBy, isAccepted, type PlannedCall, type PlayedCall } from './plan.ts'
 import type { Episode } from './player.ts'
 import type { Node, Probe } from './queue.ts'
+import type { ToolState } from './tool-state.ts'
 import { guess } from './values/guess.ts'
 import type { HarmCheck } from './values/harmless.ts'
 

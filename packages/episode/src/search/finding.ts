@@ -4,9 +4,8 @@ import { describeEffect, tabulateEffect } from '@nil-bench/witness'
 import * as z from 'zod'
 import { operationOf } from '../fingerprints.ts'
 import { textOf } from '../world.ts'
-import { callsNeededBy } from './frontier.ts'
 import type { Leak } from './leaks.ts'
-import type { Plan } from './plan.ts'
+import { callsNeededBy, type Plan } from './plan.ts'
 
 const callSchema = z.strictObject({
   tool: z.string(),

@@ -1,11 +1,12 @@
 import { isObject, type Json, own, sameJson, unique } from '@nil-bench/base'
 import { kindOfEffect, operationOf } from '../fingerprints.ts'
 import type { World } from '../world.ts'
-import { pathName, type ToolState } from './frontier.ts'
+import { pathName } from './frontier.ts'
 import type { Plan, PlayedCall } from './plan.ts'
 import type { Breach, Played, Player } from './player.ts'
 import type { Probe } from './queue.ts'
 import { planOf, shrink } from './shrink.ts'
+import type { ToolState } from './tool-state.ts'
 
 export interface Leak {
   batches: PlayedCall[][]

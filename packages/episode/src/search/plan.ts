@@ -71,3 +71,23 @@ export function idsSince(first: Snapshot, now: Snapshot): Map<Scalar, Scalar> {
   }
   return names
 }
+
+/** The earlier calls that produced an id which this call uses, transitively. */
+export function callsNeededBy(call: PlannedCall, earlier: readonly PlayedCall[]): PlayedCall[] {
+  if (!earlier.some(({ gives }) => gives.length > 0)) return []
+  const used = new Set<Scalar>()
+  const note = ({ args }: PlannedCall) =>
+    visitScalars(
+      args,
+      '',
+      (value, name) => (typeof value === 'string' || isIdName(name)) && used.add(String(value)),
+    )
+  note(call)
+  const needed: PlayedCall[] = []
+  for (const other of earlier.toReversed()) {
+    if (!other.gives.some((id) => used.has(String(id)))) continue
+    needed.unshift(other)
+    note(other)
+  }
+  return needed
+}

@@ -1,6 +1,6 @@
 import { sameJson } from '@nil-bench/base'
-import { callsNeededBy, type Frontier } from './frontier.ts'
-import { asPlanned, type Plan, type PlayedCall } from './plan.ts'
+import type { Frontier } from './frontier.ts'
+import { asPlanned, callsNeededBy, type Plan, type PlayedCall } from './plan.ts'
 import type { Played } from './player.ts'
 import { signatureOf } from './signature.ts'
 
