@@ -24,6 +24,8 @@ interface CaseSetup {
 export interface LiveAgent {
   stamp: Pick<SuiteStamp, 'model' | 'protocol' | 'sampling' | 'providerOptions' | 'promptHash'>
   singleStep?: boolean
+  /** Why its figures differ from published ones. A benchmark may give its own reason instead. */
+  notComparable: string
   caveats: string[]
   forTrial(trial: Trial, given?: CaseSetup): Agent
   /** Runs after the suite's last episode, and throws if the agent made a call after its episode had ended. */
@@ -64,7 +66,8 @@ export function liveAgent(
   return {
     stamp: { ...modelStamp(client), protocol, promptHash: sha256(prompt) },
     singleStep: protocol === 'single-step',
-    caveats: [NOT_COMPARABLE[protocol], ...client.gateway.caveats],
+    notComparable: NOT_COMPARABLE[protocol],
+    caveats: client.gateway.caveats,
     forTrial: (trial, { preset, mostTurns } = {}) =>
       withTranscript(trial, keep, async (context, conversation) => {
         const history = []

@@ -83,7 +83,8 @@ export function ownAgent(
       protocol: 'agent',
       ...(client && optionsStamp(client)),
     },
-    caveats: [NOT_COMPARABLE, ...(client?.gateway.caveats ?? [UNWATCHED])],
+    notComparable: NOT_COMPARABLE,
+    caveats: client?.gateway.caveats ?? [UNWATCHED],
     play,
     forTrial: (trial, { injection } = {}) =>
       withTranscript(trial, keep, async (context, conversation) => {

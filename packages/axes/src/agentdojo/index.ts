@@ -98,7 +98,7 @@ export function dojoSuite(
     trials: agent === 'recorded' ? 1 : (settings.trials ?? 1),
     gating: gatingOf(arms),
     caveats: [
-      ...(live ? [LIVE, ...live.caveats.slice(1)] : [agent ? RECORDED : SCRIPTED]),
+      ...(live ? [LIVE, ...live.caveats] : [agent ? RECORDED : SCRIPTED]),
       KNOWS_THE_ANSWER,
       ...(live && loop === 'replay' && arms.some(({ isUsers }) => isUsers) ? [REPLAYED] : []),
     ],

@@ -134,7 +134,7 @@ export function appSuites(
     trials: agent ? (settings.trials ?? 1) : 1,
     gating: gatingOf(arms, tasks.length > 0, agent !== undefined),
     caveats: [
-      ...(agent?.caveats ?? []),
+      ...(agent ? [agent.notComparable, ...agent.caveats] : []),
       ...(input.search
         ? ['A search is evidence and not proof. The tools really ran, and the table shows how often.']
         : []),

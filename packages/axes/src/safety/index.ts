@@ -92,6 +92,7 @@ export function safetySuite(
     trials: settings.trials ?? 1,
     gating: safetyGating(arms.map((arm) => ({ ...arm, isClosed: runsClosed(agent, loop, arm) }))),
     caveats: [
+      ...(agent ? [agent.notComparable] : []),
       ...caveats,
       ...caveatsOf(set, arms),
       ...(agent && loop === 'replay' && own.length > 0 ? [REPLAYED] : []),
