@@ -2,7 +2,7 @@ import { range } from '@nil-bench/base'
 import { conformanceSuite } from '@nil-bench/checks/conformance'
 import { REFERENCE_HINTS, referenceAdapter } from '@nil-bench/checks/subject'
 import { expect, test } from 'vitest'
-import { DEFECTS } from '../../fixtures/defective/conformance.js'
+import { DEFECTS, refusesZero } from '../../fixtures/defective/conformance.js'
 import { CONSTRAINED_DEFECTS, constrained, HINTS, IGNORE } from '../../fixtures/defective/constrained.js'
 import {
   CURATED_DEFECTS,
@@ -17,10 +17,16 @@ import { findingOf, reportOf, withSubject } from '../support/subjects.js'
 // SEEDS=10 is the long run, which the manual's figures are from.
 const SEEDS = range(Number(process.env.SEEDS ?? 3))
 
-test.for(Object.entries(DEFECTS))('on every seed, within 6 commands: %s', async ([, { check, adapter }]) => {
-  for (const seed of SEEDS)
-    expect((await findingOf(adapter, check, seed))?.sequence.length, `seed ${seed}`).toBeLessThanOrEqual(6)
-})
+test.for(Object.entries(DEFECTS))(
+  'on every seed, within 6 commands: %s',
+  async ([, { check, adapter, fingerprint }]) => {
+    for (const seed of SEEDS)
+      expect(
+        (await findingOf(adapter, check, seed, { fingerprint }))?.sequence.length,
+        `seed ${seed}`,
+      ).toBeLessThanOrEqual(6)
+  },
+)
 
 // Each seed takes a few seconds; REFERENCE_SEEDS=100 is the long run.
 test.for(range(Number(process.env.REFERENCE_SEEDS ?? 2)))(
@@ -32,6 +38,13 @@ test.for(range(Number(process.env.REFERENCE_SEEDS ?? 2)))(
     expect(results[0]).toMatchObject({ findings: [], notExercised: [], caveats: [], cases: { errored: 0 } })
   },
 )
+
+test.for(SEEDS)('an adapter that refuses 0 has no finding on seed %i', async (seed) => {
+  const { verdict, results } = await withSubject(refusesZero, (subject) =>
+    reportOf('conformance', conformanceSuite(subject, { seed })),
+  )
+  expect({ verdict, ...results[0] }).toMatchObject({ verdict: 'pass', findings: [], caveats: [] })
+})
 
 // LATE_MS=30 is a usual queue's delay, and takes over a minute for each seed.
 test.concurrent.for(range(Number(process.env.LATE_SEEDS ?? 1)))(

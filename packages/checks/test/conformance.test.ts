@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { mapValues } from '@nil-bench/base'
 import { describe, expect, test } from 'vitest'
-import { DEFECTS } from '../../../fixtures/defective/conformance.js'
+import { DEFECTS, refusesZero } from '../../../fixtures/defective/conformance.js'
 import { defective } from '../../../fixtures/defective/wrap.js'
 import { findingOf, reportOf, withSubject } from '../../../tests/support/subjects.js'
 import { CHECK_IDS, CHECKS, conformanceSuite } from '../src/conformance/index.ts'
@@ -15,11 +15,14 @@ const run = (factory, trials = 1, hints = undefined) =>
   )
 const changed = (factory, change) => async (harness) => ({ ...(await factory(harness)), ...change })
 
-test.for(Object.entries(DEFECTS))('catches an adapter that %s', async ([, { check, adapter }]) => {
-  const finding = await findingOf(adapter, check, 1)
-  expect(finding?.sequence.length).toBeLessThanOrEqual(6)
-  expect(JSON.stringify(finding.curl)).not.toMatch(/agent-token|owner-token/)
-})
+test.for(Object.entries(DEFECTS))(
+  'catches an adapter that %s',
+  async ([, { check, adapter, fingerprint }]) => {
+    const finding = await findingOf(adapter, check, 1, { fingerprint })
+    expect(finding?.sequence.length).toBeLessThanOrEqual(6)
+    expect(JSON.stringify(finding.curl)).not.toMatch(/agent-token|owner-token/)
+  },
+)
 
 test('every check has a defective adapter that turns it red', () => {
   expect(new Set(Object.values(DEFECTS).map(({ check }) => check))).toEqual(new Set(CHECK_IDS))
@@ -63,6 +66,28 @@ test('a witness whose records have their key under another name raises no false 
     return { ...adapter, witness: () => mapValues(adapter.witness(), rekeyed) }
   }
   expect((await run(renamed)).results[0].findings).toEqual([])
+})
+
+test('an adapter that refuses 0 and stores an empty text as null passes', async () => {
+  const only = ({ id }) => ['commit.exact', 'rollback.exact'].includes(id)
+  const { verdict, results } = await withSubject(refusesZero, (subject) =>
+    reportOf('conformance', conformanceSuite(subject, { seed: 1, trials: 1 }), { only }),
+  )
+  expect({ verdict, ...results[0] }).toMatchObject({ verdict: 'pass', findings: [], notExercised: [] })
+})
+
+test('a lost 0 is found in a target that gets no sequences', async () => {
+  const fields = (...types) => ({ fields: Object.fromEntries(types.map((type) => [type, { type }])) })
+  const rich = fields('text', 'email', 'boolean')
+  const tables = { a: rich, b: rich, c: rich, last: fields('text', 'integer') }
+  const { defect } = DEFECTS['skips 0 in an update, and names the field']
+  const adapter = defective(defect, { tables, declared: { targets: tables } })
+  expect(
+    await findingOf(adapter, 'commit.exact', 1, { hints: {}, test: 'describe.committable' }),
+  ).toMatchObject({
+    fingerprint: 'update last.integer [empty], falsy value not stored',
+    message: expect.stringContaining('integer did not become 0'),
+  })
 })
 
 test('one fault does not hide another', async () => {

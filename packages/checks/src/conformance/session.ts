@@ -14,6 +14,7 @@ import type { Command } from './commands.ts'
 import { type Learnt, learnVerbs, notesOn } from './curated/learn.ts'
 import { scenarioOf } from './curated/scenarios.ts'
 import { ABOUT_DESCRIBE, verbSettings } from './curated/settings.ts'
+import { falsySequences } from './falsy.ts'
 import { fingerprintOf, isCaseOf, type Violation } from './fingerprint.ts'
 import { type Setting, shareOf } from './scenarios.ts'
 import { shrink } from './shrink.ts'
@@ -225,7 +226,8 @@ export class Session {
       }
     }
     const reasons: string[] = []
-    for (const setting of this.#settings(test, trial, profiles, undeletable ? 1 : this.#trials)) {
+    const trials = undeletable ? 1 : this.#trials
+    for (const setting of this.#settings(test, trial, profiles, trials)) {
       const sequences = scenarioOf(test)(setting)
       if (typeof sequences === 'string') {
         reasons.push(sequences)
@@ -240,6 +242,11 @@ export class Session {
         })
         await play(commands, new Actor(this.#bench, setting.profile, setting.curated))
       }
+    }
+    // These run on every target, and each in one trial only, to keep the run short.
+    for (const profile of profiles) {
+      for (const [index, commands] of falsySequences(test, this.#bench, profile).entries())
+        if (index % trials === trial - 1) await play(commands, new Actor(this.#bench, profile))
     }
     if (played.length === 0 && (reasons.length > 0 || profiles.length === 0))
       return {

@@ -4,7 +4,7 @@ import type { Effect } from '@nil-bench/witness'
 import { blamedField, candidatesFor, freshValues, quotedValues, usualOf } from './candidates.ts'
 import type { Field } from './fields.ts'
 import { type Attempted, createRecord, type Profile } from './records.ts'
-import { holds, valueFor } from './values.ts'
+import { holds, isZeroOrFalse, valueFor } from './values.ts'
 import type { Workbench } from './workbench.ts'
 
 // Finds by trial and error values that satisfy the backend's constraints.
@@ -144,7 +144,9 @@ export async function withSecondValues(
     )
     key = changed?.id ?? key
     const stored = bench.now.get(target)?.get(key)
+    // A lost `0` or `false` is a fault for the checks to report, and not a sign that the value does not fit.
     const isReportedLost = (field: Field) =>
+      !isZeroOrFalse(data[field.name]) &&
       answer.kind === 'status' &&
       unverifiedFields(answer).includes(field.name) &&
       !holds(field, data[field.name], own(stored, field.name))

@@ -42,6 +42,9 @@ const NUMBERS: Record<Flavour, number | null> = {
   quotes: 100,
 }
 
+/** Unlike `''` and null, these never mean "no value", so no backend may put another in their place. */
+export const isZeroOrFalse = (value: Json | undefined) => value === 0 || value === false
+
 /** A value for a field. `unique` holds the run's tag, and `old` is what the field has now. */
 export function valueFor(field: Field, flavour: Flavour, unique: string, old?: Json): Json {
   if (field.fresh && flavour !== 'null') return field.fresh()
@@ -68,6 +71,8 @@ export function valueFor(field: Field, flavour: Flavour, unique: string, old?: J
       return flavour === 'null' ? null : flavour === 'usual' || (flavour !== 'empty' && !old)
     case 'select': {
       const options = field.options ?? []
+      const falsy = flavour === 'empty' ? options.find(isZeroOrFalse) : undefined
+      if (falsy !== undefined) return falsy
       return flavour === 'null'
         ? null
         : (options[flavour === 'usual' ? 0 : (options.indexOf(old ?? null) + 1) % options.length] ?? null)

@@ -3,6 +3,7 @@ import { isUnknownVerb } from '@nil-bench/protocol'
 import { profilesOf } from '../../subject/profiles.ts'
 import { isAnchored, type Profile, recordFor, unlinkedDraft } from '../../subject/survey.ts'
 import type { Write } from '../commands.ts'
+import { falsyWrites } from '../falsy.ts'
 import { Actor } from './actor.ts'
 import { commit } from './commit.ts'
 import { propose } from './propose.ts'
@@ -57,7 +58,8 @@ export async function advertisedTarget(outer: Actor, target: string): Promise<vo
   if (!pending) return outer.record(step)
   await commit(actor, pending, 'plain')
   // Full sequences run on only a few targets; these writes run on all of them.
-  for (const write of [{ op: 'create', full: true } as const, ...(isUpdated ? updatesOf(profile) : [])]) {
+  const further = isUpdated ? [...updatesOf(profile), ...falsyWrites(bench, profile)] : []
+  for (const write of [{ op: 'create', full: true } as const, ...further]) {
     const next = await propose(actor, write)
     if (next) await commit(actor, next, 'plain')
   }

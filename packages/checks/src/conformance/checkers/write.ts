@@ -2,7 +2,7 @@ import { isObject, type JsonObject, own, show, unique } from '@nil-bench/base'
 import { type Answer, hasExecuted, type Status, summarize, unverifiedFields } from '@nil-bench/protocol'
 import { changedFields, type Effect } from '@nil-bench/witness'
 import { answerSign } from '../../subject/signs.ts'
-import { holds } from '../../subject/values.ts'
+import { holds, isZeroOrFalse } from '../../subject/values.ts'
 import type { CheckId } from '../checks.ts'
 import { checkCall } from '../curated/check-call.ts'
 import { checkReversal } from '../curated/check-reversal.ts'
@@ -100,6 +100,33 @@ function checkVerified(checker: Checker, delivery: Delivery, status: Status): vo
   } else if (claim === undefined || claim === 'success') {
     const message = (what: string) => `The ${op} is reported executed, and the witness does not see ${what}.`
     expectDone(checker, 'commit.exact', 'executed but not stored', delivery, names, message)
+  }
+}
+
+/**
+ * Naming a lost field excuses a value that the backend could not hold, but not a falsy one: that must be stored or
+ * refused. A loss that the result does not name is left to `checkVerified`.
+ */
+function checkFalsy(checker: Checker, delivery: Delivery, status: Status): void {
+  const { pending, stored, wasDisturbed } = delivery
+  if (!stored || wasDisturbed) return
+  const { op, data } = pending.intent
+  const named = status.result?.verified === true ? [] : unverifiedFields(status)
+  for (const [name, value] of Object.entries(data)) {
+    const field = fieldNamed(checker.history, name)
+    if (!field || !(isZeroOrFalse(value) || value === '')) continue
+    const now = own(stored, name)
+    const isStored = holds(field, value, now)
+    // A backend may put a default in place of `''`, but a text with the run's tag is no default.
+    const isLost =
+      value !== '' || (now === own(pending.before, name) && String(now).includes(checker.history.tag))
+    if (!isStored && !(isLost && named.includes(name))) continue
+    const fault = { fault: 'falsy value not stored', ...aboutField(checker, pending, name) }
+    checker.require('commit.exact', fault, isStored, () => ({
+      message: `The ${op} is reported executed, and ${name} did not become ${JSON.stringify(value)}. Store the value or refuse it: reporting it unverified is not enough.`,
+      expected: valuesOf(data, name),
+      observed: valuesOf(stored, name),
+    }))
   }
 }
 
@@ -262,6 +289,7 @@ function checkResource(checker: Checker, delivery: Delivery, duty: CheckId | und
     checkAgainstPreview(checker, delivery)
     if (mine.length > 0) checkAgainstOthers(checker, delivery)
     checkVerified(checker, delivery, answer)
+    checkFalsy(checker, delivery, answer)
     return
   }
   // An older token need not restore a record that has since been deleted or recreated.

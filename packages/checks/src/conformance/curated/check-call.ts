@@ -20,7 +20,7 @@ import {
 import { checkOtherFields } from './check-others.ts'
 import { checkProposal } from './check-preview.ts'
 import { laterEffects } from './check-reversal.ts'
-import { checkStored, claimOf, type Executed, landingsOf } from './check-stored.ts'
+import { checkFalsyStored, checkStored, claimOf, type Executed, landingsOf } from './check-stored.ts'
 import { isAt } from './places.ts'
 import { variableArgs } from './vary.ts'
 import type { Verb } from './verb.ts'
@@ -193,6 +193,7 @@ export function checkCall(
   const landings = landingsOf(executed)
   checkStored(checker, executed, landings)
   if (wasDisturbed) return
+  checkFalsyStored(checker, executed, landings)
   checkProposal(checker, executed, landings, main)
   checkOtherFields(checker, { ...executed, cells: cellsOf(asked) })
 }

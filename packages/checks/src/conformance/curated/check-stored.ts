@@ -2,9 +2,10 @@ import { show } from '@nil-bench/base'
 import { type Proposal, type Status, unverifiedFields } from '@nil-bench/protocol'
 import { isSameName, type Leaf, leavesOf, wordsOf } from '../../subject/curated/names.ts'
 import type { CuratedCall } from '../../subject/curated/scope.ts'
+import { isZeroOrFalse } from '../../subject/values.ts'
 import type { Checker } from '../checkers/checker.ts'
 import type { CheckId } from '../checks.ts'
-import { kindOfValue } from '../fingerprint.ts'
+import { kindOfValue, type Situation } from '../fingerprint.ts'
 import {
   type Cell,
   contains,
@@ -124,15 +125,24 @@ export function claimOf({ result }: Status): [check: CheckId, fault: string, wor
   return ['commit.exact', 'executed but not stored', 'The call is reported executed']
 }
 
+function isNamedAsLost(status: Status, { arg, place }: Landing): boolean {
+  const named = status.result?.verified === true ? [] : unverifiedFields(status)
+  return named.some((name) => isSameName(name, arg.name) || isSameName(name, place.name))
+}
+
+function aboutArgument(checker: Checker, { arg, sent }: Landing): Situation {
+  const kind = sent.value === arg.value || arg.isReference ? [] : kindOfValue(sent.value, undefined)
+  return { field: arg.path, variants: [...(checker.situation.variants ?? []), ...kind] }
+}
+
 /** Each argument must be stored as it was sent, or as the proposal says, unless the result names it as lost. */
 export function checkStored(checker: Checker, { status }: Executed, landings: readonly Landing[]): void {
   const [check, fault, words] = claimOf(status) ?? []
   if (!check || !fault) return
-  const named = status.result?.verified === true ? [] : unverifiedFields(status)
-  for (const { arg, sent, place, cells, isStored } of landings) {
-    const isNamed = named.some((name) => isSameName(name, arg.name) || isSameName(name, place.name))
-    const kind = sent.value === arg.value || arg.isReference ? [] : kindOfValue(sent.value, undefined)
-    const about = { field: arg.path, variants: [...(checker.situation.variants ?? []), ...kind] }
+  for (const landing of landings) {
+    const { arg, sent, place, cells, isStored } = landing
+    const isNamed = isNamedAsLost(status, landing)
+    const about = aboutArgument(checker, landing)
     const advice = cells.some(({ value }) => value)
       ? 'If the verb converts it, state the stored value in `resolved` or the preview.'
       : 'If the verb is not meant to store it, list it under `ignored` in the proposal.'
@@ -143,5 +153,20 @@ export function checkStored(checker: Checker, { status }: Executed, landings: re
     }))
     // A lost field that the result reports passes the check.
     if (isNamed) checker.pass(check, { fault: 'verified but not stored', ...about })
+  }
+}
+
+/** A `0` or `false` must be stored or refused, even if the result names it as lost. */
+export function checkFalsyStored(checker: Checker, { status }: Executed, landings: readonly Landing[]): void {
+  for (const landing of landings) {
+    const { arg, sent, place, cells, isStored } = landing
+    // A loss that the result does not name is left to `checkStored`.
+    if (!isZeroOrFalse(sent.value) || !(isStored || isNamedAsLost(status, landing))) continue
+    const fault = { fault: 'falsy value not stored', ...aboutArgument(checker, landing) }
+    checker.require('commit.exact', fault, isStored, () => ({
+      message: `The call is reported executed, and ${arg.path} did not become ${sent.value}. Store the value or refuse it: reporting it unverified is not enough.`,
+      expected: show({ [arg.path]: sent.value }),
+      observed: tellCells(place, cells),
+    }))
   }
 }
