@@ -7,7 +7,9 @@ import type { Checker } from '../checkers/checker.ts'
 import type { CheckId } from '../checks.ts'
 import { kindOfValue, type Situation } from '../fingerprint.ts'
 import {
+  areClose,
   type Cell,
+  cellsOf,
   contains,
   deltaOf,
   hasTaken,
@@ -59,8 +61,19 @@ function movesWrongWay(verb: string, { value }: Leaf, cell: Cell): boolean {
   return isNamed && !isSameValue(value, cell.value) && way * Number(value) * (deltaOf(cell) ?? 0) < 0
 }
 
+/** Whether the verb's first commit put the argument in place of another number, and did not add or subtract it. */
+function overwrites({ seen: [first] }: Verb, { value }: Argument, place: Place): boolean {
+  return cellsOf(first.asked).some(
+    (cell) =>
+      isAt(place, cell) &&
+      isSameValue(value, cell.value) &&
+      Boolean(deltaOf(cell)) &&
+      !areClose(Math.abs(deltaOf(cell) ?? 0), Math.abs(Number(value))),
+  )
+}
+
 function holdsArgument(
-  { call, proposal, cells }: Executed,
+  { verb, call, proposal, cells }: Executed,
   { arg, sent, place }: Omit<Landing, 'isStored'>,
   cell: Cell,
 ): boolean {
@@ -72,6 +85,10 @@ function holdsArgument(
     return isSameValue(value, cell.value) || ids.includes(String(cell.value)) || isUnknown
   }
   if (movesWrongWay(call.verb, sent, cell)) return false
+  const others = leavesOf(call.args).filter(({ path }) => path !== arg.path)
+  // An unchanged number has moved by 0, which is right only for a verb that adds or subtracts.
+  if (value === 0 && overwrites(verb, arg, place))
+    return isSameValue(value, cell.value) || isStated(proposal, sent, others, cell)
   if (hasTaken(cell, value) || (place.isShared && contains(cell, String(value)))) return true
   const amount = numberOf(value)
   // A field's name can state its unit.
@@ -83,7 +100,6 @@ function holdsArgument(
         : [amount]
   const signs = isOutflow(`${call.verb} ${arg.name}`) ? [1, -1] : [1]
   if (units.some((stored) => signs.some((sign) => hasTaken(cell, sign * stored)))) return true
-  const others = leavesOf(call.args).filter(({ path }) => path !== arg.path)
   if (isStated(proposal, sent, others, cell)) return true
   if (typeof value !== 'string' || amount !== undefined) return false
   // A new record may get a default for an empty text, and an option may be stored as its number.

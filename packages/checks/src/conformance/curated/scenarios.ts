@@ -17,7 +17,7 @@ import {
   write,
 } from '../scenarios.ts'
 import { argumentProbes } from './probes.ts'
-import { allEdits, variableArgs } from './vary.ts'
+import { allEdits, variableArgs, zeroEdits } from './vary.ts'
 import type { Curated, Verb } from './verb.ts'
 
 // In a sequence on a curated verb, a create is a call of that verb. So most checks keep their own scenario.
@@ -91,6 +91,7 @@ const FOR_VERBS: Partial<Record<CheckId | 'machine', VerbScenario>> = {
     ...share(allEdits(verb).filter(({ flavour }) => ['other', 'accents'].includes(flavour))).map((edit) => [
       call(edit),
     ]),
+    ...share(zeroEdits(verb)).map((edit) => [call(edit)]),
   ],
   'commit.replay': (_, { verb }) => [
     // A repeated update is only visible after the record has been changed back.

@@ -84,3 +84,10 @@ export function allEdits(verb: Verb): Edit[] {
       .map((flavour) => ({ field, flavour })),
   )
 }
+
+/** One edit for each argument that can be set to 0. */
+export function zeroEdits(verb: Verb): Edit[] {
+  return variableArgs(verb).flatMap((arg, field): Edit[] =>
+    otherValue(verb, arg, 'empty') === 0 ? [{ field, flavour: 'empty' }] : [],
+  )
+}
