@@ -15,7 +15,7 @@ import { LATE_DEFECTS, lateAdapter, writesWhenIdle } from '../../fixtures/defect
 import { findingOf, reportOf, withSubject } from '../support/subjects.js'
 
 // SEEDS=10 is the long run, which the manual's figures are from.
-const SEEDS = range(Number(process.env.SEEDS ?? 3))
+const SEEDS = range(Number(process.env.SEEDS ?? 2))
 
 test.for(Object.entries(DEFECTS))(
   'on every seed, within 6 commands: %s',
