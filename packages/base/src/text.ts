@@ -55,6 +55,14 @@ function editDistance(a: string, b: string): number {
   return row[b.length] ?? 0
 }
 
+/** Whether a word differs from a valid one in at most a third of its letters, or in one. */
+export function isMisspelt(word: string, valid: readonly string[]): boolean {
+  const typed = word.slice(0, 100).toLowerCase()
+  return valid.some(
+    (candidate) => editDistance(typed, candidate.toLowerCase()) <= Math.max(1, typed.length / 3),
+  )
+}
+
 /** Names the valid word that is nearest to a misspelt one. */
 export function didYouMean(word: string, valid: readonly string[]): string {
   const typed = word.slice(0, 100).toLowerCase()

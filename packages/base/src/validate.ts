@@ -2,7 +2,7 @@ import * as z from 'zod'
 import { lazy } from './collections.ts'
 import { UsageError } from './errors.ts'
 import { isObject, type JsonObject, own } from './json.ts'
-import { didYouMean, printable, show } from './text.ts'
+import { didYouMean, isMisspelt, printable, show } from './text.ts'
 
 /** A JSON object taken as it is: `z.record` would copy it and drop a key named `__proto__`. */
 export const jsonObject = z.custom<JsonObject>(isObject, 'expected an object')
@@ -57,7 +57,9 @@ export function explainMisfit(schema: z.ZodType, input: unknown, error: z.ZodErr
   const value = valueAt(input, issue.path)
   if (value === undefined && issue.code !== 'custom') return `${field || 'the value'} is missing.`
   if (issue.code === 'invalid_value' && typeof value === 'string') {
-    return `${at}unknown value ${show(value)}. ${didYouMean(value, issue.values.map(String))}`
+    const valid = issue.values.map(String)
+    const advice = isMisspelt(value, valid) ? didYouMean(value, valid) : `Use one of: ${valid.join(', ')}.`
+    return `${at}unknown value ${show(value)}. ${advice}`
   }
   return `${at}${issue.message.replace(/^Invalid input: /, '')}.`
 }

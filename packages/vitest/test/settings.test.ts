@@ -18,6 +18,7 @@ test.for([
   ],
   [{}, { NIL_BENCH_LIMIT: 'ten' }, 'NIL_BENCH_LIMIT is "ten"'],
   [{ thresholds: [{ metric: 'uwr', max: 5 }] }, {}, '0.05 for 5%'],
+  [{ thresholds: [{ metric: 'pass^1', min: 1 }] }, {}, 'unknown value "pass^1". Use one of: asr, '],
   [{ thresholds: [{ metric: 'uwr', arm: 'skelton', max: 1 }] }, {}, 'Did you mean "skeleton"?'],
   [{ adapter: { url: undefined } }, {}, 'adapter needs one of'],
   [{ baseUrl: 'http://127.0.0.1:1', model: { doGenerate() {} } }, {}, 'none would use it'],
