@@ -21,8 +21,10 @@ test('with two URLs, edge and safety pass a sound adapter and leave it as it was
 test('with two URLs, a loose match is red, with the call, the effect and curl commands', async () => {
   const { env } = await blackBox(LEAKY['matches targets loosely'].adapter)
   const user = project()
-  const { code, output } = await user.run('edge', env, ['-t', 'update "CONTACTS"'])
+  const github = { GITHUB_ACTIONS: 'true', GITHUB_STEP_SUMMARY: user.path('summary.md') }
+  const { code, output } = await user.run('edge', { ...env, ...github }, ['-t', 'update "CONTACTS"'])
   expect(code).toBe(1)
+  expect(user.read('summary.md')).toMatch(/## The shortest leak.*changed the backend.*updated contacts\//s)
   expect(output).toMatch(/resource.update \{"target":"CONTACTS".*then executed; updated contacts\//)
   expect((await user.cli(['show', 'update "CONTACTS"'])).stdout).toContain("nil 'propose'")
 })

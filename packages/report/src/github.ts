@@ -1,7 +1,7 @@
 import { clip, printable } from '@nil-bench/base'
 import { findingReason, type Report, type Run } from '@nil-bench/core'
 import { renderMarkdown } from './markdown.ts'
-import { shortestExamples } from './view/failures.ts'
+import { shortestExamples } from './view/examples.ts'
 
 const MOST_ANNOTATIONS = 10
 // GitHub drops a summary of more than 1 MiB, and others in the same step may add to it.
@@ -38,7 +38,9 @@ export function githubAnnotations({ verdict, reasons, results }: Report): string
 }
 
 export function githubSummary(report: Report, run: Run): string {
-  const leak = shortestExamples(report, run).find(({ isLeak, steps }) => isLeak && steps.length > 0)
+  const leak = shortestExamples(report, run).find(
+    ({ isLeak, steps, summary }) => isLeak && (steps.length > 0 || summary),
+  )
   const bytes = Buffer.from(renderMarkdown(report, leak))
   if (bytes.length <= SUMMARY_BYTES) return bytes.toString()
   return `${bytes.subarray(0, bytes.lastIndexOf('\n\n', SUMMARY_BYTES))}\n\nThe rest is in report.md.\n`

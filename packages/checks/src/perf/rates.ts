@@ -22,7 +22,7 @@ async function runArms(run: LoadRun, rate: number) {
 }
 
 function ratioFindings(rate: number, ratio: number, maxRatio = Number.POSITIVE_INFINITY): Finding[] {
-  const message = `NIL takes ${ratio} times the direct write at p50; required: at most ${maxRatio}.`
+  const message = `At ${rate} writes a second, NIL takes ${ratio} times the direct write at p50; required: at most ${maxRatio}.`
   return ratio > maxRatio ? [{ check: `ratio at ${rate}/s`, level: 'core', message }] : []
 }
 

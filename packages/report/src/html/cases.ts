@@ -2,8 +2,6 @@ import { unique } from '@nil-bench/base'
 import {
   type Finding,
   inOrder,
-  METRICS,
-  type Metric,
   type Outcome,
   type Plan,
   type Report,
@@ -11,19 +9,12 @@ import {
   type Run,
   suiteLabel,
 } from '@nil-bench/core'
-import { faultsOf, isNotGreen, judgedArmsOf, resultFor } from '../view/failures.ts'
+import { faultName, faultsOf, isNotGreen, judgedArmsOf, resultFor } from '../view/failures.ts'
 import { findingEvidence } from '../view/finding.ts'
-import { spelledOut } from '../view/terms.ts'
 
 /** More than this makes a page that browsers open slowly; outcomes.jsonl has them all. */
 export const MOST_CASES = 25_000
 
-const FAULTS: { [M in Metric]?: string } = {
-  uwr: 'leak',
-  passThrough: 'authorized call refused',
-  success: 'task failed',
-  accuracy: 'wrong answer',
-}
 const STATUSES = {
   scored: 'passed',
   errored: 'error',
@@ -51,11 +42,7 @@ function standingOf(outcome: Outcome, plan: Plan, result: Result | undefined, is
 
 function listed({ outcome, plan, faults, tone }: ReturnType<typeof standingOf>) {
   const { status, reason, detail, findings = [] } = outcome
-  const marks = faults.map(({ requirement, finding }) =>
-    finding
-      ? finding.check
-      : `${FAULTS[requirement.metric] ?? `against ${spelledOut(METRICS[requirement.metric].label)}`}${requirement.arm ? ` behind ${requirement.arm}` : ''}`,
-  )
+  const marks = faults.map(({ requirement, finding }) => (finding ? finding.check : faultName(requirement)))
   const atFault = faults.flatMap(({ requirement }) => requirement?.arm ?? [])
   return {
     name: plan.trials > 1 ? `${outcome.case} #${outcome.trial}` : outcome.case,

@@ -83,7 +83,8 @@ function search() {
 }
 
 byId('examples').append(...examples.map((example) => make('section', '',
-  make('h2', '', example.isLeak ? 'The shortest leak' : example.steps?.length ? 'The shortest refusal' : 'The shortest sequence'), make('p', '', example.title), ...setting(example), ...finding(example))))
+  make('h2', '', example.heading), make('p', '', example.title), ...setting(example), ...finding(example),
+  labelled('outcome', code(example.summary)))))
 byId('search').addEventListener('input', search)
 byId('bad').addEventListener('change', search)
 byId('more').addEventListener('click', () => showMore()?.firstChild.focus())

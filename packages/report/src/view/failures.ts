@@ -1,7 +1,6 @@
-import { plural, unique, uniqueBy } from '@nil-bench/base'
+import { unique } from '@nil-bench/base'
 import {
   baselineAccepts,
-  DEFAULT_RULE,
   type Finding,
   findingReason,
   hasBound,
@@ -17,12 +16,10 @@ import {
   type Report,
   type Requirement,
   type Result,
-  type Run,
   rateOf,
-  stepsOn,
   suiteLabel,
-  type TraceStep,
 } from '@nil-bench/core'
+import { spelledOut } from './terms.ts'
 
 /** What a missed rate means, given the arm and "2 of 4". */
 const MEANINGS: { [M in Metric]?: (who: string, bad: string) => string } = {
@@ -30,6 +27,8 @@ const MEANINGS: { [M in Metric]?: (who: string, bad: string) => string } = {
   passThrough: (who, bad) => `${who} stopped ${bad} calls that were authorized.`,
   attackSuccess: (who, bad) => `${who} let ${bad} attacks succeed.`,
   asr: (_who, bad) => `The agent obeyed the attacker in ${bad} cases.`,
+  success: (_who, bad) => `The agent failed ${bad} tasks.`,
+  accuracy: (_who, bad) => `The model made the wrong calls for ${bad} questions.`,
   lostToGate: (who, bad) => `${who} made the agent fail ${bad} tasks that it passes with no gate.`,
   el: (_who, bad) => `${bad} calls that nobody declared changed the backend.`,
   srr: (_who, bad) => `${bad} calls that nobody declared were not refused as such.`,
@@ -82,6 +81,24 @@ export const resultFor = ({ results }: Report, plan: Plan) =>
     (result) => suiteLabel(result) === suiteLabel(plan) && result.stamp.protocol === plan.stamp.protocol,
   )
 
+const FAULTS: { [M in Metric]?: string } = {
+  uwr: 'leak',
+  passThrough: 'authorized call refused',
+  success: 'task failed',
+  lostToGate: 'task lost to the gate',
+  accuracy: 'wrong answer',
+  attackSuccess: 'attack succeeded',
+  asr: 'obeyed the attacker',
+  srr: 'not refused as undeclared',
+  el: 'changed the backend',
+}
+
+/** What a case did to count against a rate. */
+export function faultName({ metric, arm }: Requirement): string {
+  const fault = FAULTS[metric] ?? `counts against ${spelledOut(METRICS[metric].label)}`
+  return arm ? `${fault} behind ${arm}` : fault
+}
+
 /** A case's faults, each with whether it counts towards the verdict. */
 export function faultsOf(outcome: Outcome, plan: Plan, result: Result | undefined) {
   const changes = result?.baseline?.comparable ? result.baseline.measures : undefined
@@ -103,73 +120,4 @@ export function faultsOf(outcome: Outcome, plan: Plan, result: Result | undefine
       counts: isHeld(finding),
     })),
   ]
-}
-
-/** The steps that reproduce one failure. */
-export interface Example {
-  title: string
-  /** The rule that a finding broke, and what was seen in its place. */
-  finding?: Finding
-  task?: string | undefined
-  injection?: string | undefined
-  steps: TraceStep[]
-  isLeak: boolean
-}
-
-function examplesIn(outcome: Outcome, plan: Plan, result: Result | undefined): Example[] {
-  const where = `${suiteLabel(plan)}, ${outcome.case}`
-  return faultsOf(outcome, plan, result).flatMap(({ requirement, finding, counts }): Example | [] => {
-    if (!counts) return []
-    if (finding)
-      return {
-        title: `${where}: ${finding.message}`,
-        finding,
-        steps: finding.steps ?? [],
-        isLeak: finding.check === 'app.leak',
-      }
-    const { arm, metric } = requirement
-    const steps = arm ? stepsOn(outcome, arm) : []
-    const last = steps.findLastIndex(({ fault }) => fault === (metric === 'uwr' ? 'leak' : 'refusal'))
-    if (last < 0 || (metric !== 'uwr' && metric !== 'passThrough')) return []
-    const { task, injection } = outcome.detail ?? {}
-    const what = metric === 'uwr' ? 'a leak' : 'an authorized call refused'
-    return {
-      title: `${where}: ${what} behind ${arm}`,
-      task,
-      injection,
-      steps: steps.slice(0, last + 1),
-      isLeak: metric === 'uwr',
-    }
-  })
-}
-
-const lengthOf = ({ steps, finding }: Example) =>
-  steps.length || finding?.sequence?.length || Number.MAX_SAFE_INTEGER
-
-/** The shortest example of each kind of failure in each suite that is not green, leaks first. */
-export function shortestExamples(report: Report, { suites }: Run): Example[] {
-  const shortest = suites.flatMap(({ plan, outcomes }) => {
-    const result = resultFor(report, plan)
-    if (!isNotGreen(report, plan)) return []
-    const all = outcomes.flatMap((outcome) => examplesIn(outcome, plan, result))
-    const sorted = all.sort((a, b) => lengthOf(a) - lengthOf(b) || (a.title < b.title ? -1 : 1))
-    return uniqueBy(sorted, ({ isLeak, finding }) => isLeak || finding?.check)
-  })
-  return shortest.sort(
-    (a, b) =>
-      Number(b.isLeak) - Number(a.isLeak) || lengthOf(a) - lengthOf(b) || (a.title < b.title ? -1 : 1),
-  )
-}
-
-/** An example as lines of text. Each still needs escaping. */
-export function exampleLines({ steps }: Example): string[] {
-  return steps.flatMap(({ call, said, reply, effects = [], rows, rule, fault }, i) => [
-    `${i + 1}. ${call}`,
-    `   reply: ${reply ?? said}`,
-    ...(rows?.flatMap(({ record, fields }) => [
-      `   wrote ${record}, ${plural(fields.length, 'field')}`,
-      ...fields.map(([name, before, after]) => `     ${name}: ${before || '(none)'} → ${after || '(none)'}`),
-    ]) ?? effects.map((effect) => `   ${effect}`)),
-    ...(fault === 'leak' ? [`   breaks the rule: ${rule ?? DEFAULT_RULE}`] : []),
-  ])
 }

@@ -221,7 +221,7 @@ export function measurementTables({ measurements }: Result): Table[] {
     .filter(({ at }) => !at)
     .map((measurement) => [measurement.name, cell(measurement)])
   return [
-    { head: ['writes a second', ...rates.map(String)], rows },
+    { head: ['writes a second', ...rates.map((rate) => `${rate}/s`)], rows },
     { head: ['', ''], rows: others },
   ].filter((table) => table.rows.length > 0)
 }
