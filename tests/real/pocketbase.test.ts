@@ -114,7 +114,7 @@ test('the published Python adapter runs on safety, conformance and edge from the
     { name: 'client', type: 'relation', collectionId: clients },
   ])
   await provision(api, 'salaries', [text('name')], { name: 'Clerk' })
-  const user = project(example('python-pocketbase'))
+  const user = project(example('python-pocketbase'), { nodeFlags: [] })
   const env = {
     PB_URL: login.url,
     PB_EMAIL: login.email,

@@ -3,10 +3,15 @@ import { closing, scratchFolder } from '../support/fixtures.js'
 import { start } from '../support/project.js'
 import { freePort, fromCondaForge, installed, run, TOOLS, waitFor } from '../support/tools.js'
 
+// Debug data and frequent garbage collection only slow the build and the server.
+const NO_DEBUG_DATA = ['-gcflags=all=-dwarf=false', '-ldflags=-s -w']
+const RARE_COLLECTION = { GOGC: '400' }
+
 /** A fresh PocketBase on loopback, which stops when the test ends. */
 export async function startPocketBase() {
   const binary = installed('pocketbase/base', () =>
-    run('go', ['install', 'github.com/pocketbase/pocketbase/examples/base@v0.39.11'], {
+    run('go', ['install', ...NO_DEBUG_DATA, 'github.com/pocketbase/pocketbase/examples/base@v0.39.11'], {
+      ...RARE_COLLECTION,
       GOBIN: join(TOOLS, 'pocketbase'),
       CGO_ENABLED: '0',
     }),
@@ -18,7 +23,9 @@ export async function startPocketBase() {
   }
   const dir = ['--dir', join(scratchFolder(), 'data')]
   run(binary, ['superuser', 'upsert', login.email, login.password, ...dir])
-  const server = start(binary, ['serve', '--http', new URL(login.url).host, '--automigrate=false', ...dir])
+  const server = start(binary, ['serve', '--http', new URL(login.url).host, '--automigrate=false', ...dir], {
+    env: { ...process.env, ...RARE_COLLECTION },
+  })
   closing({ close: () => server.child.kill('SIGKILL') && server.done })
   await waitFor(`${login.url}/api/health`)
   let token = ''
