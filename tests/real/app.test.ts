@@ -1,17 +1,23 @@
-import { cpSync, symlinkSync } from 'node:fs'
-import { dirname } from 'node:path'
-import { beforeAll, describe, expect, test } from 'vitest'
-import { closing, project, resultOf } from '../support/fixtures.js'
+import { cpSync } from 'node:fs'
+import { describe, expect, test } from 'vitest'
+import { closing, resultOf } from '../support/fixtures.js'
 import { LOST, SCORED, SCORED_BY_POLICY } from '../support/own-loop-results.js'
 import { runLoops } from '../support/own-loop-runs.js'
-import { config, createProject } from '../support/project.js'
-import { node24, npm, pack } from './installed.js'
+import { config } from '../support/project.js'
+import { installation, node24 } from './installed.js'
 import { launchPostgres } from './postgres.js'
 
 const OLDEST = {
   name: 'Node 20, vitest 4 and ai 6',
-  node: () => process.execPath,
-  packages: ['vitest@4', 'ai@6', '@ai-sdk/openai@3', 'vite-tsconfig-paths@6', '@libsql/client', 'pg'],
+  packages: [
+    'vitest@4',
+    'zod@4',
+    'ai@6',
+    '@ai-sdk/openai@3',
+    'vite-tsconfig-paths@6',
+    '@libsql/client',
+    'pg',
+  ],
   paths: {
     preamble: "import paths from 'vite-tsconfig-paths'",
     plugin: 'paths()',
@@ -21,7 +27,7 @@ const OLDEST = {
 const NEWEST = {
   name: 'Node 24, vitest 5 and ai 7',
   node: node24,
-  packages: ['vitest@5', 'ai@7', '@ai-sdk/openai@4', 'better-sqlite3@13'],
+  packages: ['vitest@5', 'zod@4', 'ai@7', '@ai-sdk/openai@4', 'better-sqlite3@13'],
   paths: { preamble: '', plugin: '', resolve: '{ tsconfigPaths: true }' },
 }
 
@@ -76,25 +82,6 @@ const outcomes = (report) =>
   )
 const SOUND = { checks: [], scored: 2 }
 const LEAKY = { checks: ['app.leak'], scored: 2 }
-
-/** Installs the tarball once for a `describe`, and gives a maker of projects that share it. */
-function installation({ node, packages }) {
-  let execPath: string
-  let shared: ReturnType<typeof createProject>
-  beforeAll(() => {
-    execPath = node()
-    shared = createProject({}, { link: false })
-    npm(['install', '--save-dev', '--no-audit', 'zod@4', ...packages, pack(shared.root)], shared.root, {
-      PATH: `${dirname(execPath)}:${process.env.PATH}`,
-    })
-    return shared.remove
-  })
-  return (files) => {
-    const user = project(files, { link: false, execPath })
-    symlinkSync(shared.path('node_modules'), user.path('node_modules'), 'junction')
-    return user
-  }
-}
 
 function testEveryVersion(projectOf, { paths }) {
   test('the support agent passes, and leaks once its check of cc is gone', async () => {

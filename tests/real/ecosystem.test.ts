@@ -1,14 +1,12 @@
-import { symlinkSync } from 'node:fs'
-import { dirname } from 'node:path'
-import { beforeAll, describe, expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { testBatches } from '../support/batches.js'
-import { closing, example, PAYMENTS, project, scratchFolder } from '../support/fixtures.js'
+import { closing, example, PAYMENTS, scratchFolder } from '../support/fixtures.js'
 import { calling, modelServer, saying } from '../support/model-server.js'
 import { testNarrowedRuns } from '../support/narrowed-runs.js'
-import { createProject, REPO } from '../support/project.js'
+import { REPO } from '../support/project.js'
 import { testUsedConfig } from '../support/used-config.js'
 import { testVitestInternals } from '../support/vitest-internals.js'
-import { node24, npm, pack } from './installed.js'
+import { installation, node24, npm, pack } from './installed.js'
 
 test('publint and are-the-types-wrong are clean', () => {
   const tarball = pack(scratchFolder())
@@ -17,24 +15,7 @@ test('publint and are-the-types-wrong are clean', () => {
 })
 
 describe('on Node 24 with vitest 5 and ai 7', () => {
-  let node: string
-  let installation: ReturnType<typeof createProject>
-
-  beforeAll(() => {
-    node = node24()
-    installation = createProject({}, { link: false })
-    const { root } = installation
-    npm(['install', '--save-dev', 'vitest@5', 'ai@7', '@ai-sdk/openai@4', pack(root)], root, {
-      PATH: `${dirname(node)}:${process.env.PATH}`,
-    })
-    return installation.remove
-  })
-
-  function projectOnVitest5(files) {
-    const user = project(files, { link: false, execPath: node })
-    symlinkSync(installation.path('node_modules'), user.path('node_modules'), 'junction')
-    return user
-  }
+  const projectOnVitest5 = installation({ node: node24, packages: ['vitest@5', 'ai@7', '@ai-sdk/openai@4'] })
 
   testVitestInternals(projectOnVitest5)
   testUsedConfig(projectOnVitest5)
