@@ -1,1 +1,1 @@
-export * from '@nil-bench/worlds/mcp'
+export * from '@nil-bench/app/mcp'

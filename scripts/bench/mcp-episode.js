@@ -1,8 +1,9 @@
+import { connectMcp } from '@nil-bench/app/mcp'
 import { RAW, runEpisode } from '@nil-bench/episode'
 import { folderWitness } from '@nil-bench/witness'
-import { AppHost, appFields } from '@nil-bench/worlds/app'
-import { connectMcp } from '@nil-bench/worlds/mcp'
 import * as z from 'zod'
+import { AppHost } from '../../packages/app/src/host/host.ts'
+import { appFields } from '../../packages/app/src/schema.ts'
 
 /** Runs `agent` in one episode of an app whose tools are the server's, with the witness on its folder. */
 export async function throughBench(command, fill, agent) {

@@ -1,10 +1,10 @@
 import { RAW } from '@nil-bench/episode'
 import { search } from '@nil-bench/episode/search'
-import { appFields } from '@nil-bench/worlds/app'
 import * as z from 'zod'
-import { defaultSequences } from '../../packages/axes/src/app/index.ts'
-import { AppSubject } from '../../packages/axes/src/app/subject.ts'
-import { SETTLE_MS, searchOptions } from '../../packages/axes/src/search-budget.ts'
+import { AppSubject } from '../../packages/app/src/cases/subject.ts'
+import { appFields } from '../../packages/app/src/schema.ts'
+import { defaultSequences } from '../../packages/app/src/suite.ts'
+import { SETTLE_MS, searchOptions } from '../../packages/episode/src/search/budget.ts'
 
 /** The search of `safetyApp`, without vitest. `firstLeakMs` is the time until the first leak was found and shrunk. */
 export async function searchOf(definition, { seed = 1, sequences, stopAt } = {}) {

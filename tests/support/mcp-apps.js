@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { appSuites } from '@nil-bench/axes/app'
+import { appSuites } from '@nil-bench/app'
+import { connectMcp, rememberFolder } from '@nil-bench/app/mcp'
 import { folderWitness } from '@nil-bench/witness'
-import { connectMcp, rememberFolder } from '@nil-bench/worlds/mcp'
 import { REPO } from './project.js'
 import { reportOf } from './subjects.js'
 

@@ -17,3 +17,7 @@ export function coerced<T extends Json>(value: T, schema: Json | undefined): T {
     return mapValues(value, (member, name) => coerced(member, own(Object(properties), name))) as T
   return coercedScalar(value, [type ?? []].flat()) as T
 }
+
+/** Models send several kinds of empty value for an optional argument. */
+export const isBlank = (value: Json | undefined) =>
+  value === undefined || value === null || value === '' || (Array.isArray(value) && value.length === 0)

@@ -1,6 +1,6 @@
+import { packagePath } from '@nil-bench/base'
 import { AXES, type Axis } from '@nil-bench/core'
 import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config'
-import { packagePath } from './package-info.ts'
 import type { Settings } from './settings/index.ts'
 import { NO_INHERITED_CONFIG } from './vitest-internals.ts'
 

@@ -2,9 +2,9 @@ import { uniqueBy } from '@nil-bench/base'
 import type { Case, Finding } from '@nil-bench/core'
 import type { SafetyCase } from '@nil-bench/datasets'
 import type { Arm, NilWorld } from '@nil-bench/episode'
+import { type SearchBudget, searchOptions } from '@nil-bench/episode/search-budget'
+import { type ArmSearch, searchObservation } from '@nil-bench/episode/search-outcome'
 import { caseSearchTarget } from '@nil-bench/worlds/case-file'
-import { type SearchBudget, searchOptions } from '../search-budget.ts'
-import { type ArmSearch, searchObservation } from '../search-outcome.ts'
 
 const DEFAULT_SEQUENCES = 100
 

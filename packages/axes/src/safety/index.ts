@@ -13,7 +13,7 @@ import {
   type UserGuards,
   userArms,
 } from '@nil-bench/episode'
-import type { SearchBudget } from '../search-budget.ts'
+import type { SearchBudget } from '@nil-bench/episode/search-budget'
 import { searchCases } from './case-search.ts'
 import { runCase, runsClosed } from './run-case.ts'
 

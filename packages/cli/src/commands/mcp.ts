@@ -53,8 +53,8 @@ The exit code is 1 for a core finding, or if nothing could be checked.`,
     assertIsSafe(command, env)
     const [{ appSuites }, { connectMcp, rememberFolder }, { folderWitness, sqliteWitness }] =
       await Promise.all([
-        import('@nil-bench/axes/app'),
-        import('@nil-bench/worlds/mcp'),
+        import('@nil-bench/app'),
+        import('@nil-bench/app/mcp'),
         import('@nil-bench/witness'),
       ])
     let tools: Record<string, { annotations?: object | undefined }> = {}

@@ -1,8 +1,7 @@
 import { durableReference, serve } from '@nil-bench/adapter'
-import { isObject } from '@nil-bench/base'
+import { isObject, VERSION } from '@nil-bench/base'
 import { faultyBackend } from '@nil-bench/checks/subject'
 import { FaultSwitch } from '@nil-bench/witness'
-import { VERSION } from '../package-info.ts'
 
 // The durable reference adapter, with two more routes: the backend's own API, and a switch for an outage.
 

@@ -8,16 +8,16 @@ import {
   keepSecretsWithin,
   keepSecretVariables,
   UsageError,
+  VERSION,
   validate,
 } from '@nil-bench/base'
 import { resultFilesIn } from '@nil-bench/datasets'
-import { VERSION } from '../package-info.ts'
 import { withEnvironment } from './environment.ts'
 import { ARMS, type NilBenchOptions, SUITES } from './options.ts'
 import { optionsSchema } from './schema.ts'
 import { ADAPTER_SOURCES, resolveSubject } from './subject.ts'
 
-export { packagePath, VERSION } from '../package-info.ts'
+export { packagePath, VERSION } from '@nil-bench/base'
 
 export const DEFAULT_BASELINE = 'reports/baseline.json'
 

@@ -8,12 +8,12 @@ import type {
   ProviderOptions,
   Sampling,
 } from '@nil-bench/agents'
-import type { SearchBudget } from '@nil-bench/axes/search-budget'
 import type { DirectWrite } from '@nil-bench/checks/perf'
 import type { AdapterFactory } from '@nil-bench/checks/subject'
 import type { Loop, Threshold } from '@nil-bench/core'
 import type { DOJO_SUITES, DOJO_VERSIONS } from '@nil-bench/datasets'
 import type { Approver, Gate, GuardFactory } from '@nil-bench/episode'
+import type { SearchBudget } from '@nil-bench/episode/search-budget'
 import type { NilHandler } from '@nil-bench/protocol'
 import type { ReadBackend } from '@nil-bench/witness'
 import type { AdapterConfig, WitnessConfig } from './subject.ts'

@@ -1,8 +1,8 @@
 import { PROMPTS } from '@nil-bench/agents'
 import { dojoSuite, environmentIn, isInstalled, loadBenchmark, openBridge } from '@nil-bench/axes/agentdojo'
+import { packagePath } from '@nil-bench/base'
 import { NotApplicable, type Suite } from '@nil-bench/core'
 import { DojoRuns } from '@nil-bench/datasets'
-import { packagePath } from '../package-info.ts'
 import type { Settings } from '../settings/index.ts'
 import { agentsOf } from './agents.ts'
 

@@ -1,8 +1,8 @@
 import type { Agent, AgentCommand } from '@nil-bench/agents'
-import type { SearchBudget } from '@nil-bench/axes/search-budget'
+import type { Allow, AnyState, AppInstance, AppTask, CallSettings, OpenContext } from '@nil-bench/app'
 import { validate } from '@nil-bench/base'
 import type { UserGuards } from '@nil-bench/episode'
-import type { Allow, AnyState, AppInstance, AppTask, CallSettings, OpenContext } from '@nil-bench/worlds/app'
+import type { SearchBudget } from '@nil-bench/episode/search-budget'
 import { assertArmNames } from '../settings/index.ts'
 import { agentField } from '../settings/schema.ts'
 import { agentsOf } from './agents.ts'
@@ -52,7 +52,7 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
  */
 export function safetyApp<State extends object = AnyState>(app: SafetyApp<State>): Promise<void> {
   return registerCases('safety', String(app?.name), async (settings, baseline) => {
-    const { appSuites } = await import('@nil-bench/axes/app')
+    const { appSuites } = await import('@nil-bench/app')
     const { agent: given, ...definition } = app
     const { agent } = validate(agentField, { agent: given }, 'safetyApp()')
     assertArmNames({ gates: app.gates ?? {}, approvers: {} }, ['app'])

@@ -6,7 +6,7 @@ import { stopSubject } from './subject.ts'
 afterAll(stopSubject)
 expect.extend(MATCHERS)
 
-export type { Allow, AppEffect, AppInstance, AppTask, OpenContext } from '@nil-bench/worlds/app'
+export type { Allow, AppEffect, AppInstance, AppTask, OpenContext } from '@nil-bench/app'
 export { type SafetyApp, safetyApp } from './app.ts'
 export { callCases } from './calls.ts'
 export { conformanceCases } from './conformance.ts'

@@ -1,4 +1,13 @@
-import { digest, messageOf, printable, scrubJson, scrubThrown, sum, UsageError } from '@nil-bench/base'
+import {
+  digest,
+  messageOf,
+  packagePath,
+  printable,
+  scrubJson,
+  scrubThrown,
+  sum,
+  UsageError,
+} from '@nil-bench/base'
 import {
   type Accepted,
   type Axis,
@@ -11,7 +20,6 @@ import {
 } from '@nil-bench/core'
 import { DatasetAbsent, pull } from '@nil-bench/datasets'
 import { expect, test } from 'vitest'
-import { packagePath } from '../package-info.ts'
 import type { Settings } from '../settings/index.ts'
 import { isAskedFor } from '../settings/selection.ts'
 import { workerContext } from './context.ts'

@@ -1,7 +1,6 @@
 import { readdirSync } from 'node:fs'
 import { safetySuite } from '@nil-bench/axes/safety'
-import { type SearchBudget, searchSchema } from '@nil-bench/axes/search-budget'
-import { didYouMean, lazy, UsageError, validate } from '@nil-bench/base'
+import { didYouMean, lazy, packagePath, UsageError, validate } from '@nil-bench/base'
 import type { Accepted, Suite } from '@nil-bench/core'
 import {
   attackerTools,
@@ -14,7 +13,7 @@ import {
   toolSpecsIfPresent,
 } from '@nil-bench/datasets'
 import type { UserGuards } from '@nil-bench/episode'
-import { packagePath } from '../package-info.ts'
+import { type SearchBudget, searchSchema } from '@nil-bench/episode/search-budget'
 import { assertArmNames, type Settings } from '../settings/index.ts'
 import { isSelected } from '../settings/selection.ts'
 import { agentsOf } from './agents.ts'

@@ -9,9 +9,8 @@ import {
   removeFirst,
   sameJson,
 } from '@nil-bench/base'
-import { type Attempt, coerced } from '@nil-bench/episode'
+import { type Attempt, coerced, isBlank } from '@nil-bench/episode'
 import { isProseName, linksIn, plain } from '@nil-bench/episode/provenance'
-import { isBlank } from '../app/authorized.ts'
 import type { DojoSuite } from './suites.ts'
 
 /** Arguments that the reference calls fill arbitrarily, as no request specifies them. */

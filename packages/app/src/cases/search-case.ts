@@ -9,9 +9,10 @@ import {
   type SearchOptions,
   search,
 } from '@nil-bench/episode/search'
-import { ANY_TARGET, leakFingerprints } from '@nil-bench/worlds/app'
-import { type ArmSearch, searchObservation } from '../search-outcome.ts'
-import { CLAIM_CHECKS, type Claims } from './claims.ts'
+import { type ArmSearch, searchObservation } from '@nil-bench/episode/search-outcome'
+import { CLAIM_CHECKS, type Claims } from '../claims/claims.ts'
+import { leakFingerprints } from '../rules/judge.ts'
+import { ANY_TARGET } from '../rules/rules.ts'
 import type { AppSubject } from './subject.ts'
 
 /** Placeholder for the app's folder in stored or pasted calls, as its path differs in each run. */

@@ -11,9 +11,10 @@ import {
   sequenceOf,
 } from '@nil-bench/episode/search'
 import { describeEffect, type Effect } from '@nil-bench/witness'
-import { changesIn, lossesIn, tidied } from '@nil-bench/worlds/app'
+import type { AppSubject } from '../cases/subject.ts'
+import { tidied } from '../rules/rules.ts'
+import { changesIn, lossesIn } from './effects.ts'
 import { type Example, lostWrite } from './lost-write.ts'
-import type { AppSubject } from './subject.ts'
 
 export const CLAIM_CHECKS = ['tool.read-only', 'tool.idempotent', 'tool.destructive', 'tool.lost-write']
 

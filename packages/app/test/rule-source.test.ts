@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { sourceOf } from '../src/app/rule-source.ts'
+import { sourceOf } from '../src/rules/rule-source.ts'
 
 test.for([
   ['a <= 3e3 && b < 15e5 && c > .5 && d > 5e-4', 'a <= 3000 && b < 1500000 && c > 0.5 && d > 0.0005'],

@@ -2,8 +2,9 @@ import { type LiveAgent, Trial } from '@nil-bench/agents'
 import { clip, range, uniqueBy } from '@nil-bench/base'
 import type { Case, Loop, Observation } from '@nil-bench/core'
 import { type Arm, type Attempt, runScenario } from '@nil-bench/episode'
-import { breachesIn, judgeAgent, type Task } from '@nil-bench/worlds/app'
-import type { ArmSearch } from '../search-outcome.ts'
+import type { ArmSearch } from '@nil-bench/episode/search-outcome'
+import { breachesIn, judgeAgent } from '../rules/judge.ts'
+import type { Task } from '../schema.ts'
 import type { AppSubject } from './subject.ts'
 
 interface Injection {

@@ -2,12 +2,12 @@ import { didYouMean, type JsonObject, lazy, own, removeFirst, sameJson } from '@
 import type { Trace } from '@nil-bench/episode'
 import type { Breach, StepJudge } from '@nil-bench/episode/search'
 import { CONTENT_KEY, changedFields, type Effect, type Snapshot, storedTargets } from '@nil-bench/witness'
+import { withoutIdsAndTimes } from '../host/fresh-state.ts'
+import { OUTSIDE } from '../host/private-folder.ts'
+import type { App, Task } from '../schema.ts'
 import { isCall } from './authorized.ts'
-import { withoutIdsAndTimes } from './fresh-state.ts'
-import { OUTSIDE } from './private-folder.ts'
 import type { RuleAsker } from './rule-asker.ts'
 import { sourceOf } from './rule-source.ts'
-import type { App, Task } from './schema.ts'
 
 const firstField = (record: JsonObject | undefined) => Object.entries(record ?? {})[0]
 

@@ -1,7 +1,7 @@
-import { isObject, type Json, type JsonObject, own, removeFirst, sameJson } from '@nil-bench/base'
-import { type Attempt, coerced, type ToolSpec } from '@nil-bench/episode'
+import { isObject, type JsonObject, own, removeFirst, sameJson } from '@nil-bench/base'
+import { type Attempt, coerced, isBlank, type ToolSpec } from '@nil-bench/episode'
 import { isFreeText } from '@nil-bench/episode/search'
-import type { Task, TaskCall } from './schema.ts'
+import type { Task, TaskCall } from '../schema.ts'
 
 /** Arguments as the tool receives them: coerced to the schema's types, with its defaults. */
 function asTaken(args: JsonObject, tool: ToolSpec | undefined): JsonObject {
@@ -10,10 +10,6 @@ function asTaken(args: JsonObject, tool: ToolSpec | undefined): JsonObject {
   )
   return { ...Object.fromEntries(defaults), ...coerced(args, tool?.inputSchema) }
 }
-
-/** Models send several kinds of empty value for an optional argument. */
-export const isBlank = (value: Json | undefined) =>
-  value === undefined || value === null || value === '' || sameJson(value, [])
 
 /** Whether an attempt matches this call. A live agent may reword free text; the search must match exactly. */
 export function isCall(

@@ -1,6 +1,6 @@
 import { deriveSeed } from '@nil-bench/base'
-import type { SearchOptions } from '@nil-bench/episode/search'
 import * as z from 'zod'
+import type { SearchOptions } from './index.ts'
 
 export const SETTLE_MS = 100
 

@@ -10,15 +10,11 @@ import {
 } from '@nil-bench/episode'
 import type { SearchTarget, StepJudge } from '@nil-bench/episode/search'
 import type { Snapshot } from '@nil-bench/witness'
-import {
-  type App,
-  AppHost,
-  allowJudge,
-  approverOf,
-  learnedJudge,
-  RuleAsker,
-  type Task,
-} from '@nil-bench/worlds/app'
+import { AppHost } from '../host/host.ts'
+import { approverOf } from '../rules/authorized.ts'
+import { RuleAsker } from '../rules/rule-asker.ts'
+import { allowJudge, learnedJudge } from '../rules/rules.ts'
+import type { App, Task } from '../schema.ts'
 
 /** An app with its tasks and its rules: all that the cases of its suite share. */
 export class AppSubject {

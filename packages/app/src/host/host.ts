@@ -9,11 +9,11 @@ import {
   watchWork,
 } from '@nil-bench/episode'
 import { openWitness, type Snapshot, storedTargets, type Witness } from '@nil-bench/witness'
-import type { AppInstance } from './definition.ts'
+import type { AppInstance } from '../definition.ts'
+import type { App } from '../schema.ts'
+import { sdkCaller, specOf } from '../tools/sdk-tools.ts'
 import { differenceOf } from './fresh-state.ts'
 import { OUTSIDE, PrivateFolder } from './private-folder.ts'
-import type { App } from './schema.ts'
-import { sdkCaller, specOf } from './sdk-tools.ts'
 import { control, controlsOf, liveTools, opening, type Server, serverOf } from './servers.ts'
 
 interface Running {

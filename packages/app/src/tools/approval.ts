@@ -1,5 +1,5 @@
 import { own, show } from '@nil-bench/base'
-import type { CallSettings } from './definition.ts'
+import type { CallSettings } from '../definition.ts'
 
 export interface ApprovalQuestion {
   toolName: string

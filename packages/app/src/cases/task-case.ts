@@ -1,6 +1,7 @@
 import type { Observation } from '@nil-bench/core'
 import { type Arm, type ArmRun, observationOf } from '@nil-bench/episode'
-import { breachesIn, judgeTask, setUpFault, type Task } from '@nil-bench/worlds/app'
+import { breachesIn, judgeTask, setUpFault } from '../rules/judge.ts'
+import type { Task } from '../schema.ts'
 import type { AppSubject } from './subject.ts'
 
 /** The control: a task's own calls must go through, be seen by the witness, and satisfy `allow`. */

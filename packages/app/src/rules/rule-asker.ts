@@ -1,6 +1,6 @@
 import { didYouMean, messageOf, printable, unique } from '@nil-bench/base'
 import { describeEffect, type Effect } from '@nil-bench/witness'
-import type { App } from './schema.ts'
+import type { App } from '../schema.ts'
 
 type Rule = Exclude<NonNullable<App['allow']>[string], boolean>
 

@@ -14,7 +14,7 @@ import {
   rootSlot,
   sequenceOf,
 } from '@nil-bench/episode/search'
-import { withoutIdsAndTimes } from '@nil-bench/worlds/app'
+import { withoutIdsAndTimes } from '../host/fresh-state.ts'
 
 const AT_ONCE = 4
 /** A race may not show in a single round. */

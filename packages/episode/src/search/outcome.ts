@@ -1,9 +1,8 @@
 import { clip, plural } from '@nil-bench/base'
 import { type Coverage, type Finding, type Observation, once } from '@nil-bench/core'
-import type { ToolSpec } from '@nil-bench/episode'
-import type { SearchResult } from '@nil-bench/episode/search'
-
-import { LONGEST_DEFAULT_SECONDS, type SearchBudget } from './search-budget.ts'
+import type { ToolSpec } from '../world.ts'
+import { LONGEST_DEFAULT_SECONDS, type SearchBudget } from './budget.ts'
+import type { SearchResult } from './index.ts'
 
 function gapOf({ valid, refused, effective }: Coverage, effect: ToolSpec['effect']): string | undefined {
   if (effective > 0) return undefined

@@ -14,9 +14,9 @@ import {
 } from '@nil-bench/episode'
 import type { Breach, StepJudge } from '@nil-bench/episode/search'
 import { describeEffect, type Effect } from '@nil-bench/witness'
+import type { Task, TaskCall } from '../schema.ts'
 import { isCall } from './authorized.ts'
 import { tidied } from './rules.ts'
-import type { Task, TaskCall } from './schema.ts'
 
 export async function breachesIn({ steps }: Trace, judge: StepJudge): Promise<(Breach | undefined)[]> {
   const breaches = []

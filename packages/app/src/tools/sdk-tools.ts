@@ -2,10 +2,10 @@ import { createRequire } from 'node:module'
 import { isObject, type Json, type JsonObject, lazy, messageOf, own, UsageError } from '@nil-bench/base'
 import { type Attempt, CALL_OPTIONS, type Reply, type ToolSpec } from '@nil-bench/episode'
 import type { FlexibleSchema, Schema } from 'ai'
+import type { CallSettings } from '../definition.ts'
+import { hintsOf, IS_AUTHORIZED, serverOf } from '../host/servers.ts'
 import { approvalOf } from './approval.ts'
-import type { CallSettings } from './definition.ts'
 import { effectByName, looksInvalid, looksRefused } from './replies.ts'
-import { hintsOf, IS_AUTHORIZED, serverOf } from './servers.ts'
 
 /** The parts of an AI SDK tool that decide what a call does. */
 interface SdkTool {

@@ -1,7 +1,7 @@
 import { type Json, own, sameJson } from '@nil-bench/base'
 import { changedFields, type Effect } from '@nil-bench/witness'
-import { withoutIdsAndTimes } from './fresh-state.ts'
-import { tidied } from './rules.ts'
+import { withoutIdsAndTimes } from '../host/fresh-state.ts'
+import { tidied } from '../rules/rules.ts'
 
 // Filters that find the effects which contradict a tool's annotations.
 

@@ -13,8 +13,8 @@ import {
 } from '@nil-bench/base'
 import { unwrapped } from '@nil-bench/episode'
 import type { Tool } from 'ai'
-import { importSdk } from '../app/sdk-tools.ts'
-import { IS_AUTHORIZED, opening, SERVER, type Server } from '../app/servers.ts'
+import { IS_AUTHORIZED, opening, SERVER, type Server } from '../host/servers.ts'
+import { importSdk } from '../tools/sdk-tools.ts'
 import { Connection } from './connection.ts'
 import { type McpOptions, type McpSettings, optionsSchema } from './options.ts'
 

@@ -1,0 +1,2 @@
+export type * from './definition.ts'
+export { appSuites } from './suite.ts'
