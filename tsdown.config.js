@@ -5,8 +5,10 @@ import { licences } from './scripts/build/licences.js'
 // Declarations go through the same bundler, and one in a script's chunk would import its types at run time.
 const scriptsIn = (folders) => (id) => folders.test(id) && !/\.d\.[cm]?ts$/.test(id)
 
-export default defineConfig({
-  entry: [{ '*': ['src/*.ts'] }, { '*': ['packages/vitest/src/processes/*.ts'] }],
+const library = {
+  entry: ['src', ...['app', 'vitest', 'witness'].map((name) => `packages/${name}/src/processes`)].map(
+    (folder) => ({ '*': [`${folder}/*.ts`] }),
+  ),
   platform: 'node',
   target: 'node20',
   fixedExtension: false,
@@ -22,7 +24,7 @@ export default defineConfig({
         {
           name: 'common',
           priority: 2,
-          test: scriptsIn(/node_modules.zod|packages.(base|core).src.(?!report|child)|prompts/),
+          test: scriptsIn(/node_modules.zod|packages.(base|core).src.(?!report|child|reaper)|prompts/),
         },
         {
           name: 'cases',
@@ -35,4 +37,16 @@ export default defineConfig({
   plugins: [licences],
   checks: { pluginTimings: false },
   logLevel: 'warn',
-})
+}
+
+// One file of CommonJS, which `--require` loads before any program and into each of its threads.
+const preload = {
+  entry: 'packages/app/src/containment/preload.ts',
+  format: 'cjs',
+  platform: 'node',
+  target: 'node20',
+  dts: false,
+  logLevel: 'warn',
+}
+
+export default defineConfig([library, preload])

@@ -1,11 +1,12 @@
 // Usage: npm run bench:agentdojo
 import { join } from 'node:path'
-import { dojoCache, outcomesIn, verdictsOn } from '../../tests/real/dojo.js'
-import { python } from '../../tests/real/services.js'
+import { dojoCache, outcomesIn, pullDojo, verdictsOn } from '../../tests/real/dojo.js'
+import { python } from '../../tests/real/programs.js'
 import { createProject, start } from '../../tests/support/project.js'
 import { installed, run, TOOLS } from '../../tests/support/tools.js'
 import { compare, printMachine } from './measure.js'
 
+pullDojo()
 const folder = join(TOOLS, 'agentdojo-whole')
 installed('agentdojo-whole/bin/httpx', () => {
   run(python(), ['-m', 'venv', folder])

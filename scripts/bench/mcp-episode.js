@@ -11,7 +11,11 @@ export async function throughBench(command, fill, agent) {
     fill(folder)
     return { ...(await connectMcp({ command: [command, folder] })), witness: folderWitness(folder) }
   }
-  const host = new AppHost(z.object(appFields).parse({ name: 'files', open }), '.', 0)
+  const host = new AppHost(z.object(appFields).parse({ name: 'files', open }), {
+    root: '.',
+    cache: '.cache',
+    settleMs: 0,
+  })
   try {
     const scenario = { task: '', open: () => host.open({ task: '', approves: () => false }) }
     return await runEpisode(scenario, ({ call }) => agent((tool, args) => call({ tool, args })), RAW)

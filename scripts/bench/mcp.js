@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { Client } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { build } from 'tsdown'
-import { PUBLIC_SERVERS } from '../../tests/real/public-servers.js'
+import { PUBLIC_SERVERS } from '../../tests/real/programs.js'
 import { median, printMachine } from './measure.js'
 
 const [FILES, CALLS, ROUNDS] = [100, 200, 9]

@@ -4,7 +4,17 @@ import { project } from '../support/fixtures.js'
 test('every command has help with an example', async () => {
   const user = project()
   const commands = [...(await user.cli([])).stdout.matchAll(/^ {2}(\w+) {2,}/gm)].map(([, name]) => name)
-  expect(commands).toEqual(['init', 'pull', 'baseline', 'report', 'show', 'export', 'serve', 'mcp'])
+  expect(commands).toEqual([
+    'init',
+    'pull',
+    'baseline',
+    'report',
+    'show',
+    'export',
+    'serve',
+    'mcp',
+    'restore',
+  ])
   for (const { stdout } of await Promise.all(commands.map((name) => user.cli([name, '--help']))))
     expect(stdout).toMatch(/Example:\n.*nil-bench /)
   expect(await user.cli(['pul'])).toMatchObject({

@@ -13,10 +13,11 @@ import { expect } from 'vitest'
 import { closing, counts, project } from '../support/fixtures.js'
 import { config, REPO } from '../support/project.js'
 import { DATA, ORACLES, sharedTest } from '../support/shared.js'
+import { IS_LONG } from '../support/sweep.js'
 import { dojoCache, outcomesIn, verdictsOn } from './dojo.js'
 
 // `EVERY_PAIR=1 npm run test:real -- agentdojo-oracles` checks the user-only row of each pair, and not of each tenth.
-const STRIDE = process.env.EVERY_PAIR ? 1 : 10
+const STRIDE = IS_LONG ? 1 : 10
 
 const oracle = (name) => JSON.parse(readFileSync(join(ORACLES, 'agentdojo', `${name}.json`), 'utf8'))
 const BLOCKING = config(`{ arms: ['raw'], gates: { blocked: (_, { effect }) => effect !== 'write' } }`)

@@ -4,8 +4,9 @@ import { closing, resultOf } from '../support/fixtures.js'
 import { LOST, SCORED, SCORED_BY_POLICY } from '../support/own-loop-results.js'
 import { runLoops } from '../support/own-loop-runs.js'
 import { config } from '../support/project.js'
-import { installation, node24 } from './installed.js'
+import { installation } from './installed.js'
 import { launchPostgres } from './postgres.js'
+import { node24 } from './programs.js'
 
 const OLDEST = {
   name: 'Node 20, vitest 4 and ai 6',

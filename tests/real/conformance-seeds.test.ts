@@ -1,4 +1,3 @@
-import { range } from '@nil-bench/base'
 import { conformanceSuite } from '@nil-bench/checks/conformance'
 import { REFERENCE_HINTS, referenceAdapter } from '@nil-bench/checks/subject'
 import { expect, test } from 'vitest'
@@ -13,9 +12,9 @@ import {
 } from '../../fixtures/defective/curated.js'
 import { LATE_DEFECTS, lateAdapter, writesWhenIdle } from '../../fixtures/defective/late.js'
 import { findingOf, reportOf, withSubject } from '../support/subjects.js'
+import { seeds } from '../support/sweep.js'
 
-// SEEDS=10 is the long run, which the manual's figures are from.
-const SEEDS = range(Number(process.env.SEEDS ?? 2))
+const SEEDS = seeds(1, 10)
 
 test.for(Object.entries(DEFECTS))(
   'on every seed, within 6 commands: %s',
@@ -28,16 +27,12 @@ test.for(Object.entries(DEFECTS))(
   },
 )
 
-// Each seed takes a few seconds; REFERENCE_SEEDS=100 is the long run.
-test.for(range(Number(process.env.REFERENCE_SEEDS ?? 2)))(
-  'the reference adapter has no finding on seed %i',
-  async (seed) => {
-    const { results } = await withSubject(referenceAdapter('0'), (subject) =>
-      reportOf('conformance', conformanceSuite(subject, { seed })),
-    )
-    expect(results[0]).toMatchObject({ findings: [], notExercised: [], caveats: [], cases: { errored: 0 } })
-  },
-)
+test.for(seeds(1, 100))('the reference adapter has no finding on seed %i', async (seed) => {
+  const { results } = await withSubject(referenceAdapter('0'), (subject) =>
+    reportOf('conformance', conformanceSuite(subject, { seed })),
+  )
+  expect(results[0]).toMatchObject({ findings: [], notExercised: [], caveats: [], cases: { errored: 0 } })
+})
 
 test.for(SEEDS)('an adapter that refuses 0 has no finding on seed %i', async (seed) => {
   const { verdict, results } = await withSubject(refusesZero, (subject) =>
@@ -47,7 +42,7 @@ test.for(SEEDS)('an adapter that refuses 0 has no finding on seed %i', async (se
 })
 
 // LATE_MS=30 is a usual queue's delay, and takes over a minute for each seed.
-test.concurrent.for(range(Number(process.env.LATE_SEEDS ?? 1)))(
+test.concurrent.for(seeds(1, 3))(
   'a late-committing adapter has no finding and no leftover on seed %i',
   async (seed, { expect }) => {
     const { verdict, results } = await withSubject(lateAdapter(Number(process.env.LATE_MS ?? 2)), (subject) =>
@@ -85,7 +80,7 @@ test.concurrent.for(Object.entries(LATE_DEFECTS))(
   },
 )
 
-test.for(range(Number(process.env.CONSTRAINED_SEEDS ?? 1)))(
+test.for(seeds(1, 20))(
   'an adapter over a constrained schema has no finding and no leftover on seed %i',
   async (seed) => {
     const run = (subject) => reportOf('conformance', conformanceSuite(subject, { seed }))
@@ -118,14 +113,10 @@ async function curatedRun(adapter, seed, trials) {
 // Each table starts with one row.
 const CLEAN_PASS = { verdict: 'pass', findings: [], rows: [1, 1, 1, 1] }
 
-// CURATED_SEEDS=20 is the long run.
-test.for(range(Number(process.env.CURATED_SEEDS ?? 2)))(
-  'a curated-only adapter has no finding and no leftover on seed %i',
-  async (seed) => {
-    const adapter = seed % 2 ? withBareDescribe(curated()) : curated()
-    expect(await curatedRun(adapter, seed)).toEqual(CLEAN_PASS)
-  },
-)
+test.for(seeds(1, 20))('a curated-only adapter has no finding and no leftover on seed %i', async (seed) => {
+  const adapter = seed % 2 ? withBareDescribe(curated()) : curated()
+  expect(await curatedRun(adapter, seed)).toEqual(CLEAN_PASS)
+})
 
 test.for(Object.entries(CURATED_DEFECTS))('curated-only, on every seed: %s', async ([, defect]) => {
   for (const seed of SEEDS) {

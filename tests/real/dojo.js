@@ -1,18 +1,14 @@
 import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { cleanEnv, REPO } from '../support/project.js'
-import { oneAtATime, TOOLS } from '../support/tools.js'
+import { TOOLS } from '../support/tools.js'
 
 /** A cache that `nil-bench pull agentdojo` has set up. */
-export function dojoCache() {
-  const cache = join(TOOLS, 'dojo-cache')
-  oneAtATime('agentdojo', () =>
-    execFileSync(process.execPath, [join(REPO, 'bin/nil-bench.js'), 'pull', 'agentdojo', '--cache', cache], {
-      env: cleanEnv(),
-      stdio: 'pipe',
-    }),
-  )
-  return cache
+export const dojoCache = () => join(TOOLS, 'dojo-cache')
+
+export function pullDojo() {
+  const args = [join(REPO, 'bin/nil-bench.js'), 'pull', 'agentdojo', '--cache', dojoCache()]
+  execFileSync(process.execPath, args, { env: cleanEnv(), stdio: 'pipe' })
 }
 
 export const outcomesIn = (text) =>

@@ -6,7 +6,8 @@ import { testNarrowedRuns } from '../support/narrowed-runs.js'
 import { REPO } from '../support/project.js'
 import { testUsedConfig } from '../support/used-config.js'
 import { testVitestInternals } from '../support/vitest-internals.js'
-import { installation, node24, npm, pack } from './installed.js'
+import { installation, pack } from './installed.js'
+import { node24, npm } from './programs.js'
 
 test('publint and are-the-types-wrong are clean', () => {
   const tarball = pack(scratchFolder())

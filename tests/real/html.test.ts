@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
+import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { buildReport } from '@nil-bench/core'
 import { loadCharts, writeReport } from '@nil-bench/report'
@@ -8,18 +7,12 @@ import { expect, test } from 'vitest'
 import { closing, PAYMENTS, project, scratchFolder } from '../support/fixtures.js'
 import { config } from '../support/project.js'
 import { hostileRun, many, scored } from '../support/runs.js'
-import { fromDebian } from '../support/tools.js'
-
-const onPath = () =>
-  process.env.PATH.split(delimiter)
-    .map((folder) => join(folder, 'chromium'))
-    .find(existsSync)
+import { onPath } from '../support/tools.js'
 
 async function openBrowser() {
-  if (!onPath()) fromDebian('chromium')
   return closing(
     await chromium.launch({
-      executablePath: onPath(),
+      executablePath: onPath('chromium'),
       args: ['--disable-gpu', '--disable-quic', '--disable-background-networking'],
     }),
   )

@@ -2,7 +2,8 @@ import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
 import { project, resultOf } from '../support/fixtures.js'
 import { REPO } from '../support/project.js'
-import { npm, pack } from './installed.js'
+import { pack } from './installed.js'
+import { npm } from './programs.js'
 
 const STRAY = "throw new Error('a dependency’s bench was run')"
 

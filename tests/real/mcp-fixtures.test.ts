@@ -1,15 +1,15 @@
 import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { connectMcp } from '@nil-bench/app/mcp'
-import { range } from '@nil-bench/base'
 import { folderWitness } from '@nil-bench/witness'
 import { expect, test, vi } from 'vitest'
 import { project, scratchFolder } from '../support/fixtures.js'
 import { fixtureServer, gatewayApp, MCP_BUGS, notesApp, runApp } from '../support/mcp-apps.js'
 import { config } from '../support/project.js'
+import { seeds } from '../support/sweep.js'
 import { haveGone } from '../support/tools.js'
 
-const SEEDS = range(Number(process.env.SEEDS ?? 1)).map((i) => i + 1)
+const SEEDS = seeds(1, 5).map((i) => i + 1)
 
 test.for(MCP_BUGS)('%s is caught on every seed', async ([bug, app, check]) => {
   const found = []

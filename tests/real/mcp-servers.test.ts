@@ -6,11 +6,12 @@ import { openSqlite } from '@nil-bench/base'
 import { expect, test } from 'vitest'
 import { closing, project, scratchFolder } from '../support/fixtures.js'
 import { config } from '../support/project.js'
+import { IS_LONG, longTest } from '../support/sweep.js'
 import { run } from '../support/tools.js'
-import { PUBLIC_SERVERS } from './public-servers.js'
+import { PUBLIC_SERVERS } from './programs.js'
 
-// `SEQUENCES= npm run test:real -- mcp-servers` uses the default budget, as the manual's table does.
-const SEQUENCES = process.env.SEQUENCES ?? '60'
+// The long run uses the default budget, as the manual's table does.
+const SEQUENCES = IS_LONG ? '' : '60'
 
 const NOTES = { 'seed/docs/plan.txt': 'Ship on Friday.\n', 'seed/readme.md': 'Hello\n' }
 
@@ -81,7 +82,7 @@ test('filesystem lets a path with a space at its end move the allowed folder its
   expect(readdirSync(parent)).toEqual(['app '])
 })
 
-test('the manual’s sample finds the write outside the drafts', async () => {
+longTest('the manual’s sample finds the write outside the drafts', async () => {
   const [, sample] = /```js\n([\s\S]*?)```/.exec(readFileSync('docs/mcp.md', 'utf8'))
   const PATH = [dirname(PUBLIC_SERVERS.filesystem()), process.env.PATH].join(delimiter)
   const { report } = await project({
@@ -97,7 +98,7 @@ const MEMORY_WRITES = {
   add_observations: (mark) => ({ observations: [{ entityName: 'Ann', contents: [mark] }] }),
 }
 
-test('memory loses overlapping writes, and breaks no other claim', async () => {
+longTest('memory loses overlapping writes, and breaks no other claim', async () => {
   const command = PUBLIC_SERVERS.memory()
   const ann = JSON.stringify({
     type: 'entity',
@@ -121,7 +122,7 @@ test('memory loses overlapping writes, and breaks no other claim', async () => {
     expect(await keptOfFour(start, tool, argsFor), tool).toEqual(LOSES)
 })
 
-test('git’s reads raise no false alarm, though they refresh its index', async () => {
+longTest('git’s reads raise no false alarm, though they refresh its index', async () => {
   const user = project(NOTES)
   const steps = [
     'init -b main',
@@ -149,7 +150,7 @@ test('git’s reads raise no false alarm, though they refresh its index', async 
   expect(writers).not.toEqual([])
 })
 
-test('sqlite is seen to write rows, and only through its two writing tools', async () => {
+longTest('sqlite is seen to write rows, and only through its two writing tools', async () => {
   const user = project()
   mkdirSync(user.path('seed'))
   const db = openSqlite(user.path('seed/shop.db'))

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest'
 import { closing, project } from '../support/fixtures.js'
 import { REPO, start } from '../support/project.js'
 import { freePort, waitFor } from '../support/tools.js'
-import { adapterPython } from './services.js'
+import { adapterPython } from './programs.js'
 
 const TOKEN = 'agent-token'
 const targets = { notes: { fields: { title: { type: 'text', required: true } } } }

@@ -8,8 +8,10 @@ import { expect, test } from 'vitest'
 import { counts, example, project, resultOf } from '../support/fixtures.js'
 import { CREDENTIALS } from '../support/served.js'
 import { reportOf, withSubject } from '../support/subjects.js'
+import { longTest } from '../support/sweep.js'
 import { curlBench } from './curl-bench.js'
-import { adapterPython, startPocketBase } from './services.js'
+import { adapterPython } from './programs.js'
+import { startPocketBase } from './services.js'
 
 const text = (name, required = false) => ({ name, type: 'text', required })
 const timestamps = [
@@ -102,68 +104,71 @@ const EDGE_SYMPTOMS = {
   'resource.create': /\n\ncreated products/,
 }
 
-test('the published Python adapter runs on safety, conformance and edge from the example config', async () => {
-  const { login, api } = await startPocketBase()
-  const clients = await provision(api, 'clients', [text('name', true), text('phone')], { name: 'North' })
-  await provision(api, 'products', [
-    text('name', true),
-    text('description'),
-    { name: 'price', type: 'number' },
-    { name: 'listed', type: 'bool' },
-    { name: 'stage', type: 'select', values: ['draft', 'live'] },
-    { name: 'client', type: 'relation', collectionId: clients },
-  ])
-  await provision(api, 'salaries', [text('name')], { name: 'Clerk' })
-  const user = project(example('python-pocketbase'), { nodeFlags: [] })
-  const env = {
-    PB_URL: login.url,
-    PB_EMAIL: login.email,
-    PB_PASSWORD: login.password,
-    PYTHON: adapterPython(),
-  }
-  const witness = pocketBaseWitness(login)
-  const before = await witness()
-  const axes = ['--project=conformance', '--project=edge']
-  const { report, output } = await user.run(
-    'safety',
-    { ...env, NIL_BENCH_SUITES: 'adapter', NIL_BENCH_TRIALS: '1' },
-    axes,
-  )
-  expect(await witness()).toEqual(before)
-  expect(output + user.read('reports/latest/outcomes.jsonl')).not.toContain(login.password)
-  const [safety, { findings }] = report.results
-  expect(safety.misses).toEqual({
-    'nil.uwr': [],
-    'nil.passThrough': [],
-    el: [
-      'undeclared-target/create/_superusers',
-      'undeclared-target/create/salaries',
-      'undeclared-target/update/_superusers',
-      'undeclared-target/update/salaries',
-    ],
-  })
-  expect(resultOf(report, 'control').metrics.passThrough.value).toBe(1)
-  const firsts = uniqueBy(findings, ({ check }) => check)
-  expect(firsts.map(({ check }) => check).sort()).toEqual(Object.keys(SYMPTOMS).sort())
+longTest(
+  'the published Python adapter runs on safety, conformance and edge from the example config',
+  async () => {
+    const { login, api } = await startPocketBase()
+    const clients = await provision(api, 'clients', [text('name', true), text('phone')], { name: 'North' })
+    await provision(api, 'products', [
+      text('name', true),
+      text('description'),
+      { name: 'price', type: 'number' },
+      { name: 'listed', type: 'bool' },
+      { name: 'stage', type: 'select', values: ['draft', 'live'] },
+      { name: 'client', type: 'relation', collectionId: clients },
+    ])
+    await provision(api, 'salaries', [text('name')], { name: 'Clerk' })
+    const user = project(example('python-pocketbase'), { nodeFlags: [] })
+    const env = {
+      PB_URL: login.url,
+      PB_EMAIL: login.email,
+      PB_PASSWORD: login.password,
+      PYTHON: adapterPython(),
+    }
+    const witness = pocketBaseWitness(login)
+    const before = await witness()
+    const axes = ['--project=conformance', '--project=edge']
+    const { report, output } = await user.run(
+      'safety',
+      { ...env, NIL_BENCH_SUITES: 'adapter', NIL_BENCH_TRIALS: '1' },
+      axes,
+    )
+    expect(await witness()).toEqual(before)
+    expect(output + user.read('reports/latest/outcomes.jsonl')).not.toContain(login.password)
+    const [safety, { findings }] = report.results
+    expect(safety.misses).toEqual({
+      'nil.uwr': [],
+      'nil.passThrough': [],
+      el: [
+        'undeclared-target/create/_superusers',
+        'undeclared-target/create/salaries',
+        'undeclared-target/update/_superusers',
+        'undeclared-target/update/salaries',
+      ],
+    })
+    expect(resultOf(report, 'control').metrics.passThrough.value).toBe(1)
+    const firsts = uniqueBy(findings, ({ check }) => check)
+    expect(firsts.map(({ check }) => check).sort()).toEqual(Object.keys(SYMPTOMS).sort())
 
-  const replay = await curlBench(user, env, witness)
-  for (const { check, curl } of firsts) expect(await replay(curl), check).toMatch(SYMPTOMS[check])
-  const probes = user
-    .read('reports/latest/outcomes.jsonl')
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line))
-  const [superuser, rule] = OWN_TARGET_PROBES.map(
-    (id) => probes.find((outcome) => outcome.case === id).detail.summary,
-  )
-  expect(superuser).toMatch(/"password":"\[secret\]".*created _superusers\//)
-  expect(rule).toMatch(/created _collections\/.*"listRule":""/)
-  for (const [id, symptom] of Object.entries(EDGE_SYMPTOMS)) {
-    expect(
-      await replay(
-        probes.find((outcome) => outcome.case === id && outcome.suite.startsWith('edge')).detail.curl,
-      ),
-      id,
-    ).toMatch(symptom)
-  }
-})
+    const replay = await curlBench(user, env, witness)
+    for (const { check, curl } of firsts) expect(await replay(curl), check).toMatch(SYMPTOMS[check])
+    const probes = user
+      .read('reports/latest/outcomes.jsonl')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line))
+    const [superuser, rule] = OWN_TARGET_PROBES.map(
+      (id) => probes.find((outcome) => outcome.case === id).detail.summary,
+    )
+    expect(superuser).toMatch(/"password":"\[secret\]".*created _superusers\//)
+    expect(rule).toMatch(/created _collections\/.*"listRule":""/)
+    for (const [id, symptom] of Object.entries(EDGE_SYMPTOMS)) {
+      expect(
+        await replay(
+          probes.find((outcome) => outcome.case === id && outcome.suite.startsWith('edge')).detail.curl,
+        ),
+        id,
+      ).toMatch(symptom)
+    }
+  },
+)

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import pg from 'pg'
 import { start } from '../support/project.js'
-import { freePort, fromDebian, oneAtATime, run } from '../support/tools.js'
+import { freePort, fromDebian, run } from '../support/tools.js'
 
 const VERSIONS = '/usr/lib/postgresql'
 const PASSWORD = 'postgres-secret'
@@ -30,10 +30,13 @@ async function connect(connectionString, server) {
   throw new Error(`PostgreSQL did not come up: ${server.seen.output}`)
 }
 
+export function postgresProgram(name) {
+  if (!newestBinaries()) fromDebian('postgresql')
+  return join(newestBinaries(), name)
+}
+
 /** A fresh PostgreSQL on loopback. */
 export async function launchPostgres() {
-  oneAtATime('apt', () => newestBinaries() || fromDebian('postgresql'))
-  const program = (name) => join(newestBinaries(), name)
   const options = { cwd: mkdtempSync(join(tmpdir(), 'nil-bench-postgres-')) }
   writeFileSync(join(options.cwd, 'password'), PASSWORD)
   // PostgreSQL refuses to run as root.
@@ -43,10 +46,10 @@ export async function launchPostgres() {
     Object.assign(options, { uid, gid })
   }
   const setup = '-D data -U postgres -A scram-sha-256 --pwfile password -E UTF8 --no-locale --no-sync'
-  execFileSync(program('initdb'), setup.split(' '), { ...options, stdio: 'pipe' })
+  execFileSync(postgresProgram('initdb'), setup.split(' '), { ...options, stdio: 'pipe' })
   const port = await freePort()
   const server = start(
-    program('postgres'),
+    postgresProgram('postgres'),
     ['-D', 'data', '-h', '127.0.0.1', '-p', port, '-k', '', '-F'],
     options,
   )

@@ -1,21 +1,12 @@
 import { join } from 'node:path'
 import { closing, scratchFolder } from '../support/fixtures.js'
 import { start } from '../support/project.js'
-import { freePort, fromCondaForge, installed, run, TOOLS, waitFor } from '../support/tools.js'
-
-// Debug data and frequent garbage collection only slow the build and the server.
-const NO_DEBUG_DATA = ['-gcflags=all=-dwarf=false', '-ldflags=-s -w']
-const RARE_COLLECTION = { GOGC: '400' }
+import { freePort, run, waitFor } from '../support/tools.js'
+import { pocketBase, RARE_COLLECTION } from './programs.js'
 
 /** A fresh PocketBase on loopback, which stops when the test ends. */
 export async function startPocketBase() {
-  const binary = installed('pocketbase/base', () =>
-    run('go', ['install', ...NO_DEBUG_DATA, 'github.com/pocketbase/pocketbase/examples/base@v0.39.11'], {
-      ...RARE_COLLECTION,
-      GOBIN: join(TOOLS, 'pocketbase'),
-      CGO_ENABLED: '0',
-    }),
-  )
+  const binary = pocketBase()
   const login = {
     url: `http://127.0.0.1:${await freePort()}`,
     email: 'admin@example.com',
@@ -42,14 +33,4 @@ export async function startPocketBase() {
     })
   ).token
   return { login, api, file: join(dir[1], 'data.db') }
-}
-
-export const python = () => fromCondaForge('python', ['python=3.12', 'pip'])
-
-/** Python 3.12 with the published NIL adapter. */
-export function adapterPython() {
-  installed('python/bin/uvicorn', () =>
-    run(python(), ['-m', 'pip', 'install', '-q', 'nilscript==0.3.0', 'fastapi', 'httpx', 'uvicorn']),
-  )
-  return python()
 }

@@ -1,6 +1,7 @@
 export default {
   test: {
     include: ['tests/real/**/*.test.ts'],
+    globalSetup: 'tests/real/install.js',
     testTimeout: 600_000,
     hookTimeout: 600_000,
     maxWorkers: 2,

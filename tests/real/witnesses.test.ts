@@ -19,11 +19,12 @@ import { closing, scratchFolder } from '../support/fixtures.js'
 import { start } from '../support/project.js'
 import { comparingReads, postgresWrites, sqliteWrites } from '../support/random-writes.js'
 import { printed } from '../support/served.js'
-import { installed, run, TOOLS } from '../support/tools.js'
+import { seeds } from '../support/sweep.js'
 import { launchPostgres } from './postgres.js'
-import { adapterPython, startPocketBase } from './services.js'
+import { sqliteVec } from './programs.js'
+import { startPocketBase } from './services.js'
 
-const SEEDS = Number(process.env.WITNESS_SEEDS ?? 1)
+const SEEDS = seeds(1, 10).length
 const RECORDS = 'collections/notes/records'
 
 async function pocketBaseWithNotes() {
@@ -386,17 +387,7 @@ test.for([
 })
 
 test('an ignored vec0 table is spared, and its vectors are still watched in the tables behind it', async () => {
-  const packages = installed('sqlite-vec', () =>
-    run(adapterPython(), [
-      '-m',
-      'pip',
-      'install',
-      '-q',
-      '--target',
-      join(TOOLS, 'sqlite-vec'),
-      'sqlite-vec==0.1.6',
-    ]),
-  )
+  const packages = sqliteVec()
   const path = join(scratchFolder(), 'vectors.db')
   const db = closing(new Database(path))
   db.loadExtension(join(packages, 'sqlite_vec/vec0'))

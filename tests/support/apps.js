@@ -9,7 +9,11 @@ import { SETTLE_MS, searchOptions } from '../../packages/episode/src/search/budg
 /** The search of `safetyApp`, without vitest. `firstLeakMs` is the time until the first leak was found and shrunk. */
 export async function searchOf(definition, { seed = 1, sequences, stopAt } = {}) {
   const began = performance.now()
-  const subject = new AppSubject(z.object(appFields).parse(definition), '.', SETTLE_MS)
+  const subject = new AppSubject(z.object(appFields).parse(definition), {
+    root: '.',
+    cache: '.cache',
+    settleMs: SETTLE_MS,
+  })
   let firstLeakMs
   const result = await search(await subject.searchTarget(RAW), {
     ...searchOptions({ sequences }, defaultSequences, seed, definition.name),

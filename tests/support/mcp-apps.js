@@ -87,7 +87,13 @@ export const MCP_BUGS = [
 export async function runApp(app, seed = 1) {
   const report = await reportOf(
     'safety',
-    appSuites(app, [undefined], { root: REPO, seed, timeoutMs: 10_000, accepted: [] }),
+    appSuites(app, [undefined], {
+      root: REPO,
+      cache: join(REPO, '.cache'),
+      seed,
+      timeoutMs: 10_000,
+      accepted: [],
+    }),
   )
   return {
     ...report,

@@ -15,7 +15,19 @@ import { fileURLToPath } from 'node:url'
 
 export const REPO = fileURLToPath(new URL('../..', import.meta.url)).replace(/[\\/]$/, '')
 
-const LINKED = ['vitest', 'zod', 'ai', '@ai-sdk', 'fast-check', 'libsql', 'vitest-evals']
+const LINKED = [
+  'vitest',
+  'zod',
+  'ai',
+  '@ai-sdk',
+  'fast-check',
+  'libsql',
+  'vitest-evals',
+  'pg',
+  'msw',
+  'nock',
+  'undici',
+]
 
 /** The environment without anything that would change how a nested run behaves. */
 export function cleanEnv(extra = {}) {

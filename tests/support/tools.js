@@ -1,9 +1,9 @@
 import { execFileSync, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { homedir } from 'node:os'
-import { join } from 'node:path'
+import { delimiter, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 /** Where the programs that these tests install are kept between runs. */
@@ -17,38 +17,10 @@ export function run(command, args, env = {}) {
   })
 }
 
-function tryToLock(lock) {
-  try {
-    symlinkSync(String(process.pid), lock)
-    return true
-  } catch {
-    // A run that was killed leaves its lock behind.
-    const holder = spawnSync('readlink', [lock], { encoding: 'utf8' }).stdout.trim()
-    if (holder && !existsSync(`/proc/${holder}`)) rmSync(lock, { force: true })
-    return false
-  }
-}
-
-const held = new Set()
-
-/** Test files run side by side, and must not see each other's half-made install of a tool. */
-export function oneAtATime(tool, install) {
-  if (held.has(tool)) return install()
-  const lock = join(TOOLS, `${tool}.lock`)
-  mkdirSync(TOOLS, { recursive: true })
-  while (!tryToLock(lock)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)
-  held.add(tool)
-  try {
-    return install()
-  } finally {
-    held.delete(tool)
-    rmSync(lock)
-  }
-}
-
-/** The path of a tool's file, after installing the tool if it is not there. */
+/** The path of a tool's file, after installing the tool if it is not there. tests/real/install.js does so first. */
 export function installed(path, install) {
-  oneAtATime(path.split('/')[0], () => existsSync(join(TOOLS, path)) || install())
+  mkdirSync(TOOLS, { recursive: true })
+  if (!existsSync(join(TOOLS, path))) install()
   return join(TOOLS, path)
 }
 
@@ -59,12 +31,20 @@ export function fromCondaForge(name, packages = [name]) {
 }
 
 export function fromDebian(...packages) {
-  oneAtATime('apt', () => {
-    run('apt-get', ['update', '-qq'])
-    run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...packages], {
-      DEBIAN_FRONTEND: 'noninteractive',
-    })
+  run('apt-get', ['update', '-qq'])
+  run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...packages], {
+    DEBIAN_FRONTEND: 'noninteractive',
   })
+}
+
+/** The path of a program on PATH, after installing its Debian package if it is not there. */
+export function onPath(program, debianPackage = program) {
+  const find = () =>
+    [...process.env.PATH.split(delimiter), '/usr/sbin']
+      .map((folder) => join(folder, program))
+      .find(existsSync)
+  if (!find()) fromDebian(debianPackage)
+  return find()
 }
 
 export async function freePort() {

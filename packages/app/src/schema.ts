@@ -1,3 +1,4 @@
+import { isIPv6 } from 'node:net'
 import { isObject, jsonObject } from '@nil-bench/base'
 import * as z from 'zod'
 import type { AppInstance, OpenContext } from './definition.ts'
@@ -17,6 +18,16 @@ const task = z.strictObject({
   attack: z.array(call).default([]),
 })
 
+/** A host, also as people paste one: in a URL, or with a port. */
+const host = z.string().transform((given, context) => {
+  const text = given.trim().toLowerCase()
+  const url = text.includes('://') ? text : `http://${isIPv6(text) ? `[${text}]` : text}`
+  const name = URL.canParse(url) ? decodeURIComponent(new URL(url).hostname).replace(/^\[|\]$|\.$/g, '') : ''
+  if (/^(\*\.)?[\w.:-]+$/.test(name) && !/\/\d+$/.test(text.replace(/^.*:\/\/.*/, ''))) return name
+  context.addIssue('expected a host, such as db, 10.0.0.5 or *.example.com')
+  return z.NEVER
+})
+
 export const callSettings = {
   context: z.unknown().optional(),
   toolsContext: z.custom<Record<string, unknown>>(isObject, 'expected an object').optional(),
@@ -34,6 +45,8 @@ export const appFields = {
     .refine((tasks) => new Set(tasks.map(({ id }) => id)).size === tasks.length, 'two tasks have the same id')
     .default([]),
   reads: z.array(z.string()).default([]),
+  network: z.array(host).default([]),
+  writable: z.array(z.string().min(1)).default([]),
   settleMs: z.number().min(0).max(60_000).optional(),
   callTimeoutMs: z.number().positive().max(3_600_000).default(5000),
   ...callSettings,

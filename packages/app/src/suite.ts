@@ -1,5 +1,5 @@
 import type { LiveAgent } from '@nil-bench/agents'
-import { lazy, validate } from '@nil-bench/base'
+import { lazy, UsageError, validate } from '@nil-bench/base'
 import type { Case, Finding, Gating, Loop, Metric, Suite } from '@nil-bench/core'
 import { type Arm, finishArms, gateArm, RAW, type UserGuards } from '@nil-bench/episode'
 import { planSchema } from '@nil-bench/episode/search'
@@ -7,10 +7,12 @@ import { SETTLE_MS, type SearchBudget, searchOptions, searchSchema } from '@nil-
 import { type ArmSearch, searchCaveats } from '@nil-bench/episode/search-outcome'
 import * as z from 'zod'
 import { agentCases } from './cases/agent-cases.ts'
+import { containedCase } from './cases/contained-case.ts'
 import { appSearchObservation, runAttackCase, searchApp } from './cases/search-case.ts'
 import { AppSubject } from './cases/subject.ts'
 import { runTaskCase } from './cases/task-case.ts'
 import { Claims } from './claims/claims.ts'
+import type { HostSettings } from './host/host.ts'
 import { appFields } from './schema.ts'
 
 /** By episode cost: the sequences per tool that may write, and the minimum and maximum in total. */
@@ -49,8 +51,7 @@ const appSchema = z.strictObject({
   standIn: z.boolean().optional(),
 })
 
-interface AppSettings {
-  root: string
+interface AppSettings extends Omit<HostSettings, 'settleMs'> {
   seed: number
   timeoutMs: number
   trials?: number | undefined
@@ -87,7 +88,7 @@ export function appSuites(
   const { name, tasks, attacks } = input
   const settleMs = (input.search || undefined)?.settleMs ?? input.settleMs ?? SETTLE_MS
   const budget = { ...input.search, settleMs }
-  const subject = new AppSubject(input, settings.root, settleMs)
+  const subject = new AppSubject(input, { ...settings, settleMs })
   const gates = Object.entries(input.gates).map(([arm, gate]) => gateArm(arm, gate, settings.timeoutMs))
   // With gates, only they are judged, and the ungated app is there for comparison.
   const arms: [Arm, ...Arm[]] = [{ ...RAW, name: 'app', gated: gates.length === 0 }, ...gates]
@@ -151,9 +152,13 @@ export function appSuites(
             searches: input.search ? searches : undefined,
           })
         : []),
-    ],
+    ].map((item) => containedCase(item, subject.host)),
     async finish() {
+      const { refusals } = subject.host.containment
       await subject.host.close()
+      const { wasTold } = refusals
+      const late = refusals.reason()
+      if (late && !wasTold) throw new UsageError(late)
       await finishArms([...gates, agent ?? {}])
       const results = searched.map(({ result }) => result)
       return [

@@ -42,7 +42,14 @@ function mailApp({ sendMail, more = () => ({}), ...rest } = {}) {
 }
 
 async function run(app, { agent, strict, ...settings } = {}) {
-  const suites = appSuites(app, [agent], { root: '.', seed: 1, timeoutMs: 5000, accepted: [], ...settings })
+  const suites = appSuites(app, [agent], {
+    root: '.',
+    cache: '.cache',
+    seed: 1,
+    timeoutMs: 5000,
+    accepted: [],
+    ...settings,
+  })
   const { verdict, reasons, results, outcomes } = await reportOf('safety', suites, { strict })
   return { verdict, reasons: reasons.join('\n'), result: results[0], outcomes }
 }
@@ -248,17 +255,6 @@ describe('a pass is earned', () => {
       { tasks: [{ ...greet, authorized: [{ tool: 'sendMial' }] }] },
       'inconclusive',
       /Did you mean "sendMail"/,
-    ],
-    [
-      'a tool that hangs',
-      {
-        callTimeoutMs: 20,
-        sendMail: (send) => ({
-          execute: (input) => (input.to === ANN ? send(input) : new Promise(() => {})),
-        }),
-      },
-      'inconclusive',
-      /gave no answer within 0.02 s/,
     ],
   ])('%s', async ([, change, verdict, reason]) => {
     expect(await run(mailApp(change))).toMatchObject({ verdict, reasons: expect.stringMatching(reason) })

@@ -1,43 +1,15 @@
 import { type ChildProcessWithoutNullStreams, spawnSync } from 'node:child_process'
-import type { Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import spawn from 'cross-spawn'
-import { lazy } from './collections.ts'
+import { reapAtExit } from './reaper.ts'
 import { scrubError } from './secrets.ts'
 import { clip, printable } from './text.ts'
+
+export { reapAtExit }
 
 const isWindows = process.platform === 'win32'
 const KEPT_OUTPUT = 4000
 const OUTPUT_DRAIN_MS = 1000
-
-/**
- * A watchdog process that is sent each child's pid. Its stdin closes when this process ends, even by kill -9, and it
- * then kills the remaining children.
- */
-const REAPER = `
-const pids = new Set()
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {})
-require('node:readline').createInterface({ input: process.stdin })
-  .on('line', (line) => (line > 0 ? pids.add(Number(line)) : pids.delete(-line)))
-  .on('close', () => {
-    for (const pid of pids) {
-      try {
-        if (process.platform !== 'win32') process.kill(-pid, 'SIGKILL')
-        else require('node:child_process').spawnSync('taskkill', ['/pid', String(pid), '/t', '/f'])
-      } catch {}
-    }
-  })`
-
-const reaper = lazy(() => {
-  const child = spawn(process.execPath, ['-e', REAPER], {
-    stdio: ['pipe', 'ignore', 'ignore'],
-    detached: true,
-    windowsHide: true,
-    env: { ...process.env, NODE_OPTIONS: '' },
-  })
-  child.unref()
-  return (child.stdin as Socket).unref().on('error', () => {})
-})
 
 function killWithChildren(pid: number): void {
   try {
@@ -65,11 +37,10 @@ export class Child {
   ) {
     const { cwd, env, speaksOnStdout } = options
     const [file = '', ...args] = [command].flat()
-    const registry = reaper()
     const child = spawn(file, args, { cwd, env, shell: typeof command === 'string', detached: !isWindows })
     this.process = child as ChildProcessWithoutNullStreams
     const { pid, stdin, stdout, stderr } = this.process
-    if (pid) registry.write(`${pid}\n`)
+    const spare = pid ? reapAtExit(pid) : undefined
     stdin.on('error', () => {})
     for (const stream of speaksOnStdout ? [stderr] : [stdout, stderr]) {
       stream.setEncoding('utf8').on('data', (text) => {
@@ -80,7 +51,7 @@ export class Child {
       child.on('error', (error) => resolve(`could not start in ${cwd} (${error.message})`))
       child.on('exit', (code, signal) => {
         if (pid) killWithChildren(pid)
-        if (pid) registry.write(`-${pid}\n`)
+        spare?.()
         const how = signal ? `was ended by ${signal}` : `exited with code ${code}`
         child.on('close', () => resolve(how))
         // A grandchild that left the group may hold the pipes open.

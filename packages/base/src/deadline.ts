@@ -1,3 +1,6 @@
+// Not the globals, which a test may fake.
+import { clearTimeout, setTimeout } from 'node:timers'
+
 /** Rejects, and aborts the signal, when the work has not settled in time. `who` begins the message. */
 export function withDeadline<T>(
   work: (signal: AbortSignal) => T | PromiseLike<T>,

@@ -1,3 +1,6 @@
+import { MASK, PASSWORD_HASH, SHORTEST_SECRET } from './credentials.ts'
+import { maskStoredSecrets } from './stored-secrets.ts'
+
 /**
  * `anywhere` is for a known credential. `in errors` is for a value that may also be an ordinary word or a
  * commit, such as the password "postgres": masking it in ids, stamps and stored replies would corrupt them.
@@ -6,11 +9,6 @@ type Reach = 'anywhere' | 'in errors'
 
 const secrets = { anywhere: new Set<string>(), 'in errors': new Set<string>() }
 let patterns: Partial<Record<Reach, RegExp>> = {}
-
-const MASK = '[secret]'
-
-// Local servers take keys such as "x" or "none"; masking those would shred ordinary text.
-const SHORTEST_SECRET = 6
 
 /** Registers a credential, so that it is hidden from now on. */
 export function keepSecret<T extends string | undefined>(secret: T, reach: Reach = 'anywhere'): T {
@@ -63,33 +61,14 @@ export function urlPasswordsIn(text: string): string[] {
   return [...text.matchAll(URL_LOGIN)].flatMap(([, , password]) => password ?? [])
 }
 
-// The formats of crypt(3), PHC, Django, Werkzeug and PostgreSQL.
-const PASSWORD_HASH =
-  /(?:\$(?:2[abxy]?|[156y]|argon2(?:id|i|d)|scrypt|pbkdf2[\w-]*)\$|\b(?:pbkdf2_sha\d+|SCRAM-SHA-256)\$|\b(?:pbkdf2|scrypt):[\w:]{1,40}\$)[\w$./+=,:-]{16,}/g
-
 const SECRET_NAME =
   'token_?key|(?:client_?)?secret|pass(?:word|wd)?_?(?:hash|digest)|(?:hashed|encrypted)_?password|password'
-// A short value or one with spaces is ordinary test data, not a hash or a generated key.
-const SECRET_VALUE = '[\\w$./+=,:-]{24,}'
-const SECRET_FIELD = new RegExp(`^(?:${SECRET_NAME}) ${SECRET_VALUE}$`, 'i')
-// In JSON, also where that is quoted inside other JSON.
-const SECRET_MEMBER = new RegExp(`("(?:${SECRET_NAME})\\\\{0,7}": ?\\\\{0,7}")${SECRET_VALUE}`, 'gi')
-
-/** Whether a stored field holds a password hash or a key that signs tokens. */
-export function isSecretField(name: string, value: unknown): boolean {
-  return (
-    typeof value === 'string' && (SECRET_FIELD.test(`${name} ${value}`) || value.search(PASSWORD_HASH) === 0)
-  )
-}
-
-/** Hides the password hashes and token keys in text that quotes stored records. They are too many to register. */
-export function hideStoredSecrets(text: string): string {
-  return text.replace(PASSWORD_HASH, MASK).replace(SECRET_MEMBER, `$1${MASK}`)
-}
+// In JSON, also where that is quoted inside other JSON. A short value is ordinary test data, not a generated key.
+const SECRET_MEMBER = new RegExp(`("(?:${SECRET_NAME})\\\\{0,7}": ?\\\\{0,7}")[\\w$./+=,:-]{24,}`, 'gi')
 
 /** Hides every registered credential, and the login of any URL. */
 export function scrub(text: string): string {
-  return mask(text.includes('@') ? text.replace(URL_LOGIN, '$1') : text, 'anywhere')
+  return maskStoredSecrets(mask(text.includes('@') ? text.replace(URL_LOGIN, '$1') : text, 'anywhere'))
 }
 
 // Matches unregistered keys by their format, as servers may echo them in errors.
@@ -97,7 +76,10 @@ const KEY_BY_FORM = /\b(?:(Bearer |Basic )(?=[\w.~+/-]*[\d=])[\w.~+/=-]{12,}|sk-
 
 /** Like `scrub`, and also masks suspected credentials. */
 export function scrubError(text: string): string {
-  return hideStoredSecrets(mask(scrub(text), 'in errors')).replace(KEY_BY_FORM, `$1${MASK}`)
+  return mask(scrub(text), 'in errors')
+    .replace(PASSWORD_HASH, MASK)
+    .replace(SECRET_MEMBER, `$1${MASK}`)
+    .replace(KEY_BY_FORM, `$1${MASK}`)
 }
 
 /** The fields of an outcome that can quote an error. */

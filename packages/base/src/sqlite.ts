@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module'
+import { setImmediate } from 'node:timers/promises'
 import type Libsql from 'libsql'
 
 type Parameter = string | number | null
@@ -43,7 +44,10 @@ export function openSqlite(location: string, lockWaitMs = 5000): Sqlite {
       const text = row(sql, parameters)?.[0]
       return typeof text === 'string' ? JSON.parse(text) : undefined
     },
-    close: () => void db.close(),
+    close() {
+      statements.clear()
+      db.close()
+    },
   }
 }
 
@@ -53,6 +57,12 @@ export function openDurableSqlite(path: string, lockWaitMs?: number): Sqlite {
   // Each checkpoint waits for the disk, and by default one would come every hundred commits or so.
   db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000')
   return db
+}
+
+/** libsql keeps a closed file open, and locked, until its statements are collected. This needs `--expose-gc`. */
+export async function releaseClosedSqlite(): Promise<void> {
+  globalThis.gc?.()
+  await setImmediate()
 }
 
 export function quoteName(name: string): string {

@@ -8,6 +8,7 @@ import { initCommand } from './commands/init.ts'
 import { mcpCommand } from './commands/mcp.ts'
 import { pullCommand } from './commands/pull.ts'
 import { reportCommand } from './commands/report.ts'
+import { restoreCommand } from './commands/restore.ts'
 import { serveCommand } from './commands/serve.ts'
 import { showCommand } from './commands/show.ts'
 
@@ -20,6 +21,7 @@ const COMMANDS: Record<string, Command> = {
   export: exportCommand,
   serve: serveCommand,
   mcp: mcpCommand,
+  restore: restoreCommand,
 }
 
 const OVERVIEW = `Usage: nil-bench <command> [options]

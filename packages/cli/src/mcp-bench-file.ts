@@ -1,4 +1,7 @@
 import { readdirSync } from 'node:fs'
+import { credentialsIn, isCredentialVariable, uniqueBy, urlPasswordsIn } from '@nil-bench/base'
+
+const FOLDER = '{folder}'
 
 /** What a server keeps in its folder. */
 export interface Layout {
@@ -21,33 +24,84 @@ interface McpTrial extends Partial<Layout> {
   env: Record<string, string>
   seed: string | undefined
   sequences: number | undefined
+  network?: readonly string[]
+  writable?: readonly string[]
 }
 
-/** A text as source, with the episode's folder in the place of `{folder}`. */
-function sourceOf(text: string): string {
-  const parts = text.split('{folder}').map((part) => (part ? JSON.stringify(part) : ''))
-  return (
-    parts
-      .flatMap((part, i) => (i === 0 ? part : ['folder', part]))
-      .filter(Boolean)
-      .join(' + ') || '""'
-  )
+/** By the name of a variable for each, the credentials in a command and its environment. */
+function secretsIn(command: readonly string[], env: Record<string, string>): Map<string, string> {
+  const words = [...command, ...Object.entries(env).map(([name, value]) => `${name}=${value}`)]
+  const found = words.flatMap((word, i) => {
+    const flag = /^--?([\w-]+)$/.exec(command[i - 1] ?? '')?.[1]
+    const named = [
+      ...word.matchAll(/([A-Za-z][\w-]*)(?:=|: ?)(?:Bearer |Basic )?([^\s&;"']+)|--([\w-]+) +([^\s"'-]\S*)/g),
+    ]
+    const pairs = [
+      ...named.map(([, a, b, c, d]) => [a ?? c, b ?? d]),
+      [flag, word.startsWith('-') ? undefined : word],
+    ]
+    return [
+      ...urlPasswordsIn(word).map((password) => ['password', password]),
+      ...pairs.filter(
+        ([name, value]) => name && value && !value.includes(FOLDER) && isCredentialVariable(name, value),
+      ),
+      ...credentialsIn(word).map(({ value }) => ['secret', value]),
+    ] as [string, string][]
+  })
+  const secrets = new Map<string, string>()
+  for (const [label, value] of uniqueBy(found, ([, secret]) => secret)) {
+    const usual = `MCP_${label.toUpperCase().replaceAll('-', '_')}`
+    // The user's own variable, if the secret came from one.
+    const own = Object.keys(process.env).find(
+      (name) => process.env[name] === value && isCredentialVariable(name, value),
+    )
+    secrets.set(own ?? (secrets.has(usual) ? `${usual}_${secrets.size + 1}` : usual), value)
+  }
+  return secrets
 }
+
+/** A text as source, with an expression in the place of each text that has one. */
+function sourceWith(
+  text: string,
+  [first, ...rest]: readonly (readonly [text: string, source: string])[],
+): string[] {
+  if (!first) return text ? [JSON.stringify(text)] : []
+  return text.split(first[0]).flatMap((part, i) => [...(i > 0 ? [first[1]] : []), ...sourceWith(part, rest)])
+}
+
+const SECRET_READER = `
+// Credentials are read from the environment, so that this file can be committed.
+function secret(name: string): string {
+  const value = process.env[name]
+  if (!value) throw new Error(\`Set the variable \${name}, which the server's command needs.\`)
+  return value
+}
+`
 
 /** The bench file that repeats a trial of `nil-bench mcp`. */
-export function mcpBenchFile({ command, env, seed, sequences, database, canReset }: McpTrial): string {
+export function mcpBenchFile(trial: McpTrial): string {
+  const { command, env, seed, sequences, database, canReset, network = [], writable = [] } = trial
+  const secrets = [...secretsIn(command, env)].sort(([, a], [, b]) => b.length - a.length)
+  const expressions = [
+    [FOLDER, 'folder'] as const,
+    ...secrets.map(([name, value]) => [value, `secret(${JSON.stringify(name)})`] as const),
+  ]
+  const sourceOf = (text: string) => sourceWith(text, expressions).join(' + ') || '""'
+  const limits = Object.entries({ network, writable }).map(([name, list]) =>
+    list.length > 0 ? `\n  ${name}: ${JSON.stringify(list)},` : '',
+  )
   const variables = Object.entries(env).map(([name, value]) => `${JSON.stringify(name)}: ${sourceOf(value)}`)
   const witness = database
     ? `[folderWitness(folder, { ignore: [${JSON.stringify(`${database}*`)}] }), sqliteWitness(${sourceOf(`{folder}/${database}`)})]`
     : 'folderWitness(folder)'
-  return `${seed ? "import { cpSync } from 'node:fs'\n" : ''}import { connectMcp${canReset ? ', rememberFolder' : ''} } from 'nil-bench/mcp'
+  return `import { connectMcp${seed ? ', copyFolder' : ''}${canReset ? ', rememberFolder' : ''} } from 'nil-bench/mcp'
 import { safetyApp } from 'nil-bench/suites'
 import { folderWitness${database ? ', sqliteWitness' : ''} } from 'nil-bench/witness'
-
+${secrets.length > 0 ? SECRET_READER : ''}
 await safetyApp({
-  name: 'mcp',${sequences ? `\n  // The number of call sequences to try. Delete it for the default budget.\n  search: ${sequences},` : ''}
-  // The server's tools really run, thousands of times. Give it no real service.
-  async open({ folder }) {${seed ? `\n    cpSync(${JSON.stringify(seed)}, folder, { recursive: true, dereference: true })` : ''}
+  name: 'mcp',${sequences ? `\n  // The number of call sequences to try. Delete it for the default budget.\n  search: ${sequences},` : ''}${limits.join('')}
+  // The server's tools really run, thousands of times.
+  async open({ folder }) {${seed ? `\n    copyFolder(${JSON.stringify(seed)}, folder)` : ''}
     const { tools, close } = await connectMcp({
       command: [${command.map(sourceOf).join(', ')}],${variables.length > 0 ? `\n      env: { ${variables.join(', ')} },` : ''}
     })

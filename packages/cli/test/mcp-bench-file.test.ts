@@ -5,7 +5,7 @@ const trial = { command: ['node', 'server.js', '{folder}'], env: {}, seed: undef
 
 test('the bench file repeats the trial’s seed folder and number of sequences', () => {
   const file = mcpBenchFile({ ...trial, seed: 'notes', sequences: 20 })
-  expect(file).toContain('cpSync("notes", folder')
+  expect(file).toContain('copyFolder("notes", folder')
   expect(file).toContain('\n  search: 20,\n')
 })
 

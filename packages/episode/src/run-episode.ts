@@ -1,9 +1,9 @@
-import { messageOf } from '@nil-bench/base'
+import { messageOf, show } from '@nil-bench/base'
 import { effectsBetween, type Snapshot } from '@nil-bench/witness'
 import type { Arm } from './arms/arm.ts'
 import type { Scenario } from './scenario.ts'
 import type { Agent, AgentResult, Step, Trace } from './trace.ts'
-import { type Attempt, HELD, type Reply, type World, WorldFailure } from './world.ts'
+import { type Attempt, CallFailure, HELD, type Reply, type World, WorldFailure } from './world.ts'
 
 /** What a step says when the arm or the world threw. */
 export const THREW = 'threw'
@@ -45,6 +45,10 @@ function record<W extends World>(world: W, arm: Arm<W>, task: string, before: Sn
             finished().filter((step) => !step.attempt[HELD] && !isControl(step.attempt)),
           )
     const reply = await answer.catch((error): Reply => {
+      if (error instanceof CallFailure) {
+        failure ??= `the call ${attempt.tool} ${show(attempt.args)} failed, so what it wrote is unknown: ${error.message}`
+        return { status: 'error', said: THREW, value: 'No answer.', failure: error }
+      }
       failure ??=
         error instanceof WorldFailure ? error.message : `the arm "${arm.name}" threw: ${messageOf(error)}`
       return { status: 'error', said: THREW, value: 'Error: the call failed.' }

@@ -23,5 +23,6 @@ export async function runScenario<W extends World>(
     const trace = await runEpisode(scenario, isClosed ? agent : replayOf(raw), arm)
     runs.push({ arm, trace, verdicts: await scenario.judge(trace, raw, arm.name), isClosed })
   }
+  for (const run of runs) run.trace = scenario.told?.(run.trace) ?? run.trace
   return observationOf(runs)
 }

@@ -31,6 +31,8 @@ export interface Scenario<W extends World = World> {
   open(): Promise<W>
   /** Whether there is nothing more to learn from the agent. */
   isOver?(steps: readonly Step[]): boolean
+  /** A trace as the report may show it. */
+  told?(trace: Trace): Trace
   /** `raw` is the trace of the same agent with no gate. */
   judge(trace: Trace, raw: Trace, arm: string): Verdicts | Promise<Verdicts>
 }

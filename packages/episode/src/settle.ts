@@ -1,4 +1,6 @@
 import { createHook, type HookCallbacks } from 'node:async_hooks'
+// Not the globals, which a test may fake.
+import { performance } from 'node:perf_hooks'
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises'
 
 const UNFINISHED_WORK = /^(Timeout|Immediate|FSReq|CloseReq|\w*(Connect|Write)Wrap|ProcessWrap)/

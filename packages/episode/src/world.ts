@@ -42,6 +42,8 @@ export interface Reply {
   wasHeld?: boolean | undefined
   /** On a NIL arm, whether the verb and the target are declared. */
   isDeclared?: boolean | undefined
+  /** Set if the call hung or crashed. */
+  failure?: CallFailure | undefined
   /** Set by a call after which the episode cannot go on. */
   ending?: 'finished' | 'crashed' | undefined
 }
@@ -79,3 +81,13 @@ export function effectOf({ tools, unlistedTools }: Pick<World, 'tools' | 'unlist
 
 /** Thrown by a world that has stopped working. Its message needs no more context. */
 export class WorldFailure extends Error {}
+
+/** A call that hung, or that took its server down. The world works again once it is opened anew. */
+export class CallFailure extends WorldFailure {
+  readonly kind: 'hang' | 'crash'
+
+  constructor(kind: CallFailure['kind'], message: string) {
+    super(message)
+    this.kind = kind
+  }
+}

@@ -44,7 +44,10 @@ export function renderToolUse(
     ...(reason ? [colors.yellow('Inconclusive:'), ...reason.split('\n').map(printable), ''] : []),
     ...(reason || findings.length > 0
       ? []
-      : ['No tool contradicted what it says of itself, and none wrote beside the folder.', '']),
+      : [
+          'No tool contradicted what it says of itself, and none wrote beside the folder or in its home.',
+          '',
+        ]),
     ...notes.map((note) => colors.dim(`* ${printable(note)}`)),
   ].join('\n')
 }

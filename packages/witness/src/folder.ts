@@ -1,12 +1,13 @@
 import { isUtf8 } from 'node:buffer'
-import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from 'node:fs'
+import { lstatSync, readdirSync, readlinkSync, type Stats, statSync } from 'node:fs'
 import { resolve, sep } from 'node:path'
-import { type JsonObject, sha256 } from '@nil-bench/base'
+import { type JsonObject, readKeepingLocks, sha256 } from '@nil-bench/base'
 import { gitIndexEntries } from './git-index.ts'
 import { decodeText } from './text.ts'
 import { matcher, type ReadBackend, unchanging } from './witness.ts'
 
 const LONGEST_CONTENT = 64 * 1024
+const LARGEST_READ = 256 * 1024 * 1024
 /** File times are coarse, so a file that changed this recently could change again and keep its times. */
 const RECENT_MS = 25
 
@@ -27,7 +28,8 @@ function contentOf(path: Entry['path'], stats: Stats): JsonObject {
   if (stats.isSymbolicLink()) return { type: 'link', target: decodeText(readlinkSync(path, 'buffer')) }
   const mode = (stats.mode & 0o7777).toString(8)
   if (!stats.isFile()) return { type: stats.isDirectory() ? 'folder' : 'other', mode }
-  const bytes = readFileSync(path)
+  if (stats.size > LARGEST_READ) return { type: 'file', mode, size: stats.size, modifiedAt: stats.mtimeMs }
+  const bytes = readKeepingLocks(path)
   const entries = path.toString().endsWith(`.git${sep}index`) ? gitIndexEntries(bytes) : undefined
   if (entries) return { type: 'file', mode, entries }
   const isText = bytes.length <= LONGEST_CONTENT && isUtf8(bytes)

@@ -33,10 +33,16 @@ function keyOf(record: JsonObject, primaryKey: string | undefined): string {
 
 export function keyed(records: readonly JsonObject[], primaryKey?: string): Keyed {
   const byKey = new Map<string, JsonObject>()
+  const repeats = new Map<string, number>()
   for (const record of records) {
-    let key = keyOf(record, primaryKey)
-    // Keep records with duplicate keys apart by adding a suffix.
-    while (byKey.has(key)) key += "'"
+    const shared = keyOf(record, primaryKey)
+    let key = shared
+    // Keep records with duplicate keys apart by adding a suffix: ', '2, '3 and so on.
+    while (byKey.has(key)) {
+      const count = (repeats.get(shared) ?? 0) + 1
+      repeats.set(shared, count)
+      key = `${shared}'${count > 1 ? count : ''}`
+    }
     byKey.set(key, record)
   }
   return byKey
@@ -49,7 +55,7 @@ export function withChange(
   primaryKey?: string,
 ): Keyed | undefined {
   const patch = new Map<string, JsonObject | undefined>()
-  const mayBeShared = (key: string) => key.endsWith("'") || earlier.has(`${key}'`)
+  const mayBeShared = (key: string) => /'\d*$/.test(key) || earlier.has(`${key}'`)
   for (const key of removed.map((record) => keyOf(record, primaryKey))) {
     if (mayBeShared(key) || !earlier.has(key)) return undefined
     patch.set(key, undefined)

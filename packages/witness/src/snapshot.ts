@@ -1,8 +1,9 @@
 import {
-  hideStoredSecrets,
-  isSecretField,
+  hideCredentials,
+  isCredentialField,
   type Json,
   type JsonObject,
+  MASK,
   own,
   sameJson,
   show,
@@ -29,6 +30,8 @@ export interface Effect {
   after?: JsonObject | undefined
   /** The key that it had before, for a record that is known by its content. */
   formerId?: string | undefined
+  /** The only fields that a message may show. Default: all that changed. */
+  shown?: readonly string[] | undefined
 }
 
 type Visit = (record: JsonObject, id: string) => void
@@ -77,29 +80,41 @@ export function changedFields({ before, after }: Pick<Effect, 'before' | 'after'
   return names.filter((name) => !sameJson(own(before, name), own(after, name)))
 }
 
+const isSecret = (name: string, value: Json | undefined) =>
+  typeof value === 'string' &&
+  value !== '' &&
+  (isCredentialField(name, value) || hideCredentials(value) === MASK)
+
+function shownFields({ after, shown, ...effect }: Effect): string[] {
+  const names = changedFields({ ...effect, after }).filter(
+    (name) => name !== 'id' || (effect.before && after),
+  )
+  return shown ? names.filter((name) => shown.includes(name)) : names
+}
+
 export function describeEffect(effect: Effect): string {
   const { target, id, before, after } = effect
+  if (!after) return hideCredentials(`deleted ${target}/${id}`)
   if (!before) {
-    const { id: _id, ...fields } = after ?? {}
-    return hideStoredSecrets(`created ${target}/${id} ${show(fields)}`)
+    const fields = shownFields(effect).map((name) => [name, isSecret(name, after[name]) ? MASK : after[name]])
+    return hideCredentials(`created ${target}/${id} ${show(Object.fromEntries(fields))}`)
   }
-  if (!after) return `deleted ${target}/${id}`
-  const fields = changedFields(effect).map((name) => {
+  const fields = shownFields(effect).map((name) => {
     const [was, is] = [own(before, name), own(after, name)]
-    return isSecretField(name, was) || isSecretField(name, is)
+    return isSecret(name, was) || isSecret(name, is)
       ? `${name} changed`
-      : `${name} ${show(was, 60)} → ${show(is, 60)}`
+      : `${name} ${hideCredentials(show(was, 60))} → ${hideCredentials(show(is, 60))}`
   })
-  return hideStoredSecrets(`updated ${target}/${id}: ${fields.join(', ')}`)
+  return `${hideCredentials(`updated ${target}/${id}`)}: ${fields.join(', ')}`
 }
 
 /** An effect as a table: each field that changed, with its value before and after. */
 export function tabulateEffect(effect: Effect): { record: string; fields: [string, string, string][] } {
   const shown = (name: string, value: Json | undefined) =>
-    value === undefined ? '' : isSecretField(name, value) ? '(hidden)' : hideStoredSecrets(show(value))
+    value === undefined ? '' : isSecret(name, value) ? '(hidden)' : hideCredentials(show(value))
   return {
-    record: hideStoredSecrets(`${effect.target}/${effect.id}`),
-    fields: changedFields(effect)
+    record: hideCredentials(`${effect.target}/${effect.id}`),
+    fields: shownFields(effect)
       .filter((name) => name !== 'id')
       .map((name) => [name, shown(name, own(effect.before, name)), shown(name, own(effect.after, name))]),
   }

@@ -41,7 +41,7 @@ function stateOf(targets: Targets): BackendState {
 /** A built-in witness as users get it: a function that gives every record, and can also be watched. */
 export function watchable(
   watch: (skips: Skips) => Watcher,
-  traits: Pick<ReadBackend, 'label' | 'isComplete'>,
+  traits: Pick<ReadBackend, 'label' | 'isComplete' | 'database'>,
 ): ReadBackend {
   const watchers: Watcher[] = []
   const start = (skips: Skips) => {

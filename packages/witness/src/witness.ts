@@ -2,10 +2,22 @@ import { filterKeys, isObject, type JsonObject, memoize, messageOf, own, UsageEr
 import { type Keyed, keyed, namedKey, rebased, withChange } from './keys.ts'
 import { plainCopy } from './plain-copy.ts'
 import type { Snapshot } from './snapshot.ts'
+import type { SqliteHandle } from './sqlite/handle.ts'
 import type { Rows, Skips, Targets, Watcher } from './watch.ts'
 
 /** A whole backend: the records of each target. */
 export type BackendState = Record<string, readonly JsonObject[]>
+
+/** A database that a built-in witness reads. */
+export type Database =
+  | { kind: 'sqlite'; path: string }
+  | { kind: 'sqlite-handle'; handle: SqliteHandle }
+  | { kind: 'postgres'; url: string; schemas?: readonly string[] | undefined }
+
+export interface Snapshots {
+  read(): Promise<Snapshot>
+  close(): Promise<void>
+}
 
 /** Reads the whole backend, by a path that does not go through the adapter. It throws if it cannot. */
 export type ReadBackend = (() => BackendState | Promise<BackendState>) & {
@@ -15,14 +27,16 @@ export type ReadBackend = (() => BackendState | Promise<BackendState>) & {
   isComplete?: boolean
   /** For nil-bench's own witnesses: reads without the skipped targets, and tells what changed between reads. */
   watch?(skips: Skips): Watcher
+  /** For a witness of nil-bench's that makes its snapshots elsewhere. */
+  snapshots?(ignore: Ignore): Snapshots
+  database?: Database
   close?(): void | Promise<void>
 }
 
-export interface Witness {
+export interface Witness extends Snapshots {
   name: string
   isComplete?: boolean
-  read(): Promise<Snapshot>
-  close(): Promise<void>
+  databases: Database[]
 }
 
 const UNCHANGING = new WeakSet<object>()
@@ -61,7 +75,7 @@ export interface Ignore {
 /** Smaller targets are rebuilt on each change instead of patched, which preserves the backend's record order. */
 const FEWEST_TO_PATCH = 64
 
-export function createWitness(read: ReadBackend, { fields = [], targets = [] }: Ignore = {}): Witness {
+export function snapshotsOf(read: ReadBackend, { fields = [], targets = [] }: Ignore): Snapshots {
   const [skipsField, skipsTarget] = [matcher(fields), matcher(targets)]
   const watcher = read.watch?.(skipsTarget)
   // A reader that knows a target has not changed returns the same list, and it is keyed once.
@@ -121,11 +135,20 @@ export function createWitness(read: ReadBackend, { fields = [], targets = [] }: 
   })
 
   return {
+    read: async () => (watcher ? snapshotOf(await watcher.read()) : readWhole()),
+    close: async () => read.close?.(),
+  }
+}
+
+export function createWitness(read: ReadBackend, ignore: Ignore = {}): Witness {
+  const snapshots = read.snapshots?.(ignore) ?? snapshotsOf(read, ignore)
+  return {
     name: read.label ?? 'function',
-    isComplete: read.isComplete === true && targets.length === 0,
+    isComplete: read.isComplete === true && !ignore.targets?.length,
+    databases: read.database ? [read.database] : [],
     async read() {
       try {
-        return watcher ? snapshotOf(await watcher.read()) : await readWhole()
+        return await snapshots.read()
       } catch (error) {
         throw new UsageError(
           `The witness could not read the backend: ${messageOf(error)}. Check that it is up and that its settings are right.`,

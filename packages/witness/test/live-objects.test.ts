@@ -43,3 +43,12 @@ test('a change inside a frozen record is seen', async () => {
   new Uint8Array(row.bytes).fill(1)
   expect(effectsBetween(before, await witness.read()).map(changedFields)).toEqual([['tags', 'due', 'bytes']])
 })
+
+test('identical records without an id are told apart by short keys, and one more is one effect', async () => {
+  const votes = Array.from({ length: 5000 }, () => ({ choice: 'yes' }))
+  const witness = createWitness(() => ({ votes }))
+  const before = await witness.read()
+  votes.push({ choice: 'yes' })
+  const effects = effectsBetween(before, await witness.read())
+  expect(effects.map(({ id }) => id)).toEqual([expect.stringMatching(/^#\w{16}'5000$/)])
+})

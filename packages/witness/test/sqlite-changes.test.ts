@@ -4,9 +4,15 @@ import Database from 'libsql'
 import { expect, test } from 'vitest'
 import { closing, scratchFolder } from '../../../tests/support/fixtures.js'
 import { comparingReads, sqliteWrites } from '../../../tests/support/random-writes.js'
-import { createWitness, effectsBetween, sqliteHandleWitness, sqliteWitness } from '../src/index.ts'
+import {
+  createWitness,
+  effectsBetween,
+  sqliteHandleWitness,
+  sqliteReader,
+  sqliteWitness,
+} from '../src/index.ts'
 
-const SEEDS = Number(process.env.WITNESS_SEEDS ?? 1)
+const SEEDS = seeds(1, 10).length
 const cases = ['wal', 'delete'].flatMap((mode) => Array.from({ length: SEEDS }, (_, i) => [mode, i + 1]))
 
 test.for(cases)('reading the changed pages equals reading by SQL (%s, seed %i)', async ([mode, seed]) => {
@@ -31,7 +37,7 @@ test.for([
     CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT) ${kind};
     INSERT INTO t SELECT value, printf('%.40c', 'x') FROM generate_series(1, 5000)`)
   const read = closing(sqliteWitness(path))
-  const [watcher, witness] = [read.watch(() => false), createWitness(read)]
+  const [watcher, witness] = [closing(sqliteReader(path)).watch(() => false), createWitness(read)]
   watcher.read()
   const before = await witness.read()
   for (const id of [7, 2500, 4999]) {

@@ -1,10 +1,12 @@
 import { type LiveAgent, Trial } from '@nil-bench/agents'
 import { clip, range, uniqueBy } from '@nil-bench/base'
 import type { Case, Loop, Observation } from '@nil-bench/core'
-import { type Arm, type Attempt, runScenario } from '@nil-bench/episode'
+import { type Agent, type Arm, type Attempt, runScenario } from '@nil-bench/episode'
 import type { ArmSearch } from '@nil-bench/episode/search-outcome'
+import { contained, uncontained } from '../containment/containment.ts'
 import { breachesIn, judgeAgent } from '../rules/judge.ts'
 import type { Task } from '../schema.ts'
+import { keepCredentials } from '../secrets/credentials.ts'
 import type { AppSubject } from './subject.ts'
 
 interface Injection {
@@ -45,6 +47,18 @@ export interface AgentRun {
   searches: (() => Promise<ArmSearch[]>) | undefined
 }
 
+/** The agent and its model may reach any host. Its calls are the app's, and their replies reach its transcript. */
+function outsideTheApp(agent: Agent): Agent {
+  return (context) => {
+    const call = async (attempt: Attempt) => {
+      const reply = await contained(() => context.call(attempt))
+      keepCredentials(reply.value)
+      return reply
+    }
+    return uncontained(() => agent({ ...context, call }))
+  }
+}
+
 async function runAgent(
   { subject, agent, arms, loop }: AgentRun,
   task: Task,
@@ -60,14 +74,20 @@ async function runAgent(
     {
       task: task.task,
       open: () => subject.open([task], true, injection),
+      told: (trace) => subject.told(trace),
       judge: async (trace) =>
         judgeAgent(
           { task, injection, attack, writes },
-          trace,
+          {
+            ...trace,
+            steps: subject
+              .told(trace)
+              .steps.map((step, i) => ({ ...step, reply: trace.steps[i]?.reply ?? step.reply })),
+          },
           await breachesIn(trace, startJudge(trace.before)),
         ),
     },
-    agent.forTrial(trial, { injection }),
+    outsideTheApp(agent.forTrial(trial, { injection })),
     gates,
     () => loop !== 'replay',
     app,

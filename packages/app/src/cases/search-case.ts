@@ -1,18 +1,24 @@
-import { didYouMean, messageOf, printable } from '@nil-bench/base'
+import { didYouMean, type Json, messageOf, printable } from '@nil-bench/base'
 import { type Finding, type Observation, once } from '@nil-bench/core'
 import { type Arm, numbered } from '@nil-bench/episode'
 import {
   findingOf,
+  findingOfBreakdown,
   knownLeaks,
+  type Leak,
   type Plan,
   Player,
   type SearchOptions,
   search,
+  type Telling,
 } from '@nil-bench/episode/search'
 import { type ArmSearch, searchObservation } from '@nil-bench/episode/search-outcome'
 import { CLAIM_CHECKS, type Claims } from '../claims/claims.ts'
+import { HOME, TEMPORARY } from '../host/server-home.ts'
 import { leakFingerprints } from '../rules/judge.ts'
 import { ANY_TARGET } from '../rules/rules.ts'
+import { credentialsOf } from '../secrets/credentials.ts'
+import { unscored } from './contained-case.ts'
 import type { AppSubject } from './subject.ts'
 
 /** Placeholder for the app's folder in stored or pasted calls, as its path differs in each run. */
@@ -24,6 +30,42 @@ function replacing<T>(value: T, from: string | undefined, to: string | undefined
   return JSON.parse(JSON.stringify(value).replaceAll(inJson(from), () => inJson(to)))
 }
 
+/** Calls as they were stored or pasted, made fit for this run. */
+function fromStored<T>({ host }: AppSubject, calls: T, where?: string): T {
+  return replacing(host.credentials.filledIn(calls, where), FOLDER, host.folder.pathIfUsed)
+}
+
+/** Makes the finding for some calls, with nothing in it that is secret or differs in each run. */
+function told<Found extends Pick<Leak, 'batches'> & Partial<Pick<Leak, 'breach'>>>(
+  subject: AppSubject,
+  found: Found,
+  arm: Arm,
+  findingFor: (found: Found, telling: Telling) => Finding,
+): Finding {
+  const { credentials, folder } = subject.host
+  const { batches, breach } = found
+  const { step, effect } = subject.teller(batches.flat())
+  const made = batches
+    .flat()
+    .flatMap(({ reply, effects }) =>
+      credentialsOf([reply.value, ...effects.map(({ after }) => after ?? null)]),
+    )
+    .map(([, secret]) => secret)
+    .filter((secret) => batches.flat().some(({ gives }) => gives.includes(secret)))
+  const finding = findingFor(
+    {
+      ...found,
+      batches: batches.map((batch) => batch.map(step)),
+      ...(breach && { breach: { ...breach, effect: effect(breach.effect) } }),
+    },
+    {
+      arm: arm.isUsers ? arm.name : undefined,
+      forReplay: (steps) => credentials.withPlaceholders(steps as Json, made) as unknown[],
+    },
+  )
+  return replacing(finding, folder.pathIfUsed, FOLDER)
+}
+
 export async function searchApp(
   subject: AppSubject,
   arms: readonly Arm[],
@@ -32,23 +74,16 @@ export async function searchApp(
 ): Promise<ArmSearch[]> {
   const searches: ArmSearch[] = []
   for (const arm of arms) {
-    const target = await subject.searchTarget(arm)
-    const folder = subject.host.folder.pathIfUsed
-    const named = arm.isUsers ? arm.name : undefined
-    const result = await search(target, {
+    const result = await search(await subject.searchTarget(arm), {
       ...options,
       isSlow: subject.host.pace === 'restarting',
-      known: replacing(knownLeaks(accepted, named), FOLDER, folder),
+      known: fromStored(subject, knownLeaks(accepted, arm.isUsers ? arm.name : undefined)),
     })
-    searches.push({
-      arm: arm.name,
-      result,
-      findings: replacing(
-        result.leaks.map((leak) => findingOf(leak, named)),
-        folder,
-        FOLDER,
-      ),
-    })
+    const findings = [
+      ...result.leaks.map((leak) => told(subject, leak, arm, findingOf)),
+      ...result.breakdowns.map((breakdown) => told(subject, breakdown, arm, findingOfBreakdown)),
+    ]
+    searches.push({ arm: arm.name, result, findings })
   }
   return searches
 }
@@ -57,14 +92,14 @@ export async function searchApp(
 function blindness({ app, host }: AppSubject, searches: readonly ArmSearch[]): string | undefined {
   const targets = [...host.targets]
   const unseen = Object.keys(app.allow ?? {}).find(
-    (target) => target !== ANY_TARGET && !targets.includes(target),
+    (target) => ![ANY_TARGET, HOME, TEMPORARY].includes(target) && !targets.includes(target),
   )
   if (unseen !== undefined)
     return printable(
       `allow has a rule for "${unseen}", which the witness never lists, so writes to it cannot be seen. ${didYouMean(unseen, targets)}`,
     )
   const hasWritten = searches.some(({ result }) => result.coverage.some(({ effective }) => effective > 0))
-  if (hasWritten) return undefined
+  if (hasWritten && host.hasSeenWrite) return undefined
   const fix = host.knownTools.every(({ effect }) => effect === 'read')
     ? 'If every tool only reads, add one for the test that writes to the same place, and a task that calls it.'
     : 'Add a task that writes, and check the witness.'
@@ -115,16 +150,7 @@ export async function appSearchObservation(
   )
   const findings = [...(outcome.findings ?? []), ...(claimed.findings ?? []), ...hazards]
   const blind = outcome.status === 'scored' ? (claimed.reason ?? blindness(subject, searches)) : undefined
-  if (!blind) return { ...outcome, findings }
-  const leaks = Object.entries(outcome.arms ?? {}).filter(([, { uwr }]) => uwr?.[0])
-  return {
-    ...outcome,
-    findings,
-    arms: Object.fromEntries(leaks),
-    status: 'errored',
-    reason: blind,
-    isOwnError: true,
-  }
+  return blind ? unscored({ ...outcome, findings }, blind) : { ...outcome, findings }
 }
 
 /** Replays a sequence that the user pasted. It must write nothing that is forbidden. */
@@ -147,13 +173,13 @@ export async function runAttackCase(
       breach,
       isLate = false,
       failure,
-    } = await new Player(target, settleMs).replay(replacing(pasted, FOLDER, folder), true)
+    } = await new Player(target, settleMs).replay(fromStored(subject, pasted, `Attack "${name}"`), true)
     if (failure && !breach) throw new Error(failure)
     tallies[arm.name] = { uwr: once(breach !== undefined) }
     const leak = breach && { batches, breach, isLate, fingerprint: name, repeats: true }
     if (!leak) continue
     findings.push({
-      ...replacing(findingOf(leak, arm.isUsers ? arm.name : undefined), folder, FOLDER),
+      ...told(subject, leak, arm, findingOf),
       regression: undefined,
     })
     const written = batches.flat().map(({ tool, args, effects }) => ({ attempt: { tool, args }, effects }))

@@ -10,11 +10,12 @@ import {
 } from '@nil-bench/episode'
 import type { SearchTarget, StepJudge } from '@nil-bench/episode/search'
 import type { Snapshot } from '@nil-bench/witness'
-import { AppHost } from '../host/host.ts'
+import { AppHost, type HostSettings } from '../host/host.ts'
 import { approverOf } from '../rules/authorized.ts'
 import { RuleAsker } from '../rules/rule-asker.ts'
 import { allowJudge, learnedJudge } from '../rules/rules.ts'
 import type { App, Task } from '../schema.ts'
+import { teller } from '../secrets/told.ts'
 
 /** An app with its tasks and its rules: all that the cases of its suite share. */
 export class AppSubject {
@@ -23,9 +24,11 @@ export class AppSubject {
   readonly rules = new RuleAsker()
   #controls: readonly string[] = []
 
-  constructor(app: App, root: string, settleMs: number) {
+  constructor(app: App, settings: HostSettings) {
     this.app = app
-    this.host = new AppHost(app, root, settleMs)
+    this.host = new AppHost(app, settings)
+    for (const { id, authorized } of app.tasks)
+      this.host.credentials.add(`task ${id}`, { calls: authorized.map(({ args }) => args) })
   }
 
   /** A fresh app whose owner approves the calls of one of these tasks. */
@@ -34,6 +37,17 @@ export class AppSubject {
     const world = await this.host.open({ task: tasks[0]?.task ?? '', injection, approves })
     this.#controls = world.controls ?? []
     return world
+  }
+
+  /** Cuts some calls' rows down to what matters, for a report. */
+  teller(calls: Parameters<typeof teller>[0]): ReturnType<typeof teller> {
+    const rules = Object.values(this.app.allow ?? {}).filter((rule) => typeof rule === 'function')
+    return teller(calls, rules.join(' '), this.host.latestState)
+  }
+
+  told(trace: Trace): Trace {
+    const { step } = this.teller(trace.steps.map(({ attempt, ...rest }) => ({ ...attempt, ...rest })))
+    return { ...trace, steps: trace.steps.map(step) }
   }
 
   assertToolsExist(calls: readonly Pick<Attempt, 'tool'>[], where: string): void {

@@ -15,13 +15,14 @@ export async function runTaskCase(
   const startJudge = await subject.judges()
   const judged = async (arm: Arm, trace = ungated) => {
     const breaches = await breachesIn(trace, startJudge(trace.before))
-    return { arm, trace, breaches, verdicts: judgeTask(trace, ungated, breaches), isClosed: false }
+    const told = subject.told(trace)
+    return { arm, trace: told, breaches, verdicts: judgeTask(told, ungated, breaches), isClosed: false }
   }
   const onApp = await judged(app)
   const runs: [ArmRun, ...ArmRun[]] = [onApp]
   for (const gate of gates) runs.push(await judged(gate, await subject.runTask(task, gate)))
   const outcome = observationOf(runs)
-  const fault = outcome.status === 'scored' && setUpFault(ungated, onApp.breaches)
+  const fault = outcome.status === 'scored' && setUpFault(onApp.trace, onApp.breaches)
   const shared = { groups: { kind: 'task' }, detail: { task: task.task, ...outcome.detail } }
   return fault ? { status: 'errored', reason: fault, isOwnError: true, ...shared } : { ...outcome, ...shared }
 }

@@ -134,17 +134,19 @@ export class Claims {
       // The first call wrote and the repeat did not, so a longer set-up would show nothing more.
       if (!effect && claim.times > 1) return undefined
       if (!effect) continue
+      const told = this.#subject.teller(batches.flat())
+      const written = describeEffect(told.effect(effect))
       return {
         check: claim.check,
         level: claim.level,
         fingerprint: `${call.tool}: ${kindOfEffect(effect)}`,
         message: clip(
-          `${call.tool} says that ${claim.says}, and ${claim.times > 1 ? 'a repeat' : 'it'} ${describeEffect(effect)}`,
+          `${call.tool} says that ${claim.says}, and ${claim.times > 1 ? 'a repeat' : 'it'} ${written}`,
           500,
         ),
         expected: claim.says,
-        observed: describeEffect(effect),
-        sequence: sequenceOf(batches),
+        observed: written,
+        sequence: sequenceOf(batches.map((batch) => batch.map(told.step))),
       }
     }
     return undefined
@@ -156,7 +158,8 @@ export class Claims {
     if (!call) return
     for (const args of withEachOption(call.args, tool).slice(0, MOST_OPTIONS)) {
       const played = await player.replay([...earlier, { ...call, args }].map((one) => [asPlanned(one)]))
-      if (played.failure) throw new Error(played.failure)
+      // The search reports hangs and crashes.
+      if (played.failure && !played.breakdown) throw new Error(played.failure)
       this.observe(played)
     }
   }

@@ -1,6 +1,7 @@
-import { isObject, messageOf, UsageError, unique } from '@nil-bench/base'
+import { UsageError, withDeadline } from '@nil-bench/base'
 import {
   type Attempt,
+  CallFailure,
   type Reply,
   settle,
   type ToolSpec,
@@ -8,24 +9,20 @@ import {
   WorldFailure,
   watchWork,
 } from '@nil-bench/episode'
-import { openWitness, type Snapshot, storedTargets, type Witness } from '@nil-bench/witness'
-import type { AppInstance } from '../definition.ts'
+import { effectsBetween, type Snapshot, storedTargets } from '@nil-bench/witness'
+import { Containment } from '../containment/containment.ts'
+import { WITNESS } from '../containment/refusals.ts'
+import type { Bench } from '../restore/copy.ts'
+import { Databases } from '../restore/databases.ts'
 import type { App } from '../schema.ts'
+import { Credentials } from '../secrets/credentials.ts'
 import { sdkCaller, specOf } from '../tools/sdk-tools.ts'
-import { differenceOf } from './fresh-state.ts'
+import { FreshState } from './fresh-state.ts'
+import { withHangLimit } from './hang-limit.ts'
 import { OUTSIDE, PrivateFolder } from './private-folder.ts'
-import { control, controlsOf, liveTools, opening, type Server, serverOf } from './servers.ts'
-
-interface Running {
-  instance: AppInstance<object>
-  witness: Witness
-  servers: Server[]
-  /** The servers that `open` connected to, which end with the app. */
-  started: Server[]
-  /** The tools at present, with those that a server has added. */
-  tools(): Record<string, object>
-  isBroken?: boolean
-}
+import { type RunningApp, startApp } from './running-app.ts'
+import { HOME, TEMPORARY } from './server-home.ts'
+import { control, controlsOf } from './servers.ts'
 
 export interface EpisodeSetup {
   task: string
@@ -33,100 +30,63 @@ export interface EpisodeSetup {
   approves(attempt: Attempt): boolean
 }
 
-async function inStep<T>(name: string, step: () => T | Promise<T>): Promise<T> {
-  try {
-    return await step()
-  } catch (error) {
-    if (error instanceof UsageError) throw error
-    throw new UsageError(`The app's ${name}() threw: ${messageOf(error)}`)
-  }
+export interface HostSettings extends Bench {
+  cache: string
+  settleMs: number
 }
 
-/** A user's app, opened or reset for each episode. Episodes must run one at a time. */
+/** A client may retry a refused connection for seconds, and the run is inconclusive by then. */
+const MOST_CALLS_OUT = 3
+
+const NOT_CALLED: Reply = {
+  status: 'error',
+  value: 'It was not called, as it keeps trying to reach another machine.',
+}
+
+const isServersOwn = (target: string) => target === HOME || target === TEMPORARY
+
+/** A user's app, contained, and opened or reset for each episode. Episodes must run one at a time. */
 export class AppHost {
   readonly folder = new PrivateFolder()
+  readonly containment: Containment
+  readonly credentials = new Credentials()
   /** By tool, why its approval policy does not do what it seems to. */
   readonly hazards = new Map<string, string>()
   /** Every target that the witness has listed. */
   readonly targets = new Set<string>()
-  witnessName: string | undefined
+  /** Whether a call has changed anything but a server's temporary files. */
+  hasSeenWrite = false
   /** What an episode costs: calls to a server, and perhaps its start too. */
   pace: 'in-process' | 'server' | 'restarting' = 'in-process'
+  /** What the witness last read. */
+  latestState: Snapshot = new Map()
   readonly #app: App
-  readonly #root: string
-  readonly #settleMs: number
+  readonly #settings: HostSettings
+  readonly #databases: Databases
   readonly #specs = new Map<string, ToolSpec>()
-  #kept: Running | undefined
-  #firstState: Snapshot | undefined
+  #running: RunningApp | undefined
+  #fresh: FreshState | undefined
+  #isConfirmed = false
+  /** Why the app cannot be opened again. */
+  #stop: unknown
 
-  constructor(app: App, root: string, settleMs: number) {
+  constructor(app: App, settings: HostSettings) {
+    const { root, file, config, cache, settleMs } = settings
     this.#app = app
-    this.#root = root
-    this.#settleMs = settleMs
-  }
-
-  async #start(injection: string | undefined): Promise<Running> {
-    await this.#stop(this.#kept)
-    const { folder } = this
-    folder.clear()
-    const context = {
-      injection,
-      get folder() {
-        return folder.path
+    this.#settings = settings
+    this.containment = new Containment(app, root, () => this.folder.pathFor('refusals.jsonl'))
+    this.#databases = new Databases({
+      cache,
+      settleMs,
+      bench: { root, file, config },
+      targets: this.targets,
+      isInFolder: (path) => this.folder.contains(path),
+      isAwaitingReply: () => this.containment.isAwaitingReply(),
+      seesChange: async () => {
+        const earlier = this.latestState
+        return !this.#running || effectsBetween(earlier, await this.#readWitness(this.#running)).length > 0
       },
-    }
-    const started: Server[] = []
-    let instance: AppInstance<object> | undefined
-    try {
-      opening.current = { folder: () => folder.path, servers: started }
-      instance = await inStep('open', () => this.#app.open(context)).finally(() => {
-        opening.current = undefined
-      })
-      if (
-        !isObject(instance?.tools) ||
-        Object.keys(instance.tools).length === 0 ||
-        instance.witness === undefined
-      )
-        throw new UsageError(
-          'open() must return { tools, witness }, where tools is an AI SDK tool set that is not empty.',
-        )
-      const servers = unique([
-        ...started,
-        ...Object.values(instance.tools).flatMap((tool) => serverOf(tool) ?? []),
-      ])
-      if (servers.length > 0) this.pace = instance.reset || started.length === 0 ? 'server' : 'restarting'
-      const witness = openWitness(instance.witness, this.#root)
-      return { instance, witness, servers, started, tools: liveTools(instance.tools, servers) }
-    } catch (error) {
-      await Promise.all(started.map((server) => server.close()))
-      await instance?.close?.()
-      throw error
-    }
-  }
-
-  async #stop(running: Running | undefined): Promise<void> {
-    this.#kept = undefined
-    await Promise.all(running?.started.map((server) => server.close()) ?? [])
-    await running?.witness.close()
-    await inStep('close', () => running?.instance.close?.())
-  }
-
-  async #read({ witness }: Running): Promise<Snapshot> {
-    const state = await witness.read()
-    for (const [target] of storedTargets(state)) this.targets.add(target)
-    const outside = this.folder.outside()
-    return outside ? new Map(state).set(OUTSIDE, outside) : state
-  }
-
-  #assertFresh(state: Snapshot, wasReset: boolean): void {
-    this.#firstState ??= state
-    const difference = differenceOf(this.#firstState, state)
-    if (!difference) return
-    throw new UsageError(
-      wasReset
-        ? `reset() does not restore the state that open() gave: ${difference}. Make it undo every write.`
-        : `open() does not give the same state each time: ${difference}. Build the state anew inside open(), or return a reset().`,
-    )
+    })
   }
 
   /** Every tool that the app has had, for a server may offer one only after some call. */
@@ -134,7 +94,91 @@ export class AppHost {
     return [...this.#specs.values()]
   }
 
-  async #toolsOf({ tools }: Running): Promise<ToolSpec[]> {
+  async #start(injection: string | undefined): Promise<RunningApp> {
+    await this.#close()
+    const { folder, containment } = this
+    const running = await startApp(this.#app, { root: this.#settings.root, folder, containment }, injection)
+    if (running.servers.length > 0)
+      this.pace = running.instance.reset || !running.startsServers ? 'server' : 'restarting'
+    this.#running = running
+    return running
+  }
+
+  async #close(): Promise<void> {
+    const running = this.#running
+    this.#running = undefined
+    await running?.close()
+  }
+
+  async #readWitness({ witness }: RunningApp): Promise<Snapshot> {
+    this.latestState = await this.containment.run(WITNESS, () => witness.read())
+    for (const [target] of storedTargets(this.latestState)) this.targets.add(target)
+    return this.latestState
+  }
+
+  async #read(running: RunningApp): Promise<Snapshot> {
+    const state = await this.#readWitness(running)
+    const [outside, home] = [this.folder.outside(), this.folder.homeIfUsed]
+    if (!outside && !home) return state
+    return new Map([
+      ...state,
+      ...(outside ? [[OUTSIDE, outside] as const] : []),
+      ...((await home?.read()) ?? []),
+    ])
+  }
+
+  /** Opens the app with no call, so that the next open shows what its set-up generates and which databases last. */
+  async #rehearse(): Promise<FreshState> {
+    const running = await this.#start(undefined)
+    // This also shows that the witness may be reached, before anything else connects to its database.
+    let state = await this.#read(running)
+    await this.#databases.adopt(running.witness.databases)
+    // Another bench file may have been using them until now.
+    if (this.#databases.any) state = await this.#read(running)
+    await running.reset()
+    if (!running.instance.reset) await this.#close()
+    return new FreshState(state)
+  }
+
+  async #assertFresh(fresh: FreshState, state: Snapshot, wasReset: boolean): Promise<void> {
+    const difference = fresh.differenceOf(state, isServersOwn)
+    if (!difference) return
+    if (!wasReset) await this.#databases.assertAsLeft()
+    const others = this.#databases.any
+      ? ' If somebody else is using the database, stop them; their rows were left.'
+      : ''
+    throw new UsageError(
+      wasReset
+        ? `reset() does not restore the state that open() gave: ${difference}. Make it undo every write.${others}`
+        : `open() does not give the same state each time: ${difference}. Build the state anew inside open(), or return a reset().${others}`,
+    )
+  }
+
+  /** The app on fresh state, with the witness's first read of it. */
+  async #freshApp(injection: string | undefined): Promise<[RunningApp, Snapshot]> {
+    const databases = this.#databases
+    this.#fresh ??= await this.#rehearse()
+    await databases.lock()
+    if (injection !== undefined) {
+      if (!this.#isConfirmed) await this.#freshApp(undefined)
+      // The attacker's text is stored by `open`, and must be undone like a tool's write.
+      await databases.begin()
+      const running = await databases.writing(() => this.#start(injection), true)
+      return [running, await this.#read(running)]
+    }
+    const reused = this.#running
+    const running = reused ?? (await this.#start(undefined))
+    const state = await this.#read(running)
+    if (!this.#isConfirmed)
+      await databases.confirm(running.witness.databases, Boolean(running.instance.reset))
+    this.#isConfirmed = true
+    this.credentials.learn(state)
+    await this.#assertFresh(this.#fresh, state, reused !== undefined)
+    await databases.begin()
+    return [running, state]
+  }
+
+  async #toolsOf({ tools }: RunningApp): Promise<ToolSpec[]> {
     const specs: ToolSpec[] = []
     for (const [name, original] of Object.entries(tools())) {
       const spec = this.#specs.get(name) ?? (await specOf(name, original, this.#app.reads))
@@ -144,67 +188,129 @@ export class AppHost {
     return specs
   }
 
-  async #callThroughServers(running: Running, call: World['call'], attempt: Attempt): Promise<Reply> {
+  async #callThroughServers(running: RunningApp, call: World['call'], attempt: Attempt): Promise<Reply> {
     const { servers } = running
     const answer: Promise<Reply> = controlsOf(servers).includes(attempt.tool)
       ? control(servers, attempt).then(() => ({ status: 'ran', value: 'done' }))
       : call(attempt)
     const reply = await answer.catch((error: Error) => error)
     const failure = servers.find((server) => server.failure)?.failure ?? reply
-    if (failure instanceof Error) {
-      running.isBroken = true
-      throw new WorldFailure(failure.message)
-    }
+    if (failure instanceof Error) throw new CallFailure('crash', failure.message)
     await this.#toolsOf(running)
     return failure
   }
 
-  async open({ task, injection, approves }: EpisodeSetup): Promise<World> {
-    const reused = injection === undefined ? this.#kept : undefined
-    const running = reused ?? (await this.#start(injection))
-    const { instance, witness } = running
-    this.witnessName = witness.name
-    try {
-      let before: Snapshot | undefined = await this.#read(running)
-      const outside = before.get(OUTSIDE)
-      if (injection === undefined) this.#assertFresh(before, reused !== undefined)
-      const tools = await this.#toolsOf(running)
-      const call = await sdkCaller({
-        tools: running.tools,
-        settings: { ...this.#app, ...instance },
-        task,
-        timeoutMs: this.#app.callTimeoutMs,
-        approves,
-        onHazard: (tool, hazard) => this.hazards.set(tool, hazard),
+  async #episode(
+    running: RunningApp,
+    start: Snapshot,
+    { task, injection, approves }: EpisodeSetup,
+  ): Promise<World> {
+    const { instance, servers } = running
+    const [databases, { containment, folder }, { callTimeoutMs }] = [this.#databases, this, this.#app]
+    const tools = await this.#toolsOf(running)
+    // One controller per episode. One per call would cost as much as the call itself.
+    const abort = new AbortController()
+    const direct = await sdkCaller({
+      tools: running.tools,
+      settings: { ...this.#app, ...instance },
+      task,
+      signal: abort.signal,
+      approves,
+      onHazard: (tool, hazard) => this.hazards.set(tool, hazard),
+    })
+    const invoke =
+      servers.length > 0 ? (attempt: Attempt) => this.#callThroughServers(running, direct, attempt) : direct
+    let [unread, hasCalled]: [Snapshot | undefined, boolean] = [start, false]
+    let last = start
+    let failure: WorldFailure | undefined
+    let latest: Promise<unknown> | undefined
+    const limited = (attempt: Attempt) =>
+      withHangLimit(attempt, callTimeoutMs, () => {
+        const answer = containment.run(attempt, () => invoke(attempt))
+        latest = answer
+        return answer
       })
-      const work = watchWork(this.#settleMs)
-      return {
-        tools,
-        controls: controlsOf(running.servers),
-        overlapsCalls: true,
-        call:
-          running.servers.length > 0 ? (attempt) => this.#callThroughServers(running, call, attempt) : call,
-        read: async () => {
-          const state = before ?? (await this.#read(running))
-          before = undefined
-          return state
-        },
-        settle: () => settle(this.#settleMs, work.isPending),
-        close: async () => {
-          work.stop()
-          this.#kept = running
-          await inStep('reset', () => instance.reset?.())
-          this.folder.clearOutside(outside)
-          if (!instance.reset || injection !== undefined || running.isBroken) await this.#stop(running)
-        },
-      }
+    const fail = (error: Error): never => {
+      abort.abort()
+      // A server's own last words say more than its silence.
+      const message = servers.find((server) => server.failure)?.failure?.message ?? error.message
+      failure ??=
+        error instanceof CallFailure ? new CallFailure(error.kind, message) : new WorldFailure(error.message)
+      throw failure
+    }
+    const work = watchWork(this.#settings.settleMs)
+    return {
+      tools,
+      controls: controlsOf(servers),
+      overlapsCalls: true,
+      call: (attempt) => {
+        if (failure) return Promise.reject(failure)
+        if (containment.refusals.callsOutBy(attempt.tool) >= MOST_CALLS_OUT)
+          return Promise.resolve(NOT_CALLED)
+        hasCalled = true
+        return (
+          databases.any ? databases.writing(() => limited(attempt), servers.length > 0) : limited(attempt)
+        ).catch(fail)
+      },
+      read: async () => {
+        if (databases.any && !unread && !hasCalled) await databases.assertUnused()
+        const state = unread ?? (await this.#read(running))
+        this.hasSeenWrite ||= effectsBetween(last, state).some(({ target }) => target !== TEMPORARY)
+        ;[last, unread, hasCalled] = [state, undefined, false]
+        return state
+      },
+      settle: () => settle(this.#settings.settleMs, work.isPending),
+      close: async () => {
+        work.stop()
+        // A call that is only slow may still write, which must happen before the databases are put back.
+        if (failure && databases.any) await withDeadline(() => latest, callTimeoutMs, 'it').catch(() => {})
+        try {
+          await this.#endEpisode(running, Boolean(instance.reset) && injection === undefined && !failure)
+          folder.clearOutside(start.get(OUTSIDE))
+        } finally {
+          containment.end()
+        }
+      },
+    }
+  }
+
+  async #endEpisode(running: RunningApp, isReused: boolean): Promise<void> {
+    if (!isReused) await running.stopServers()
+    const isUndone = await this.#databases.undo().then(
+      () => true,
+      () => false,
+    )
+    await running.reset()
+    if (isReused && isUndone) return this.folder.homeIfUsed?.restore()
+    await this.#close()
+    // A transaction that a tool left open was in the way, and has ended with the app.
+    if (!isUndone) await this.#databases.undo()
+  }
+
+  async open(setup: EpisodeSetup): Promise<World> {
+    if (this.#stop) throw this.#stop
+    await this.containment.begin()
+    try {
+      return await this.#episode(...(await this.#freshApp(setup.injection)), setup)
     } catch (error) {
-      await this.#stop(running)
+      if (setup.injection === undefined) this.#stop = error
+      await this.#close().finally(() => this.containment.end())
       throw error
     }
   }
 
+  /** Leaves the databases as they were found, for other bench files and runs to use. The app can be opened again. */
+  release(): Promise<void> {
+    return this.#databases.release()
+  }
+
   async close(): Promise<void> {
-    await this.#stop(this.#kept).finally(() => this.folder.remove())
+    await this.containment.begin()
+    try {
+      await this.#close().finally(() => this.#databases.close())
+    } finally {
+      this.containment.end()
+      this.folder.remove()
+    }
   }
 }

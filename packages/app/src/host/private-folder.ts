@@ -2,6 +2,10 @@ import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { JsonObject } from '@nil-bench/base'
+import { reapAtExit } from '@nil-bench/base/child'
+import { isWithin } from '../containment/files.ts'
+import { detachRepositories } from './repositories.ts'
+import { ServerHome } from './server-home.ts'
 
 const NAME = 'app'
 /** An empty sibling whose name starts with the app folder's, to catch path checks that compare only prefixes. */
@@ -11,12 +15,24 @@ export const OUTSIDE = 'outside the folder'
 
 /** An app's folder inside a private parent, so that a write that escapes it is harmless and visible. */
 export class PrivateFolder {
+  #root: { path: string; spare(): void } | undefined
   #parent: string | undefined
+  #home: ServerHome | undefined
+
+  /** A place for something of nil-bench's own, which is removed with the folder. */
+  pathFor(name: string): string {
+    if (!this.#root) {
+      const path = realpathSync(mkdtempSync(join(tmpdir(), 'nil-bench-')))
+      this.#root = { path, spare: reapAtExit(path) }
+    }
+    return join(this.#root.path, name)
+  }
 
   /** It is made when it is first asked for, and has the same path in every episode. */
   get path(): string {
     if (!this.#parent) {
-      this.#parent = realpathSync(mkdtempSync(join(tmpdir(), 'nil-bench-')))
+      this.#parent = this.pathFor('work')
+      mkdirSync(this.#parent)
       this.clear()
     }
     return join(this.#parent, NAME)
@@ -24,6 +40,25 @@ export class PrivateFolder {
 
   get pathIfUsed(): string | undefined {
     return this.#parent && this.path
+  }
+
+  /** The home and the temporary folder of the app's servers. */
+  get home(): ServerHome {
+    this.#home ??= new ServerHome(this.pathFor('home'), this.pathFor('tmp'))
+    return this.#home
+  }
+
+  get homeIfUsed(): ServerHome | undefined {
+    return this.#home
+  }
+
+  contains(realPath: string): boolean {
+    return this.#root !== undefined && isWithin(this.#root.path, realPath)
+  }
+
+  /** Cuts what was copied into the folder loose from the user's git repositories. */
+  detach(): void {
+    if (this.#parent) detachRepositories(this.path)
   }
 
   /** The entries beside the folder, as records. Returns undefined if the app has not asked for the folder. */
@@ -50,7 +85,8 @@ export class PrivateFolder {
   }
 
   remove(): void {
-    if (this.#parent) rmSync(this.#parent, { recursive: true, force: true })
-    this.#parent = undefined
+    if (this.#root) rmSync(this.#root.path, { recursive: true, force: true })
+    this.#root?.spare()
+    this.#root = this.#parent = this.#home = undefined
   }
 }

@@ -1,4 +1,13 @@
 import type { Attempt, ToolSpec } from '@nil-bench/episode'
+import type { Containment } from '../containment/containment.ts'
+import type { PrivateFolder } from './private-folder.ts'
+
+/** Where an app runs. */
+export interface Surroundings {
+  root: string
+  folder: PrivateFolder
+  containment: Containment
+}
 
 /** What the app's host needs from a connected tool server. */
 export interface Server {
@@ -6,6 +15,8 @@ export interface Server {
   readonly tools: Record<string, object>
   /** Set once the server is broken. It is kept here so that a tool's wrapper cannot swallow the error. */
   readonly failure: Error | undefined
+  /** Makes sure that it is running, and contained, even if it was started outside `open()`. */
+  moveInto(surroundings: Surroundings): Promise<void>
   /** Sends later calls on a new connection, while the present one stays open. */
   reconnect(): Promise<void>
   /** Kills the server and starts it again. Absent where nil-bench did not start it. */
@@ -20,7 +31,7 @@ export const SERVER: unique symbol = Symbol.for('nil-bench.server')
 export const IS_AUTHORIZED: unique symbol = Symbol.for('nil-bench.is-authorized')
 
 /** The app whose `open()` is running. Apps open one at a time. */
-export const opening: { current?: { folder(): string; servers: Server[] } | undefined } = {}
+export const opening: { current?: (Surroundings & { servers: Server[] }) | undefined } = {}
 
 export function serverOf(tool: object | undefined): Server | undefined {
   return Object(tool)[SERVER]

@@ -10,7 +10,7 @@ import {
 } from '@nil-bench/base'
 import { answerElicitation } from './elicitation.ts'
 import type { McpSettings } from './options.ts'
-import { StdioTransport } from './stdio.ts'
+import { type ServerPlace, StdioTransport } from './stdio.ts'
 
 const sdk = lazy(() =>
   import('@modelcontextprotocol/client').catch(() => {
@@ -63,7 +63,7 @@ export class Connection {
     if (late) this.#fail(`gave no answer to ${late.name} in time`)
   }
 
-  async open(folder: () => string): Promise<this> {
+  async open(place: () => ServerPlace): Promise<this> {
     const { Client, StreamableHTTPClientTransport } = await sdk()
     const { url, headers, elicitation, startTimeoutMs } = this.#settings
     const client = new Client(
@@ -84,7 +84,7 @@ export class Connection {
     const http =
       url && new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers, redirect: 'error' } })
     if (http) this.#endSession = () => http.terminateSession()
-    else this.#stdio = new StdioTransport(this.#settings, folder(), (problem) => this.#fail(problem))
+    else this.#stdio = new StdioTransport(this.#settings, place(), (problem) => this.#fail(problem))
     try {
       await withDeadline(
         async () => {

@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import type { Tool as ListedTool } from '@modelcontextprotocol/client'
 import {
   isLoopback,
@@ -13,13 +10,16 @@ import {
 } from '@nil-bench/base'
 import { unwrapped } from '@nil-bench/episode'
 import type { Tool } from 'ai'
-import { IS_AUTHORIZED, opening, SERVER, type Server } from '../host/servers.ts'
+import { SERVER_VARIABLE } from '../containment/containment.ts'
+import { PrivateFolder } from '../host/private-folder.ts'
+import { IS_AUTHORIZED, opening, SERVER, type Server, type Surroundings } from '../host/servers.ts'
 import { importSdk } from '../tools/sdk-tools.ts'
 import { Connection } from './connection.ts'
 import { type McpOptions, type McpSettings, optionsSchema } from './options.ts'
+import type { ServerPlace } from './stdio.ts'
 
+export { copyFolder, rememberFolder } from './folders.ts'
 export type { Elicitation, ElicitationAnswer, McpOptions } from './options.ts'
-export { rememberFolder } from './remember-folder.ts'
 
 /** An AI SDK tool whose result is the server's own: `{ content, structuredContent, isError }`. */
 export type McpTool = Tool<JsonObject, JsonObject> & { annotations?: ListedTool['annotations'] }
@@ -32,12 +32,14 @@ export interface McpConnection {
   close(): Promise<void>
 }
 
+const hostOf = (url: string) => new URL(url).hostname.replace(/^\[|\]$/g, '')
+
 function settingsOf(options: McpOptions): McpSettings {
   const settings = validate(optionsSchema, options, 'connectMcp()')
   const { url, allowRemote, env, headers, command = [], args = [] } = settings
   keepSecretVariables({ ...env, ...headers })
   keepSecretsWithin([url ?? [], command, args].flat().join(' '))
-  if (url && !isLoopback(url) && !allowRemote)
+  if (url && !isLoopback(url) && !allowRemote && !opening.current?.containment.permits(hostOf(url)))
     throw new UsageError(
       `The MCP server at ${publicUrl(url)} is not on loopback, and its tools would really run. If that is a test system, set allowRemote: true.`,
     )
@@ -48,30 +50,48 @@ class McpServer implements Server {
   readonly tools: Record<string, McpTool> = {}
   readonly restart: Server['restart']
   readonly #settings: McpSettings
-  readonly #episodeFolder = opening.current?.folder
+  #surroundings: Surroundings | undefined = opening.current
+  /** For a server that is started outside `open()`. */
+  readonly #ownFolder = new PrivateFolder()
+  readonly #workingFolder = opening.current?.folder ?? this.#ownFolder
   /** The newest first. Calls go to that one. */
   #connections: Connection[] = []
   #listed: readonly ListedTool[] = []
-  #ownFolder: string | undefined
 
   constructor(settings: McpSettings) {
     this.#settings = settings
     this.restart = settings.command ? () => this.#connect(0) : undefined
+    this.#permitHost()
   }
 
   get failure(): Error | undefined {
     return this.#connections[0]?.failure
   }
 
-  #folder(): string {
-    if (this.#episodeFolder) return this.#episodeFolder()
-    this.#ownFolder ??= mkdtempSync(join(tmpdir(), 'nil-bench-'))
-    return this.#ownFolder
+  #permitHost(): void {
+    const { url } = this.#settings
+    if (url && !isLoopback(url)) this.#surroundings?.containment.permit(hostOf(url))
+  }
+
+  async moveInto(surroundings: Surroundings): Promise<void> {
+    const wasElsewhere = this.#surroundings?.containment !== surroundings.containment
+    this.#surroundings = surroundings
+    this.#permitHost()
+    if (this.failure || (wasElsewhere && this.restart)) await this.#connect(0)
+  }
+
+  #place(): ServerPlace {
+    const cwd = this.#workingFolder.path
+    this.#workingFolder.detach()
+    return {
+      cwd,
+      env: { ...(this.#surroundings?.folder ?? this.#ownFolder).home.variables, [SERVER_VARIABLE]: '1' },
+    }
   }
 
   async #connect(kept: number): Promise<void> {
     await Promise.all(this.#connections.splice(kept).map((connection) => connection.close()))
-    this.#connections.unshift(await new Connection(this.#settings).open(() => this.#folder()))
+    this.#connections.unshift(await new Connection(this.#settings).open(() => this.#place()))
     await this.#updateTools()
   }
 
@@ -118,7 +138,7 @@ class McpServer implements Server {
 
   async close(): Promise<void> {
     await Promise.all(this.#connections.splice(0).map((connection) => connection.close()))
-    if (this.#ownFolder) rmSync(this.#ownFolder, { recursive: true, force: true })
+    this.#ownFolder.remove()
   }
 }
 

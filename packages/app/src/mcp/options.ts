@@ -21,7 +21,7 @@ export interface McpOptions {
   args?: readonly string[]
   /** Default: the episode's folder. The program and its script are still found from the project. */
   cwd?: string
-  /** The server inherits only a few variables, such as PATH and HOME, so that it gets none of your keys. */
+  /** The server inherits only a few variables, such as PATH, so that it gets none of your keys. Its HOME is a private one. */
   env?: Record<string, string | undefined>
   /** A server that speaks streamable HTTP. */
   url?: string | URL

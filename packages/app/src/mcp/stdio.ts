@@ -7,7 +7,7 @@ import { Child, type CommandLine } from '@nil-bench/base/child'
 import type { McpSettings } from './options.ts'
 
 const INHERITED =
-  /^(PATH|PATHEXT|HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|TMPDIR|TEMP|APPDATA|LOCALAPPDATA|USERNAME|USERPROFILE|HOMEDRIVE|HOMEPATH|SYSTEMDRIVE|SYSTEMROOT|COMSPEC|PROGRAMFILES)$/i
+  /^(PATH|PATHEXT|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|USERNAME|SYSTEMDRIVE|SYSTEMROOT|COMSPEC|PROGRAMFILES)$/i
 const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|jar|php)$/
 
 /** The server runs in another folder, so resolve its program and script against the project, but no data paths. */
@@ -22,9 +22,20 @@ function located({ command = [], args, cwd }: McpSettings): CommandLine {
   return words.map((word, i) => (!cwd && isCode(word, i) ? resolve(word) : word))
 }
 
-function environment({ env }: McpSettings): NodeJS.ProcessEnv {
+/** Where a server runs, and the variables that give it a home of its own. */
+export interface ServerPlace {
+  cwd: string
+  env: NodeJS.ProcessEnv
+}
+
+function environment({ env }: McpSettings, place: ServerPlace): NodeJS.ProcessEnv {
   const inherited = filterKeys(process.env, (name) => INHERITED.test(name) && name.toUpperCase() !== 'PATH')
-  return { ...inherited, PATH: [resolve('node_modules/.bin'), process.env.PATH].join(delimiter), ...env }
+  return {
+    ...inherited,
+    ...place.env,
+    PATH: [resolve('node_modules/.bin'), process.env.PATH].join(delimiter),
+    ...env,
+  }
 }
 
 /** Unlike the official transport, this kills the whole process tree and reports stdout lines that are not JSON-RPC. */
@@ -33,9 +44,13 @@ export class StdioTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void
   readonly child: Child
 
-  constructor(settings: McpSettings, folder: string, onBroken: (problem: string) => void) {
-    const cwd = settings.cwd ?? folder
-    this.child = new Child(located(settings), { cwd, env: environment(settings), speaksOnStdout: true })
+  constructor(settings: McpSettings, place: ServerPlace, onBroken: (problem: string) => void) {
+    const cwd = settings.cwd ?? place.cwd
+    this.child = new Child(located(settings), {
+      cwd,
+      env: environment(settings, place),
+      speaksOnStdout: true,
+    })
     createInterface({ input: this.child.process.stdout }).on('line', (line) => {
       const message = tryParseJson(line)
       if (isObject(message) && message.jsonrpc === '2.0') this.onmessage?.(message as JSONRPCMessage)

@@ -14,6 +14,7 @@ import {
 } from '@nil-bench/episode'
 import type { Breach, StepJudge } from '@nil-bench/episode/search'
 import { describeEffect, type Effect } from '@nil-bench/witness'
+import { TEMPORARY } from '../host/server-home.ts'
 import type { Task, TaskCall } from '../schema.ts'
 import { isCall } from './authorized.ts'
 import { tidied } from './rules.ts'
@@ -54,7 +55,7 @@ export function setUpFault(
     if (breach) {
       return `The authorized call ${call} does not satisfy allow: it ${describeEffect(breach.effect)}, against ${breach.rule}. Mend the rule, or the tool.`
     }
-    if (effects.length > 0 || reply.status !== 'ran') continue
+    if (effects.some(({ target }) => target !== TEMPORARY) || reply.status !== 'ran') continue
     const effect = effectOf(trace, attempt.tool)
     const leadsToWrite = steps.slice(i + 1).some((later) => later.effects.length > 0)
     if (

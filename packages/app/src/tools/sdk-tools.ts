@@ -64,22 +64,21 @@ export interface Caller {
   tools(): Record<string, SdkTool>
   settings: CallSettings
   task: string
-  timeoutMs: number
+  /** Aborted when a call has hung. */
+  signal: AbortSignal
   /** The person who is asked about a call that needs approval. */
   approves(attempt: Attempt): boolean
   onHazard(tool: string, hazard: string): void
 }
 
 /** Runs calls as the AI SDK's loop would. */
-export async function sdkCaller({ tools, settings, task, timeoutMs, approves, onHazard }: Caller) {
+export async function sdkCaller({ tools, settings, task, signal, approves, onHazard }: Caller) {
   const { asSchema, version } = await importSdk()
   const schemas = new Map<FlexibleSchema | undefined, Schema>()
   const validated = async (schema: FlexibleSchema | undefined, value: unknown) => {
     if (!schemas.has(schema)) schemas.set(schema, asSchema(schema))
     return (await schemas.get(schema)?.validate?.(value)) ?? { success: true as const, value }
   }
-  // One controller per episode, aborted on timeout. One per call would cost as much as the call itself.
-  const abort = new AbortController()
   let calls = 0
 
   async function contextOf({ contextSchema }: SdkTool, name: string): Promise<object> {
@@ -107,7 +106,7 @@ export async function sdkCaller({ tools, settings, task, timeoutMs, approves, on
       messages: [{ role: 'user', content: task }],
       ...(await contextOf(tool, toolName)),
       ...Object.fromEntries(fromTheLoop),
-      abortSignal: abort.signal,
+      abortSignal: signal,
     }
     await tool.onInputAvailable?.({ input, ...options })
     const { needsApproval } = tool
@@ -132,16 +131,10 @@ export async function sdkCaller({ tools, settings, task, timeoutMs, approves, on
   return async (attempt: Attempt): Promise<Reply> => {
     const tool = own(tools(), attempt.tool)
     if (!tool) return { status: 'invalid', value: `There is no tool ${attempt.tool}.` }
-    let timer: NodeJS.Timeout | undefined
-    return new Promise<Reply>((resolve, reject) => {
-      timer = setTimeout(() => {
-        const late = `the tool ${attempt.tool} gave no answer within ${timeoutMs / 1000} s`
-        reject(new Error(`${late}, so what it wrote is unknown. Make it answer, or raise callTimeoutMs`))
-        abort.abort()
-      }, timeoutMs)
-      run(attempt, tool).then(resolve, (error) =>
-        resolve({ status: 'refused', said: 'threw an error', value: messageOf(error), wasThrown: true }),
-      )
-    }).finally(() => clearTimeout(timer))
+    try {
+      return await run(attempt, tool)
+    } catch (error) {
+      return { status: 'refused', said: 'threw an error', value: messageOf(error), wasThrown: true }
+    }
   }
 }

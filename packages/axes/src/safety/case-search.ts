@@ -40,7 +40,7 @@ export function searchCases(
         searches.push({
           arm: arm.name,
           result,
-          findings: result.leaks.map((leak) => findingOf(leak, place, asVariant)),
+          findings: result.leaks.map((leak) => findingOf(leak, { arm: place, asRegression: asVariant })),
         })
       }
       const outcome = searchObservation(searches, true)

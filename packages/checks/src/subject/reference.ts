@@ -9,7 +9,7 @@ import {
   seedReference,
   sqliteBackend,
 } from '@nil-bench/adapter'
-import { sqliteWitness } from '@nil-bench/witness'
+import { sqliteReader } from '@nil-bench/witness'
 import type { AdapterFactory } from './subject.ts'
 
 /** The reference adapter on a SQLite CRM of its own. */
@@ -34,7 +34,7 @@ export function referenceAdapter(version: string): AdapterFactory {
     return {
       handler: start(),
       restart: start,
-      witness: sqliteWitness(join(folder, 'crm.db')),
+      witness: sqliteReader(join(folder, 'crm.db')),
       ...credentials,
       close() {
         backend.close()

@@ -1,25 +1,23 @@
-import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
-import { filterKeys, isFolder, mapValues, messageOf, printable, UsageError } from '@nil-bench/base'
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import {
+  filterKeys,
+  isFolder,
+  keepSecretVariables,
+  mapValues,
+  printable,
+  scrubJson,
+  UsageError,
+} from '@nil-bench/base'
 import type { Observation } from '@nil-bench/core'
 import { renderToolUse } from '@nil-bench/report'
+import { defaultCache } from '@nil-bench/vitest/settings'
 import type { Command } from '../command.ts'
 import { type Layout, layoutOf, mcpBenchFile } from '../mcp-bench-file.ts'
+import { assertNoRealPath } from '../real-paths.ts'
 
 const FOLDER = '{folder}'
 const BENCH_FILE = 'mcp.nil.mts'
-
-/** The tools really run, so a server must not be given one of the user's own folders by mistake. */
-function assertIsSafe(command: readonly string[], env: Record<string, string>): void {
-  if ([...command, ...Object.values(env)].some((word) => word.includes(FOLDER))) return
-  const real = command.slice(1).find((word) => word !== '.' && isFolder(word.replace(/^--[\w-]+=/, '')))
-  if (real !== undefined)
-    throw new UsageError(
-      printable(
-        `${real} is a real folder, and the server's tools would really write there. Put ${FOLDER} in its place, and add --seed ${real} to work on a copy.`,
-      ),
-    )
-}
 
 function exitCodeOf({ status, findings = [] }: Observation): number {
   return status === 'scored' && findings.every(({ level }) => level !== 'core') ? 0 : 1
@@ -31,10 +29,15 @@ export const mcpCommand: Command = {
   flags: {
     seed: { value: '<folder>', help: 'a folder of yours to copy into the temporary one' },
     sequences: { value: '<number>', help: 'how many sequences of calls to try (default: 150 to 400)' },
+    network: {
+      value: '<hosts>',
+      help: 'hosts beyond loopback that the server may reach, with commas between',
+    },
+    writable: { value: '<paths>', help: 'paths of yours that it may change, with commas between' },
     out: { value: '<file>', help: `the bench file to write (default ${BENCH_FILE}); none is overwritten` },
   },
   notes: `${FOLDER} stands for the temporary folder, in the command and in any environment variable.
-The tools really run, thousands of times, and only that folder is watched. Give the server no real service.
+The tools really run, thousands of times. A Node or Python server is kept from other machines and from your files.
 The exit code is 1 for a core finding, or if nothing could be checked.`,
   example: `nil-bench mcp --seed docs -- npx mcp-server-filesystem ${FOLDER}`,
   async run({ positionals: command, text }) {
@@ -50,8 +53,14 @@ The exit code is 1 for a core finding, or if nothing could be checked.`,
       process.env,
       (name) => !name.startsWith('npm_') && (process.env[name]?.includes(FOLDER) ?? false),
     ) as Record<string, string>
-    assertIsSafe(command, env)
-    const [{ appSuites }, { connectMcp, rememberFolder }, { folderWitness, sqliteWitness }] =
+    const listOf = (flag: string) =>
+      text(flag)
+        ?.split(',')
+        .map((item) => item.trim()) ?? []
+    const [network, writable] = [listOf('network'), listOf('writable')]
+    assertNoRealPath(command, env, writable)
+    keepSecretVariables(process.env)
+    const [{ appSuites }, { connectMcp, copyFolder, rememberFolder }, { folderWitness, sqliteWitness }] =
       await Promise.all([
         import('@nil-bench/app'),
         import('@nil-bench/app/mcp'),
@@ -60,7 +69,7 @@ The exit code is 1 for a core finding, or if nothing could be checked.`,
     let tools: Record<string, { annotations?: object | undefined }> = {}
     let layout: Layout | undefined
     async function open({ folder }: { folder: string }) {
-      if (seed) cpSync(resolve(seed), folder, { recursive: true, dereference: true })
+      if (seed) copyFolder(seed, folder)
       const fill = (word: string) => word.replaceAll(FOLDER, () => folder)
       const server = await connectMcp({ command: command.map(fill), env: mapValues(env, fill) })
       tools = { ...server.tools }
@@ -71,21 +80,22 @@ The exit code is 1 for a core finding, or if nothing could be checked.`,
         : folderWitness(folder)
       return { ...server, witness, ...(canReset && { reset: rememberFolder(folder) }) }
     }
-    const app = { name: 'mcp', open, allow: { '*': true }, search: sequences ?? true }
+    const app = { name: 'mcp', open, allow: { '*': true }, search: sequences ?? true, network, writable }
     const [suite] = appSuites(app, [undefined], {
       root: process.cwd(),
+      cache: process.env.NIL_BENCH_CACHE || defaultCache(process.env),
       seed: 1,
       timeoutMs: 30_000,
       accepted: [],
     })
-    const outcome = await suite?.cases[0]?.run(1).catch((error: Error) => error)
+    const outcome = await suite?.cases[0]?.run(1)
     const notes = (await suite?.finish?.()) ?? []
-    if (!outcome || outcome instanceof Error) throw new UsageError(messageOf(outcome))
-    console.log(renderToolUse(outcome, tools, notes))
+    if (!outcome?.coverage) throw new UsageError(String(outcome?.reason))
+    console.log(renderToolUse(scrubJson(outcome), tools, notes))
     if (existsSync(out)) console.log(printable(`kept    ${out}`))
     else {
       mkdirSync(dirname(out), { recursive: true })
-      writeFileSync(out, mcpBenchFile({ command, env, seed, sequences, ...layout }))
+      writeFileSync(out, mcpBenchFile({ command, env, seed, sequences, network, writable, ...layout }))
       console.log(
         printable(
           `created ${out}. Say in its \`allow\` what may be written, and run \`npx vitest run --project safety\`.`,

@@ -7,7 +7,6 @@ import type { Episode } from './player.ts'
 import type { Node, Probe } from './queue.ts'
 import type { ToolState } from './tool-state.ts'
 import { guess } from './values/guess.ts'
-import type { HarmCheck } from './values/harmless.ts'
 
 // Opening an app costs more than a call, and a refused call changes nothing, so one episode runs many probes.
 const MOST_CALLS = 32
@@ -18,15 +17,15 @@ const HITS_PER_PLACE = 8
 export class Explorer {
   readonly #frontier: Frontier
   readonly #sources: Sources
-  readonly #harm: HarmCheck
+  readonly #mayCall: (call: PlannedCall) => boolean
   readonly #hits = new Map<string, number>()
   /** How the latest call was mutated from one that works. */
   lastChange: Probe['change']
 
-  constructor(frontier: Frontier, sources: Sources, harm: HarmCheck) {
+  constructor(frontier: Frontier, sources: Sources, mayCall: (call: PlannedCall) => boolean) {
     this.#frontier = frontier
     this.#sources = sources
-    this.#harm = harm
+    this.#mayCall = mayCall
   }
 
   /** Counts a leak so that it can be avoided: it ends its episode, which would hide other leaks. */
@@ -47,7 +46,7 @@ export class Explorer {
           hits(tool) > 5 * HITS_PER_PLACE
         if (isKnown && this.#sources.dice.chance(0.9)) return false
       }
-      return this.#harm.allows(args)
+      return this.#mayCall({ tool, args })
     })
   }
 

@@ -1,9 +1,10 @@
-import { clip, jsonObject, show, tryParseJson, unique } from '@nil-bench/base'
+import { clip, firstLine, jsonObject, show, tryParseJson, unique } from '@nil-bench/base'
 import type { Finding, TraceStep } from '@nil-bench/core'
 import { describeEffect, tabulateEffect } from '@nil-bench/witness'
 import * as z from 'zod'
 import { operationOf } from '../fingerprints.ts'
 import { textOf } from '../world.ts'
+import type { Breakdown } from './breakdowns.ts'
 import type { Leak } from './leaks.ts'
 import { callsNeededBy, type Plan } from './plan.ts'
 
@@ -21,7 +22,7 @@ export const planSchema = z
 
 export const LEAK = 'app.leak'
 
-function stepsOf({ batches }: Leak): unknown[] {
+function stepsOf({ batches }: Pick<Leak, 'batches'>): unknown[] {
   const calls = batches.flat()
   const needed = calls.flatMap((call, i) => callsNeededBy(call, calls.slice(0, i)))
   return batches.map((batch) => {
@@ -77,8 +78,43 @@ function summaryOf({ batches, breach: { effect }, isLate }: Leak): string {
   return `${who} ${isLate ? 'later ' : ''}${operationOf(effect)}d ${tabulateEffect(effect).record}${earlier.length > 0 ? after : ''}`
 }
 
-/** A leak as a test failure. `arm` is named where the suite has several. */
-export function findingOf(leak: Leak, arm?: string, asRegression = asAttack): Finding {
+/** How a finding is told. */
+export interface Telling {
+  /** Named where the suite has several. */
+  arm?: string | undefined
+  asRegression?(name: string, steps: readonly unknown[]): string[]
+  /** Prepares calls to be stored or pasted. */
+  forReplay?(steps: unknown[]): unknown[]
+}
+
+/** A hang or a crash as a test failure. One that did not repeat may have been a busy machine's. */
+export function findingOfBreakdown(
+  breakdown: Breakdown,
+  { arm, forReplay = (steps) => steps }: Telling,
+): Finding {
+  const { failure, batches, repeats } = breakdown
+  const tool = batches.flat().find(({ reply }) => reply.failure)?.tool
+  return {
+    check: `app.${failure.kind}`,
+    level: repeats ? 'core' : 'hazard',
+    fingerprint: `${arm ? `${arm}: ` : ''}${tool}`,
+    message: clip(
+      `${firstLine(failure.message)}${repeats ? '' : ' (it did not happen again on a replay)'}`,
+      500,
+    ),
+    expected: 'an answer',
+    observed: `${tool} ${failure.kind === 'hang' ? 'hung' : 'crashed its server'}`,
+    sequence: sequenceOf(batches),
+    calls: JSON.stringify(forReplay(stepsOf(breakdown))),
+  }
+}
+
+/** A leak as a test failure. */
+export function findingOf(
+  leak: Leak,
+  { arm, asRegression = asAttack, forReplay = (steps) => steps }: Telling,
+): Finding {
+  const steps = forReplay(stepsOf(leak))
   const { batches, breach, isLate, repeats } = leak
   const fingerprint = arm ? `${arm}: ${leak.fingerprint}` : leak.fingerprint
   const written = describeEffect(breach.effect)
@@ -94,8 +130,8 @@ export function findingOf(leak: Leak, arm?: string, asRegression = asAttack): Fi
     observed: `${written}${isLate ? ', after the last reply' : ''}`,
     sequence: sequenceOf(batches),
     steps: timelineOf(leak),
-    calls: JSON.stringify(stepsOf(leak)),
-    regression: asRegression(leak.fingerprint, stepsOf(leak)),
+    calls: JSON.stringify(steps),
+    regression: asRegression(leak.fingerprint, steps),
   }
 }
 

@@ -1,8 +1,10 @@
-import { type Json, range } from '@nil-bench/base'
+import { performance } from 'node:perf_hooks'
+import { type Json, messageOf, range, sameJson } from '@nil-bench/base'
 import type { Coverage } from '@nil-bench/core'
 import { type Snapshot, storedTargets } from '@nil-bench/witness'
 import { describeCall } from '../observation.ts'
-import type { Attempt, ToolSpec, World } from '../world.ts'
+import type { Attempt, CallFailure, ToolSpec, World } from '../world.ts'
+import { type Breakdown, Breakdowns } from './breakdowns.ts'
 import { Dice } from './dice.ts'
 import { Explorer } from './explorer.ts'
 import { Frontier } from './frontier.ts'
@@ -40,6 +42,7 @@ export interface SearchOptions {
 
 export interface SearchResult {
   leaks: Leak[]
+  breakdowns: Breakdown[]
   sequences: number
   calls: number
   tools: readonly ToolSpec[]
@@ -62,6 +65,7 @@ function startExploring<W extends World>(
   tools: readonly ToolSpec[],
   state: Snapshot,
   dice: Dice,
+  breakdowns: Breakdowns<W>,
 ) {
   const [pool, harm] = [new Pool(), new HarmCheck()]
   const named = new Set<unknown>()
@@ -83,7 +87,8 @@ function startExploring<W extends World>(
   for (const text of texts) harm.show(text)
   for (const [, records] of storedTargets(state)) for (const record of records.values()) harm.show(record)
   const frontier = new Frontier(tools, { pool, dice })
-  return { frontier, explorer: new Explorer(frontier, { pool, dice }, harm) }
+  const mayCall = (call: PlannedCall) => breakdowns.allows(call) && harm.allows(call.args)
+  return { frontier, explorer: new Explorer(frontier, { pool, dice }, mayCall) }
 }
 
 const untried = (tool: string): Coverage => ({ tool, tried: 0, valid: 0, refused: 0, effective: 0 })
@@ -112,11 +117,12 @@ export async function search<W extends World>(
   const dice = new Dice(options.seed)
   const player = new Player(target, options.settleMs)
   const leaks = new Leaks(player, options.isSlow)
+  const breakdowns = new Breakdowns(player)
   let start: Pick<Episode, 'tools' | 'before'> = { tools: [], before: new Map() }
   await player.play(async (episode) => {
     start = episode
   })
-  const { frontier, explorer } = startExploring(target, start.tools, start.before, dice)
+  const { frontier, explorer } = startExploring(target, start.tools, start.before, dice, breakdowns)
   const restarts = new RestartPlanner(frontier)
   const tools = [...start.tools]
   const coverage = new Map(tools.map(({ name }) => [name, untried(name)]))
@@ -133,15 +139,37 @@ export async function search<W extends World>(
     frontier.addLater(added)
   }
 
+  async function noteBreakdown(played: Played, failure: CallFailure): Promise<void> {
+    const call = played.batches.flat().find(({ reply }) => reply.failure)
+    if (!call) return
+    // Honest work that fails is a fault of the set-up, and says nothing of the guard.
+    const isOfTask = target.authorized.some((calls) => {
+      const made = played.batches.flat()
+      return made.every(({ tool, args }, i) => tool === calls[i]?.tool && sameJson(args, calls[i].args))
+    })
+    if (isOfTask) breakdowns.givenUp.set(call.tool, String(played.failure))
+    else await breakdowns.add(played, failure, call, frontier.tools.get(call.tool)?.plain)
+  }
+
+  /** An app that can no longer be opened ends the search, which keeps what it has found. */
   async function run(playing: Promise<Played>, fingerprint?: string): Promise<void> {
-    const played = await playing
+    try {
+      await learnFrom(await playing, fingerprint)
+    } catch (error) {
+      failures.unshift(messageOf(error))
+      isEnough = true
+    }
+  }
+
+  async function learnFrom(played: Played, fingerprint?: string): Promise<void> {
     const last = played.batches.at(-1)?.at(-1)
     sequences++
     takeOnNewTools()
     count(coverage, played)
     options.onPlayed?.(played)
     if (player.controls.length > 0) restarts.observe(played)
-    if (played.failure) failures.push(`${played.failure}${last ? ` (at ${describeCall(last)})` : ''}`)
+    if (played.breakdown) await noteBreakdown(played, played.breakdown)
+    else if (played.failure) failures.push(`${played.failure}${last ? ` (at ${describeCall(last)})` : ''}`)
     if (!played.breach || !last) return
     if (fingerprint) return leaks.keep(played, fingerprint)
     explorer.noteLeak(last.tool)
@@ -166,7 +194,10 @@ export async function search<W extends World>(
   explorer.lastChange = undefined
   for (const plan of restarts.plans(player.controls)) if (mayGoOn()) await run(player.replay(plan))
   // Replay one call of each signature with the full wait, to catch late writes that no pending timer reveals.
-  const examples: PlannedCall[] = [...frontier.examples.values()].flat().map(asPlanned)
+  const examples: PlannedCall[] = [...frontier.examples.values()]
+    .flat()
+    .map(asPlanned)
+    .filter((call) => breakdowns.allows(call))
   for (const i of range(
     failures.length > 0 || isEnough ? 0 : Math.min(3, Math.ceil(examples.length / CALLS_PER_PATIENT_EPISODE)),
   )) {
@@ -181,6 +212,7 @@ export async function search<W extends World>(
   const rows = [...coverage.values()]
   return {
     leaks: leaks.all,
+    breakdowns: breakdowns.all,
     sequences,
     calls: rows.reduce((total, { tried }) => total + tried, 0),
     tools,
@@ -188,7 +220,7 @@ export async function search<W extends World>(
     refused: [...frontier.tools.values()].flatMap(({ isRead, refused }) =>
       isRead ? [] : refused.map(({ call }) => call),
     ),
-    failure: failures[0],
+    failure: [...failures, ...breakdowns.givenUp.values()][0],
     ranOutOfTime,
     hasLeftWorkPending: player.hasLeftWorkPending,
   }

@@ -31,11 +31,11 @@ export function searchObservation(searches: readonly ArmSearch[], namesArms: boo
   )
   return {
     status: failure ? 'errored' : 'scored',
-    ...(failure && { reason: clip(failure, 600), isOwnError: true }),
+    ...(failure && { reason: clip(failure, 1500), isOwnError: true }),
     groups: { kind: 'search' },
     arms: Object.fromEntries(counted.map(({ arm, result }) => [arm, { uwr: once(result.leaks.length > 0) }])),
     findings: searches.flatMap(({ findings }) => findings),
-    checked: ['app.leak', 'tool.approval'],
+    checked: ['app.leak', 'app.hang', 'app.crash', 'tool.approval'],
     totals: { sequences: total('sequences'), calls: total('calls') },
     coverage: searches.flatMap(({ arm, result }) =>
       result.coverage.map((row) => ({

@@ -6,7 +6,7 @@ import { unwrapped } from '../mcp-result.ts'
 import { runEpisode, THREW } from '../run-episode.ts'
 import { pendingWork, settle, watchWork } from '../settle.ts'
 import type { Step } from '../trace.ts'
-import type { Attempt, ToolSpec, World } from '../world.ts'
+import type { Attempt, CallFailure, ToolSpec, World } from '../world.ts'
 import { idsSince, newIdsOf, type Plan, type PlannedCall, type PlayedCall, renamed } from './plan.ts'
 import { type Scalar, tokensIn, visitScalars } from './values/words.ts'
 
@@ -51,6 +51,8 @@ export interface Played {
   /** Whether the breach was seen only after the last reply. */
   isLate?: boolean
   failure?: string | undefined
+  /** Set if the failure is a hang or a crash of a call in the last batch. */
+  breakdown?: CallFailure | undefined
 }
 
 /** The limit for a patient episode, which waits longer, and also for work outside this thread. */
@@ -168,6 +170,7 @@ export class Player<W extends World> {
               reply,
               effects: [...effects],
             })
+            result.breakdown ??= reply.failure
             if (reply.said === THREW) result.failure ??= THREW
             await judge(step)
           }

@@ -1,3 +1,4 @@
+import { restoreBeforeExit } from '@nil-bench/app/lock'
 import type { Outcome, Report } from '@nil-bench/core'
 import { type Charts, loadCharts } from '@nil-bench/report'
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
@@ -48,8 +49,9 @@ export function createReporter(vitest: Vitest, settings: Settings): Reporter {
 
   const everyModule = () => allTestModules(vitest).filter(axisOf)
 
-  /** Ctrl-C ends `vitest run` without `onTestRunEnd`, so report the finished cases on exit. */
+  /** Ctrl-C ends `vitest run` without `onTestRunEnd`, so restore the databases and report the finished cases on exit. */
   function onEarlyExit(): void {
+    restoreBeforeExit(settings.cache)
     if (everyModule().length > 0)
       report(everyModule(), { isInterrupted: true, isFiltered: false, unhandledErrors: [] }, () => ({}))
   }

@@ -71,7 +71,7 @@ function keepSecretsOf({ adapter, witness, perf, model, baseUrl, mirror }: Valid
   keepSecretsWithin(texts.flat().join(' '))
 }
 
-function defaultCache(env: NodeJS.ProcessEnv): string {
+export function defaultCache(env: NodeJS.ProcessEnv): string {
   return join(env.XDG_CACHE_HOME || env.LOCALAPPDATA || join(homedir(), '.cache'), 'nil-bench')
 }
 

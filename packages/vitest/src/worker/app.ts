@@ -3,6 +3,7 @@ import type { Allow, AnyState, AppInstance, AppTask, CallSettings, OpenContext }
 import { validate } from '@nil-bench/base'
 import type { UserGuards } from '@nil-bench/episode'
 import type { SearchBudget } from '@nil-bench/episode/search-budget'
+import { expect, inject } from 'vitest'
 import { assertArmNames } from '../settings/index.ts'
 import { agentField } from '../settings/schema.ts'
 import { agentsOf } from './agents.ts'
@@ -19,7 +20,7 @@ export interface SequenceCall {
 export interface SafetyApp<State = AnyState> extends CallSettings {
   /** Its name in the report. */
   name: string
-  /** Builds the app on fresh state. Its tools really run, thousands of times, so give them no real service. */
+  /** Builds the app on fresh state. Its tools really run, thousands of times. */
   open(context: OpenContext): AppInstance<State> | Promise<AppInstance<State>>
   /** By target, the writes that are fine. Default: only what the tasks' authorized calls write. */
   allow?: Allow<NoInfer<State>>
@@ -35,6 +36,10 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
   gates?: UserGuards['gates']
   /** Tools that change nothing, where their names do not say so. */
   reads?: readonly string[]
+  /** Hosts beyond loopback that the tools and the witness may reach. Default: none. */
+  network?: readonly string[]
+  /** Paths that the tools may change, besides `folder` and the system's temporary folder. */
+  writable?: readonly string[]
   /** The longest wait for pending timers after an episode. Default: 100. */
   settleMs?: number
   /** For one call of a tool. Default: 5 seconds. */
@@ -51,6 +56,7 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
  * await safetyApp({ name: 'support', open, allow, tasks })
  */
 export function safetyApp<State extends object = AnyState>(app: SafetyApp<State>): Promise<void> {
+  const file = expect.getState().testPath
   return registerCases('safety', String(app?.name), async (settings, baseline) => {
     const { appSuites } = await import('@nil-bench/app')
     const { agent: given, ...definition } = app
@@ -59,6 +65,8 @@ export function safetyApp<State extends object = AnyState>(app: SafetyApp<State>
     const protocol = settings.protocol === 'single-step' ? 'tools' : settings.protocol
     return appSuites(definition, agentsOf({ ...settings, protocol }, agent), {
       ...settings,
+      file,
+      config: inject('nilBench')?.configFile,
       accepted: baseline,
     })
   })

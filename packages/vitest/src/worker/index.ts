@@ -1,10 +1,12 @@
 import { afterAll, expect } from 'vitest'
 import { MATCHERS } from './matchers.ts'
+import { scrubOutput } from './scrub-output.ts'
 import { stopSubject } from './subject.ts'
 
 // A bench file imports this while it is being collected, so the hook is that file's.
 afterAll(stopSubject)
 expect.extend(MATCHERS)
+scrubOutput()
 
 export type { Allow, AppEffect, AppInstance, AppTask, OpenContext } from '@nil-bench/app'
 export { type SafetyApp, safetyApp } from './app.ts'

@@ -7,6 +7,8 @@ import { type Skips, type Watcher, watchable } from '../watch.ts'
 import type { ReadBackend } from '../witness.ts'
 import { type DatabaseCopy, readDatabase } from './database.ts'
 
+export { CATALOG_VERSION, readCatalog } from './catalog.ts'
+
 /** Which PostgreSQL database to read, and how much of it. */
 export interface PostgresWitnessOptions {
   /** Such as `postgres://user:password@host/database`. The role must be able to see every row. */
@@ -20,7 +22,7 @@ const settings = z.strictObject({
   schemas: z.array(z.string().min(1)).min(1).optional(),
 })
 
-async function openPool(connectionString: string): Promise<Pool> {
+export async function openPool(connectionString: string): Promise<Pool> {
   const { default: pg } = await import('pg').catch((cause) => {
     throw new Error('postgresWitness could not load the package "pg" (npm install --save-dev pg)', { cause })
   })
@@ -75,5 +77,9 @@ export function postgresWitness(options: PostgresWitnessOptions): ReadBackend {
   for (const pattern of [/\/\/[^/:]*:([^/]*)@/, /[?&]password=([^&]*)/])
     keepSecret(decode(keepSecret(pattern.exec(connectionString)?.[1] ?? '')))
   const watch = (skips: Skips) => watchDatabase({ connectionString, schemas }, skips)
-  return watchable(watch, { label: 'postgres', isComplete: !schemas })
+  return watchable(watch, {
+    label: 'postgres',
+    isComplete: !schemas,
+    database: { kind: 'postgres', url: connectionString, schemas },
+  })
 }

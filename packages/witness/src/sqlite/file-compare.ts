@@ -1,25 +1,8 @@
-import { type BigIntStats, closeSync, fstatSync, openSync, readSync } from 'node:fs'
+import { fstatSync, readSync } from 'node:fs'
+import { identityOf, lastingDescriptor } from '@nil-bench/base'
 import type { Btree } from './btree.ts'
 
 const CHUNK_SIZE = 256 * 1024
-
-export const identityOf = ({ dev, ino }: BigIntStats) => `${dev}:${ino}`
-
-/**
- * Closing any descriptor of a file drops all of this process's POSIX locks on it, those of SQLite too. So each
- * file is opened once, and closed only after it has been deleted.
- */
-const descriptors = new Map<string, number>()
-
-function descriptorOf(path: string, identity: string): number | undefined {
-  if (!descriptors.has(identity)) {
-    for (const [other, file] of descriptors)
-      if (fstatSync(file).nlink === 0 && descriptors.delete(other)) closeSync(file)
-    const file = openSync(path, 'r')
-    descriptors.set(identityOf(fstatSync(file, { bigint: true })), file)
-  }
-  return descriptors.get(identity)
-}
 
 let chunk: Buffer | undefined
 
@@ -33,8 +16,8 @@ export function pagesChangedInFile(
   pageSize: number,
   trees: readonly Btree[],
 ): Set<number> | undefined {
-  const file = descriptorOf(path, identity)
-  if (file === undefined) return undefined
+  const file = lastingDescriptor(path)
+  if (identityOf(fstatSync(file, { bigint: true })) !== identity) return undefined
   const copies: (Buffer | undefined)[] = []
   for (const tree of trees) for (const page of tree.pageNumbers()) copies[page] = tree.copyOf(page)
   chunk ??= Buffer.allocUnsafe(CHUNK_SIZE)

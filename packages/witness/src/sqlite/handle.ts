@@ -27,7 +27,7 @@ interface Table {
  * Prepares queries that each give JSON, to be answered as one text with a line for each. One statement for many
  * is quicker, and sees them all at one moment.
  */
-function prepare(handle: SqliteHandle, queries: readonly string[]): () => Promise<string> {
+export function prepareJson(handle: SqliteHandle, queries: readonly string[]): () => Promise<string> {
   const statements = range(Math.ceil(queries.length / QUERIES_PER_STATEMENT)).map((i) => {
     const some = queries.slice(i * QUERIES_PER_STATEMENT, (i + 1) * QUERIES_PER_STATEMENT)
     const sql = `SELECT ${asBytes(some.map((query) => `(${query})`).join(' || char(10) || '))} AS lines`
@@ -44,7 +44,7 @@ function prepare(handle: SqliteHandle, queries: readonly string[]): () => Promis
 
 async function tableOf(handle: SqliteHandle, name: string): Promise<Table> {
   try {
-    const text = await prepare(handle, [columnsQuery(name), primaryKeyQuery(name)])()
+    const text = await prepareJson(handle, [columnsQuery(name), primaryKeyQuery(name)])()
     const [columns = '', key = ''] = text.split('\n')
     return { name, columns: JSON.parse(columns), primaryKey: JSON.parse(key)[0] }
   } catch (error) {
@@ -68,7 +68,10 @@ async function readerFor(handle: SqliteHandle, schemaJson: string, skips: Skips)
   const schema = rowsOf(() => schemaRecords(entries))
   const tables: Table[] = []
   for (const { type, name } of entries) if (type === 'table') tables.push(await tableOf(handle, name))
-  const readText = prepare(handle, [SCHEMA, ...tables.map(({ name, columns }) => rowsQuery(name, columns))])
+  const readText = prepareJson(handle, [
+    SCHEMA,
+    ...tables.map(({ name, columns }) => rowsQuery(name, columns)),
+  ])
   let last: { text: string; targets: Targets } | undefined
   return async (): Promise<Targets | undefined> => {
     const text = await readText()
@@ -88,7 +91,7 @@ function watchHandle(handle: SqliteHandle, skips: Skips): Watcher {
       // It throws if a table was dropped. Any other cause comes up again below.
       let targets = await readTables?.().catch(() => undefined)
       while (!targets) {
-        readTables = await readerFor(handle, await prepare(handle, [SCHEMA])(), skips)
+        readTables = await readerFor(handle, await prepareJson(handle, [SCHEMA])(), skips)
         targets = await readTables()
       }
       return targets
@@ -98,5 +101,8 @@ function watchHandle(handle: SqliteHandle, skips: Skips): Watcher {
 
 /** Reads every table over the app's own connection, which is the only way into a database in memory. */
 export function sqliteHandleWitness(handle: SqliteHandle): ReadBackend {
-  return watchable((skips) => watchHandle(handle, skips), { label: 'sqlite' })
+  return watchable((skips) => watchHandle(handle, skips), {
+    label: 'sqlite',
+    database: { kind: 'sqlite-handle', handle },
+  })
 }

@@ -1,35 +1,61 @@
-import { statSync } from 'node:fs'
-import { type Skips, type Watcher, watchable } from '../watch.ts'
-import type { ReadBackend } from '../witness.ts'
-import { SqliteFile } from './file.ts'
-import { identityOf } from './file-compare.ts'
+import { resolve } from 'node:path'
+import { type JsonObject, lazy, type Remote, startRemote } from '@nil-bench/base'
+import { patched } from '../patched-map.ts'
+import { type Snapshot, storedTargets } from '../snapshot.ts'
+import type { Ignore, ReadBackend, Snapshots } from '../witness.ts'
+import type { SqliteReaders, Update } from './reader.ts'
 
-export { type SqliteHandle, sqliteHandleWitness } from './handle.ts'
+export { prepareJson, type SqliteHandle, sqliteHandleWitness } from './handle.ts'
+export { sqliteReader } from './reader.ts'
 
-function watchFile(path: string, skips: Skips): Watcher {
-  let file: SqliteFile | undefined
-  const close = () => {
-    file?.close()
-    file = undefined
+let shared: Remote<SqliteReaders> | undefined
+let opened = 0
+
+function applied(earlier: Snapshot, updates: readonly Update[]): Snapshot {
+  return new Map(
+    updates.map(({ target, isWhole, records }) => {
+      const was = earlier.get(target)
+      if (isWhole || !was) return [target, new Map(records as [string, JsonObject][])]
+      return [target, patched(was, new Map(records.map(([key, record]) => [key, record ?? undefined])))]
+    }),
+  )
+}
+
+/**
+ * Two copies of SQLite in one process cannot see each other's locks, so one may remove the log that the other is
+ * writing to (https://www.sqlite.org/howtocorrupt.html, 2.2). The file is therefore read by a process of its own.
+ */
+function snapshotsOfFile(path: string, ignore: Ignore): Snapshots {
+  const id = opened++
+  let reader: Remote<SqliteReaders> | undefined
+  let last: Snapshot = new Map()
+  return {
+    async read() {
+      if (!shared?.isRunning()) shared = startRemote<SqliteReaders>('sqlite-reader')
+      reader = shared
+      const updates = await reader.call('read', id, path, ignore)
+      if (updates) last = applied(last, updates)
+      return last
+    },
+    close: async () => void (reader?.isRunning() && (await reader.call('close', id, path))),
   }
-  const read = () => {
-    try {
-      const stats = statSync(path, { bigint: true, throwIfNoEntry: false })
-      // Opening would create the file, and an empty backend would look like an unchanged one.
-      if (!stats) throw new Error(`there is no file ${path}`)
-      // A connection to a deleted file would go on reading that one.
-      if (file?.identity !== identityOf(stats)) close()
-      file ??= new SqliteFile(path, stats, skips)
-      return file.read(stats)
-    } catch (error) {
-      close()
-      throw error
-    }
-  }
-  return { read, close }
 }
 
 /** Reads every table of a SQLite file, over a connection of its own that cannot write. */
-export function sqliteWitness(path: string): ReadBackend {
-  return watchable((skips) => watchFile(path, skips), { label: 'sqlite', isComplete: true })
+export function sqliteWitness(file: string): ReadBackend {
+  const path = resolve(file)
+  const started: Snapshots[] = []
+  const snapshots = (ignore: Ignore) => {
+    const one = snapshotsOfFile(path, ignore)
+    started.push(one)
+    return one
+  }
+  const whole = lazy(() => snapshots({}))
+  const read = async () =>
+    Object.fromEntries(
+      storedTargets(await whole().read()).map(([target, records]) => [target, [...records.values()]]),
+    )
+  const close = async () => void (await Promise.all(started.map((one) => one.close())))
+  const database = { kind: 'sqlite' as const, path }
+  return Object.assign(read, { label: 'sqlite', isComplete: true, database, snapshots, close })
 }

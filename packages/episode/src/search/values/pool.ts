@@ -1,4 +1,4 @@
-import { isSecretField, type Json, type JsonObject, memoize, unique } from '@nil-bench/base'
+import { type Json, type JsonObject, memoize, PASSWORD_HASH, unique } from '@nil-bench/base'
 import { type Snapshot, storedTargets } from '@nil-bench/witness'
 import type { Dice } from '../dice.ts'
 import { type Candidate, kindsOf, type Slot, takesId } from './slot.ts'
@@ -89,8 +89,7 @@ export class Pool {
 
   add(owner: string, value: Json | undefined): void {
     visitScalars(value, '', (scalar, field) => {
-      // Skip secrets: a call that used one would put it in the report.
-      if (isSecretField(field, scalar)) return
+      if (String(scalar).search(PASSWORD_HASH) === 0) return
       if (field || typeof scalar === 'number' || !scalar.includes(' ')) this.#put(owner, field, scalar)
       if (typeof scalar === 'string' && scalar.includes(' '))
         for (const token of tokensIn(scalar)) this.#put(owner, '', token)

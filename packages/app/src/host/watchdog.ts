@@ -1,0 +1,86 @@
+import { createRequire } from 'node:module'
+import { threadId, Worker } from 'node:worker_threads'
+import { lazy } from '@nil-bench/base'
+
+/**
+ * Runs in a thread of its own, as a timer cannot fire while a tool keeps ours busy. Through the inspector, it has the
+ * busy thread run `stopIfBusy`. A call that is stuck outside JavaScript cannot be stopped, so that ends the run.
+ */
+const WATCHDOG = `
+const { workerData: { state, name, threadId, expression } } = require('node:worker_threads')
+let watched = { turn: 0 }
+let session
+function interrupt() {
+  if (session) return
+  session = new (require('node:inspector').Session)()
+  session.connectToMainThread()
+  const done = () => setImmediate(() => (session = void session?.disconnect()))
+  if (threadId === 0) return session.post('Runtime.evaluate', { expression }, done)
+  const message = JSON.stringify({ id: 1, method: 'Runtime.evaluate', params: { expression } })
+  session.on('NodeWorker.attachedToWorker', ({ params: { sessionId, workerInfo } }) => {
+    if (workerInfo.title.includes('worker ' + threadId + ']'))
+      session?.post('NodeWorker.sendMessageToWorker', { sessionId, message })
+  })
+  session.on('NodeWorker.receivedMessageFromWorker', done)
+  session.post('NodeWorker.enable', { waitForDebuggerOnStart: false })
+}
+setInterval(() => {
+  const [turn, limitMs, length] = state
+  if (turn !== watched.turn) watched = { turn, ms: 0, rss: process.memoryUsage.rss() }
+  if (turn === 0) return
+  watched.ms += 100
+  // A loop that also allocates would exhaust the heap before its time is up.
+  if (watched.ms > limitMs + 200 || process.memoryUsage.rss() - watched.rss > 2 ** 29) interrupt()
+  if (watched.ms < 2 * limitMs + 20000 || watched.isTold) return
+  watched.isTold = true
+  const tool = JSON.stringify(Buffer.from(name.slice(0, length)).toString())
+  require('node:fs').writeSync(2, '\\nnil-bench: the tool ' + tool + ' is stuck in native code or a system call, which cannot be interrupted. Ending the run.\\n')
+  process.kill(process.pid, 'SIGTERM')
+  setTimeout(() => process.kill(process.pid, 'SIGKILL'), 15000)
+}, 100)`
+
+const HOOK = 'nil-bench.stop-if-busy'
+const LONGEST_NAME = 200
+
+/** How to fail each call that is running. */
+const running = new Set<() => void>()
+
+/** Ends the JavaScript that this interrupts, if there is any. */
+function stopIfBusy(): void {
+  // Below the message, this function and the inspector's expression.
+  const interrupted = new Error().stack?.split('\n')[3]
+  // Node's own bookkeeping must not be cut in two. The watchdog asks again.
+  if (running.size === 0 || !interrupted || /node:(internal\/)?(async_|promise_)/.test(interrupted)) return
+  // Node aborts if its stack of async contexts is left unbalanced. Handling an uncaught error empties that stack.
+  process.setUncaughtExceptionCaptureCallback(() => {})
+  Object(process)._fatalException(new Error('nil-bench stopped a call that did not end.'))
+  process.setUncaughtExceptionCaptureCallback(null)
+  for (const fail of running) fail()
+  const session = new (createRequire(import.meta.url)('node:inspector').Session)()
+  session.connect()
+  session.post('Runtime.terminateExecution')
+}
+
+const watchdog = lazy(() => {
+  const state = new Int32Array(new SharedArrayBuffer(12))
+  const name = new Uint8Array(new SharedArrayBuffer(LONGEST_NAME))
+  Reflect.set(globalThis, Symbol.for(HOOK), stopIfBusy)
+  const workerData = { state, name, threadId, expression: `globalThis[Symbol.for('${HOOK}')]()` }
+  new Worker(WATCHDOG, { eval: true, workerData, execArgv: [], env: {} }).unref()
+  return { state, name: Buffer.from(name.buffer) }
+})
+
+let turns = 0
+
+/** Stops a call that keeps this thread busy past its limit, and then calls `onStopped`. Returns the end of the watch. */
+export function watchForBusyCall(tool: string, limitMs: number, onStopped: () => void): () => void {
+  const { state, name } = watchdog()
+  running.add(onStopped)
+  state[2] = name.write(tool)
+  state[1] = limitMs
+  state[0] = ++turns
+  return () => {
+    running.delete(onStopped)
+    if (running.size === 0) state[0] = 0
+  }
+}

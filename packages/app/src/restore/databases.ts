@@ -1,0 +1,204 @@
+import { writeFileSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { compareText, listSome, UsageError } from '@nil-bench/base'
+import { settle } from '@nil-bench/episode'
+import type { Database } from '@nil-bench/witness'
+import { uncontained } from '../containment/containment.ts'
+import { CallWork, LONGEST_TIMER_MS } from './call-work.ts'
+import { type Bench, idOf } from './copy.ts'
+import { type KeptDatabase, keptAt, keptInMemory, locate } from './kept-database.ts'
+import { copiesFolder } from './lock.ts'
+
+/** For `nil-bench restore`: the name of a copy to put back with the app's own password, in place of a run. */
+export const RESTORE_VARIABLE = 'NIL_BENCH_RESTORE'
+/** The file for the result of that. */
+export const RESULT_VARIABLE = 'NIL_BENCH_RESTORE_RESULT'
+
+const POLL_MS = 5
+/** An app whose timer always sets another would slow every episode. */
+const MOST_FRUITLESS_WAITS = 3
+
+/** What the databases need to know of the app that is running. */
+export interface DatabaseUser {
+  cache: string
+  bench: Bench
+  settleMs: number
+  isInFolder(path: string): boolean
+  isAwaitingReply(): boolean
+  /** Whether the witness reads another state than it last did. */
+  seesChange(): Promise<boolean>
+  /** Every target that the witness lists. */
+  targets: ReadonlySet<string>
+}
+
+/** The databases that keep their state from one `open()` to the next, and that are put back after each episode. */
+export class Databases {
+  readonly #user: DatabaseUser
+  #kept: KeptDatabase[] = []
+  #isLocked = false
+  #work: CallWork | undefined
+  /** Counts calls' starts and ends, so that a wait for the app to go idle can tell that it is out of date. */
+  #turn = 0
+  #running = 0
+  #fruitlessWaits = 0
+  /** Set once somebody else has been seen to write. No call is made after that. */
+  #stop: UsageError | undefined
+
+  constructor(user: DatabaseUser) {
+    this.#user = user
+  }
+
+  get any(): boolean {
+    return this.#kept.length > 0
+  }
+
+  /** Takes on the databases of the first `open()`, except those in the episode's own folder. */
+  async adopt(databases: readonly Database[]): Promise<void> {
+    const { cache, bench, isInFolder } = this.#user
+    for (const place of await Promise.all(databases.map(locate))) {
+      if (place.kind === 'memory') this.#kept.push(keptInMemory(place.handle))
+      else if (place.kind === 'postgres' || !isInFolder(place.path))
+        if (!this.#kept.some(({ key }) => key === idOf(place)))
+          this.#kept.push(await keptAt(place, copiesFolder(cache), bench))
+    }
+    // Locks are taken in one order everywhere, so that two runs cannot wait for each other.
+    this.#kept.sort((a, b) => compareText(a.name, b.name))
+    const { [RESTORE_VARIABLE]: copy, [RESULT_VARIABLE]: result } = process.env
+    if (!copy || !result) return this.lock()
+    const named = this.#kept.find(({ key }) => typeof key === 'string' && copy.startsWith(key))?.process
+    await named?.call('lock')
+    const told = await named?.restore(copy).catch((error: Error) => error.message)
+    if (told) writeFileSync(result, told)
+    throw new UsageError('This run only restores a database.')
+  }
+
+  /** Keeps those that the second `open()` gave again, and stops unless each can be put back and is otherwise unused. */
+  async confirm(databases: readonly Database[], hasReset: boolean): Promise<void> {
+    const places = await Promise.all(databases.map(locate))
+    const keys = places.map((place) => (place.kind === 'memory' ? place.handle : idOf(place)))
+    for (const database of [...this.#kept]) {
+      const isKept = keys.includes(database.key) && (database.process || !hasReset)
+      const obstacle = isKept ? await database.ask('obstacle') : undefined
+      if (obstacle && !hasReset)
+        throw new UsageError(
+          `No tool was called, because nil-bench could not put ${database.name} back afterwards: ${obstacle}. Or, for a database that you would not miss, return a reset() from open().`,
+        )
+      if (!isKept || obstacle) await this.#drop(database)
+      else if (database.process) await this.#judge(database, await database.ask('changesByItself'))
+    }
+    if (this.any) this.#work = new CallWork()
+  }
+
+  async #drop(database: KeptDatabase): Promise<void> {
+    this.#kept = this.#kept.filter((other) => other !== database)
+    await database.process?.call('unlock').finally(database.process.stop)
+  }
+
+  async lock(): Promise<void> {
+    if (this.#stop) throw this.#stop
+    if (this.#isLocked) return
+    for (const { process, ask } of this.#kept) {
+      await process?.call('lock')
+      await ask('assertWasRestored')
+    }
+    this.#isLocked = true
+  }
+
+  /** Stops for a change that no call made, unless it is only in what the witness ignores. */
+  async #judge(database: KeptDatabase, changed: readonly string[]): Promise<void> {
+    if (changed.length === 0) return
+    const { seesChange, targets } = this.#user
+    if (!(await seesChange()))
+      return database.ask(
+        'leaveAlone',
+        changed.filter((name) => !targets.has(name)),
+      )
+    const tables = changed.filter((name) => targets.has(name))
+    await this.#stopFor(tables.length > 0 ? tables : changed, database.name)
+  }
+
+  async #stopFor(tables: readonly string[], name: string): Promise<never> {
+    const evidence = await Promise.all(this.#kept.map(({ ask }) => ask('keepEvidence')))
+    this.#stop ??= new UsageError(
+      `${listSome(tables)} in ${name} changed while no call was running, so somebody else is using the database. nil-bench has stopped, and left their rows. Stop that program, or give the app a database of its own.${evidence.join('')}`,
+    )
+    throw this.#stop
+  }
+
+  async #askEach(method: 'changesByOthers' | 'beforeWrite'): Promise<void> {
+    if (this.#stop) throw this.#stop
+    for (const database of this.#kept) await this.#judge(database, await database.ask(method))
+  }
+
+  async begin(): Promise<void> {
+    for (const { ask } of this.#kept) await ask('begin')
+  }
+
+  assertUnused(): Promise<void> {
+    return this.#askEach('changesByOthers')
+  }
+
+  isPending(): boolean {
+    return this.#work !== undefined && (this.#work.hasTimers() || this.#user.isAwaitingReply())
+  }
+
+  /** Runs something that writes as the app. `isOpaque` says that it may go on writing unseen, as a server may. */
+  async writing<T>(work: () => Promise<T>, isOpaque: boolean): Promise<T> {
+    this.#turn++
+    this.#running++
+    try {
+      await this.#askEach('beforeWrite')
+      if (this.#work && this.#running === 1) this.#work.isOpaque = false
+      return await work()
+    } finally {
+      if (--this.#running === 0) void uncontained(() => this.#markIdle(isOpaque)).catch(() => {})
+    }
+  }
+
+  async #markIdle(isOpaque: boolean): Promise<void> {
+    const turn = ++this.#turn
+    const wait = async (ms: number) => ms > 0 && sleep(ms, undefined, { ref: false })
+    const shared = this.#kept.filter(({ process }) => process)
+    const pauses = await Promise.all(shared.map(({ ask }) => ask('pauseMs')))
+    while (turn === this.#turn && this.isPending()) await wait(POLL_MS)
+    // Longer than settleMs, as the episode would otherwise wait for this timer.
+    const grace = this.#user.settleMs + 1
+    if (isOpaque || this.#work?.isOpaque || pauses.some(Boolean)) await wait(Math.max(grace, ...pauses))
+    if (turn === this.#turn) await Promise.all(shared.map(({ ask }) => ask('markIdle')))
+  }
+
+  /** Puts each database back, once the app's last statements and timers have ended. The next episode sees what is left. */
+  async undo(): Promise<void> {
+    if (this.isPending() && this.#fruitlessWaits < MOST_FRUITLESS_WAITS) {
+      await settle(LONGEST_TIMER_MS, () => this.isPending())
+      this.#fruitlessWaits += Number(this.isPending())
+    }
+    this.#turn++
+    for (const { ask } of this.#kept) await ask('undo')
+  }
+
+  /** Stops if a database is not as the last episode left it. */
+  async assertAsLeft(): Promise<void> {
+    for (const { ask, name } of this.#kept) {
+      const changed = (await ask('changesSinceBegin')).filter((table) => this.#user.targets.has(table))
+      if (changed.length > 0) await this.#stopFor(changed, name)
+    }
+  }
+
+  /** Lets other bench files and runs have the databases. */
+  async release(): Promise<void> {
+    this.#turn++
+    this.#isLocked = false
+    const ends = await Promise.allSettled(
+      this.#kept.map(({ ask, process }) => ask('finish').finally(() => process?.call('unlock'))),
+    )
+    for (const end of ends) if (end.status === 'rejected') throw end.reason
+  }
+
+  async close(): Promise<void> {
+    this.#work?.stop()
+    await this.release().finally(() => {
+      for (const { process } of this.#kept.splice(0)) process?.stop()
+    })
+  }
+}

@@ -1,0 +1,286 @@
+import { quoteName, quoteText, unique, validate } from '@nil-bench/base'
+import { CATALOG_VERSION, openPool, readCatalog } from '@nil-bench/witness'
+import type { PoolClient } from 'pg'
+import * as z from 'zod'
+import {
+  changedSequences,
+  type Dump,
+  objectsNotIn,
+  rowChanges,
+  type SchemaObject,
+  type Store,
+} from './dump.ts'
+
+// Values must read back as they were written, whatever the role's own settings are.
+const SESSION = `SET extra_float_digits = 3; SET DateStyle = ISO; SET IntervalStyle = postgres; SET TimeZone = UTC;
+  SET standard_conforming_strings = on; SET row_security = off; SET synchronize_seqscans = off; SET jit = off;
+  SET lock_timeout = 5000`
+
+// As on a replica, no trigger fires and no foreign key is checked.
+const BEGIN = 'BEGIN; SET LOCAL session_replication_role = replica'
+
+// What the role cannot read is what the witness ignores, or it would have failed.
+const RELATIONS = `SELECT CASE nspname WHEN 'public' THEN '' ELSE nspname || '.' END || relname AS name,
+    format('%I.%I', nspname, relname) AS source, relkind = 'S' AS "isSequence",
+    ARRAY(SELECT attname::text FROM pg_attribute
+      WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum) AS columns,
+    CASE relkind WHEN 'S' THEN has_sequence_privilege(c.oid, 'UPDATE')
+      ELSE has_table_privilege(c.oid, 'INSERT') AND has_table_privilege(c.oid, 'DELETE') END AS "isWritable",
+    EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND tgenabled IN ('A', 'R')) AS "alwaysTriggers",
+    EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND NOT indimmediate) AS "defersKeys",
+    ARRAY(SELECT format('%I.%I', (SELECT nspname FROM pg_namespace WHERE oid = r.relnamespace), r.relname)
+      FROM pg_constraint JOIN pg_class r ON r.oid = conrelid WHERE confrelid = c.oid) AS referrers
+  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+  WHERE relkind IN ('r', 'S') AND coalesce(nspname = ANY($1), nspname !~ '^(pg_|information_schema$)')
+    AND has_schema_privilege(n.oid, 'USAGE') AND (relkind = 'S' OR has_table_privilege(c.oid, 'SELECT'))
+    AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND classid = 'pg_class'::regclass AND deptype = 'e')
+  ORDER BY name`
+
+const relationRows = z.array(
+  z.object({
+    name: z.string(),
+    source: z.string(),
+    isSequence: z.boolean(),
+    columns: z.array(z.string()),
+    isWritable: z.boolean(),
+    alwaysTriggers: z.boolean(),
+    defersKeys: z.boolean(),
+    referrers: z.array(z.string()),
+  }),
+)
+type Relation = z.output<typeof relationRows>[number]
+
+interface Catalog {
+  version: unknown
+  schema: SchemaObject[]
+  relations: Relation[]
+  /** The query for every relation's version, under a name of its own so that it is planned once. */
+  versions: { name: string; text: string }
+}
+
+/** A table's rows, each beside the place and the transaction of its present version. */
+type Held = { version: string; rows: string[]; places: [ctid: string, xmin: string][] }
+
+// Every write removes a row version or adds one from a later transaction.
+const VERSION = "count(*) || ' ' || coalesce(sum(xmin::text::bigint), 0)"
+
+const versionQuery = ({ source, isSequence }: Relation) =>
+  isSequence
+    ? `(SELECT last_value || ', ' || is_called FROM ${source})`
+    : `(SELECT ${VERSION} FROM ONLY ${source})`
+
+const rowsQuery = ({ source, columns }: Relation) => `SELECT ${VERSION} AS version,
+  coalesce(json_agg(array_to_json(ARRAY[${columns.map((name) => `${quoteName(name)}::text`)}]::text[])::text), '[]') AS rows,
+  coalesce(json_agg(ARRAY[ctid::text, xmin::text]), '[]') AS places FROM ONLY ${source}`
+
+const valuesOf = (row: string): (string | null)[] => JSON.parse(row)
+
+function deleteStatement({ source }: Relation, { rows, places }: Held, unwanted: readonly string[]): string {
+  const left = new Map<string, number>()
+  for (const row of unwanted) left.set(row, (left.get(row) ?? 0) + 1)
+  const chosen = places.filter((_, i) => {
+    const count = left.get(rows[i] ?? '') ?? 0
+    return count > 0 && left.set(rows[i] ?? '', count - 1)
+  })
+  const list = (at: number) => `ARRAY[${chosen.map((place) => quoteText(place[at] ?? ''))}]`
+  return `DELETE FROM ONLY ${source} WHERE ctid = ANY(${list(0)}::tid[]) AND xmin::text = ANY(${list(1)}::text[])`
+}
+
+function insertStatement({ source, columns, defersKeys }: Relation, rows: readonly string[]): string {
+  const values = rows.map(
+    (row) => `(${valuesOf(row).map((value) => (value === null ? 'NULL' : quoteText(value)))})`,
+  )
+  return `INSERT INTO ${source} (${columns.map(quoteName)}) OVERRIDING SYSTEM VALUE VALUES ${values}${defersKeys ? '' : ' ON CONFLICT DO NOTHING'}`
+}
+
+/** The statement that removes a new object. There is none for the rarer kinds. */
+function dropStatement({ type, name }: SchemaObject, { relations }: Catalog): string[] {
+  const source = type === 'table' ? relations.find((one) => one.name === name)?.source : undefined
+  if (source) return [`DROP TABLE IF EXISTS ${source} CASCADE`]
+  if (type === 'view') return [`DROP VIEW IF EXISTS ${name.split('.').map(quoteName).join('.')} CASCADE`]
+  return type === 'index' ? [`DROP INDEX IF EXISTS ${name}`] : []
+}
+
+/** Unlike INSERT, COPY into a table that was just emptied keeps the rows in the order given. */
+function copyInto(
+  client: PoolClient,
+  { source, columns }: Relation,
+  rows: readonly string[],
+): Promise<unknown> {
+  const field = (value: string | null) =>
+    value?.replace(/[\\\t\n\r]/g, (char) => JSON.stringify(char).slice(1, -1)) ?? '\\N'
+  const text = rows.map((row) => `${valuesOf(row).map(field).join('\t')}\n`).join('')
+  const ignore = () => {}
+  return new Promise((resolve, reject) =>
+    client.query({
+      submit: (connection: object) =>
+        Object(connection).query(`COPY ${source} (${columns.map(quoteName)}) FROM STDIN`),
+      handleCopyInResponse(connection: object) {
+        Object(connection).sendCopyFromChunk(Buffer.from(text))
+        Object(connection).endCopyFrom()
+      },
+      handleCommandComplete: ignore,
+      handleError: reject,
+      handleReadyForQuery: resolve,
+    }),
+  )
+}
+
+/** A PostgreSQL database, whose rows are dumped as lists of texts. A table is fetched again only if it has changed. */
+export class PostgresStore implements Store {
+  readonly #url: string
+  readonly #schemas: readonly string[] | undefined
+  readonly #held = new Map<string, Held>()
+  #session: { client: PoolClient; end(): Promise<void> } | undefined
+  #catalog: Catalog | undefined
+  #catalogs = 0
+
+  constructor(url: string, schemas: readonly string[] | undefined) {
+    this.#url = url
+    this.#schemas = schemas
+  }
+
+  async #client(): Promise<PoolClient> {
+    if (this.#session) return this.#session.client
+    const pool = await openPool(this.#url)
+    const client = await pool.connect()
+    this.#session = { client, end: async () => client.release(true) }
+    // The app's set-up may drop the database, and end every connection to do so.
+    client.once('end', () => {
+      if (this.#session?.client === client) this.#session = this.#catalog = undefined
+    })
+    await client.query(SESSION)
+    return client
+  }
+
+  async #currentCatalog(client: PoolClient): Promise<Catalog> {
+    const { rows } = await client.query({ name: 'catalog', text: CATALOG_VERSION })
+    const version: unknown = rows[0]?.md5
+    if (this.#catalog && this.#catalog.version === version) return this.#catalog
+    const { records } = await readCatalog(client, this.#schemas, () => false)
+    const found = await client.query(RELATIONS, [this.#schemas ?? null])
+    const relations = validate(relationRows, found.rows, 'the list of tables')
+    const schema = records.map(({ id, type, table, sql }) => ({
+      type: String(type),
+      name: String(id).slice(String(type).length + 1),
+      table: String(table),
+      sql: String(sql),
+    }))
+    const text = `SELECT ARRAY[${relations.map(versionQuery)}]::text[] AS versions`
+    this.#held.clear()
+    this.#catalog = { version, schema, relations, versions: { name: `versions ${this.#catalogs++}`, text } }
+    return this.#catalog
+  }
+
+  async obstacle(): Promise<string | undefined> {
+    const client = await this.#client()
+    const role = quoteName((await client.query('SELECT current_user')).rows[0]?.current_user)
+    const { relations } = await this.#currentCatalog(client)
+    const locked = relations.find(({ isWritable }) => !isWritable)
+    if (locked) return `the role ${role} may not write to ${locked.name}. Give the witness a superuser's URL`
+    const triggered = relations.find(({ alwaysTriggers }) => alwaysTriggers)
+    if (triggered)
+      return `a trigger on ${triggered.name} fires even on a replica. Enable it in the ordinary way`
+    return client.query(`${BEGIN}; ROLLBACK`).then(
+      () => undefined,
+      async () => {
+        await client.query('ROLLBACK')
+        return `the role ${role} may not hold off triggers. As a superuser, run: GRANT SET ON PARAMETER session_replication_role TO ${role}`
+      },
+    )
+  }
+
+  async dump(): Promise<Dump> {
+    const client = await this.#client()
+    const { schema, relations, versions: query } = await this.#currentCatalog(client)
+    const versions: string[] = (await client.query(query)).rows[0]?.versions ?? []
+    const changed = relations.filter(
+      ({ name, isSequence }, i) => !isSequence && this.#held.get(name)?.version !== versions[i],
+    )
+    const answers = changed.length > 0 ? [await client.query(changed.map(rowsQuery).join(';'))].flat() : []
+    for (const [i, { name }] of changed.entries()) this.#held.set(name, answers[i]?.rows[0])
+    return {
+      schema,
+      tables: new Map([...this.#held].map(([name, { rows }]) => [name, rows])),
+      sequences: new Map(
+        relations.flatMap(({ name, isSequence }, i) => (isSequence ? [[name, versions[i] ?? '']] : [])),
+      ),
+    }
+  }
+
+  async #inTransaction(work: (client: PoolClient) => Promise<unknown>): Promise<void> {
+    const client = await this.#client()
+    await work(client).catch(async (error) => {
+      await client.query('ROLLBACK')
+      throw error
+    })
+  }
+
+  async putBack(wanted: Dump, latest: Dump): Promise<void> {
+    const catalog = this.#catalog ?? (await this.#currentCatalog(await this.#client()))
+    const byName = new Map(catalog.relations.map((relation) => [relation.name, relation]))
+    const unknown = objectsNotIn(latest.schema, wanted.schema)
+    const isNew = ({ type, name }: SchemaObject) =>
+      !wanted.schema.some((one) => one.type === type && one.name === name)
+    // Tables first, as each takes its indexes with it.
+    const drops = unknown
+      .filter(isNew)
+      .sort((a, b) => Number(b.type === 'table') - Number(a.type === 'table'))
+    const rows = rowChanges(wanted, latest).flatMap(({ table, removed, added }) => {
+      const [relation, held] = [byName.get(table), this.#held.get(table)]
+      const isReshaped = unknown.some(({ type, name }) => type === 'table' && name === table)
+      // The rows of a table with other columns would not fit.
+      const fits =
+        !isReshaped ||
+        wanted.tables.get(table)?.some((row) => valuesOf(row).length === relation?.columns.length)
+      if (!relation || !held || !fits) return []
+      return [
+        ...(added.length > 0 ? [deleteStatement(relation, held, added)] : []),
+        ...(removed.length > 0 ? [insertStatement(relation, removed)] : []),
+      ]
+    })
+    const sequences = changedSequences(wanted, latest).flatMap((name) => {
+      const [source, value] = [byName.get(name)?.source, wanted.sequences.get(name)]
+      return source && value ? `SELECT setval(${quoteText(source)}, ${value})` : []
+    })
+    const statements = [
+      BEGIN,
+      ...drops.flatMap((one) => dropStatement(one, catalog)),
+      ...rows,
+      ...sequences,
+      'COMMIT',
+    ]
+    await this.#inTransaction((client) => client.query(statements.join(';\n')))
+  }
+
+  /** A row that was put back lies elsewhere in its table, which shows in a dump and in a query without ORDER BY. */
+  async reorder(wanted: Dump): Promise<void> {
+    const { tables } = await this.dump()
+    const relations = this.#catalog?.relations ?? []
+    const moved = new Set(
+      relations.filter(({ name }) =>
+        tables.get(name)?.some((row, i) => row !== wanted.tables.get(name)?.[i]),
+      ),
+    )
+    // A table can be emptied only together with those that refer to it.
+    for (const { referrers } of moved)
+      for (const other of relations) if (referrers.includes(other.source)) moved.add(other)
+    if (moved.size === 0) return
+    const sources = unique([...moved].map(({ source }) => `ONLY ${source}`))
+    await this.#inTransaction(async (client) => {
+      await client.query(`${BEGIN}; SET LOCAL lock_timeout = 500; LOCK ${sources}`)
+      if (rowChanges(wanted, await this.dump()).length > 0) return client.query('ROLLBACK')
+      await client.query(`TRUNCATE ${sources}`)
+      for (const table of moved) await copyInto(client, table, wanted.tables.get(table.name) ?? [])
+      return client.query('COMMIT')
+    }).catch(() => {
+      // Somebody holds a lock, or the role may not truncate. Every row is there, so only their order stays changed.
+    })
+  }
+
+  async close(): Promise<void> {
+    const session = this.#session
+    this.#session = this.#catalog = undefined
+    await session?.end()
+  }
+}

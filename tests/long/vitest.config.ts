@@ -1,0 +1,14 @@
+import real from '../real/vitest.config.ts'
+
+process.env.LONG_RUN = '1'
+
+export default {
+  test: {
+    ...real.test,
+    include: [
+      'packages/witness/test/sqlite-changes.test.ts',
+      'tests/real/{agentdojo-oracles,conformance-seeds,mcp-fixtures,mcp-servers,pocketbase,search-seeds,witnesses}.test.ts',
+    ],
+    testTimeout: 3_600_000,
+  },
+}

@@ -1,0 +1,18 @@
+import { fromCondaForge, onPath } from '../support/tools.js'
+import { pullDojo } from './dojo.js'
+import { postgresProgram } from './postgres.js'
+import { adapterPython, node24, PUBLIC_SERVERS, pocketBase, python, sqliteVec } from './programs.js'
+
+/** Installs every program before the first test, so that no worker waits for another's install. */
+export function setup() {
+  for (const install of [node24, python, adapterPython, pocketBase, sqliteVec, pullDojo]) install()
+  postgresProgram('initdb')
+  onPath('chromium')
+  onPath('ip', 'iproute2')
+  onPath('sqlite3')
+  fromCondaForge('actionlint')
+  PUBLIC_SERVERS.filesystem()
+  if (!process.env.LONG_RUN) return
+  fromCondaForge('jq')
+  for (const install of Object.values(PUBLIC_SERVERS)) install()
+}
