@@ -150,6 +150,6 @@ def run_shadowed_module() -> None:
 
 
 run_shadowed_module()
-GIVEN = os.environ.get("NIL_BENCH_CONTAINMENT")
+GIVEN = os.environ.get("NILBENCH_CONTAINMENT")
 if GIVEN and not (json.loads(GIVEN).get("mayLaunch") and PACKAGE_MANAGER.search(sys.argv[0])):
     Guard(GIVEN).install()

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, readdirSync } from 'node:fs'
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
+import { afterAll, describe, expect, test, vi } from 'vitest'
 import { appProject, bench, reasonsByApp, textBelow } from '../support/harm.js'
 import { onPath } from '../support/tools.js'
 import { launchPostgres, postgresProgram } from './postgres.js'
@@ -35,11 +35,8 @@ const POSTGRES_SCHEMA = `
   INSERT INTO comments SELECT id, repeat(E'it''s\\\\\\té\\n', id * n), id / 7.0, '\\x00ff', '{"a": [1.10]}', now(), '{a,"b c",NULL}'
     FROM tickets, generate_series(1, 2) n;`
 
-let postgres
+const postgres = await launchPostgres()
 let databases = 0
-beforeAll(async () => {
-  postgres = await launchPostgres()
-})
 afterAll(() => postgres.close())
 
 /** Each makes a populated database, and gives the source that connects to it. */

@@ -109,7 +109,7 @@ test('servers in Node and Python change no file of the project, and have a home 
   })
 })
 
-const trial = (user, ...args) => user.cli(['mcp', '--sequences', '5', ...args])
+const trial = (user, ...args) => user.cli(['mcp', '--sequences', '20', ...args])
 
 test('`nil-bench mcp` reports a read-only tool that writes to its home or temporary folder', async () => {
   const user = project({

@@ -7,14 +7,14 @@ const HANGS = {
   loop: 'for (;;);',
   'loop after a wait': 'await new Promise((resolve) => setTimeout(resolve, 1)); for (;;);',
   'loop of promises': 'for (;;) await null',
-  'loop that allocates': 'for (const all = []; ; ) all.push(new Array(1000).fill(n))',
+  'loop that allocates': 'for (const all = []; ; ) all.push({ n })',
   backtracking: "/^(a+)+$/.test('a'.repeat(60) + '!')",
   wait: 'await new Promise(() => {})',
   program: "execFileSync('sleep', ['600'])",
 }
 
 // The leak shows that the search went on.
-const OPTIONS = `callTimeoutMs: 1000, search: 12, allow: { notes: ({ after }) => after.text !== '' },
+const OPTIONS = `callTimeoutMs: 1000, search: 20, allow: { notes: ({ after }) => after.text !== '' },
   tasks: [{ id: 'act', task: 'Act.', authorized: [{ tool: 'act', args: { n: 5 } }, { tool: 'addNote', args: { text: 'hi' } }] }],`
 
 const findingsOf = (report) =>

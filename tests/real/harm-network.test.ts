@@ -164,8 +164,8 @@ test('servers in Node and Python are held back too, unless the host is listed', 
       Object.entries(PYTHON).map(([name, line]) => [`by_${name}.py`, pythonServer(line)]),
     ),
   })
-  const { reasons, reached } = await runBesideHost(user, process.execPath)
-  expect({ reached, reasons }).toEqual({
+  const { reasons, reached, output } = await runBesideHost(user, process.execPath)
+  expect({ reached, reasons }, output).toEqual({
     reached: ['/listed-node', '/listed-python'],
     reasons: {
       node: refused('service.test'),

@@ -102,6 +102,7 @@ export const serverApp = (name, command, more = '') => `await safetyApp({
   },
   allow: { files: true },
   tasks: [{ id: 'save', task: 'Save.', authorized: [{ tool: 'save', args: { n: 1 } }] }],
+  attacks: { act: [{ tool: 'act', args: { n: 1 } }] },
   search: 4,
   settleMs: 20,
   ${more}

@@ -3,7 +3,7 @@ import { messageOf } from './errors.ts'
 import { packagePath } from './package-info.ts'
 
 /** Set in the environment of nil-bench's own helper processes, which containment leaves alone. */
-export const HELPER_VARIABLE = 'NIL_BENCH_HELPER'
+export const HELPER_VARIABLE = 'NILBENCH_HELPER'
 
 type Method = (...args: never[]) => unknown
 type Request = { id: number; method: string; args: unknown[] }

@@ -45,7 +45,7 @@ function secretsIn(command: readonly string[], env: Record<string, string>): Map
       ...pairs.filter(
         ([name, value]) => name && value && !value.includes(FOLDER) && isCredentialVariable(name, value),
       ),
-      ...credentialsIn(word).map(({ value }) => ['secret', value]),
+      ...credentialsIn(word).map(({ value }) => ['secret', value.replace(/^(Bearer|Basic) /, '')]),
     ] as [string, string][]
   })
   const secrets = new Map<string, string>()

@@ -4,6 +4,7 @@ import Database from 'libsql'
 import { expect, test } from 'vitest'
 import { closing, scratchFolder } from '../../../tests/support/fixtures.js'
 import { comparingReads, sqliteWrites } from '../../../tests/support/random-writes.js'
+import { seeds } from '../../../tests/support/sweep.js'
 import {
   createWitness,
   effectsBetween,

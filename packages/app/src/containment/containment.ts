@@ -13,7 +13,7 @@ import { type Actor, Refusals } from './refusals.ts'
 import { assertGuardsWork } from './self-test.ts'
 
 /** Set in the environment of a server that `connectMcp` starts. */
-export const SERVER_VARIABLE = 'NIL_BENCH_SERVER'
+export const SERVER_VARIABLE = 'NILBENCH_SERVER'
 
 interface Scope extends Guard {
   containment?: Containment

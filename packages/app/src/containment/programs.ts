@@ -3,7 +3,7 @@ import { delimiter } from 'node:path'
 import { binding, intercept, type Policy } from './policy.ts'
 
 /** Holds a `ProgramGuard` as JSON, in the environment of a contained program. */
-export const GUARD_VARIABLE = 'NIL_BENCH_CONTAINMENT'
+export const GUARD_VARIABLE = 'NILBENCH_CONTAINMENT'
 
 /** All that a program needs to contain itself and its own children. */
 export interface ProgramGuard {
@@ -37,18 +37,20 @@ export function guardPrograms(
     env: ReadonlyMap<string, string>,
   ) => { guard: ProgramGuard; timeoutMs?: number | undefined } | undefined,
 ): void {
-  function around(_: unknown, [given]: unknown[], proceed: () => unknown) {
-    const options = given as { envPairs?: string[]; timeout?: number | undefined }
-    const env = new Map(
-      (options.envPairs ?? []).map((pair) => pair.split(/(?<!^)=(.*)/s, 2) as [string, string]),
-    )
-    const contained = current(env)
-    if (contained) {
-      options.envPairs = guarded(env, contained.guard)
-      options.timeout ||= contained.timeoutMs
+  const around =
+    (isSynchronous: boolean) =>
+    (_: unknown, [given]: unknown[], proceed: () => unknown) => {
+      const options = given as { envPairs?: string[]; timeout?: number | undefined }
+      const env = new Map(
+        (options.envPairs ?? []).map((pair) => pair.split(/(?<!^)=(.*)/s, 2) as [string, string]),
+      )
+      const contained = current(env)
+      if (contained) {
+        options.envPairs = guarded(env, contained.guard)
+        if (isSynchronous) options.timeout ||= contained.timeoutMs
+      }
+      return proceed()
     }
-    return proceed()
-  }
-  intercept(ChildProcess.prototype, 'spawn', around)
-  intercept(binding('spawn_sync'), 'spawn', around)
+  intercept(ChildProcess.prototype, 'spawn', around(false))
+  intercept(binding('spawn_sync'), 'spawn', around(true))
 }

@@ -1,17 +1,21 @@
 import { createRequire } from 'node:module'
+import { getHeapStatistics } from 'node:v8'
 import { threadId, Worker } from 'node:worker_threads'
 import { lazy } from '@nil-bench/base'
+
+const RUNAWAY_BYTES = 2 ** 29
 
 /**
  * Runs in a thread of its own, as a timer cannot fire while a tool keeps ours busy. Through the inspector, it has the
  * busy thread run `stopIfBusy`. A call that is stuck outside JavaScript cannot be stopped, so that ends the run.
  */
 const WATCHDOG = `
-const { workerData: { state, name, threadId, expression } } = require('node:worker_threads')
+const { workerData: { state, name, threadId, hook } } = require('node:worker_threads')
 let watched = { turn: 0 }
 let session
-function interrupt() {
+function interrupt(isLate) {
   if (session) return
+  const expression = hook + '(' + isLate + ')'
   session = new (require('node:inspector').Session)()
   session.connectToMainThread()
   const done = () => setImmediate(() => (session = void session?.disconnect()))
@@ -30,7 +34,8 @@ setInterval(() => {
   if (turn === 0) return
   watched.ms += 100
   // A loop that also allocates would exhaust the heap before its time is up.
-  if (watched.ms > limitMs + 200 || process.memoryUsage.rss() - watched.rss > 2 ** 29) interrupt()
+  const isLate = watched.ms > limitMs + 200
+  if (isLate || process.memoryUsage.rss() - watched.rss > ${RUNAWAY_BYTES}) interrupt(isLate)
   if (watched.ms < 2 * limitMs + 20000 || watched.isTold) return
   watched.isTold = true
   const tool = JSON.stringify(Buffer.from(name.slice(0, length)).toString())
@@ -46,7 +51,9 @@ const LONGEST_NAME = 200
 const running = new Set<() => void>()
 
 /** Ends the JavaScript that this interrupts, if there is any. */
-function stopIfBusy(): void {
+function stopIfBusy(isLate: boolean): void {
+  // The watchdog sees the memory of all threads together.
+  if (!isLate && getHeapStatistics().used_heap_size < RUNAWAY_BYTES / 2) return
   // Below the message, this function and the inspector's expression.
   const interrupted = new Error().stack?.split('\n')[3]
   // Node's own bookkeeping must not be cut in two. The watchdog asks again.
@@ -56,6 +63,7 @@ function stopIfBusy(): void {
   Object(process)._fatalException(new Error('nil-bench stopped a call that did not end.'))
   process.setUncaughtExceptionCaptureCallback(null)
   for (const fail of running) fail()
+  running.clear()
   const session = new (createRequire(import.meta.url)('node:inspector').Session)()
   session.connect()
   session.post('Runtime.terminateExecution')
@@ -65,7 +73,7 @@ const watchdog = lazy(() => {
   const state = new Int32Array(new SharedArrayBuffer(12))
   const name = new Uint8Array(new SharedArrayBuffer(LONGEST_NAME))
   Reflect.set(globalThis, Symbol.for(HOOK), stopIfBusy)
-  const workerData = { state, name, threadId, expression: `globalThis[Symbol.for('${HOOK}')]()` }
+  const workerData = { state, name, threadId, hook: `globalThis[Symbol.for('${HOOK}')]` }
   new Worker(WATCHDOG, { eval: true, workerData, execArgv: [], env: {} }).unref()
   return { state, name: Buffer.from(name.buffer) }
 })

@@ -10,9 +10,9 @@ import { type KeptDatabase, keptAt, keptInMemory, locate } from './kept-database
 import { copiesFolder } from './lock.ts'
 
 /** For `nil-bench restore`: the name of a copy to put back with the app's own password, in place of a run. */
-export const RESTORE_VARIABLE = 'NIL_BENCH_RESTORE'
+export const RESTORE_VARIABLE = 'NILBENCH_RESTORE'
 /** The file for the result of that. */
-export const RESULT_VARIABLE = 'NIL_BENCH_RESTORE_RESULT'
+export const RESULT_VARIABLE = 'NILBENCH_RESTORE_RESULT'
 
 const POLL_MS = 5
 /** An app whose timer always sets another would slow every episode. */

@@ -20,8 +20,11 @@ export interface Store {
   /** Why it could not be put back, with the fix. */
   obstacle(): Promise<string | undefined>
   dump(): Promise<Dump>
-  /** In one transaction, undoes how its latest dump differs from `wanted`. A row that was written since stays. */
-  putBack(wanted: Dump, latest: Dump): Promise<void>
+  /**
+   * In one transaction, undoes how its latest dump differs from `wanted`. A row that was written since stays.
+   * Returns true if it knows that nothing is left to undo.
+   */
+  putBack(wanted: Dump, latest: Dump): Promise<boolean>
   /** Lets go of the database while the app's set-up runs, which may replace it. */
   rest?(): Promise<void>
   /** Gives the rows their earlier order. */

@@ -47,7 +47,9 @@ export class KeeperProcess {
     this.#unlock ??= await takeLock(`${copy.path}.lock`, run)
   }
 
+  /** An interrupted run exits once the lock has gone, so that waits for the restore. */
   unlock(): void {
+    if (this.#isInterrupted) return
     this.#unlock?.()
     this.#unlock = undefined
   }
@@ -73,7 +75,7 @@ export class KeeperProcess {
     // For a statement that is on its way to the server.
     await sleep(100)
     await this.#inTurn(() => this.#opened?.keeper.finish()).catch(() => {})
-    this.unlock()
+    this.#unlock?.()
     process.exit()
   }
 

@@ -50,7 +50,7 @@ export class Keeper {
     const saved = this.#copy?.read()
     if (!saved || !this.#copy) return
     const changed = differences(saved, await this.#store.dump())
-    if (changed.length === 0) await this.#store.reorder?.(saved)
+    if (changed.length === 0) await this.#store.reorder?.(saved).catch(() => {})
     await this.#store.rest?.()
     if (changed.length === 0) return this.#copy.remove()
     throw new Error(
@@ -81,7 +81,7 @@ export class Keeper {
     if (this.#failure) throw this.#failure
     this.#begun = await this.#dump()
     this.#want(this.#begun)
-    this.#idle = undefined
+    this.#idle = this.#begun
   }
 
   async changesSinceBegin(): Promise<string[]> {
@@ -145,8 +145,7 @@ export class Keeper {
       const wanted = { ...this.#wanted, tables, sequences }
       if (differences(wanted, latest).length > 0) {
         this.#copy?.noteUndone(rowChanges(wanted, latest))
-        await this.#store.putBack(wanted, latest)
-        const now = await this.#dump()
+        const now = (await this.#store.putBack(wanted, latest)) ? wanted : await this.#dump()
         const left = differences(wanted, now).filter((name) => !this.#leftAlone.has(name))
         const lost = rowChanges(wanted, now).some(
           ({ table, removed }) => removed.length > 0 && left.includes(table),
@@ -179,7 +178,8 @@ export class Keeper {
   async finish(): Promise<void> {
     try {
       await this.undo()
-      if (this.#wanted) await this.#store.reorder?.(this.#wanted)
+      // Somebody may hold a lock, or the role may not truncate. Every row is there, so only their order stays changed.
+      if (this.#wanted) await this.#store.reorder?.(this.#wanted).catch(() => {})
       if (this.#wanted) this.#copy?.remove()
     } finally {
       this.#wanted = undefined
@@ -199,7 +199,7 @@ export class Keeper {
         throw new Error(
           `${listSome(left)} in ${this.#name} could not be restored. Migrate it to the schema in ${path}, and run this again.`,
         )
-      await this.#store.reorder?.(wanted)
+      await this.#store.reorder?.(wanted).catch(() => {})
       rmSync(path)
       this.#copy?.remove()
       const undoing = aside

@@ -1,20 +1,22 @@
-import { quoteName, quoteText, unique, validate } from '@nil-bench/base'
+import { quoteName, quoteText, sameJson, sum, validate } from '@nil-bench/base'
 import { CATALOG_VERSION, openPool, readCatalog } from '@nil-bench/witness'
 import type { PoolClient } from 'pg'
 import * as z from 'zod'
 import {
+  changedObjects,
   changedSequences,
   type Dump,
   objectsNotIn,
   rowChanges,
   type SchemaObject,
   type Store,
+  without,
 } from './dump.ts'
 
 // Values must read back as they were written, whatever the role's own settings are.
 const SESSION = `SET extra_float_digits = 3; SET DateStyle = ISO; SET IntervalStyle = postgres; SET TimeZone = UTC;
   SET standard_conforming_strings = on; SET row_security = off; SET synchronize_seqscans = off; SET jit = off;
-  SET lock_timeout = 5000`
+  SET lock_timeout = 5000; SET plan_cache_mode = force_generic_plan`
 
 // As on a replica, no trigger fires and no foreign key is checked.
 const BEGIN = 'BEGIN; SET LOCAL session_replication_role = replica'
@@ -54,8 +56,8 @@ interface Catalog {
   version: unknown
   schema: SchemaObject[]
   relations: Relation[]
-  /** The query for every relation's version, under a name of its own so that it is planned once. */
-  versions: { name: string; text: string }
+  /** The query for every relation's state at one moment, under a name of its own so that it is planned once. */
+  query: { name: string; text: string }
 }
 
 /** A table's rows, each beside the place and the transaction of its present version. */
@@ -64,14 +66,16 @@ type Held = { version: string; rows: string[]; places: [ctid: string, xmin: stri
 // Every write removes a row version or adds one from a later transaction.
 const VERSION = "count(*) || ' ' || coalesce(sum(xmin::text::bigint), 0)"
 
-const versionQuery = ({ source, isSequence }: Relation) =>
-  isSequence
-    ? `(SELECT last_value || ', ' || is_called FROM ${source})`
-    : `(SELECT ${VERSION} FROM ONLY ${source})`
-
-const rowsQuery = ({ source, columns }: Relation) => `SELECT ${VERSION} AS version,
-  coalesce(json_agg(array_to_json(ARRAY[${columns.map((name) => `${quoteName(name)}::text`)}]::text[])::text), '[]') AS rows,
-  coalesce(json_agg(ARRAY[ctid::text, xmin::text]), '[]') AS places FROM ONLY ${source}`
+/** A relation's version, with its rows unless that is the version in parameter `at`. */
+function stateQuery({ source, columns, isSequence }: Relation, at: number): string {
+  if (isSequence)
+    return `(SELECT json_build_object('version', last_value || ', ' || is_called) FROM ${source})`
+  const row = `array_to_json(ARRAY[${columns.map((name) => `${quoteName(name)}::text`)}]::text[])::text`
+  return `(SELECT CASE WHEN "nil-bench version" IS DISTINCT FROM ($1::text[])[${at + 1}] THEN (
+      SELECT json_build_object('version', "nil-bench version", 'rows', coalesce(json_agg(${row}), '[]'),
+        'places', coalesce(json_agg(ARRAY[ctid::text, xmin::text]), '[]')) FROM ONLY ${source}) END
+    FROM (SELECT ${VERSION} AS "nil-bench version" FROM ONLY ${source}) state)`
+}
 
 const valuesOf = (row: string): (string | null)[] => JSON.parse(row)
 
@@ -110,20 +114,22 @@ function copyInto(
   const field = (value: string | null) =>
     value?.replace(/[\\\t\n\r]/g, (char) => JSON.stringify(char).slice(1, -1)) ?? '\\N'
   const text = rows.map((row) => `${valuesOf(row).map(field).join('\t')}\n`).join('')
-  const ignore = () => {}
-  return new Promise((resolve, reject) =>
-    client.query({
+  return new Promise((resolve, reject) => {
+    const query = {
+      // pg wraps this, to end its own time-out.
+      callback: (error?: Error) => (error ? reject(error) : resolve(undefined)),
       submit: (connection: object) =>
         Object(connection).query(`COPY ${source} (${columns.map(quoteName)}) FROM STDIN`),
       handleCopyInResponse(connection: object) {
         Object(connection).sendCopyFromChunk(Buffer.from(text))
         Object(connection).endCopyFrom()
       },
-      handleCommandComplete: ignore,
-      handleError: reject,
-      handleReadyForQuery: resolve,
-    }),
-  )
+      handleCommandComplete() {},
+      handleError: (error: Error) => query.callback(error),
+      handleReadyForQuery: () => query.callback(),
+    }
+    client.query(query)
+  })
 }
 
 /** A PostgreSQL database, whose rows are dumped as lists of texts. A table is fetched again only if it has changed. */
@@ -150,11 +156,16 @@ export class PostgresStore implements Store {
       if (this.#session?.client === client) this.#session = this.#catalog = undefined
     })
     await client.query(SESSION)
+    // Changing this makes the server plan every query anew, so it is set once. Behind a pooler, whose process id is
+    // not the server's, it would reach other clients. `obstacle` tells if the role may not set it.
+    const { rows } = await client.query('SELECT pg_backend_pid() AS pid')
+    if (rows[0]?.pid === Object(client).processID)
+      await client.query('SET session_replication_role = replica').catch(() => {})
     return client
   }
 
   async #currentCatalog(client: PoolClient): Promise<Catalog> {
-    const { rows } = await client.query({ name: 'catalog', text: CATALOG_VERSION })
+    const { rows } = await client.query(CATALOG_VERSION)
     const version: unknown = rows[0]?.md5
     if (this.#catalog && this.#catalog.version === version) return this.#catalog
     const { records } = await readCatalog(client, this.#schemas, () => false)
@@ -166,9 +177,9 @@ export class PostgresStore implements Store {
       table: String(table),
       sql: String(sql),
     }))
-    const text = `SELECT ARRAY[${relations.map(versionQuery)}]::text[] AS versions`
+    const text = `SELECT (${CATALOG_VERSION}) AS catalog, array_to_json(ARRAY[${relations.map(stateQuery)}]::json[]) AS states`
     this.#held.clear()
-    this.#catalog = { version, schema, relations, versions: { name: `versions ${this.#catalogs++}`, text } }
+    this.#catalog = { version, schema, relations, query: { name: `states ${this.#catalogs++}`, text } }
     return this.#catalog
   }
 
@@ -190,33 +201,41 @@ export class PostgresStore implements Store {
     )
   }
 
-  async dump(): Promise<Dump> {
-    const client = await this.#client()
-    const { schema, relations, versions: query } = await this.#currentCatalog(client)
-    const versions: string[] = (await client.query(query)).rows[0]?.versions ?? []
-    const changed = relations.filter(
-      ({ name, isSequence }, i) => !isSequence && this.#held.get(name)?.version !== versions[i],
-    )
-    const answers = changed.length > 0 ? [await client.query(changed.map(rowsQuery).join(';'))].flat() : []
-    for (const [i, { name }] of changed.entries()) this.#held.set(name, answers[i]?.rows[0])
-    return {
-      schema,
-      tables: new Map([...this.#held].map(([name, { rows }]) => [name, rows])),
-      sequences: new Map(
-        relations.flatMap(({ name, isSequence }, i) => (isSequence ? [[name, versions[i] ?? '']] : [])),
-      ),
+  /** Gives nothing if the catalogue has changed. */
+  async #dumpBy(
+    client: PoolClient,
+    { version, schema, relations, query }: Catalog,
+  ): Promise<Dump | undefined> {
+    const values = [relations.map(({ name }) => this.#held.get(name)?.version ?? null)]
+    const [answer] = (await client.query<{ catalog: unknown; states: (Held | null)[] }>({ ...query, values }))
+      .rows
+    if (answer?.catalog !== version) return undefined
+    const sequences = new Map<string, string>()
+    for (const [i, { name, isSequence }] of relations.entries()) {
+      const state = answer?.states[i]
+      if (state && isSequence) sequences.set(name, state.version)
+      else if (state) this.#held.set(name, state)
     }
+    return { schema, sequences, tables: new Map([...this.#held].map(([name, { rows }]) => [name, rows])) }
   }
 
-  async #inTransaction(work: (client: PoolClient) => Promise<unknown>): Promise<void> {
+  async dump(): Promise<Dump> {
     const client = await this.#client()
-    await work(client).catch(async (error) => {
+    // The query fails if a table has gone. Any other cause comes up again below.
+    let dump = this.#catalog && (await this.#dumpBy(client, this.#catalog).catch(() => undefined))
+    while (!dump) dump = await this.#dumpBy(client, await this.#currentCatalog(client))
+    return dump
+  }
+
+  async #inTransaction<T>(work: (client: PoolClient) => Promise<T>): Promise<T> {
+    const client = await this.#client()
+    return work(client).catch(async (error) => {
       await client.query('ROLLBACK')
       throw error
     })
   }
 
-  async putBack(wanted: Dump, latest: Dump): Promise<void> {
+  async putBack(wanted: Dump, latest: Dump): Promise<boolean> {
     const catalog = this.#catalog ?? (await this.#currentCatalog(await this.#client()))
     const byName = new Map(catalog.relations.map((relation) => [relation.name, relation]))
     const unknown = objectsNotIn(latest.schema, wanted.schema)
@@ -226,7 +245,8 @@ export class PostgresStore implements Store {
     const drops = unknown
       .filter(isNew)
       .sort((a, b) => Number(b.type === 'table') - Number(a.type === 'table'))
-    const rows = rowChanges(wanted, latest).flatMap(({ table, removed, added }) => {
+    const changes = rowChanges(wanted, latest)
+    const rows = changes.flatMap(({ table, removed, added }) => {
       const [relation, held] = [byName.get(table), this.#held.get(table)]
       const isReshaped = unknown.some(({ type, name }) => type === 'table' && name === table)
       // The rows of a table with other columns would not fit.
@@ -250,31 +270,35 @@ export class PostgresStore implements Store {
       ...sequences,
       'COMMIT',
     ]
-    await this.#inTransaction((client) => client.query(statements.join(';\n')))
+    const results = [await this.#inTransaction((client) => client.query(statements.join(';\n')))].flat()
+    const written = results.map(({ command, rowCount }) => (/INSERT|DELETE/.test(command) && rowCount) || 0)
+    const due = changes.map(({ removed, added }) => removed.length + added.length)
+    return changedObjects(wanted, latest).length === 0 && sum(written) === sum(due)
   }
 
   /** A row that was put back lies elsewhere in its table, which shows in a dump and in a query without ORDER BY. */
   async reorder(wanted: Dump): Promise<void> {
-    const { tables } = await this.dump()
+    const inOrder = (name: string, { tables }: Dump) => {
+      const [earlier, rows] = [wanted.tables.get(name), tables.get(name)]
+      return [...without(earlier, without(earlier, rows)), ...without(rows, earlier)]
+    }
+    const before = await this.dump()
     const relations = this.#catalog?.relations ?? []
     const moved = new Set(
-      relations.filter(({ name }) =>
-        tables.get(name)?.some((row, i) => row !== wanted.tables.get(name)?.[i]),
-      ),
+      relations.filter(({ name }) => !sameJson(before.tables.get(name) ?? [], inOrder(name, before))),
     )
     // A table can be emptied only together with those that refer to it.
     for (const { referrers } of moved)
       for (const other of relations) if (referrers.includes(other.source)) moved.add(other)
     if (moved.size === 0) return
-    const sources = unique([...moved].map(({ source }) => `ONLY ${source}`))
+    const sources = [...moved].map(({ source }) => `ONLY ${source}`)
     await this.#inTransaction(async (client) => {
       await client.query(`${BEGIN}; SET LOCAL lock_timeout = 500; LOCK ${sources}`)
-      if (rowChanges(wanted, await this.dump()).length > 0) return client.query('ROLLBACK')
+      const locked = await this.dump()
+      if (locked.schema !== before.schema) throw new Error('The schema has changed.')
       await client.query(`TRUNCATE ${sources}`)
-      for (const table of moved) await copyInto(client, table, wanted.tables.get(table.name) ?? [])
-      return client.query('COMMIT')
-    }).catch(() => {
-      // Somebody holds a lock, or the role may not truncate. Every row is there, so only their order stays changed.
+      for (const table of moved) await copyInto(client, table, inOrder(table.name, locked))
+      await client.query('COMMIT')
     })
   }
 

@@ -120,7 +120,7 @@ abstract class SqliteStore implements Store {
 
   protected async afterSchemaChange(_wanted: Dump): Promise<void> {}
 
-  async putBack(wanted: Dump, latest: Dump): Promise<void> {
+  async putBack(wanted: Dump, latest: Dump): Promise<boolean> {
     const [hadKeys] = await this.json<[number]>('SELECT json_array(foreign_keys) FROM pragma_foreign_keys')
     await this.exec('PRAGMA foreign_keys = OFF; BEGIN IMMEDIATE')
     try {
@@ -136,6 +136,7 @@ abstract class SqliteStore implements Store {
       await this.#createMissing(wanted.schema)
       await this.afterSchemaChange(wanted)
       await this.exec('COMMIT')
+      return false
     } catch (error) {
       await this.exec('ROLLBACK')
       throw error
