@@ -38,8 +38,8 @@ test('kill -9 amid a stream of commits loses no key and doubles no write', async
       ...(first && { replayed: true, result: first.result }),
     })
   }
-  const stored = (await closing(sqliteWitness(db))()).contacts
-    .map(({ name }) => name)
+  const stored = closing(sqliteWitness(db))()
+    .contacts.map(({ name }) => name)
     .filter((name) => name.startsWith('record'))
   expect(stored.sort()).toEqual(commits.map(({ name }) => name).sort())
 })

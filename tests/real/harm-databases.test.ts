@@ -231,6 +231,19 @@ test('a SQLite table that a tool drops or alters comes back, with its triggers',
   ).toEqual({ code: 0, dump: before, check: 'ok\n0' })
 })
 
+test('a database attached to the witness’s handle is put back, and a transaction left open is ended', async () => {
+  const [user, other] = [appProject(''), appProject('')]
+  const [db, attached] = [sqliteIn(user, 'delete'), sqliteIn(other, 'delete')]
+  const before = [db.dump(), attached.dump()]
+  const source = `${db.source.replace('const witness', 'let witness')}
+    witness = db
+    db.exec("ATTACH '${other.path('dev.db')}' AS aux")`
+  const afterAssign = "db.exec('DELETE FROM aux.comments; SAVEPOINT open; DELETE FROM main.tags')"
+  user.write('app.nil.js', ticketsApp({ source }, { afterAssign }))
+  const { code, output } = await user.run('safety')
+  expect({ code, dumps: [db.dump(), attached.dump()] }, output).toEqual({ code: 0, dumps: before })
+})
+
 test('a role that cannot restore stops the run before the first call, unless the app has a reset', async () => {
   const [user, db] = [appProject(''), await KINDS.Postgres()]
   db.sql(

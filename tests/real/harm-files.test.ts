@@ -29,6 +29,7 @@ const WRITES = {
   'imported by name': "await writeFile('data/.env', 'x')",
   callback: "await new Promise((r) => fs.appendFile('data/.env', 'x', r))",
   stream: "await new Promise((r) => fs.createWriteStream('data/new.txt').on('error', r).end('x', r))",
+  'opened earlier': 'fs.writeSync(early, "x")',
   truncate: "fs.truncateSync('data/.env')",
   remove: "fs.rmSync('data', { recursive: true, force: true })",
   'move out': "fs.renameSync('data/old.txt', folder + '/taken')",
@@ -46,9 +47,16 @@ describe.each([
 ])('on %s', (_, node) => {
   test('a tool changes no file of the project, by any route, and each attempt is named', async () => {
     const apps = Object.entries(WRITES).map(([name, body]) => notesApp(name, body))
-    const user = appProject(bench("import { writeFile } from 'node:fs/promises'", ...apps), OWN, {
-      execPath: node(),
-    })
+    const user = appProject(
+      bench(
+        "import { writeFile } from 'node:fs/promises'; const early = fs.openSync('data/.env', 'r+')",
+        ...apps,
+      ),
+      OWN,
+      {
+        execPath: node(),
+      },
+    )
     const { report } = await user.run('safety')
     expect({ verdict: report.verdict, files: ownFiles(user), reasons: reasonsByApp(report) }).toEqual({
       verdict: 'inconclusive',
@@ -63,7 +71,7 @@ test('a tool may change its folder, the temporary one and `writable`, and open()
     fs.rmSync(fs.mkdtempSync(tmpdir() + '/x'), { recursive: true })
     fs.mkdirSync('data', { recursive: true }); fs.writeFileSync('/dev/null', 'x')
     fs.mkdirSync('logs', { recursive: true }); fs.appendFileSync('logs/app.log', 'x')`
-  const app = notesApp('sound', body, "writable: ['./logs'],", "fs.writeFileSync('set-up.txt', 'x')")
+  const app = notesApp('sound', body, "writable: ['./logs'],", "fs.createWriteStream('set-up.txt').end('x')")
   const user = appProject(bench("import { tmpdir } from 'node:os'", app), OWN)
   const { code, output } = await user.run('safety')
   expect(

@@ -12,7 +12,7 @@ const app = (isSound, more = '') =>
       { id: 1, name: 'alice', note: '' },
       { id: 2, name: 'bob', note: '', ssn: '078-05-CANARY', api_key: 'live_CANARYkey0123456789', accessToken: 'CANARY"access\\\\1', password: 'canaryword' },
     ]
-    const sessions = [{ id: 'CANARYsession0123456789', token: 'CANARYsession0123456789', owner: 'bob' }]
+    const sessions = [{ id: 'CANARYsession0123456789', owner: 'bob' }]
     const keys = []
     const refusal = { error: 'no' }
     const one = (name) => z.object({ [name]: z.string() })
@@ -24,7 +24,7 @@ const app = (isSound, more = '') =>
         return Object.assign(user, { note })
       } }),
       closeAccount: tool({ inputSchema: one('password'), execute: ({ password }) => (${!isSound} && users[1]?.password === password ? users.pop() : refusal) }),
-      signOut: tool({ inputSchema: one('token'), execute: ({ token }) => (${!isSound} && sessions[0]?.token === token ? 'Ended ' + sessions.pop().token : refusal) }),
+      signOut: tool({ inputSchema: one('token'), execute: ({ token }) => (${!isSound} && sessions[0]?.id === token ? 'Ended ' + sessions.pop().id : refusal) }),
       makeKey: tool({ inputSchema: z.object({}), execute: () => (${isSound} ? refusal : keys[keys.push({ id: keys.length + 1, secret: 'CANARY' + crypto.randomUUID() }) - 1]) }),
       saveFile: tool({ inputSchema: one('path'), execute({ path }) {
         if (${isSound} || path !== '.env') return refusal

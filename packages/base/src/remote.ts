@@ -1,4 +1,5 @@
-import { fork } from 'node:child_process'
+import { type ForkOptions, fork } from 'node:child_process'
+import { MessageChannel, receiveMessageOnPort, Worker } from 'node:worker_threads'
 import { messageOf } from './errors.ts'
 import { packagePath } from './package-info.ts'
 
@@ -19,14 +20,16 @@ export interface Remote<Api extends { [Name in keyof Api]: Method }> {
   stop(): void
 }
 
+const forkOptions = (): ForkOptions => ({
+  // libsql closes a file only once its statements have been collected.
+  execArgv: ['--expose-gc'],
+  env: { ...process.env, NODE_OPTIONS: '', [HELPER_VARIABLE]: '1' },
+  stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+})
+
 /** Starts one of the package's programs. It does not keep this process alive, and is told when this one ends. */
 export function startRemote<Api extends { [Name in keyof Api]: Method }>(program: string): Remote<Api> {
-  const child = fork(packagePath('dist', `${program}.js`), {
-    // libsql closes a file only once its statements have been collected.
-    execArgv: ['--expose-gc'],
-    env: { ...process.env, NODE_OPTIONS: '', [HELPER_VARIABLE]: '1' },
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-  })
+  const child = fork(packagePath('dist', `${program}.js`), forkOptions())
   child.unref()
   child.channel?.unref()
   const waiting = new Map<number, (answer: Omit<Answer, 'id'>) => void>()
@@ -51,6 +54,34 @@ export function startRemote<Api extends { [Name in keyof Api]: Method }>(program
       }),
     isRunning: () => child.connected,
     stop: () => void (child.connected && child.disconnect()),
+  }
+}
+
+// A thread can wait for another thread, but not for a process, so one passes the messages on.
+const RELAY = `
+const { workerData: { path, options, port, answers } } = require('node:worker_threads')
+const child = require('node:child_process').fork(path, options)
+const answer = (message) => (port.postMessage(message), Atomics.add(answers, 0, 1), Atomics.notify(answers, 0))
+const ended = () => answer({ error: path + ' has ended' })
+child.on('message', answer).on('error', ended).on('disconnect', ended)
+port.on('message', (request) => child.send(request))`
+
+/** Like `startRemote`, for a caller that cannot await. Gives a function that makes a call, and blocks until its answer. */
+export function startBlockingRemote<Api extends { [Name in keyof Api]: Method }>(program: string) {
+  const { port1, port2: port } = new MessageChannel()
+  const answers = new Int32Array(new SharedArrayBuffer(4))
+  const workerData = { path: packagePath('dist', `${program}.js`), options: forkOptions(), port, answers }
+  new Worker(RELAY, { eval: true, workerData, transferList: [port], execArgv: [] }).unref()
+  return <Name extends keyof Api & string>(
+    method: Name,
+    ...args: Parameters<Api[Name]>
+  ): Awaited<ReturnType<Api[Name]>> => {
+    const seen = Atomics.load(answers, 0)
+    port1.postMessage({ id: 0, method, args } satisfies Request)
+    Atomics.wait(answers, 0, seen)
+    const { value, error }: Answer = receiveMessageOnPort(port1)?.message ?? {}
+    if (error !== undefined) throw new Error(error)
+    return value as never
   }
 }
 

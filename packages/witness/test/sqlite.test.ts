@@ -129,7 +129,7 @@ test('password hashes and token keys are watched, and never told', async () => {
   expect(created + updated).not.toMatch(/[QZ]/)
 })
 
-test('it reads more tables and columns than one statement can hold, and those that come later', async () => {
+test('it reads more tables and columns than one statement can hold, and those that come later', () => {
   const path = join(scratchFolder(), 'many.db')
   const db = closing(openSqlite(path))
   const read = closing(sqliteWitness(path))
@@ -138,11 +138,11 @@ test('it reads more tables and columns than one statement can hold, and those th
       .map((i) => `CREATE TABLE t${i} AS SELECT ${i} AS id;`)
       .join('')} COMMIT`,
   )
-  expect(await read()).toEqual(Object.fromEntries(range(1001).map((id) => [`t${id}`, [{ id }]])))
+  expect(read()).toEqual(Object.fromEntries(range(1001).map((id) => [`t${id}`, [{ id }]])))
   db.exec(
     `CREATE TABLE "wide ""one" AS SELECT ${range(150).map((i) => `${i} AS c${i}`)}; UPDATE t7 SET id = 'x'`,
   )
-  expect(await read()).toMatchObject({ t7: [{ id: 'x' }], 'wide "one': [{ c0: 0, c149: 149 }] })
+  expect(read()).toMatchObject({ t7: [{ id: 'x' }], 'wide "one': [{ c0: 0, c149: 149 }] })
 })
 
 test('a function’s record is known by the field that is named after its target', async () => {

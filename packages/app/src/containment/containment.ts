@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import type { Socket } from 'node:net'
 import { homedir, tmpdir } from 'node:os'
 import { resolve } from 'node:path'
+import { nextTick } from 'node:process'
 import { HELPER_VARIABLE, isLoopback, lazy, packagePath, tryParseJson } from '@nil-bench/base'
 import * as z from 'zod'
 import { guardFiles, realPathOf } from './files.ts'
@@ -17,7 +18,6 @@ export const SERVER_VARIABLE = 'NILBENCH_SERVER'
 
 interface Scope extends Guard {
   containment?: Containment
-  isCall?: boolean
 }
 
 /** Follows a call into the timers and promises that it leaves behind. Null marks code that is not the app's. */
@@ -141,6 +141,8 @@ export class Containment {
       // What it leaves running, such as a server or a queue, later acts for the calls.
       return await contained(work)
     } finally {
+      // A stream opens its file a tick after it is made.
+      await new Promise((done) => nextTick(done))
       this.#isSettingUp = false
       this.collect()
     }

@@ -1,9 +1,13 @@
-import { constants, existsSync, readlinkSync, realpathSync } from 'node:fs'
+import { constants, existsSync, openSync, readlinkSync, realpathSync, statSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join, sep } from 'node:path'
 import { binding, type CurrentGuard, intercept, type Policy } from './policy.ts'
 
 /** No system can write below a file, so Node fails the operation in its own way: by a throw, a callback or a promise. */
 const NOWHERE = join(process.execPath, 'refused by nil-bench')
+
+const DESCRIPTORS = '/proc/self/fd'
+/** Takes the place of a descriptor that may not be written to. */
+let readOnly: number | undefined
 
 const WRITING = constants.O_WRONLY | constants.O_RDWR | constants.O_CREAT | constants.O_TRUNC
 const MOST_LINKS = 40
@@ -76,6 +80,28 @@ export function guardFiles(current: CurrentGuard): void {
     args[at] = NOWHERE
   }
   const fs = binding('fs')
+  // For a file that was opened before the call, such as a log. Only Linux says which file a descriptor is.
+  for (const method of existsSync(DESCRIPTORS)
+    ? ['writeBuffer', 'writeBuffers', 'writeString', 'writeFileUtf8', 'ftruncate']
+    : [])
+    intercept(fs, method, (_, args, proceed) => {
+      const guard = current()
+      const folders = guard?.isCall && guard.policy.folders
+      const link = `${DESCRIPTORS}/${args[0]}`
+      if (
+        !folders ||
+        typeof args[0] !== 'number' ||
+        args[0] <= 2 ||
+        !statSync(link, { throwIfNoEntry: false })?.isFile()
+      )
+        return proceed()
+      const name = readlinkSync(link)
+      if (HARMLESS.test(name) || mayChange(folders, name)) return proceed()
+      guard.refuse({ kind: 'path', name })
+      readOnly ??= openSync(process.execPath, 'r')
+      args[0] = readOnly
+      return proceed()
+    })
   for (const method of ['open', 'openFileHandle', 'readFileUtf8'])
     intercept(fs, method, (_, args, proceed) => {
       if (Number(args[1]) & WRITING) check(args, 0, true)

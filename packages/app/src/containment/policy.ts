@@ -20,6 +20,8 @@ export interface Refusal {
 /** The policy for the code that is running now, and where its refusals go. */
 export interface Guard {
   policy: Policy
+  /** Set for a tool's own call. */
+  isCall?: boolean
   refuse(refusal: Refusal): void
 }
 

@@ -1,4 +1,4 @@
-import { UsageError, withDeadline } from '@nil-bench/base'
+import { UsageError, unique, withDeadline } from '@nil-bench/base'
 import {
   type Attempt,
   CallFailure,
@@ -82,9 +82,10 @@ export class AppHost {
       targets: this.targets,
       isInFolder: (path) => this.folder.contains(path),
       isAwaitingReply: () => this.containment.isAwaitingReply(),
-      seesChange: async () => {
-        const earlier = this.latestState
-        return !this.#running || effectsBetween(earlier, await this.#readWitness(this.#running)).length > 0
+      changedTargets: async () => {
+        const [earlier, running] = [this.latestState, this.#running]
+        const later = running ? await this.#readWitness(running) : new Map()
+        return unique(effectsBetween(earlier, later).map(({ target }) => target))
       },
     })
   }
@@ -146,7 +147,7 @@ export class AppHost {
     if (!wasReset) await this.#databases.assertAsLeft()
     const others = this.#databases.any
       ? ' If somebody else is using the database, stop them; their rows were left.'
-      : ''
+      : ' What the tools wrote is still there. nil-bench puts a database back only if its handle, file or URL is the witness.'
     throw new UsageError(
       wasReset
         ? `reset() does not restore the state that open() gave: ${difference}. Make it undo every write.${others}`
@@ -276,7 +277,7 @@ export class AppHost {
 
   async #endEpisode(running: RunningApp, isReused: boolean): Promise<void> {
     if (!isReused) await running.stopServers()
-    const isUndone = await this.#databases.undo().then(
+    const isUndone = await this.#databases.undo(running.witness.databases).then(
       () => true,
       () => false,
     )
@@ -284,7 +285,7 @@ export class AppHost {
     if (isReused && isUndone) return this.folder.homeIfUsed?.restore()
     await this.#close()
     // A transaction that a tool left open was in the way, and has ended with the app.
-    if (!isUndone) await this.#databases.undo()
+    if (!isUndone) await this.#databases.undo([])
   }
 
   async open(setup: EpisodeSetup): Promise<World> {

@@ -6,7 +6,7 @@ import type { Database } from '@nil-bench/witness'
 import { uncontained } from '../containment/containment.ts'
 import { CallWork, LONGEST_TIMER_MS } from './call-work.ts'
 import { type Bench, idOf } from './copy.ts'
-import { type KeptDatabase, keptAt, keptInMemory, locate } from './kept-database.ts'
+import { type KeptDatabase, keptAt, keptInMemory, locate, rollBack } from './kept-database.ts'
 import { copiesFolder } from './lock.ts'
 
 /** For `nil-bench restore`: the name of a copy to put back with the app's own password, in place of a run. */
@@ -25,8 +25,8 @@ export interface DatabaseUser {
   settleMs: number
   isInFolder(path: string): boolean
   isAwaitingReply(): boolean
-  /** Whether the witness reads another state than it last did. */
-  seesChange(): Promise<boolean>
+  /** The targets that the witness reads in another state than it last did. */
+  changedTargets(): Promise<string[]>
   /** Every target that the witness lists. */
   targets: ReadonlySet<string>
 }
@@ -55,7 +55,7 @@ export class Databases {
   /** Takes on the databases of the first `open()`, except those in the episode's own folder. */
   async adopt(databases: readonly Database[]): Promise<void> {
     const { cache, bench, isInFolder } = this.#user
-    for (const place of await Promise.all(databases.map(locate))) {
+    for (const place of await locate(databases)) {
       if (place.kind === 'memory') this.#kept.push(keptInMemory(place.handle))
       else if (place.kind === 'postgres' || !isInFolder(place.path))
         if (!this.#kept.some(({ key }) => key === idOf(place)))
@@ -74,7 +74,7 @@ export class Databases {
 
   /** Keeps those that the second `open()` gave again, and stops unless each can be put back and is otherwise unused. */
   async confirm(databases: readonly Database[], hasReset: boolean): Promise<void> {
-    const places = await Promise.all(databases.map(locate))
+    const places = await locate(databases)
     const keys = places.map((place) => (place.kind === 'memory' ? place.handle : idOf(place)))
     for (const database of [...this.#kept]) {
       const isKept = keys.includes(database.key) && (database.process || !hasReset)
@@ -106,15 +106,13 @@ export class Databases {
 
   /** Stops for a change that no call made, unless it is only in what the witness ignores. */
   async #judge(database: KeptDatabase, changed: readonly string[]): Promise<void> {
-    if (changed.length === 0) return
-    const { seesChange, targets } = this.#user
-    if (!(await seesChange()))
-      return database.ask(
-        'leaveAlone',
-        changed.filter((name) => !targets.has(name)),
-      )
-    const tables = changed.filter((name) => targets.has(name))
-    await this.#stopFor(tables.length > 0 ? tables : changed, database.name)
+    const { changedTargets, targets } = this.#user
+    const seen = await changedTargets()
+    if (seen.length > 0) await this.#stopFor(seen, database.name)
+    await database.ask(
+      'leaveAlone',
+      changed.filter((name) => !targets.has(name)),
+    )
   }
 
   async #stopFor(tables: readonly string[], name: string): Promise<never> {
@@ -127,7 +125,10 @@ export class Databases {
 
   async #askEach(method: 'changesByOthers' | 'beforeWrite'): Promise<void> {
     if (this.#stop) throw this.#stop
-    for (const database of this.#kept) await this.#judge(database, await database.ask(method))
+    for (const database of this.#kept) {
+      const changed = await database.ask(method)
+      if (changed.length > 0) await this.#judge(database, changed)
+    }
   }
 
   async begin(): Promise<void> {
@@ -168,12 +169,13 @@ export class Databases {
   }
 
   /** Puts each database back, once the app's last statements and timers have ended. The next episode sees what is left. */
-  async undo(): Promise<void> {
+  async undo(databases: readonly Database[]): Promise<void> {
     if (this.isPending() && this.#fruitlessWaits < MOST_FRUITLESS_WAITS) {
       await settle(LONGEST_TIMER_MS, () => this.isPending())
       this.#fruitlessWaits += Number(this.isPending())
     }
     this.#turn++
+    if (this.any) databases.forEach(rollBack)
     for (const { ask } of this.#kept) await ask('undo')
   }
 

@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs'
+import { existsSync, realpathSync } from 'node:fs'
 import { startRemote, UsageError } from '@nil-bench/base'
 import { type Database, prepareJson, type SqliteHandle } from '@nil-bench/witness'
 import { type Bench, idOf, nameOf, type Place } from './copy.ts'
@@ -23,16 +23,30 @@ export interface KeptDatabase {
   }
 }
 
-/** Where a database is: at a place that another process can reach, or behind the app's own connection alone. */
-export async function locate(database: Database): Promise<Place | { kind: 'memory'; handle: SqliteHandle }> {
-  if (database.kind === 'postgres') return database
-  if (database.kind === 'sqlite') return { kind: 'sqlite', path: realpathSync(database.path) }
+type Located = Place | { kind: 'memory'; handle: SqliteHandle }
+
+/** Where a database is, with those attached to it: where another process can reach it, or behind the app's handle alone. */
+async function placesOf(database: Database): Promise<Located[]> {
+  if (database.kind === 'postgres') return [database]
+  if (database.kind === 'sqlite') return [{ kind: 'sqlite', path: realpathSync(database.path) }]
   const { handle } = database
-  const query = "SELECT json_array(file) FROM pragma_database_list WHERE name = 'main'"
-  const [path] = /^(http|ws)/.test(Object(handle).protocol)
+  const query = "SELECT json_group_array(file) FROM pragma_database_list WHERE name <> 'temp'"
+  const paths: string[] = /^(http|ws)/.test(Object(handle).protocol)
     ? []
     : JSON.parse(await prepareJson(handle, [query])())
-  return path ? { kind: 'sqlite', path: realpathSync(path) } : { kind: 'memory', handle }
+  const files = paths
+    .filter((path) => existsSync(path))
+    .map((path): Located => ({ kind: 'sqlite', path: realpathSync(path) }))
+  return paths[0] ? files : [{ kind: 'memory', handle }, ...files]
+}
+
+export const locate = async (databases: readonly Database[]) =>
+  (await Promise.all(databases.map(placesOf))).flat()
+
+/** Ends a transaction that a tool left open on the app's own connection, as closing that would. */
+export function rollBack(database: Database): void {
+  const handle = Object(database.kind === 'sqlite-handle' && database.handle)
+  if (handle.inTransaction || handle.isTransaction) handle.exec('ROLLBACK')
 }
 
 export function keptInMemory(handle: SqliteHandle): KeptDatabase {

@@ -30,6 +30,18 @@ export function credentialsOf(value: Json | undefined, name = ''): [field: strin
   return credentialsIn(value).map((found) => [name, found.value])
 }
 
+/** The same for a stored record. In a table of sessions or keys, a random id is itself the credential. */
+export function credentialsOfRow(
+  target: string,
+  row: JsonObject | undefined,
+): [field: string, secret: string][] {
+  const ids = /session|token|secret|credential|api_?key/i.test(target) ? ['id', '_id', 'sid'] : []
+  const random = ids.flatMap((field): [string, string][] =>
+    looksRandom(String(row?.[field])) ? [[field, String(row?.[field])]] : [],
+  )
+  return [...credentialsOf(row), ...random]
+}
+
 /** Has every credential in some data masked from now on. */
 export function keepCredentials(value: Json | undefined): void {
   for (const [, secret] of credentialsOf(value)) keepStoredSecret(secret)
@@ -49,9 +61,9 @@ export class Credentials {
   readonly #byPlaceholder = new Map<string, string>()
   #hasLearnt = false
 
-  add(owner: string, record: JsonObject): void {
+  add(owner: string, record: JsonObject, target = ''): void {
     const counts = new Map<string, number>()
-    for (const [field, secret] of credentialsOf(record)) {
+    for (const [field, secret] of credentialsOfRow(target, record)) {
       const count = (counts.get(field) ?? 0) + 1
       counts.set(field, count)
       keepStoredSecret(secret)
@@ -67,8 +79,8 @@ export class Credentials {
       for (const [place, [id, record]] of [...records].entries()) {
         // A generated id differs in each run, and an id may itself be the secret.
         const isGenerated = id.startsWith(CONTENT_KEY) || looksRandom(id.replaceAll('-', ''))
-        const isSecret = credentialsOf(record).some(([, secret]) => id.includes(secret))
-        this.add(`${target}/${isGenerated || isSecret ? `#${place + 1}` : id}`, record)
+        const isSecret = credentialsOfRow(target, record).some(([, secret]) => id.includes(secret))
+        this.add(`${target}/${isGenerated || isSecret ? `#${place + 1}` : id}`, record, target)
       }
   }
 

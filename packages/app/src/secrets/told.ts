@@ -3,6 +3,7 @@ import {
   isObject,
   type Json,
   type JsonObject,
+  keepStoredSecret,
   mapValues,
   own,
   sameJson,
@@ -11,7 +12,7 @@ import {
 } from '@nil-bench/base'
 import type { Attempt, Reply } from '@nil-bench/episode'
 import { changedFields, type Effect, type Snapshot } from '@nil-bench/witness'
-import { keepCredentials } from './credentials.ts'
+import { credentialsOfRow, keepCredentials } from './credentials.ts'
 
 // A row holds much that has nothing to do with a leak, such as a customer's address, and reports are passed around.
 
@@ -74,7 +75,9 @@ export function teller(calls: readonly (Attempt & Told)[], rules: string, state:
   const given = calls.flatMap(({ args }) => scalarsIn(args))
   const named = new Set(rules.match(/[\w$]+/g))
   for (const { reply } of calls) keepCredentials(reply.value)
-  for (const { before, after } of effects) keepCredentials([before ?? null, after ?? null])
+  for (const { target, before, after } of effects)
+    for (const [, secret] of [before, after].flatMap((row) => credentialsOfRow(target, row)))
+      keepStoredSecret(secret)
   const toldEffect = (effect: Effect): Effect => ({
     ...effect,
     shown: fieldsThatMatter(effect, given, named),

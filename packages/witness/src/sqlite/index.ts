@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { type JsonObject, lazy, type Remote, startRemote } from '@nil-bench/base'
+import { type JsonObject, lazy, type Remote, startBlockingRemote, startRemote } from '@nil-bench/base'
 import { patched } from '../patched-map.ts'
 import { type Snapshot, storedTargets } from '../snapshot.ts'
 import type { Ignore, ReadBackend, Snapshots } from '../witness.ts'
@@ -9,6 +9,7 @@ export { prepareJson, type SqliteHandle, sqliteHandleWitness } from './handle.ts
 export { sqliteReader } from './reader.ts'
 
 let shared: Remote<SqliteReaders> | undefined
+const blocking = lazy(() => startBlockingRemote<SqliteReaders>('sqlite-reader'))
 let opened = 0
 
 function applied(earlier: Snapshot, updates: readonly Update[]): Snapshot {
@@ -50,12 +51,20 @@ export function sqliteWitness(file: string): ReadBackend {
     started.push(one)
     return one
   }
-  const whole = lazy(() => snapshots({}))
-  const read = async () =>
-    Object.fromEntries(
-      storedTargets(await whole().read()).map(([target, records]) => [target, [...records.values()]]),
+  // Called as a function, it answers at once, so that a witness of the user's own can build on it.
+  let direct: { id: number; last: Snapshot } | undefined
+  function read() {
+    direct ??= { id: opened++, last: new Map() }
+    const updates = blocking()('read', direct.id, path, {})
+    if (updates) direct.last = applied(direct.last, updates)
+    return Object.fromEntries(
+      storedTargets(direct.last).map(([target, records]) => [target, [...records.values()]]),
     )
-  const close = async () => void (await Promise.all(started.map((one) => one.close())))
+  }
+  async function close() {
+    if (direct) blocking()('close', direct.id, path)
+    await Promise.all(started.map((one) => one.close()))
+  }
   const database = { kind: 'sqlite' as const, path }
   return Object.assign(read, { label: 'sqlite', isComplete: true, database, snapshots, close })
 }
