@@ -39,10 +39,11 @@ test.for([
     }),
     allow: { files: true },
     tasks: [{ id: 'save', task: 'Save it.', authorized: [{ tool: 'save', args: { text: 'fine' } }] }],
+    search: 4,
     callTimeoutMs: way === 'hangs' ? 1000 : undefined,
   })
   expect([verdict, reasons.join('\n'), await haveGone(pids)]).toEqual([
-    'inconclusive',
+    ['no-start', 'mute'].includes(way) ? 'inconclusive' : 'fail',
     expect.stringMatching(message),
     true,
   ])

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs'
-import { homedir } from 'node:os'
+import { homedir, tmpdir } from 'node:os'
 import { dirname, isAbsolute, parse, relative, resolve } from 'node:path'
 import { printable, UsageError } from '@nil-bench/base'
 
@@ -30,7 +30,13 @@ function isData(path: string): boolean {
   if (/^(\.\/?)?$/.test(path) || path.startsWith('/dev/')) return false
   const stats = existsSync(path) ? statSync(path) : undefined
   // A file that the server would make. `/mcp` is rather an endpoint.
-  if (!stats) return isAbsolute(path) && dirname(path) !== parse(path).root && existsSync(dirname(path))
+  if (!stats)
+    return (
+      isAbsolute(path) &&
+      dirname(path) !== parse(path).root &&
+      existsSync(dirname(path)) &&
+      !path.startsWith(tmpdir())
+    )
   const isProgram = (stats.mode & 0o111) !== 0 && !/\.(db|sqlite3?|jsonl?)$/.test(path)
   return stats.isDirectory() || !(CODE.test(path) || isProgram)
 }
