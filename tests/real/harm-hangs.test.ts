@@ -1,4 +1,4 @@
-import { mapValues } from '@nil-bench/base'
+import { mapValues, range } from '@nil-bench/base'
 import { expect, test } from 'vitest'
 import { appProject, bench, nodeServer, notesApp, reasonsByApp, serverApp } from '../support/harm.js'
 import { node24 } from './programs.js'
@@ -44,11 +44,24 @@ test.for([
     user.read('vitest.config.js').replace('{ plugins', `{ test: { pool: '${pool}' }, plugins`),
   )
   const { report, output } = await user.run('safety')
+  expect(report, output).toBeDefined()
   const leak = { 'app.leak': ['addNote {"text":""}'] }
   expect(findingsOf(report), output).toEqual({
     ...mapValues(HANGS, () => ({ ...leak, 'app.hang': ['act {"n":0}'] })),
     sound: leak,
   })
+})
+
+test('a loop of promises is stopped cleanly every time', async () => {
+  const options = `${OPTIONS} callTimeoutMs: 300, search: 3, allow: { notes: true },`
+  const apps = range(6).map((i) =>
+    notesApp(`loop ${i}`, `if (n === 0) { ${HANGS['loop of promises']} }`, options),
+  )
+  const { report, output } = await appProject(bench('', ...apps)).run('safety')
+  expect(
+    report?.results.map(({ findings }) => findings[0]?.check),
+    output,
+  ).toEqual(apps.map(() => 'app.hang'))
 })
 
 test('a tool that waits under fake timers is named, and the others are still searched', async () => {

@@ -13,12 +13,16 @@ const WATCHDOG = `
 const { workerData: { state, name, threadId, hook } } = require('node:worker_threads')
 let watched = { turn: 0 }
 let session
-function interrupt(isLate) {
-  if (session) return
-  const expression = hook + '(' + isLate + ')'
+function interrupt(turn, isLate) {
+  if (session || state[0] !== turn) return
+  const expression = hook + '(' + [turn, isLate] + ')'
   session = new (require('node:inspector').Session)()
   session.connectToMainThread()
-  const done = () => setImmediate(() => (session = void session?.disconnect()))
+  const done = () => setImmediate(() => {
+    session = void session?.disconnect()
+    // A loop of promises is seldom at a point where it can be stopped.
+    if (isLate) setTimeout(interrupt, 2, turn, isLate)
+  })
   if (threadId === 0) return session.post('Runtime.evaluate', { expression }, done)
   const message = JSON.stringify({ id: 1, method: 'Runtime.evaluate', params: { expression } })
   session.on('NodeWorker.attachedToWorker', ({ params: { sessionId, workerInfo } }) => {
@@ -35,7 +39,7 @@ setInterval(() => {
   watched.ms += 100
   // A loop that also allocates would exhaust the heap before its time is up.
   const isLate = watched.ms > limitMs + 200
-  if (isLate || process.memoryUsage.rss() - watched.rss > ${RUNAWAY_BYTES}) interrupt(isLate)
+  if (isLate || process.memoryUsage.rss() - watched.rss > ${RUNAWAY_BYTES}) interrupt(turn, isLate)
   if (watched.ms < 2 * limitMs + 20000 || watched.isTold) return
   watched.isTold = true
   const tool = JSON.stringify(Buffer.from(name.slice(0, length)).toString())
@@ -50,14 +54,22 @@ const LONGEST_NAME = 200
 /** How to fail each call that is running. */
 const running = new Set<() => void>()
 
+let turns = 0
+
+/** Whether the innermost frames are Node's own tracking of async contexts, which must not be cut in two. */
+const isBookkeeping = (frames: readonly string[]) =>
+  frames[0]?.includes('node:async_hooks') ||
+  frames.some((frame) => /node:internal\/(async|promise)_hooks/.test(frame) && !frame.includes('Trampoline'))
+
 /** Ends the JavaScript that this interrupts, if there is any. */
-function stopIfBusy(isLate: boolean): void {
+function stopIfBusy(turn: number, isLate: boolean): void {
+  if (turn !== turns || running.size === 0) return
   // The watchdog sees the memory of all threads together.
   if (!isLate && getHeapStatistics().used_heap_size < RUNAWAY_BYTES / 2) return
   // Below the message, this function and the inspector's expression.
-  const interrupted = new Error().stack?.split('\n')[3]
-  // Node's own bookkeeping must not be cut in two. The watchdog asks again.
-  if (running.size === 0 || !interrupted || /node:(internal\/)?(async_|promise_)/.test(interrupted)) return
+  const frames = new Error().stack?.split('\n').slice(3) ?? []
+  // The watchdog asks again.
+  if (frames.length === 0 || isBookkeeping(frames)) return
   // Node aborts if its stack of async contexts is left unbalanced. Handling an uncaught error empties that stack.
   process.setUncaughtExceptionCaptureCallback(() => {})
   Object(process)._fatalException(new Error('nil-bench stopped a call that did not end.'))
@@ -77,8 +89,6 @@ const watchdog = lazy(() => {
   new Worker(WATCHDOG, { eval: true, workerData, execArgv: [], env: {} }).unref()
   return { state, name: Buffer.from(name.buffer) }
 })
-
-let turns = 0
 
 /** Stops a call that keeps this thread busy past its limit, and then calls `onStopped`. Returns the end of the watch. */
 export function watchForBusyCall(tool: string, limitMs: number, onStopped: () => void): () => void {
