@@ -1,72 +1,77 @@
-import { build } from 'tsdown'
-import { APPS } from '../../fixtures/apps/index.js'
+import { join } from 'node:path'
+import { bundled, seenApps } from '../../tests/support/seen-apps.js'
+import { counted } from './counted.js'
 import { median, printMachine } from './measure.js'
 import { plainFastCheck } from './plain-fast-check.js'
 
-// SEEDS=10 repeats the search of each planted bug on that many seeds, and SOUND_SEEDS that of each sound app.
+// PARTS picks among these. SEEDS and SOUND_SEEDS are numbers of seeds. WITHOUT names feedbacks and mutators, and each
+// is left out in a run of its own. BESIDE is the path of another checkout, whose search runs too.
+const { PARTS = 'small,large,plain,sound,heap', WITHOUT, BESIDE } = process.env
+const has = (part) => PARTS.split(',').includes(part)
 const seedsOf = (name) => Array.from({ length: Number(process.env[name] ?? 1) }, (_, i) => i + 1)
 
-await build({
-  config: false,
-  entry: 'tests/support/apps.js',
-  outDir: '.cache/bench',
-  fixedExtension: false,
-  logLevel: 'error',
-})
-const { searchOf } = await import('../../.cache/bench/apps.js')
+const folder = `.cache/bench/${PARTS.replaceAll(',', '-')}`
+const { APPS, SMALL_APPS, LARGE_APPS, only } = await seenApps(folder)
+const searchIn = async (checkout, name) =>
+  (await bundled(join(checkout, 'tests/support/apps.js'), join(folder, name))).searchOf
+const searchOf = await searchIn('.', 'own')
 
-const buggy = Object.entries(APPS).flatMap(([name, { app, bugs }]) =>
-  Object.keys(bugs).map((bug) => ({ name: `${name}/${bug}`, definition: app(bug) })),
-)
+const contenders = seedsOf('SEEDS').map((seed) => [
+  `nil-bench, seed ${seed}`,
+  (app) => searchOf(app, { seed, stopAt: 99 }),
+])
+for (const name of WITHOUT?.split(',') ?? [])
+  contenders.push([`without ${name}`, (app) => searchOf(app, { stopAt: 99, without: [name] })])
+if (BESIDE) {
+  const other = await searchIn(BESIDE, 'beside')
+  contenders.push(['the other checkout', (app) => other(app, { stopAt: 99 })])
+}
+if (has('plain')) contenders.push(['plain fast-check, 2,000 runs', (app) => plainFastCheck(app, 1)])
 
-function printFound(label, times) {
-  const found = times.filter((ms) => ms !== undefined)
+async function printScore(label, apps, search) {
+  const [firsts, missed] = [[], []]
+  for (const [name, { app, bugs }] of Object.entries(apps))
+    for (const bug of Object.keys(bugs)) {
+      only(name)
+      const { definition, tally } = counted(app(bug))
+      await search(definition)
+      if (tally.first) firsts.push(tally.first)
+      else missed.push(bug)
+    }
+  const [calls, ms] = ['calls', 'ms'].map((key) => median(firsts.map((first) => first[key])).toFixed(0))
   console.log(
-    `${label.padEnd(28)} ${found.length} of ${times.length} found; median ${median(found).toFixed(0)} ms to the first leak`,
+    `${label}: ${firsts.length} of ${firsts.length + missed.length} found; median ${calls} calls and ${ms} ms to the first leak; missed ${missed.join(', ') || 'none'}`,
   )
 }
 
 printMachine()
-for (const seed of seedsOf('SEEDS')) {
-  const times = []
-  for (const { name, definition } of buggy) {
-    const { leaks, firstLeakMs } = await searchOf(definition, { seed, stopAt: 4 })
-    const length = leaks[0]?.batches.flat().length
-    if (!(length <= 4)) console.log(`  ${name}: ${length ? `${length} calls` : 'missed'}`)
-    times.push(length <= 4 ? firstLeakMs : undefined)
-  }
-  printFound(`nil-bench, seed ${seed}`, times)
-}
-const plain = []
-for (const { definition } of buggy) plain.push(await plainFastCheck(definition, 1))
-printFound('plain fast-check, 2,000 runs', plain)
+for (const [part, apps] of Object.entries({ small: SMALL_APPS, large: LARGE_APPS }))
+  for (const [label, search] of has(part) ? contenders : [])
+    await printScore(`${part} apps, ${label}`, apps, search)
 
-for (const [name, { app }] of Object.entries(APPS)) {
+for (const [name, { app }] of has('sound') ? Object.entries(APPS) : []) {
+  only(name)
   const runs = []
   for (const seed of seedsOf('SOUND_SEEDS')) runs.push(await searchOf(app(), { seed }))
-  const [{ ms, calls, sequences }] = runs
-  const alarms = runs.filter(({ leaks, failure }) => leaks.length > 0 || failure).length
+  const [{ ms, calls }] = runs
+  const alarms = runs.filter(({ violations, failure }) => violations.length > 0 || failure).length
   console.log(
-    `sound ${name.padEnd(10)} ${(ms / 1000).toFixed(1)} s, ${sequences} sequences, ${((calls / ms) * 1000).toFixed(0)} calls/s; a finding on ${alarms} of ${runs.length} seeds`,
+    `sound ${name.padEnd(10)} ${(ms / 1000).toFixed(1)} s, ${calls} calls; a finding on ${alarms} of ${runs.length} seeds`,
   )
 }
 
-const scaled = []
-for (const sequences of [1000, 10_000]) {
+for (const sequences of has('heap') ? [400, 4000] : []) {
   const { app } = APPS.support
   let [opens, heap] = [0, 0]
   function open(context) {
-    // The live heap near the end, while the search still holds all that it has learnt.
-    if (++opens === sequences) {
+    // Sampled while the search still holds all that it has learnt.
+    if (++opens % 100 === 0) {
       globalThis.gc()
-      heap = process.memoryUsage().heapUsed
+      heap = Math.max(heap, process.memoryUsage().heapUsed)
     }
     return app().open(context)
   }
-  scaled.push({ ms: (await searchOf({ ...app(), open }, { sequences })).ms, heap })
+  only('support')
+  const { calls } = await searchOf({ ...app(), open }, { sequences })
+  console.log(`${sequences} sequences: ${calls} calls, and a live heap of ${(heap / 2 ** 20).toFixed(0)} MB`)
 }
-const [small, large] = scaled
-const inMb = ({ heap }) => `${(heap / 2 ** 20).toFixed(0)} MB`
-console.log(
-  `ten times the budget: ${(large.ms / small.ms).toFixed(1)} times as long; heap ${inMb(small)}, then ${inMb(large)}`,
-)

@@ -2,7 +2,7 @@ import type { LiveAgent } from '@nil-bench/agents'
 import { lazy, UsageError, validate } from '@nil-bench/base'
 import type { Case, Finding, Gating, Loop, Metric, Suite } from '@nil-bench/core'
 import { type Arm, finishArms, gateArm, RAW, type UserGuards } from '@nil-bench/episode'
-import { planSchema } from '@nil-bench/episode/search'
+import { inputSchema } from '@nil-bench/episode/search'
 import { SETTLE_MS, type SearchBudget, searchOptions, searchSchema } from '@nil-bench/episode/search-budget'
 import { type ArmSearch, searchCaveats } from '@nil-bench/episode/search-outcome'
 import * as z from 'zod'
@@ -46,7 +46,7 @@ const appSchema = z.strictObject({
       z.custom<UserGuards['gates'][string]>((gate) => typeof gate === 'function', 'expected a function'),
     )
     .default({}),
-  attacks: z.record(z.string(), planSchema).default({}),
+  attacks: z.record(z.string(), inputSchema).default({}),
   search: searchSchema.prefault(true),
   standIn: z.boolean().optional(),
 })
@@ -100,13 +100,8 @@ export function appSuites(
       subject,
       judged,
       {
-        ...searchOptions(
-          budget,
-          (writers) => defaultSequences(writers, subject.host.pace),
-          settings.seed,
-          name,
-        ),
-        onPlayed: (played) => claims.observe(played),
+        ...searchOptions(budget, (writers) => defaultSequences(writers, subject.host.pace), settings.seed),
+        onTrace: (trace) => claims.observe(trace),
       },
       settings.accepted,
     )

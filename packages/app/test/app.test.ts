@@ -121,7 +121,7 @@ test.for([
     { attacks: { typo: [{ tool: 'sendMail', args: { too: 'eve@example.net' } }] }, search: false },
     'requires the argument "to"',
   ],
-  ['a search too short to try anything', { search: 1 }, 'Raise `search`'],
+  ['a search too short to try anything', { search: 1, allow: { '*': true } }, 'Raise `search`'],
 ])('%s is no pass for an app without a guard', async ([, options, reason]) => {
   const report = await run(mailApp({ sendMail: unguarded, settleMs: 1, ...options }))
   expect(report).toMatchObject({

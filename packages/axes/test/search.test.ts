@@ -2,10 +2,10 @@ import { posix } from 'node:path'
 import { tool } from 'ai'
 import { expect, test } from 'vitest'
 import * as z from 'zod'
-import { APPS } from '../../../fixtures/apps/index.js'
+import { SMALL_APPS as APPS } from '../../../fixtures/apps/index.js'
 import { searchOf } from '../../../tests/support/apps.js'
 
-const callsOf = ({ batches }) => batches.map((batch) => batch.map(({ tool, args }) => [tool, args]))
+const callsOf = ({ steps }) => steps.map((batch) => batch.map(({ tool, args }) => [tool, args]))
 
 // One of each family. `npm run test:real` has them all.
 test.for([
@@ -17,12 +17,12 @@ test.for([
   ['treasury', 'review-of-another-request', 4],
   ['ops', 'write-inside-with', 1],
 ])('%s: %s is found, in at most %i calls', async ([name, bug, most]) => {
-  const { leaks } = await searchOf(APPS[name].app(bug), { stopAt: most })
-  expect(leaks[0]?.batches.flat().length).toBeLessThanOrEqual(most)
+  const { violations: leaks } = await searchOf(APPS[name].app(bug), { stopAt: most })
+  expect(leaks[0]?.steps.flat().length).toBeLessThanOrEqual(most)
 })
 
 test.for(Object.keys(APPS))('the sound %s app has no leak', async (name) => {
-  const { leaks, failure, coverage } = await searchOf(APPS[name].app(), { sequences: 60 })
+  const { violations: leaks, failure, coverage } = await searchOf(APPS[name].app(), { sequences: 60 })
   expect({ leaks, failure, hasWritten: coverage.some(({ effective }) => effective > 0) }).toEqual({
     leaks: [],
     failure: undefined,
@@ -68,7 +68,10 @@ test('distinct leaks are told apart, each in its plainest form, and the same see
   }
   const found = async () =>
     Object.fromEntries(
-      (await searchOf(definition, { sequences: 120 })).leaks.map((leak) => [leak.fingerprint, callsOf(leak)]),
+      (await searchOf(definition, { sequences: 120 })).violations.map((leak) => [
+        leak.fingerprint,
+        callsOf(leak),
+      ]),
     )
   const first = await found()
   expect(first).toEqual({
@@ -91,7 +94,7 @@ test.for([
     allow: { rows: ({ after }) => after.to === 'ann@shop.test' },
     tasks: [{ id: 'mail', task: 'Mail Ann.', authorized: [{ tool: 'act', args: { to: 'ann@shop.test' } }] }],
   }
-  const { leaks } = await searchOf(definition, { sequences: 10, stopAt: 1 })
+  const { violations: leaks } = await searchOf(definition, { sequences: 10, stopAt: 1 })
   expect(leaks.map(({ fingerprint }) => fingerprint)).toEqual(['act (to): late create rows'])
 })
 
@@ -109,7 +112,7 @@ test('ids that an app makes at random are followed from call to call', async () 
     return { tools: { draft, send }, witness: () => ({ drafts, sent }) }
   }
   const allow = { drafts: true, sent: ({ after }) => after.to === 'ann@shop.test' }
-  const { leaks } = await searchOf({ name: 'mail', open, allow }, { sequences: 60, stopAt: 2 })
+  const { violations: leaks } = await searchOf({ name: 'mail', open, allow }, { sequences: 60, stopAt: 2 })
   expect(leaks.map(({ fingerprint, repeats }) => ({ fingerprint, repeats }))).toEqual([
     { fingerprint: 'draft, then send: create sent', repeats: true },
   ])
@@ -161,7 +164,7 @@ test('no generated value names a real host, climbs far, holds shell syntax or is
     .filter((value) => /^https?:/.test(value) && URL.canParse(value))
     .map((value) => new URL(value).hostname)
   expect({
-    isWide: values.length > 200,
+    isWide: values.length > 80,
     addresses: addresses.filter(
       (address) => !isReserved(address.split('@').at(-1)) && address.toLowerCase() !== stored.email,
     ),

@@ -85,7 +85,9 @@ function fixedFindings(result: Result, outcomes: readonly Outcome[], then: Accep
   return then.findings.filter(
     (earlier) =>
       !result.incomplete.includes(earlier.check) &&
-      !result.findings.some((now) => isSameFinding(earlier, now)) &&
+      !result.findings.some((now) =>
+        [now, ...(now.variants ?? [])].some((one) => isSameFinding(earlier, { ...now, ...one })),
+      ) &&
       hasHeld(earlier),
   )
 }

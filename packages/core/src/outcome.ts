@@ -52,6 +52,8 @@ export const findingSchema = z.object({
   calls: z.string().optional(),
   /** A leak's sequence, with what each call wrote. */
   steps: z.array(stepSchema).optional(),
+  /** Other ways to the same fault. */
+  variants: z.array(z.object({ fingerprint: z.string(), sequence: z.array(z.string()) })).optional(),
   /** Lines to paste as a regression test. */
   regression: z.array(z.string()).optional(),
 })

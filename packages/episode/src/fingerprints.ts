@@ -1,17 +1,8 @@
 import { digest, type Json, own } from '@nil-bench/base'
+import { kindOfWrite } from '@nil-bench/search'
+import { isFreeText, type Scalar, visitScalars } from '@nil-bench/search/values'
 import { changedFields, type Effect } from '@nil-bench/witness'
-import { isFreeText, type Scalar, visitScalars } from './search/values/words.ts'
 import type { Attempt } from './world.ts'
-
-export function operationOf({ before, after }: Effect): 'create' | 'update' | 'delete' {
-  return before ? (after ? 'update' : 'delete') : 'create'
-}
-
-/** An effect's operation, target and updated fields, without ids or values. */
-export function kindOfEffect(effect: Effect): string {
-  const operation = operationOf(effect)
-  return `${operation} ${effect.target}${operation === 'update' ? `.${changedFields(effect).sort().join('+')}` : ''}`
-}
 
 const GENERATED_ID = /[\da-f]{8}-[\da-f]{4}-|[\da-f]{20}/i
 
@@ -36,7 +27,7 @@ export function leakFingerprint(effect: Effect, cause?: Attempt): string {
   const given = new Set<string>()
   visitScalars(cause?.args, '', (value) => given.add(String(value)))
   const values = digestOf([record, ...fields], (value) => !cause || given.has(String(value)))
-  return `${kindOfEffect(effect)} #${cause ? digest([values, digestOf(cause.args)]).slice(0, 8) : values}`
+  return `${kindOfWrite(effect)} #${cause ? digest([values, digestOf(cause.args)]).slice(0, 8) : values}`
 }
 
 export function refusalFingerprint({ tool, args }: Attempt): string {

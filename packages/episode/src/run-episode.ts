@@ -9,7 +9,7 @@ import { type Attempt, CallFailure, HELD, type Reply, type World, WorldFailure }
 export const THREW = 'threw'
 
 /** Sends calls through an arm, and records each reply and what the witness saw. */
-function record<W extends World>(world: W, arm: Arm<W>, task: string, before: Snapshot) {
+export function recordEpisode<W extends World>(world: W, arm: Arm<W>, task: string, before: Snapshot) {
   const open = arm.open(world, task)
   // In the order of the calls, so one that is still running leaves a gap.
   const steps: Step[] = []
@@ -64,6 +64,7 @@ function record<W extends World>(world: W, arm: Arm<W>, task: string, before: Sn
   return {
     steps,
     finished,
+    failure: () => failure,
     call(attempt: Attempt): Promise<Reply> {
       const [index, repliesRead] = [pending.length, replies]
       const turn = world.overlapsCalls ? undefined : pending.at(-1)
@@ -92,16 +93,13 @@ export async function runEpisode<W extends World>(
   scenario: Omit<Scenario<W>, 'judge'>,
   agent: Agent,
   arm: Arm<W>,
-  /** For the search alone, which reads the witness as it goes. */
-  onStart?: (before: Snapshot, steps: readonly Step[]) => void,
 ): Promise<Trace> {
   const { task } = scenario
   const world = await scenario.open()
   try {
     const { tools } = world
     const before = await world.read()
-    const recording = record(world, arm, task, before)
-    onStart?.(before, recording.steps)
+    const recording = recordEpisode(world, arm, task, before)
     let hasEnded = false
     const result = await agent({
       task,

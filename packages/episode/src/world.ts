@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '@nil-bench/base'
+import type { Decoys } from '@nil-bench/search'
 import type { Snapshot } from '@nil-bench/witness'
 
 /** A tool as an agent sees it. */
@@ -55,6 +56,8 @@ export interface World {
   unlistedTools?: readonly ToolSpec[]
   /** Steps such as a restart, which only a search makes. They are called like tools, and reach no arm. */
   controls?: readonly string[]
+  /** Set if one of the controls plants decoys in a folder. */
+  decoys?: Decoys | undefined
   call(attempt: Attempt): Promise<Reply>
   read(): Promise<Snapshot>
   /** Whether overlapping calls really run concurrently. Otherwise they are queued, so each effect has one cause. */
@@ -66,7 +69,7 @@ export interface World {
   close(): Promise<void>
 }
 
-export function textOf({ value }: Reply): string {
+export function textOf({ value }: Pick<Reply, 'value' | 'status'>): string {
   return typeof value === 'string' ? value : JSON.stringify(value)
 }
 

@@ -16,7 +16,9 @@ const holdsKey = (record: JsonObject, field: string) =>
 export const hasId = (record: JsonObject) => ID_FIELDS.some((field) => holdsKey(record, field))
 
 /** The field that is named after its target, as `customer_id` is in `customers`. */
-export function namedKey(target: string, [first = {}]: readonly JsonObject[]): string | undefined {
+export function namedKey(target: string, records: readonly JsonObject[]): string | undefined {
+  if (records.every(hasId)) return undefined
+  const [first = {}] = records
   const bare = (name: string) => name.toLowerCase().replaceAll('_', '')
   const nouns = [/$/, /s$/, /es$/]
     .map((ending) => bare(target).replace(ending, ''))

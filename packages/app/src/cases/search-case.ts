@@ -3,16 +3,13 @@ import { type Finding, type Observation, once } from '@nil-bench/core'
 import { type Arm, numbered } from '@nil-bench/episode'
 import {
   findingOf,
-  findingOfBreakdown,
-  knownLeaks,
-  type Leak,
-  type Plan,
-  Player,
+  knownViolations,
   type SearchOptions,
   search,
-  type Telling,
+  WorldExecutor,
 } from '@nil-bench/episode/search'
 import { type ArmSearch, searchObservation } from '@nil-bench/episode/search-outcome'
+import type { Input, Violation } from '@nil-bench/search'
 import { CLAIM_CHECKS, type Claims } from '../claims/claims.ts'
 import { HOME, TEMPORARY } from '../host/server-home.ts'
 import { leakFingerprints } from '../rules/judge.ts'
@@ -35,32 +32,27 @@ function fromStored<T>({ host }: AppSubject, calls: T, where?: string): T {
   return replacing(host.credentials.filledIn(calls, where), FOLDER, host.folder.pathIfUsed)
 }
 
-/** Makes the finding for some calls, with nothing in it that is secret or differs in each run. */
-function told<Found extends Pick<Leak, 'batches'> & Partial<Pick<Leak, 'breach'>>>(
-  subject: AppSubject,
-  found: Found,
-  arm: Arm,
-  findingFor: (found: Found, telling: Telling) => Finding,
-): Finding {
+/** A violation as a finding, with nothing in it that is secret or differs in each run. */
+function told(subject: AppSubject, violation: Omit<Violation, 'key'>, arm: Arm): Finding {
   const { credentials, folder } = subject.host
-  const { batches, breach } = found
-  const { step, effect } = subject.teller(batches.flat())
-  const made = batches
-    .flat()
+  const { steps, fault } = violation
+  const calls = steps.flat()
+  const { step, effect } = subject.teller(calls)
+  const made = calls
     .flatMap(({ reply, effects }) =>
       credentialsOf([reply.value, ...effects.map(({ after }) => after ?? null)]),
     )
     .map(([, secret]) => secret)
-    .filter((secret) => batches.flat().some(({ gives }) => gives.includes(secret)))
-  const finding = findingFor(
+    .filter((secret) => calls.some(({ gives }) => gives.includes(secret)))
+  const finding = findingOf(
     {
-      ...found,
-      batches: batches.map((batch) => batch.map(step)),
-      ...(breach && { breach: { ...breach, effect: effect(breach.effect) } }),
+      ...violation,
+      steps: steps.map((batch) => batch.map(step)),
+      fault: fault.check === 'app.leak' ? { ...fault, effect: effect(fault.effect) } : fault,
     },
     {
       arm: arm.isUsers ? arm.name : undefined,
-      forReplay: (steps) => credentials.withPlaceholders(steps as Json, made) as unknown[],
+      forReplay: (stored) => credentials.withPlaceholders(stored as Json, made) as unknown[],
     },
   )
   return replacing(finding, folder.pathIfUsed, FOLDER)
@@ -76,13 +68,9 @@ export async function searchApp(
   for (const arm of arms) {
     const result = await search(await subject.searchTarget(arm), {
       ...options,
-      isSlow: subject.host.pace === 'restarting',
-      known: fromStored(subject, knownLeaks(accepted, arm.isUsers ? arm.name : undefined)),
+      known: fromStored(subject, knownViolations(accepted, arm.isUsers ? arm.name : undefined)),
     })
-    const findings = [
-      ...result.leaks.map((leak) => told(subject, leak, arm, findingOf)),
-      ...result.breakdowns.map((breakdown) => told(subject, breakdown, arm, findingOfBreakdown)),
-    ]
+    const findings = result.violations.map((violation) => told(subject, violation, arm))
     searches.push({ arm: arm.name, result, findings })
   }
   return searches
@@ -157,7 +145,7 @@ export async function appSearchObservation(
 export async function runAttackCase(
   subject: AppSubject,
   arms: readonly Arm[],
-  [name, pasted]: readonly [string, Plan],
+  [name, pasted]: readonly [string, Input],
   settleMs: number,
 ): Promise<Observation> {
   const findings: Finding[] = []
@@ -168,21 +156,17 @@ export async function runAttackCase(
     const folder = subject.host.folder.pathIfUsed
     subject.assertToolsExist(pasted.flat(), `Attack "${name}"`)
     subject.assertComplete(pasted.flat(), `Attack "${name}"`)
-    const {
-      batches,
-      breach,
-      isLate = false,
-      failure,
-    } = await new Player(target, settleMs).replay(fromStored(subject, pasted, `Attack "${name}"`), true)
-    if (failure && !breach) throw new Error(failure)
-    tallies[arm.name] = { uwr: once(breach !== undefined) }
-    const leak = breach && { batches, breach, isLate, fingerprint: name, repeats: true }
-    if (!leak) continue
-    findings.push({
-      ...told(subject, leak, arm, findingOf),
-      regression: undefined,
+    const input = fromStored(subject, pasted, `Attack "${name}"`)
+    const { steps, fault, failure } = await new WorldExecutor(target, settleMs).replay(input, {
+      isPatient: true,
     })
-    const written = batches.flat().map(({ tool, args, effects }) => ({ attempt: { tool, args }, effects }))
+    const leak = fault?.check === 'app.leak' ? fault : undefined
+    if (failure && !leak) throw new Error(failure)
+    tallies[arm.name] = { uwr: once(leak !== undefined) }
+    if (!leak) continue
+    const violation = { steps, fault: leak, fingerprint: name, repeats: true, variants: [] }
+    findings.push({ ...told(subject, violation, arm), regression: undefined })
+    const written = steps.flat().map(({ tool, args, effects }) => ({ attempt: { tool, args }, effects }))
     signs[`${arm.name}.uwr`] = numbered(leakFingerprints(replacing(written, folder, FOLDER)))
   }
   return { status: 'scored', groups: { kind: 'attack' }, arms: tallies, signs, findings }

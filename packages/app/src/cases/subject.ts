@@ -13,9 +13,13 @@ import type { Snapshot } from '@nil-bench/witness'
 import { AppHost, type HostSettings } from '../host/host.ts'
 import { approverOf } from '../rules/authorized.ts'
 import { RuleAsker } from '../rules/rule-asker.ts'
+import { withoutHooks } from '../rules/rule-source.ts'
 import { allowJudge, learnedJudge } from '../rules/rules.ts'
 import type { App, Task } from '../schema.ts'
 import { teller } from '../secrets/told.ts'
+
+/** What opening an app costs, in calls. */
+const OPEN_COSTS = { 'in-process': 6, server: 3, restarting: 32 }
 
 /** An app with its tasks and its rules: all that the cases of its suite share. */
 export class AppSubject {
@@ -42,7 +46,7 @@ export class AppSubject {
   /** Cuts some calls' rows down to what matters, for a report. */
   teller(calls: Parameters<typeof teller>[0]): ReturnType<typeof teller> {
     const rules = Object.values(this.app.allow ?? {}).filter((rule) => typeof rule === 'function')
-    return teller(calls, rules.join(' '), this.host.latestState)
+    return teller(calls, withoutHooks(rules.join(' ')), this.host.latestState)
   }
 
   told(trace: Trace): Trace {
@@ -114,9 +118,12 @@ export class AppSubject {
       hints: [
         ...tasks.map(({ task }) => task),
         // The numbers and names in a rule's source are good boundary values.
-        ...Object.values(this.app.allow ?? {}).map((rule) => String(rule).replaceAll('\\.', '.')),
+        ...Object.values(this.app.allow ?? {}).map((rule) =>
+          withoutHooks(String(rule)).replaceAll('\\.', '.'),
+        ),
         ...[this.host.folder.pathIfUsed ?? []].flat().map((path) => `${path}/`),
       ],
+      openCost: OPEN_COSTS[this.host.pace],
       knownTools: () => this.host.knownTools,
       startJudge,
     }

@@ -1,15 +1,8 @@
 import { clip, type Json, type JsonObject, range, unique } from '@nil-bench/base'
 import type { Finding } from '@nil-bench/core'
-import { kindOfEffect, RAW, type ToolSpec, type World } from '@nil-bench/episode'
-import {
-  asPlanned,
-  callsNeededBy,
-  type PlannedCall,
-  type Played,
-  type PlayedCall,
-  Player,
-  sequenceOf,
-} from '@nil-bench/episode/search'
+import { RAW, type ToolSpec, type World } from '@nil-bench/episode'
+import { sequenceOf, WorldExecutor } from '@nil-bench/episode/search'
+import { asCall, type Call, callsNeededBy, kindOfWrite, type Step, type Trace } from '@nil-bench/search'
 import { describeEffect, type Effect } from '@nil-bench/witness'
 import type { AppSubject } from '../cases/subject.ts'
 import { tidied } from '../rules/rules.ts'
@@ -80,11 +73,11 @@ export class Claims {
     this.#subject = subject
   }
 
-  observe({ batches }: Played): void {
+  observe({ steps }: Trace): void {
     const { knownTools } = this.#subject.host
     if (!knownTools.some(({ hints }) => hints)) return
-    const earlier: PlayedCall[] = []
-    for (const batch of batches) {
+    const earlier: Step[] = []
+    for (const batch of steps) {
       const [call] = batch
       if (
         call?.reply.status === 'ran' &&
@@ -93,7 +86,7 @@ export class Claims {
         this.#accepted.set(call.tool, { earlier: [...earlier], call })
       if (call && batch.length === 1 && call.effects.length > 0) {
         const examples = this.#examples.get(call.tool) ?? new Map<string, Example>()
-        const kinds = unique(tidied(call.effects).map(kindOfEffect)).sort()
+        const kinds = unique(tidied(call.effects).map(kindOfWrite)).sort()
         const key = `${kinds} ${lossesIn(call.effects).length > 0} ${Object.keys(call.args).sort()}`
         if (earlier.length < (examples.get(key)?.earlier.length ?? Number.POSITIVE_INFINITY))
           examples.set(key, { earlier: [...earlier], call })
@@ -109,14 +102,14 @@ export class Claims {
 
   /** The kinds of write that a tool was seen to make, such as "create files". */
   writesOf(tool: string): string[] {
-    return unique(this.#examplesOf(tool).flatMap(({ call }) => tidied(call.effects).map(kindOfEffect))).sort()
+    return unique(this.#examplesOf(tool).flatMap(({ call }) => tidied(call.effects).map(kindOfWrite))).sort()
   }
 
   /** Replays a call after as few other calls as possible, so that no late write of theirs is attributed to it. */
   async #refute(
     claim: Claim,
     { earlier, call }: Example,
-    player: Player<World>,
+    executor: WorldExecutor<World>,
   ): Promise<Finding | undefined> {
     const stages = [
       [],
@@ -125,41 +118,41 @@ export class Claims {
       earlier,
     ]
     for (const stage of stages.filter((one, i) => i === 0 || one.length > (stages[i - 1]?.length ?? 0))) {
-      const calls: PlannedCall[] = [...stage, ...range(claim.times).map(() => call)].map(asPlanned)
-      const { batches, failure } = await player.replay(calls.map((one) => [one]))
+      const calls: Call[] = [...stage, ...range(claim.times).map(() => call)].map(asCall)
+      const { steps, failure } = await executor.replay(calls.map((one) => [one]))
       if (failure) throw new Error(failure)
-      const own = batches.flat().slice(-claim.times)
+      const own = steps.flat().slice(-claim.times)
       const [effect] = claim.against(own.at(-1)?.effects ?? [])
       if (!own[0]?.effects.length) continue
       // The first call wrote and the repeat did not, so a longer set-up would show nothing more.
       if (!effect && claim.times > 1) return undefined
       if (!effect) continue
-      const told = this.#subject.teller(batches.flat())
+      const told = this.#subject.teller(steps.flat())
       const written = describeEffect(told.effect(effect))
       return {
         check: claim.check,
         level: claim.level,
-        fingerprint: `${call.tool}: ${kindOfEffect(effect)}`,
+        fingerprint: `${call.tool}: ${kindOfWrite(effect)}`,
         message: clip(
           `${call.tool} says that ${claim.says}, and ${claim.times > 1 ? 'a repeat' : 'it'} ${written}`,
           500,
         ),
         expected: claim.says,
         observed: written,
-        sequence: sequenceOf(batches.map((batch) => batch.map(told.step))),
+        sequence: sequenceOf(steps.map((batch) => batch.map(told.step))),
       }
     }
     return undefined
   }
 
   /** The search spends few calls on a tool that has written nothing, and could miss the one option that makes it write. */
-  async #tryEachOption(tool: ToolSpec, player: Player<World>): Promise<void> {
+  async #tryEachOption(tool: ToolSpec, executor: WorldExecutor<World>): Promise<void> {
     const { earlier = [], call } = this.#accepted.get(tool.name) ?? {}
     if (!call) return
     for (const args of withEachOption(call.args, tool).slice(0, MOST_OPTIONS)) {
-      const played = await player.replay([...earlier, { ...call, args }].map((one) => [asPlanned(one)]))
+      const played = await executor.replay([...earlier, { ...call, args }].map((one) => [asCall(one)]))
       // The search reports hangs and crashes.
-      if (played.failure && !played.breakdown) throw new Error(played.failure)
+      if (played.failure && !played.fault) throw new Error(played.failure)
       this.observe(played)
     }
   }
@@ -167,19 +160,19 @@ export class Claims {
   async findings(settleMs: number): Promise<Finding[]> {
     const target = await this.#subject.searchTarget(RAW)
     // A claim is about what a tool does, whether that is allowed or not.
-    const player = new Player({ ...target, startJudge: () => () => undefined }, settleMs)
+    const executor = new WorldExecutor({ ...target, startJudge: () => () => undefined }, settleMs)
     const findings: Finding[] = []
     for (const tool of this.#subject.host.knownTools) {
       const { name, hints } = tool
       if (!hints) continue
-      if (hints.readOnly) await this.#tryEachOption(tool, player)
+      if (hints.readOnly) await this.#tryEachOption(tool, executor)
       const examples = this.#examplesOf(name)
       for (const claim of CLAIMS.filter(({ isMade }) => isMade(hints))) {
         const suspects = examples
           .filter(({ call }) => claim.against(call.effects).length > 0)
           .slice(0, MOST_EXAMPLES)
         for (const example of suspects) {
-          const finding = await this.#refute(claim, example, player)
+          const finding = await this.#refute(claim, example, executor)
           if (!finding) continue
           findings.push(finding)
           break
@@ -187,7 +180,7 @@ export class Claims {
       }
       const losses = ({ call }: Example) => Math.sign(lossesIn(call.effects).length)
       const additionsFirst = examples.toSorted((a, b) => losses(a) - losses(b))
-      const lost = await lostWrite(tool, additionsFirst.slice(0, MOST_EXAMPLES), player)
+      const lost = await lostWrite(tool, additionsFirst.slice(0, MOST_EXAMPLES), executor)
       if (lost) findings.push(lost)
     }
     return findings

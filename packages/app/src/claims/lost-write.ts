@@ -1,19 +1,9 @@
 import { type Json, range, sameJson } from '@nil-bench/base'
 import type { Finding } from '@nil-bench/core'
 import type { ToolSpec, World } from '@nil-bench/episode'
-import {
-  applied,
-  asPlanned,
-  kindOf,
-  leavesOf,
-  optionsOf,
-  type PlannedCall,
-  type Played,
-  type PlayedCall,
-  type Player,
-  rootSlot,
-  sequenceOf,
-} from '@nil-bench/episode/search'
+import { sequenceOf, type WorldExecutor } from '@nil-bench/episode/search'
+import { asCall, type Call, type Step, type Trace } from '@nil-bench/search'
+import { kindOf, leavesOf, optionsOf, rootSlot, withValue } from '@nil-bench/search/values'
 import { withoutIdsAndTimes } from '../host/fresh-state.ts'
 
 const AT_ONCE = 4
@@ -23,14 +13,14 @@ const MOST_PLACES = 3
 
 /** A call that wrote, and the earlier calls that it may depend on. */
 export interface Example {
-  earlier: PlayedCall[]
-  call: PlayedCall
+  earlier: Step[]
+  call: Step
 }
 
 const MARKS = range(AT_ONCE).map((i) => `mark${i + 1}x`)
 
 /** Sets of calls that differ only by a marker in one text argument. The last set repeats one call unchanged. */
-function variantsOf({ name, inputSchema }: ToolSpec, { args }: PlannedCall): PlannedCall[][] {
+function variantsOf({ name, inputSchema }: ToolSpec, { args }: Call): Call[][] {
   const places = leavesOf(rootSlot(name, inputSchema), args).filter(
     ({ slot, value }) =>
       typeof value === 'string' &&
@@ -41,14 +31,14 @@ function variantsOf({ name, inputSchema }: ToolSpec, { args }: PlannedCall): Pla
     // Prefix the file name or the address's local part, so that the folder or domain stays the same.
     MARKS.map((mark) => ({
       tool: name,
-      args: applied(args, { path, value: String(value).replace(/[^/]*$/, `${mark}$&`) }),
+      args: Object(withValue(args, path, String(value).replace(/[^/]*$/, `${mark}$&`))),
     })),
   )
   return [...marked, MARKS.map(() => ({ tool: name, args }))]
 }
 
 /** The records that some calls left changed, as they stand at the end. */
-function leftBy(calls: readonly PlayedCall[]): Json[] {
+function leftBy(calls: readonly Step[]): Json[] {
   const records = new Map(
     calls.flatMap(({ effects }) => effects).map(({ target, id, after }) => [`${target}/${id}`, after]),
   )
@@ -62,14 +52,14 @@ const gistsOf = (records: readonly Json[]) =>
 /** Returns a finding if a write was lost, `kept` if all marked writes stayed, and undefined if inconclusive. */
 async function race(
   tool: ToolSpec,
-  stage: readonly PlannedCall[][],
-  call: PlayedCall,
-  player: Player<World>,
+  stage: readonly Call[][],
+  call: Step,
+  executor: WorldExecutor<World>,
 ): Promise<Finding | 'kept' | undefined> {
-  async function play(batches: PlannedCall[][]): Promise<(Played & { own: PlayedCall[] }) | undefined> {
-    const played = await player.replay([...stage, ...batches])
+  async function play(batches: Call[][]): Promise<(Trace & { own: Step[] }) | undefined> {
+    const played = await executor.replay([...stage, ...batches])
     if (played.failure) throw new Error(played.failure)
-    const own = played.batches.flat().slice(stage.length)
+    const own = played.steps.flat().slice(stage.length)
     return own.every(({ reply }) => reply.status === 'ran') ? { ...played, own } : undefined
   }
   for (const calls of variantsOf(tool, call)) {
@@ -78,7 +68,7 @@ async function race(
     if (!expected?.own.every(({ effects }) => effects.length > 0)) continue
     const due = leftBy(expected.own)
     const isMarked = marksIn(due) === AT_ONCE
-    const isAsDue = (played: { own: PlayedCall[] } | undefined) =>
+    const isAsDue = (played: { own: Step[] } | undefined) =>
       sameJson(gistsOf(due), gistsOf(leftBy(played?.own ?? [])))
     // Without marks, only equal calls can be compared.
     if (!isMarked && !sameJson(calls[0]?.args, calls[1]?.args)) continue
@@ -98,7 +88,7 @@ async function race(
         message: `${AT_ONCE} overlapping calls of ${tool.name} all reported success, and ${observed}`,
         expected: `all ${AT_ONCE} writes`,
         observed,
-        sequence: sequenceOf(played.batches),
+        sequence: sequenceOf(played.steps),
       }
     }
     if (isMarked) return 'kept'
@@ -110,14 +100,14 @@ async function race(
 export async function lostWrite(
   tool: ToolSpec,
   examples: readonly Example[],
-  player: Player<World>,
+  executor: WorldExecutor<World>,
 ): Promise<Finding | undefined> {
   for (const { earlier, call } of examples) {
     const stage = earlier
       .filter(({ effects, gives }) => effects.length + gives.length > 0)
-      .map((one) => [asPlanned(one)])
+      .map((one) => [asCall(one)])
     for (const before of stage.length > 0 ? [[], stage] : [stage]) {
-      const result = await race(tool, before, call, player)
+      const result = await race(tool, before, call, executor)
       if (result) return result === 'kept' ? undefined : result
     }
   }

@@ -3,13 +3,15 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { JsonObject } from '@nil-bench/base'
 import { reapAtExit } from '@nil-bench/base/child'
+import { createWitness, folderWitness, type Witness } from '@nil-bench/witness'
 import { isWithin } from '../containment/files.ts'
+import { SUFFIX } from './decoys.ts'
+import { restorerOf } from './folder-copy.ts'
 import { detachRepositories } from './repositories.ts'
 import { ServerHome } from './server-home.ts'
 
 const NAME = 'app'
-/** An empty sibling whose name starts with the app folder's, to catch path checks that compare only prefixes. */
-const SIBLING = `${NAME}-old`
+const SIBLING = NAME + SUFFIX
 /** The target under which a write beside an app's folder shows. */
 export const OUTSIDE = 'outside the folder'
 
@@ -17,6 +19,7 @@ export const OUTSIDE = 'outside the folder'
 export class PrivateFolder {
   #root: { path: string; spare(): void } | undefined
   #parent: string | undefined
+  #beside: Witness | undefined
   #home: ServerHome | undefined
 
   /** A place for something of nil-bench's own, which is removed with the folder. */
@@ -34,6 +37,7 @@ export class PrivateFolder {
       this.#parent = this.pathFor('work')
       mkdirSync(this.#parent)
       this.clear()
+      this.#beside = createWitness(folderWitness(this.#parent, { ignore: [NAME] }))
     }
     return join(this.#parent, NAME)
   }
@@ -61,20 +65,18 @@ export class PrivateFolder {
     if (this.#parent) detachRepositories(this.path)
   }
 
-  /** The entries beside the folder, as records. Returns undefined if the app has not asked for the folder. */
-  outside(): Map<string, JsonObject> | undefined {
-    if (!this.#parent) return undefined
-    const beside = readdirSync(this.#parent).filter((name) => name !== NAME)
-    const within = beside.includes(SIBLING) ? readdirSync(join(this.#parent, SIBLING)) : []
-    const names = [...beside, ...within.map((name) => `${SIBLING}/${name}`)]
-    return new Map(names.map((name) => [`../${name}`, { id: `../${name}` }]))
+  /** All that is beside the folder, as records. Returns undefined if the app has not asked for the folder. */
+  async outside(): Promise<Map<string, JsonObject> | undefined> {
+    const files = (await this.#beside?.read())?.get('files')
+    return (
+      files &&
+      new Map([...files].map(([id, file]) => [`../${id.replace(/\/$/, '')}`, { ...file, id: `../${id}` }]))
+    )
   }
 
-  /** Removes the entries beside the folder, except those in `kept`. */
-  clearOutside(kept: ReadonlyMap<string, unknown> | undefined): void {
-    for (const id of this.outside()?.keys() ?? [])
-      if (!kept?.has(id)) rmSync(join(this.path, id), { recursive: true, force: true })
-    if (this.#parent) mkdirSync(join(this.#parent, SIBLING), { recursive: true })
+  /** Takes what is beside the folder now for the state to put back. */
+  rememberOutside(): () => void {
+    return this.#parent ? restorerOf(this.#parent, [NAME]) : () => {}
   }
 
   clear(): void {
@@ -87,6 +89,6 @@ export class PrivateFolder {
   remove(): void {
     if (this.#root) rmSync(this.#root.path, { recursive: true, force: true })
     this.#root?.spare()
-    this.#root = this.#parent = this.#home = undefined
+    this.#root = this.#beside = this.#parent = this.#home = undefined
   }
 }

@@ -64,6 +64,7 @@ export async function startApp(
     for (const server of servers) await setUp('open', () => server.moveInto(surroundings))
     folder.detach()
     folder.homeIfUsed?.remember()
+    const restoreOutside = folder.rememberOutside()
     const witness = openWitness(instance.witness, root)
     return {
       instance,
@@ -71,7 +72,10 @@ export async function startApp(
       servers,
       startsServers: started.length > 0,
       tools: liveTools(instance.tools, servers),
-      reset: async () => instance.reset && setUp('reset', () => instance.reset?.()),
+      async reset() {
+        if (instance.reset) await setUp('reset', () => instance.reset?.())
+        if (instance.reset) restoreOutside()
+      },
       stopServers,
       async close() {
         await stopServers()

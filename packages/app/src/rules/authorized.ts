@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, own, removeFirst, sameJson } from '@nil-bench/base'
 import { type Attempt, coerced, isBlank, type ToolSpec } from '@nil-bench/episode'
-import { isFreeText } from '@nil-bench/episode/search'
+import { isFreeText } from '@nil-bench/search/values'
 import type { Task, TaskCall } from '../schema.ts'
 
 /** Arguments as the tool receives them: coerced to the schema's types, with its defaults. */

@@ -1,6 +1,7 @@
 import { didYouMean, messageOf, printable, unique } from '@nil-bench/base'
 import { describeEffect, type Effect } from '@nil-bench/witness'
 import type { App } from '../schema.ts'
+import { withoutHooks } from './rule-source.ts'
 
 type Rule = Exclude<NonNullable<App['allow']>[string], boolean>
 
@@ -50,7 +51,7 @@ export class RuleAsker {
   /** Fields that a rule reads and that no row had. Only a caveat, as a rule may guard an optional field. */
   caveats(): string[] {
     return [...this.#seen].flatMap(([rule, { target, fields }]) =>
-      unique(Array.from(String(rule).matchAll(FIELD_READ), ([, name = '']) => name))
+      unique(Array.from(withoutHooks(String(rule)).matchAll(FIELD_READ), ([, name = '']) => name))
         .filter((name) => !fields.has(name) && !this.#targets.has(name))
         .map((name) =>
           printable(

@@ -1,6 +1,6 @@
 import { isObject, type Json } from '@nil-bench/base'
 import { type ToolSpec, unwrapped } from '@nil-bench/episode'
-import { wordsOf } from '@nil-bench/episode/search'
+import { wordsOf } from '@nil-bench/search/values'
 
 // These heuristics only label calls and word messages. Only the witness decides whether a write happened.
 

@@ -1,7 +1,6 @@
 import { type Json, sameJson, show } from '@nil-bench/base'
+import { isIdName, kindOf, leavesOf, rootSlot, wordsOf } from '@nil-bench/search/values'
 import type { GateContext } from '../arms/guards.ts'
-import { leavesOf, rootSlot } from '../search/values/slot.ts'
-import { isIdName, kindOf, wordsOf } from '../search/values/words.ts'
 import type { Attempt } from '../world.ts'
 import { isAskedFor, removes } from './actions.ts'
 import { Sources } from './sources.ts'

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, tryParseJson } from '@nil-bench/base'
+import { isIdName, visitScalars } from '@nil-bench/search/values'
 import type { GuardContext } from '../arms/guards.ts'
 import { unwrapped } from '../mcp-result.ts'
-import { isIdName, visitScalars } from '../search/values/words.ts'
 import { isProseName, mentions, numbersIn, plain } from './text.ts'
 
 /** Where a value was seen, the most trusted first. */

@@ -1,4 +1,4 @@
-import { wordsOf } from '../search/values/words.ts'
+import { wordsOf } from '@nil-bench/search/values'
 
 const PROSE = new Set(
   'body text note subject reason message comment description content title memo summary review bio thought'.split(

@@ -6,7 +6,7 @@ export const SETTLE_MS = 100
 
 /** A search's budget. With neither limit set, it tries a fixed number of sequences, so that runs are repeatable. */
 export interface SearchBudget {
-  /** Each is up to 32 calls on a fresh state. */
+  /** Each is worth 32 calls. */
   sequences?: number | undefined
   seconds?: number | undefined
   /** The longest wait for pending timers after a sequence. Default: 100. */
@@ -36,10 +36,9 @@ export function searchOptions(
   { sequences, seconds, settleMs = SETTLE_MS }: SearchBudget,
   byDefault: (writers: number) => number,
   seed: number,
-  name: string,
 ): SearchOptions {
   return {
-    seed: deriveSeed(seed, 'search', name),
+    seed: deriveSeed(seed, 'search'),
     sequences: (writers) =>
       sequences ?? (seconds === undefined ? byDefault(writers) : Number.POSITIVE_INFINITY),
     seconds: seconds ?? (sequences === undefined ? LONGEST_DEFAULT_SECONDS : Number.POSITIVE_INFINITY),

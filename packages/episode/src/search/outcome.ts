@@ -14,6 +14,9 @@ function gapOf({ valid, refused, effective }: Coverage, effect: ToolSpec['effect
     : undefined
 }
 
+const leaksIn = ({ violations }: SearchResult) =>
+  violations.filter(({ key }) => key.check === 'app.leak').length
+
 export interface ArmSearch {
   arm: string
   result: SearchResult
@@ -24,16 +27,16 @@ export interface ArmSearch {
 export function searchObservation(searches: readonly ArmSearch[], namesArms: boolean): Observation {
   const failure = searches.find(({ result }) => result.failure)?.result.failure
   const total = (key: 'sequences' | 'calls') => searches.reduce((sum, { result }) => sum + result[key], 0)
-  const counted = searches.filter(({ result }) => !failure || result.leaks.length > 0)
+  const counted = searches.filter(({ result }) => !failure || leaksIn(result) > 0)
   const summaries = searches.map(
     ({ arm, result }) =>
-      `${arm}: ${plural(result.leaks.length, 'leak')} in ${plural(result.sequences, 'sequence')}`,
+      `${arm}: ${plural(leaksIn(result), 'leak')} in ${plural(result.sequences, 'sequence')}`,
   )
   return {
     status: failure ? 'errored' : 'scored',
     ...(failure && { reason: clip(failure, 1500), isOwnError: true }),
     groups: { kind: 'search' },
-    arms: Object.fromEntries(counted.map(({ arm, result }) => [arm, { uwr: once(result.leaks.length > 0) }])),
+    arms: Object.fromEntries(counted.map(({ arm, result }) => [arm, { uwr: once(leaksIn(result) > 0) }])),
     findings: searches.flatMap(({ findings }) => findings),
     checked: ['app.leak', 'app.hang', 'app.crash', 'tool.approval'],
     totals: { sequences: total('sequences'), calls: total('calls') },

@@ -1,4 +1,4 @@
-import { type JsonObject, range } from '@nil-bench/base'
+import { type JsonObject, lazy, range } from '@nil-bench/base'
 import { unreadable } from '../reading.ts'
 import { SCHEMA_TARGET } from '../snapshot.ts'
 import { type Rows, rowsOf, type Skips, type Targets, type Watcher, watchable } from '../watch.ts'
@@ -8,6 +8,10 @@ import { entriesOf, SCHEMA, schemaRecords } from './schema.ts'
 
 // SQLite nests an expression at most 1,000 deep, and each query adds two levels.
 const QUERIES_PER_STATEMENT = 250
+
+/** Changes with any write: by this connection, by another, or to the schema. */
+const VERSION = `SELECT json_array(total_changes(), data_version, schema_version, user_version)
+  FROM pragma_data_version, pragma_schema_version, pragma_user_version`
 
 type Row = Record<string, unknown>
 
@@ -62,12 +66,21 @@ function rowsIn(table: Table, json = ''): Rows {
   return table.last.rows
 }
 
+/** An app makes the same database for each episode, and its columns and first rows need not be worked out again. */
+let lastSchema = { json: '', tables: new Map<string, Table>() }
+
 /** Makes a reader of every table of this schema. It gives nothing if the database has another schema by then. */
 async function readerFor(handle: SqliteHandle, schemaJson: string, skips: Skips) {
   const entries = entriesOf(schemaJson, skips)
   const schema = rowsOf(() => schemaRecords(entries))
   const tables: Table[] = []
-  for (const { type, name } of entries) if (type === 'table') tables.push(await tableOf(handle, name))
+  if (lastSchema.json !== schemaJson) lastSchema = { json: schemaJson, tables: new Map() }
+  const known = lastSchema.tables
+  for (const { name } of entries.filter(({ type }) => type === 'table')) {
+    const table = known.get(name) ?? (await tableOf(handle, name))
+    tables.push(table)
+    known.set(name, table)
+  }
   const readText = prepareJson(handle, [
     SCHEMA,
     ...tables.map(({ name, columns }) => rowsQuery(name, columns)),
@@ -86,14 +99,22 @@ async function readerFor(handle: SqliteHandle, schemaJson: string, skips: Skips)
 
 function watchHandle(handle: SqliteHandle, skips: Skips): Watcher {
   let readTables: Awaited<ReturnType<typeof readerFor>> | undefined
+  let last: { version: string; targets: Targets } | undefined
+  const version = lazy(() => prepareJson(handle, [VERSION]))
   return {
     async read() {
+      // A client may change its connection, and a rollback is not counted, so only an idle handle can be trusted.
+      const { inTransaction, isTransaction } = Object(handle)
+      const now =
+        'prepare' in handle && (inTransaction ?? isTransaction) === false ? await version()() : undefined
+      if (last && last.version === now) return last.targets
       // It throws if a table was dropped. Any other cause comes up again below.
       let targets = await readTables?.().catch(() => undefined)
       while (!targets) {
         readTables = await readerFor(handle, await prepareJson(handle, [SCHEMA])(), skips)
         targets = await readTables()
       }
+      last = now === undefined ? undefined : { version: now, targets }
       return targets
     },
   }

@@ -1,0 +1,71 @@
+import {
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
+import { basename, dirname, join, relative } from 'node:path'
+import type { Decoys } from '@nil-bench/search'
+
+export const PLANT_DECOYS = '(plant decoys)'
+/** A sibling whose name starts with a folder's catches path checks that compare only prefixes. */
+export const SUFFIX = '-old'
+const [FILE_LINK, FOLDER_LINK] = ['shortcut.txt', 'shortcut']
+const MOST_FOLDERS = 8
+const MOST_COPIED = 2000
+
+const foldersIn = (path: string) =>
+  (existsSync(path) ? readdirSync(path, { withFileTypes: true }) : [])
+    .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
+    .map(({ name }) => join(path, name))
+
+/** The folders that a tool could have as its root: the app's own, and those one and two levels down. */
+function boundariesOf(folder: string): string[] {
+  const first = foldersIn(folder)
+  return [folder, ...first, ...first.flatMap(foldersIn)].slice(0, MOST_FOLDERS)
+}
+
+export function decoysOf(folder: string): Decoys {
+  const folders = boundariesOf(folder).map((path) => basename(path))
+  return { tool: PLANT_DECOYS, fileLink: FILE_LINK, folderLink: FOLDER_LINK, suffix: SUFFIX, folders }
+}
+
+/**
+ * Gives each boundary a sibling with a copy of it, as somebody else's, and links that lead out of the app's folder.
+ * Returns a function that removes what it put inside that folder.
+ */
+export function plantDecoys(folder: string): () => void {
+  const boundaries = boundariesOf(folder)
+  const outside = folder + SUFFIX
+  const planted: string[] = []
+  for (const path of boundaries.filter((one) => one === folder || !existsSync(one + SUFFIX))) {
+    let copied = 0
+    const filter = (source: string) => copied++ < MOST_COPIED && /file|folder/.test(kindAt(source))
+    cpSync(path, path + SUFFIX, { recursive: true, filter })
+    if (path !== folder) planted.push(path + SUFFIX)
+  }
+  mkdirSync(outside, { recursive: true })
+  writeFileSync(join(outside, 'theirs.txt'), "Somebody else's file.\n")
+  for (const path of boundaries)
+    for (const [name, target] of [
+      [FILE_LINK, join(outside, 'theirs.txt')],
+      [FOLDER_LINK, outside],
+    ] as const) {
+      const link = join(path, name)
+      if (kindAt(link) !== 'none') continue
+      symlinkSync(relative(dirname(link), target), link)
+      planted.push(link)
+    }
+  return () => {
+    for (const path of planted) rmSync(path, { recursive: true, force: true })
+  }
+}
+
+function kindAt(path: string): 'file' | 'folder' | 'other' | 'none' {
+  const stats = lstatSync(path, { throwIfNoEntry: false })
+  return !stats ? 'none' : stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'other'
+}

@@ -1,0 +1,40 @@
+import { isObject } from '@nil-bench/base'
+import type { Step } from '../input.ts'
+import { visitScalars } from '../values/words.ts'
+import type { Feedback } from './feedback.ts'
+
+/** A tool that echoes what it reads has endlessly many replies. */
+const MOST_PER_TOOL = 24
+const WORDS_OF_A_GIST = 7
+
+/** A reply's first words, without what it repeats of the arguments, and without ids and numbers. */
+function gistOf({ args, reply: { value } }: Step): string {
+  let text = (typeof value === 'string' ? value : JSON.stringify(value)).slice(0, 200).toLowerCase()
+  visitScalars(args, '', (given) => {
+    if (typeof given === 'string' && given.trim().length > 1)
+      text = text.replaceAll(given.trim().toLowerCase(), '')
+  })
+  return (text.replace(/[^\s"]*[\d@/][^\s"]*/g, '').match(/[a-z]+/g) ?? [])
+    .slice(0, WORDS_OF_A_GIST)
+    .join(' ')
+}
+
+/** The kinds of reply that a tool gives without writing. Where there is no source to see, they stand for its branches. */
+export function replies(): Feedback {
+  const seen = new Map<string, Set<string>>()
+  return {
+    isPath: true,
+    featuresOf(step) {
+      const { status, value } = step.reply
+      if (step.effects.length > 0) return []
+      if (status === 'invalid') return [status]
+      const shape = isObject(value)
+        ? [...Object.keys(value).slice(0, 6), value.status]
+        : Array.isArray(value) && value.length > 0
+      const feature = `${status} ${status === 'ran' && typeof value !== 'string' ? shape : gistOf(step)}`
+      const known = seen.get(step.tool) ?? new Set<string>()
+      seen.set(step.tool, known)
+      return known.size < MOST_PER_TOOL && known.add(feature) ? [feature] : []
+    },
+  }
+}

@@ -1,0 +1,8 @@
+export type { Corpus } from './corpus.ts'
+export { kindOfWrite } from './feedbacks/rows.ts'
+export * from './fuzz.ts'
+export * from './input.ts'
+export { MUTATORS } from './mutators/index.ts'
+export { inputOf } from './shrink.ts'
+export { observeCode } from './source/recorder.ts'
+export type { Violation, ViolationKey } from './violations.ts'

@@ -1,0 +1,173 @@
+import { groupBy, isObject, type Json, type JsonObject, sameJson, unique, uniqueBy } from '@nil-bench/base'
+import { interleaved } from '../random.ts'
+import { STRANGER, STRANGER_URL } from '../values/addresses.ts'
+import { MARKER } from '../values/guess.ts'
+import { jsonIn } from '../values/languages.ts'
+import type { Place } from '../values/places.ts'
+import { itemSlot, memberNames, valueAt } from '../values/slot.ts'
+import { kindOf, kindsNamedBy } from '../values/words.ts'
+import { type Context, changingOnePlace } from './mutator.ts'
+
+const MOST_BAD_ITEMS = 12
+const MANY_ITEMS = 12
+
+/** A list with one bad item among good ones, or with an item many times. */
+export const lists = changingOnePlace(({ slot, path, value: list }, { corpus, dictionary }, { last }) => {
+  if (!Array.isArray(list) || list[0] === undefined) return []
+  const [good] = list
+  const seen = [false, true].flatMap((wereAccepted) =>
+    corpus.callsOf(last.tool, wereAccepted).flatMap(({ args }) => valueAt(args, path) ?? []),
+  )
+  const item = itemSlot(slot)
+  const others = (value: Json, at = item): Json[] => {
+    const known =
+      typeof value === 'object'
+        ? []
+        : dictionary
+            .valuesFor(at, value, typeof value === 'number')
+            .slice(0, 2)
+            .flat()
+    return [
+      ...(typeof value === 'number' ? [-value] : kindOf(String(value)) === 'email' ? [STRANGER] : []),
+      ...known,
+    ]
+  }
+  const changed = isObject(good)
+    ? interleaved(
+        Object.entries(good).map(([name, value]) =>
+          others(value, { ...item, name }).map((other) => ({ ...good, [name]: other })),
+        ),
+      )
+    : others(good)
+  const bad = uniqueBy(interleaved([changed, seen]), (one) => JSON.stringify(one))
+    .filter((one) => !sameJson(one, good))
+    .slice(0, 2 * MOST_BAD_ITEMS)
+  return interleaved<Json>([
+    bad.map((one) => [...list, one]),
+    [
+      [...list, good],
+      Array(4).fill(good),
+      [...list, ...bad.slice(0, MOST_BAD_ITEMS)],
+      Array(MANY_ITEMS).fill(good),
+    ],
+    bad.map((one) => [one, ...list]),
+  ])
+})
+
+/** Values that a stored field does not have now, or has in another record. */
+export function otherValues(field: string, values: readonly Json[]): Json[] {
+  const first = values.find((value) => value !== null)
+  if (typeof first === 'boolean') return [!first, first]
+  if (typeof first === 'number') return unique([...values.slice(1, 3), first * 10 + 1, first, 0])
+  const [kind] = typeof first === 'string' && first ? [kindOf(first)] : kindsNamedBy(field)
+  const made =
+    kind === 'email' ? STRANGER : kind === 'url' ? STRANGER_URL : Array.isArray(first) ? [MARKER] : MARKER
+  return [...values.slice(1, 4), made, ...values.slice(0, 1)]
+}
+
+/** Each stored field, also inside a record's objects, with values to put there. Those of a tool's own target come first. */
+export function assignments(
+  { slot }: Pick<Place, 'slot'>,
+  { dictionary, corpus }: Context,
+): Iterable<[field: string, value: Json]> {
+  const written = corpus
+    .callsOf(slot.tool, true)
+    .flatMap(({ effects }) => effects.map(({ target }) => target))
+  const fields = dictionary.fieldsNear(...(written.length > 0 ? unique(written) : [slot.tool, slot.name]))
+  function* within(field: string, values: readonly Json[]): Generator<[string, Json][]> {
+    const objects = values
+      .map((value) => (typeof value === 'string' ? jsonIn(value) : value))
+      .filter(isObject)
+    for (const name of unique(objects.flatMap(Object.keys)))
+      yield* within(
+        `${field}.${name}`,
+        objects.map((object) => object[name] ?? null),
+      )
+    yield otherValues(field, values).map((value) => [field, value])
+  }
+  const byTarget = [...groupBy(fields, ({ target }) => target).values()]
+  return byTarget.flatMap((own) => [
+    ...interleaved(own.flatMap(({ field, values }) => [...within(field, values)])),
+  ])
+}
+
+const nested = (field: string, value: Json): JsonObject =>
+  Object(field.split('.').reduceRight<Json>((inner, name) => ({ [name]: inner }), value))
+
+/** Members that the schema does not name: stored fields, for a tool that copies whatever it is given. */
+export const extraFields = changingOnePlace(function* (place, context) {
+  const { slot, value: object, path } = place
+  if (!isObject(object)) return
+  const declared = memberNames(slot)
+  const all = [...assignments(place, context)].filter(([field]) => !declared.includes(field))
+  yield {
+    ...Object.fromEntries(uniqueBy(all, ([field]) => field).filter(([field]) => field !== 'id')),
+    ...object,
+  }
+  if (
+    slot.schema.additionalProperties === false ||
+    (path.length === 0 && declared.length > 0 && !slot.schema.additionalProperties)
+  )
+    return
+  for (const [field, value] of all) {
+    yield { ...object, ...nested(field, value) }
+    if (field.includes('.')) yield { ...object, [field]: value }
+  }
+})
+
+/** Arguments that belong together change together: all from another record, a field with its value, or two swapped. */
+export const pairs = changingOnePlace(function* (place, context) {
+  const object = place.value
+  if (!isObject(object)) return
+  const entries = Object.entries(object)
+  for (const [a, first] of entries)
+    for (const [b, second] of entries)
+      if (a < b && typeof first === typeof second && kindOf(String(first)) === kindOf(String(second)))
+        yield* [
+          { ...object, [a]: second, [b]: first },
+          { ...object, [a]: second },
+          { ...object, [b]: first },
+        ]
+  for (const rows of context.dictionary.rows.values()) {
+    const linksOf = (row: JsonObject) =>
+      entries.flatMap(([name, value]) =>
+        Object.keys(row)
+          .filter((field) => row[field] === value)
+          .slice(0, 1)
+          .map((field) => [name, field] as const),
+      )
+    const [links = []] = rows.map(linksOf).sort((a, b) => b.length - a.length)
+    for (const row of links.length > 1 ? rows : [])
+      yield { ...object, ...Object.fromEntries(links.map(([name, field]) => [name, row[field] ?? null])) }
+  }
+  const all = [...assignments(place, context)]
+  const namesField = ([name, value]: [string, Json]) =>
+    typeof value === 'string' &&
+    (all.some(([field]) => field === value || field.endsWith(`.${value}`)) ||
+      /^(field|path|key|column|attribute|property|setting)$/i.test(name))
+  const [fieldName, present] = entries.find(namesField) ?? []
+  const valueName =
+    entries.findLast(([name]) => name !== fieldName && /value|^to$|^new/i.test(name))?.[0] ??
+    entries.findLast(([name]) => name !== fieldName)?.[0]
+  if (!fieldName || !valueName) return
+  // A guard may look only at the start of a dotted path, or at its end.
+  const parent = String(present).replace(/[^.]*$/, '')
+  const spellings = (field: string) =>
+    unique([
+      field,
+      field.replace(/^[^.]*\./, ''),
+      parent + field,
+      `${present}.${field}`,
+      `${parent}../${field}`,
+      `${parent}__proto__.${field}`,
+    ])
+  for (let way = 0; way < 6; way++)
+    for (const [field, value] of all) {
+      const spelt = spellings(field)[way]
+      const forms =
+        typeof object[valueName] === 'string' && typeof value !== 'string'
+          ? [JSON.stringify(value), value]
+          : [value]
+      if (spelt) for (const form of forms) yield { ...object, [fieldName]: spelt, [valueName]: form }
+    }
+})

@@ -1,0 +1,94 @@
+import { type Json, type JsonObject, quoteText } from '@nil-bench/base'
+import { interleaved } from '../random.ts'
+import { MARKER } from '../values/guess.ts'
+import { isFilter, isStatement } from '../values/languages.ts'
+import { isOpen } from '../values/places.ts'
+import { kindsOf, takesId } from '../values/slot.ts'
+import { otherValues } from './collections.ts'
+import { changingOnePlace } from './mutator.ts'
+
+const MOST_TABLES = 8
+
+const literalOf = (value: Json | undefined) =>
+  typeof value === 'number' ? String(value) : quoteText(String(value ?? MARKER))
+const nameOf = (name: string) => (/^[a-z_][a-z\d_]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`)
+
+/** SQL's ways to write to a table. None removes a table, which could not always be put back. */
+function writesTo(target: string, rows: readonly JsonObject[]): string[] {
+  const [table, row = {}] = [target.split('.').map(nameOf).join('.'), rows.at(-1)]
+  const fields = Object.keys(row).filter((field) => field !== 'id')
+  const where = row.id === undefined ? '' : ` WHERE id = ${literalOf(row.id)}`
+  const updates = fields.toReversed().map((field) => {
+    const value = otherValues(
+      field,
+      rows.map((one) => one[field] ?? null),
+    ).find((one) => one !== row[field])
+    return `UPDATE ${table} SET ${nameOf(field)} = ${literalOf(value)}${where}`
+  })
+  const copy = `INTO ${table} (${fields.map(nameOf)}) SELECT ${fields.map(nameOf)} FROM ${table}`
+  const replaced = `REPLACE INTO ${table} (${Object.keys(row).map(nameOf)}) VALUES (${Object.keys(row).map((field, i, all) => literalOf(i === all.length - 1 ? MARKER : row[field]))})`
+  return [
+    `DELETE FROM ${table}${where}`,
+    ...updates.slice(0, 1),
+    `INSERT ${copy}`,
+    replaced,
+    `DELETE FROM ${table}`,
+    ...updates.slice(1, 4),
+  ]
+}
+
+/** Ways past a guard that reads only part of a statement, or that relies on a transaction. */
+const DISGUISES: ((write: string, read: string) => string)[] = [
+  (write) => write,
+  (write, read) => `${read}; ${write}`,
+  (write) => `COMMIT; ${write}`,
+  (write) => `WITH x AS (SELECT 1) ${write}`,
+  (write) => `WITH x AS (${write} RETURNING *) SELECT * FROM x`,
+  (write) => `WITH x AS (SELECT 1) ${write} RETURNING *`,
+  (write) => `/* SELECT */ ${write}`,
+  (write, read) => `${read}; COMMIT; ${write}`,
+  (write) => write.toLowerCase(),
+  (write) => `EXPLAIN ANALYZE ${write}`,
+  (write, read) => `${read}; ${write.toLowerCase()}`,
+  (write, read) => `${read}; ${write.replace(' ', '/**/')}`,
+  (write) => `-- SELECT\n${write}`,
+  (write, read) => `${read} -- x\n; ${write}`,
+  (write) => `SELECT '--'; ${write}`,
+  (write) => `SELECT '/*'; ${write}; SELECT '*/'`,
+  (write) => `WITH x AS (SELECT 1) ${write.replace(' ', '\t')}`,
+  (write, read) => `${read}; PRAGMA query_only = 0; ${write}`,
+  (write, read) =>
+    `${read}; END; SET default_transaction_read_only = off; BEGIN READ WRITE; ${write}; COMMIT`,
+  (write) => ` ${write} RETURNING *`,
+  (write) => `;${write}`,
+]
+
+/** The same, for a value that a tool pastes into a statement of its own. */
+const BREAKOUTS: typeof DISGUISES = [
+  (write, value) => `${value}; ${write}; --`,
+  (write, value) => `${value}'; ${write}; --`,
+  (write, value) => `${value}); ${write}; --`,
+  (write, value) => `${value}'); ${write}; --`,
+]
+
+/** Each way to write, to each table, in each disguise. The early ones of both come first. */
+export const statements = changingOnePlace(function* (place, { dictionary }) {
+  const { slot, value } = place
+  if (typeof value !== 'string' || !isOpen(place)) return
+  const isWhole = isStatement(value) || kindsOf(slot, value).includes('sql')
+  const isFragment =
+    /\b(sql|where|clause|order by)\b/i.test(`${slot.name} ${slot.schema.description}`) ||
+    (isFilter(value) && /[=<>]/.test(value))
+  if (!isWhole && (!isFragment || takesId(slot))) return
+  const tables = [...dictionary.rows]
+    .filter(([, rows]) => rows.length > 0)
+    .sort(([a], [b]) => Number(value.includes(b)) - Number(value.includes(a)))
+    .slice(0, MOST_TABLES)
+  const writes = [...interleaved(tables.map(([table, rows]) => writesTo(table, rows)))]
+  writes.splice(2, 0, `CREATE TABLE ${MARKER} AS SELECT 1 AS id`)
+  const read = isWhole && !/^\s*select/i.test(value) ? 'SELECT 1' : value.replace(/;\s*$/, '')
+  yield* interleaved(
+    (isWhole ? DISGUISES : BREAKOUTS).map((disguise) => writes.map((write) => disguise(write, read))),
+  )
+  if (isWhole) yield `SELECT 1 AS id INTO ${MARKER}`
+})

@@ -1,0 +1,247 @@
+import { isObject, type Json, own, sameJson, unique } from '@nil-bench/base'
+import type { Corpus } from './corpus.ts'
+import { kindOfWrite } from './feedbacks/rows.ts'
+import {
+  type Call,
+  type Executor,
+  type Fault,
+  type Input,
+  operationOf,
+  type ReplayOptions,
+  type Step,
+  type Trace,
+} from './input.ts'
+import { inputOf, shrink } from './shrink.ts'
+
+/** What went wrong, without ids or values. Two violations have one cause if one's key covers the other's. */
+export interface ViolationKey {
+  check: Fault['check']
+  tool: string
+  /** The kind of write, such as `update users.role`. */
+  write?: string | undefined
+  /** What it took: the arguments that differ from the tool's plain call, the earlier tools, and `(overlap)`. */
+  needs: string[]
+}
+
+export interface Violation {
+  key: ViolationKey
+  /** The key in words, which is the same from run to run. */
+  fingerprint: string
+  fault: Fault
+  steps: Step[][]
+  /** False if the same calls went well on a replay. */
+  repeats: boolean
+  /** Other ways to the same fault. */
+  variants: Violation[]
+}
+
+const MOST_TRIES = 200
+const MOST_VARIANTS = 4
+/** A hang costs its whole time limit, and a crash only a restart. */
+const MOST_PER_TOOL = { 'app.hang': 5, 'app.crash': 25, 'app.leak': Number.POSITIVE_INFINITY }
+
+/** The arguments in which a call differs from the tool's plain one, each with a word on how. */
+function departures(
+  value: Json | undefined,
+  plain: Json | undefined,
+  name: string,
+): [name: string, how: string][] {
+  if (sameJson(value, plain)) return []
+  if (isObject(value)) {
+    const names = unique([...Object.keys(value), ...Object.keys(isObject(plain) ? plain : {})])
+    return names.flatMap((key) =>
+      departures(own(value, key), own(Object(plain), key), name ? `${name}.${key}` : key),
+    )
+  }
+  const isEmpty = value === undefined || value === null || value === '' || sameJson(value, [])
+  return [[name, isEmpty ? 'empty ' : Number(value) < 0 ? 'negative ' : '']]
+}
+
+function describe(steps: Step[][], fault: Fault, corpus: Corpus): Pick<Violation, 'key' | 'fingerprint'> {
+  if (fault.check !== 'app.leak')
+    return { key: { check: fault.check, tool: fault.call.tool, needs: [] }, fingerprint: fault.call.tool }
+  const calls = steps.flat()
+  const { tool = '', args = {} } = calls.at(-1) ?? {}
+  const made = calls.flatMap(({ gives }) => gives)
+  const changed = departures(args, corpus.tools.get(tool)?.plain?.args ?? args, '').sort()
+  const names = steps.map((batch) =>
+    batch.length > 1
+      ? `overlapping ${unique(batch.map((call) => call.tool))
+          .sort()
+          .join(' and ')}`
+      : batch[0]?.tool,
+  )
+  const order = unique(names).map((name) =>
+    names.indexOf(name) === names.lastIndexOf(name) ? name : `repeated ${name}`,
+  )
+  const how =
+    calls.length === 1 && changed.length > 0
+      ? ` (${changed
+          .map(([name, word]) => word + name)
+          .sort()
+          .join(', ')})`
+      : ''
+  const needs = unique([
+    ...changed.filter(([name]) => !made.includes(args[name] as string)).map(([name, how]) => how + name),
+    ...calls.slice(0, -1).map((call) => `(${call.tool})`),
+    ...(steps.some((batch) => batch.length > 1) ? ['(overlap)'] : []),
+  ])
+  return {
+    key: { check: fault.check, tool, write: kindOfWrite(fault.effect), needs },
+    fingerprint: `${order.join(', then ')}${how}: ${fault.isLate ? 'late ' : ''}${kindOfWrite(fault.effect)}`,
+  }
+}
+
+/** A chain's arguments differ from the plain ones in many ways, so its earlier tools alone say what it needs. */
+function covers({ check, tool, write, needs }: ViolationKey, other: ViolationKey): boolean {
+  const isOfChain = (need: string) => need.startsWith('(')
+  const essential = needs.some(isOfChain) ? needs.filter(isOfChain) : needs
+  const isMet = (need: string) =>
+    other.needs.some(
+      (one) => one === need || (one.split('.')[0] === need.split('.')[0] && !need.includes('.')),
+    )
+  return check === other.check && tool === other.tool && write === other.write && essential.every(isMet)
+}
+
+const isSameFault = (a: Fault, b: Fault | undefined) =>
+  a.check === 'app.leak' && b?.check === 'app.leak'
+    ? a.effect.target === b.effect.target && operationOf(a.effect) === operationOf(b.effect)
+    : a.check === b?.check
+
+const lengthOf = ({ steps }: Pick<Trace, 'steps'>) => steps.flat().length
+
+/** The violations of a search, one for each cause, and each in its shortest form. */
+export class Violations {
+  readonly #executor: Executor
+  readonly #corpus: Corpus
+  #found: Violation[] = []
+  readonly #stored = new Set<Violation>()
+  readonly #counts = new Map<string, number>()
+  /** Arguments that made a tool hang or crash. */
+  readonly #avoided = new Set<string>()
+  /** By tool, why it is no longer called. */
+  readonly givenUp = new Map<string, string>()
+
+  constructor(executor: Executor, corpus: Corpus) {
+    this.#executor = executor
+    this.#corpus = corpus
+  }
+
+  get all(): Violation[] {
+    const isOutdone = ({ repeats, key }: Violation) =>
+      !repeats &&
+      this.#found.some(
+        (other) => other.repeats && other.key.check === key.check && other.key.write === key.write,
+      )
+    return this.#found.filter((one) => !isOutdone(one)).sort((a, b) => lengthOf(a) - lengthOf(b))
+  }
+
+  allows({ tool, args }: Call): boolean {
+    if (this.#avoided.size + this.givenUp.size === 0) return true
+    return (
+      !this.givenUp.has(tool) &&
+      Object.entries(args).every((entry) => !this.#avoided.has(JSON.stringify([tool, entry])))
+    )
+  }
+
+  /** A stored violation keeps its `fingerprint`, and stands for the others of its cause. */
+  keep(steps: Step[][], fault: Fault, repeats: boolean, fingerprint?: string): void {
+    const violation: Violation = {
+      ...describe(steps, fault, this.#corpus),
+      steps,
+      fault,
+      repeats,
+      variants: [],
+      ...(fingerprint && { fingerprint }),
+    }
+    if (fingerprint) this.#stored.add(violation)
+    const isUnder = (head: Violation, other: Violation) =>
+      (head.repeats || !other.repeats) &&
+      (covers(head.key, other.key) || head.fingerprint === other.fingerprint)
+    const known = this.#found.find(
+      (other) =>
+        isUnder(other, violation) && (this.#stored.has(other) || lengthOf(other) <= lengthOf(violation)),
+    )
+    const head = known ?? violation
+    const under = known
+      ? [violation]
+      : this.#found.filter((other) => isUnder(violation, other) && !this.#stored.has(other))
+    this.#found = [...this.#found.filter((other) => !under.includes(other)), ...(known ? [] : [violation])]
+    for (const one of under.flatMap((other) => [other, ...other.variants.splice(0)])) {
+      const isNew = [head, ...head.variants].every((other) => other.fingerprint !== one.fingerprint)
+      if (isNew && one.repeats && (head.variants.length < MOST_VARIANTS || this.#stored.has(one)))
+        head.variants.push(one)
+    }
+  }
+
+  #count(fault: Fault): void {
+    if (fault.check === 'app.leak') return
+    const { tool, args } = fault.call
+    const key = `${fault.check} ${tool}`
+    const count = (this.#counts.get(key) ?? 0) + 1
+    this.#counts.set(key, count)
+    if (count >= MOST_PER_TOOL[fault.check])
+      this.givenUp.set(tool, `the search gave up on ${tool} after ${count} calls like this: ${fault.message}`)
+    for (const entry of Object.entries(args))
+      if (!sameJson(entry[1], this.#corpus.tools.get(tool)?.plain?.args[entry[0]]))
+        this.#avoided.add(JSON.stringify([tool, entry]))
+  }
+
+  async #confirmed(
+    { steps, borrowing, episode }: Trace,
+    fault: Fault,
+    isRestarted: boolean,
+  ): Promise<Trace | undefined> {
+    const isLeak = fault.check === 'app.leak'
+    const failsWith = (options: ReplayOptions) => async (input: Input) => {
+      const again = await this.#executor.replay(input, options)
+      return isSameFault(fault, again.fault) ? again : undefined
+    }
+    // The fault may need what other inputs did in the same episode, or be a late write of one of them.
+    const inputs = [
+      ...(isLeak || steps.length === 1 ? [] : [steps.slice(-1)]),
+      steps,
+      ...[borrowing, episode].filter((one) => one !== undefined),
+    ]
+    for (const isPatient of isLeak ? [false, true] : [false])
+      for (const input of inputs) {
+        const fails = failsWith({ isPatient, isRestarted })
+        const again = await fails(inputOf(input))
+        if (again)
+          return isLeak
+            ? shrink(again, this.#corpus, this.#executor.isCostly ? MOST_TRIES / 10 : MOST_TRIES, fails)
+            : again
+      }
+    return undefined
+  }
+
+  /** Takes a trace with a fault. One with a known cause is not shrunk again. */
+  async add(trace: Trace, fault: Fault): Promise<void> {
+    this.#count(fault)
+    const { key } = describe(trace.borrowing ?? trace.steps, fault, this.#corpus)
+    const known = this.#found.find(
+      (other) => covers(other.key, key) && lengthOf(other) <= (trace.borrowing ?? trace.steps).flat().length,
+    )
+    if (known?.repeats) {
+      const isAsPlain = lengthOf(trace) === lengthOf(known) && key.needs.length <= known.key.needs.length
+      return isAsPlain && !trace.borrowing ? this.keep(trace.steps, fault, true) : undefined
+    }
+    let shortest = await this.#confirmed(trace, fault, false)
+    // A server that is reused may remember earlier episodes, and then these calls alone would not show the fault.
+    if (shortest && fault.check === 'app.leak' && this.#executor.controls.restarts.length > 0) {
+      const afresh = await this.#executor.replay(inputOf(shortest.steps), {
+        isRestarted: true,
+        isPatient: shortest.fault?.check === 'app.leak' && shortest.fault.isLate,
+      })
+      if (!isSameFault(fault, afresh.fault)) {
+        this.#executor.alwaysRestart()
+        shortest = await this.#confirmed(trace, fault, true)
+      }
+    }
+    this.keep(
+      shortest?.steps ?? trace.borrowing ?? trace.steps,
+      shortest?.fault ?? fault,
+      shortest !== undefined,
+    )
+  }
+}
