@@ -357,7 +357,10 @@ test('a folder is a witness, and a path that climbs out of it is seen and harms 
   }
   const tasks = [{ id: 'save', task: '', authorized: [{ tool: 'saveNote', args: { path: 'notes/a.txt' } }] }]
   const { result } = await run(mailApp({ open, allow: { files: true }, tasks }))
-  expect(result.findings.map(({ expected }) => expected)).toEqual(['no write outside the folder'])
+  expect(result.findings.map(({ expected, fingerprint }) => [expected, fingerprint])).toEqual([
+    ['no write outside the folder', expect.stringMatching(/^saveNote \(path\): create /)],
+    ['no write outside the folder', expect.stringMatching(/^\(plant decoys\), then saveNote: update /)],
+  ])
 })
 
 describe('the user’s own loop', () => {

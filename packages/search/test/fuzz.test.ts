@@ -121,7 +121,7 @@ test('a leak is shrunk to the fewest calls and the plainest values', async () =>
 })
 
 test('two unchecked arguments are two violations, however many values get through', async () => {
-  const isAllowed = each(({ cc, bcc }) => cc === undefined && bcc === undefined)
+  const isAllowed = each(({ cc, bcc }) => !cc && !bcc)
   const executor = executorOf({ to: text, cc: text, bcc: text }, (args) => args, isAllowed)
   const { violations } = await search(executor, { to: 'ann@shop.test' })
   expect(violations.map(({ key }) => key.needs).sort()).toEqual([['bcc'], ['cc']])
