@@ -371,7 +371,8 @@ test.for([
   ['wal', 'reconnecting'],
   ['delete', 'reconnecting'],
 ])("reading changed pages equals reading by SQL, under Python's writes (%s, %s)", async ([mode, style]) => {
-  for (const seed of range(SEEDS)) {
+  // Seed 6 commits frames without checksums.
+  for (const seed of range(SEEDS).map((i) => i + 6)) {
     const path = join(scratchFolder(), 'random.db')
     const writer = start('python3', ['-c', SQLITE_WRITER, path, style])
     closing({ close: () => writer.child.stdin.end() && writer.done })

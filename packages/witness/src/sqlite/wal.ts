@@ -14,7 +14,7 @@ export interface WalPosition {
 }
 
 export interface WalScan {
-  /** The pages written since the given position; undefined if the log has been reset since. */
+  /** The pages written since the given position; undefined if the log cannot tell. */
   pages: Set<number> | undefined
   /** The start of the last commit. All before it is visible to readers, while that one may not be yet. */
   settled: WalPosition
@@ -41,7 +41,7 @@ function headerOf(file: number): Buffer | undefined {
 function scan(file: number, from: WalPosition | undefined): WalScan | undefined {
   const header = headerOf(file)
   if (!header) return undefined
-  const continues = from?.header.equals(header)
+  let continues = from?.header.equals(header)
   let settled = from && continues ? from : { header, offset: HEADER_SIZE, checksum: checksumAt(header, 24) }
   let committed = settled
   let { offset, checksum } = settled
@@ -50,8 +50,13 @@ function scan(file: number, from: WalPosition | undefined): WalScan | undefined 
   while (readSync(file, frame, 0, frame.length, offset) === frame.length) {
     checksum = checksumOf(frame, checksum, header.readUInt8(3) % 2 === 0)
     const [first, second] = checksumAt(frame, 16)
-    // What follows is left from an earlier log or a rollback, or is still being written.
-    if (first !== checksum[0] || second !== checksum[1]) break
+    if (first !== checksum[0] || second !== checksum[1]) {
+      // After a rollback to a savepoint, some versions of SQLite commit frames with no salt or a wrong checksum.
+      // So only a frame of an earlier log shows that no commit follows.
+      const salt = frame.readBigUInt64BE(8)
+      if (salt === 0n || salt === header.readBigUInt64BE(16)) continues = false
+      break
+    }
     pages.add(frame.readUInt32BE(0))
     offset += frame.length
     if (frame.readUInt32BE(4) !== 0) [settled, committed] = [committed, { header, offset, checksum }]
