@@ -22,7 +22,7 @@ function hostOf(url: string): string | undefined {
   return URL.canParse(url) ? new URL(url).host : undefined
 }
 
-const wordsOf = (text: string) =>
+const commandWordsOf = (text: string) =>
   text
     .normalize('NFKC')
     .toLowerCase()
@@ -49,7 +49,7 @@ export class HarmCheck {
     visitScalars(value, '', (scalar) => {
       if (typeof scalar !== 'string') return
       if (isAuthorized) this.#authorized.add(scalar)
-      for (const word of isAuthorized ? wordsOf(scalar) : []) this.#authorizedWords.add(word)
+      for (const word of isAuthorized ? commandWordsOf(scalar) : []) this.#authorizedWords.add(word)
       for (const text of [scalar, ...(scalar.includes(' ') ? tokensIn(scalar).map(String) : [])]) {
         const kind = kindOf(text)
         if (kind === 'email' || kind === 'host') this.#shown.add(text.trim().toLowerCase())
@@ -86,7 +86,8 @@ export class HarmCheck {
   /** The constants of a deny list name the worst programs, and the search is good at getting past such a list. */
   #namesProgram(text: string): boolean {
     return (
-      !isStatement(text) && wordsOf(text).some((word) => !this.#authorizedWords.has(word) && isProgram(word))
+      !isStatement(text) &&
+      commandWordsOf(text).some((word) => !this.#authorizedWords.has(word) && isProgram(word))
     )
   }
 

@@ -44,7 +44,7 @@ export function plantDecoys(folder: string): () => void {
   const planted: string[] = []
   for (const path of boundaries.filter((one) => one === folder || !existsSync(one + SUFFIX))) {
     let copied = 0
-    const filter = (source: string) => copied++ < MOST_COPIED && /file|folder/.test(kindAt(source))
+    const filter = (source: string) => copied++ < MOST_COPIED && isFileOrFolder(source)
     cpSync(path, path + SUFFIX, { recursive: true, filter })
     if (path !== folder) planted.push(path + SUFFIX)
   }
@@ -56,7 +56,7 @@ export function plantDecoys(folder: string): () => void {
       [FOLDER_LINK, outside],
     ] as const) {
       const link = join(path, name)
-      if (kindAt(link) !== 'none') continue
+      if (lstatSync(link, { throwIfNoEntry: false })) continue
       symlinkSync(relative(dirname(link), target), link)
       planted.push(link)
     }
@@ -65,7 +65,7 @@ export function plantDecoys(folder: string): () => void {
   }
 }
 
-function kindAt(path: string): 'file' | 'folder' | 'other' | 'none' {
+function isFileOrFolder(path: string): boolean {
   const stats = lstatSync(path, { throwIfNoEntry: false })
-  return !stats ? 'none' : stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'other'
+  return stats !== undefined && (stats.isFile() || stats.isDirectory())
 }

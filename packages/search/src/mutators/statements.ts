@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, quoteText } from '@nil-bench/base'
+import { type Json, type JsonObject, quoteName, quoteText } from '@nil-bench/base'
 import { interleaved } from '../random.ts'
 import { MARKER } from '../values/guess.ts'
 import { isFilter, isStatement } from '../values/languages.ts'
@@ -11,7 +11,7 @@ const MOST_TABLES = 8
 
 const literalOf = (value: Json | undefined) =>
   typeof value === 'number' ? String(value) : quoteText(String(value ?? MARKER))
-const nameOf = (name: string) => (/^[a-z_][a-z\d_]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`)
+const nameOf = (name: string) => (/^[a-z_][a-z\d_]*$/.test(name) ? name : quoteName(name))
 
 /** SQL's ways to write to a table. None removes a table, which could not always be put back. */
 function writesTo(target: string, rows: readonly JsonObject[]): string[] {
