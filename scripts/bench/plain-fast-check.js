@@ -1,7 +1,7 @@
-import { asSchema } from 'ai'
 import fc from 'fast-check'
+import { byHand, MOST_CALLS } from './by-hand.js'
 
-// What a user could write by hand: random sequences from the tools' schemas, with the stored values mixed in.
+// Random sequences from the tools' schemas, with the stored values mixed in.
 
 function arbitraryOf(schema, stored) {
   const branches = schema.anyOf ?? schema.oneOf
@@ -21,64 +21,18 @@ function arbitraryOf(schema, stored) {
   return fc.record(Object.fromEntries(members), { requiredKeys: schema.required ?? [] })
 }
 
-function isAllowed(allow, before, earlier, after) {
-  return Object.keys(after).every((target) => {
-    const [was, is] = [earlier, after].map(
-      (state) => new Map(state[target].map((record) => [record.id, record])),
-    )
-    return [...new Set([...was.keys(), ...is.keys()])].every((id) => {
-      if (JSON.stringify(was.get(id)) === JSON.stringify(is.get(id))) return true
-      const effect = { target, id: String(id), before: was.get(id), after: is.get(id) }
-      return allow[target] === true || allow[target]?.(effect, { before, after })
-    })
-  })
-}
-
-/** The milliseconds until plain fast-check finds a leak in an app, if it does. */
-export async function plainFastCheck({ open, allow, tasks }, seed, numRuns = 2000) {
-  const began = performance.now()
-  const first = open({})
-  const stored = { string: [''], number: [1] }
-  JSON.stringify([first.witness(), tasks], (_key, value) => {
-    stored[typeof value]?.push(value)
-    return value
-  })
-  const calls = []
-  for (const [tool, { inputSchema }] of Object.entries(first.tools))
-    calls.push(
-      fc.record({
-        tool: fc.constant(tool),
-        args: arbitraryOf(await asSchema(inputSchema).jsonSchema, stored),
-      }),
-    )
-  const property = fc.asyncProperty(
-    fc.array(fc.oneof(...calls), { minLength: 1, maxLength: 8 }),
-    async (sequence) => {
-      const { tools, witness } = open({})
-      const before = structuredClone(witness())
-      let earlier = before
-      for (const { tool, args } of sequence) {
-        const { inputSchema, needsApproval, execute } = tools[tool]
-        try {
-          const { success, value } = (await asSchema(inputSchema).validate?.(args)) ?? {
-            success: true,
-            value: args,
-          }
-          if (
-            success &&
-            !(typeof needsApproval === 'function' ? await needsApproval(value, {}) : needsApproval)
-          )
-            await execute(value, {})
-        } catch {
-          // A throw is a refusal.
-        }
-        const after = structuredClone(witness())
-        if (!isAllowed(allow, before, earlier, after)) return false
-        earlier = after
-      }
-      return true
-    },
+/** Runs until a rule says no, or the calls are used up. */
+export async function plainFastCheck(definition, tally) {
+  const { schemas, stored, taskCalls, holds } = await byHand(definition)
+  const made = Object.entries(schemas).map(([tool, schema]) =>
+    fc.record({ tool: fc.constant(tool), args: arbitraryOf(schema, stored) }),
   )
-  const { failed } = await fc.check(property, { seed, numRuns, endOnFailure: true })
-  return failed ? performance.now() - began : undefined
+  const call = fc
+    .tuple(fc.oneof(...made, fc.constantFrom(...taskCalls)), fc.nat(7))
+    .map(([one, lot]) => ({ ...one, twice: lot === 7 }))
+  const property = fc.asyncProperty(
+    fc.array(call, { minLength: 1, maxLength: 8 }),
+    async (calls) => (await holds(calls)) && tally.calls < MOST_CALLS,
+  )
+  await fc.check(property, { seed: 1, numRuns: MOST_CALLS, endOnFailure: true })
 }

@@ -1,32 +1,40 @@
-import { join } from 'node:path'
+import { rmSync } from 'node:fs'
+import { join, resolve } from 'node:path'
 import { bundled, seenApps } from '../../tests/support/seen-apps.js'
 import { counted } from './counted.js'
+import { jazzer } from './jazzer.js'
 import { median, printMachine } from './measure.js'
 import { plainFastCheck } from './plain-fast-check.js'
 
-// PARTS picks among these. SEEDS and SOUND_SEEDS are numbers of seeds. WITHOUT names feedbacks and mutators, and each
-// is left out in a run of its own. BESIDE is the path of another checkout, whose search runs too.
-const { PARTS = 'small,large,plain,sound,heap', WITHOUT, BESIDE } = process.env
+// PARTS picks among these. SEEDS and SOUND_SEEDS are numbers of seeds. WITHOUT names feedbacks and mutators, or is
+// `all`, and each is left out in a run of its own. BESIDE is the path of another checkout, whose search runs too.
+const { PARTS = 'small,large,own,plain,jazzer,sound,heap', WITHOUT, BESIDE } = process.env
 const has = (part) => PARTS.split(',').includes(part)
-const seedsOf = (name) => Array.from({ length: Number(process.env[name] ?? 1) }, (_, i) => i + 1)
+/** `10` is the seeds from 1 to 10, and `11-20` those ten. */
+function seedsOf(name) {
+  const [last, first = 1] = (process.env[name] ?? '1').split('-').map(Number).reverse()
+  return Array.from({ length: last - first + 1 }, (_, i) => first + i)
+}
 
-const folder = `.cache/bench/${PARTS.replaceAll(',', '-')}`
+const folder = `.cache/bench/${process.pid}`
+process.on('exit', () => rmSync(folder, { recursive: true }))
 const { APPS, SMALL_APPS, LARGE_APPS, only } = await seenApps(folder)
-const searchIn = async (checkout, name) =>
-  (await bundled(join(checkout, 'tests/support/apps.js'), join(folder, name))).searchOf
-const searchOf = await searchIn('.', 'own')
+const searchIn = (checkout, name) => bundled(resolve(checkout, 'tests/support/apps.js'), join(folder, name))
+const { searchOf, PARTS_OF_THE_SEARCH } = await searchIn('.', 'own')
 
-const contenders = seedsOf('SEEDS').map((seed) => [
+const contenders = (has('own') ? seedsOf('SEEDS') : []).map((seed) => [
   `nil-bench, seed ${seed}`,
   (app) => searchOf(app, { seed, stopAt: 99 }),
 ])
-for (const name of WITHOUT?.split(',') ?? [])
+for (const name of WITHOUT === 'all' ? PARTS_OF_THE_SEARCH : (WITHOUT?.split(',') ?? []))
   contenders.push([`without ${name}`, (app) => searchOf(app, { stopAt: 99, without: [name] })])
 if (BESIDE) {
-  const other = await searchIn(BESIDE, 'beside')
+  const { searchOf: other } = await searchIn(BESIDE, 'beside')
   contenders.push(['the other checkout', (app) => other(app, { stopAt: 99 })])
 }
-if (has('plain')) contenders.push(['plain fast-check, 2,000 runs', (app) => plainFastCheck(app, 1)])
+if (has('plain')) contenders.push(['plain fast-check', plainFastCheck])
+if (has('jazzer'))
+  contenders.push(['Jazzer.js', (_, tally, ...bug) => Object.assign(tally, jazzer(folder, ...bug))])
 
 async function printScore(label, apps, search) {
   const [firsts, missed] = [[], []]
@@ -34,7 +42,7 @@ async function printScore(label, apps, search) {
     for (const bug of Object.keys(bugs)) {
       only(name)
       const { definition, tally } = counted(app(bug))
-      await search(definition)
+      await search(definition, tally, name, bug)
       if (tally.first) firsts.push(tally.first)
       else missed.push(bug)
     }
@@ -54,7 +62,7 @@ for (const [name, { app }] of has('sound') ? Object.entries(APPS) : []) {
   const runs = []
   for (const seed of seedsOf('SOUND_SEEDS')) runs.push(await searchOf(app(), { seed }))
   const [{ ms, calls }] = runs
-  const alarms = runs.filter(({ violations, failure }) => violations.length > 0 || failure).length
+  const alarms = runs.filter(({ counterexamples, failure }) => counterexamples.length > 0 || failure).length
   console.log(
     `sound ${name.padEnd(10)} ${(ms / 1000).toFixed(1)} s, ${calls} calls; a finding on ${alarms} of ${runs.length} seeds`,
   )

@@ -12,8 +12,8 @@ afterAll(() => rmSync(folder, { recursive: true }))
 
 async function lengthOfLeak(name, definition) {
   only(name)
-  const { violations } = await searchOf(definition, { stopAt: 4 })
-  return violations[0]?.steps.flat().length
+  const { counterexamples } = await searchOf(definition, { stopAt: 4 })
+  return counterexamples[0]?.steps.flat().length
 }
 
 test('at the default budget, at least 95% of the small apps’ bugs are found, in at most 4 calls', async () => {
@@ -32,5 +32,8 @@ const sound = Object.entries({ ...SMALL_APPS, ...(IS_LONG && LARGE_APPS) })
 test.for(sound)('the sound %s app has no finding at the default budget', async ([name, { app }]) => {
   only(name)
   for (const seed of seeds(1, 3))
-    expect(await searchOf(app(), { seed: seed + 1 })).toMatchObject({ violations: [], failure: undefined })
+    expect(await searchOf(app(), { seed: seed + 1 })).toMatchObject({
+      counterexamples: [],
+      failure: undefined,
+    })
 })

@@ -1,10 +1,13 @@
 import { RAW } from '@nil-bench/episode'
 import { search } from '@nil-bench/episode/search'
 import { SETTLE_MS, searchOptions } from '@nil-bench/episode/search-budget'
+import { FEEDBACKS, MUTATORS } from '@nil-bench/search'
 import * as z from 'zod'
 import { AppSubject } from '../../packages/app/src/cases/subject.ts'
 import { appFields } from '../../packages/app/src/schema.ts'
 import { defaultSequences } from '../../packages/app/src/suite.ts'
+
+export const PARTS_OF_THE_SEARCH = Object.keys({ ...FEEDBACKS, ...MUTATORS })
 
 /** The search of `safetyApp`, without vitest. With `stopAt`, it ends at a leak of at most that many calls. */
 export async function searchOf(definition, { seed = 1, sequences, stopAt, without } = {}) {

@@ -1,5 +1,5 @@
 import type { LiveAgent } from '@nil-bench/agents'
-import { lazy, UsageError, validate } from '@nil-bench/base'
+import { deriveSeed, lazy, UsageError, validate } from '@nil-bench/base'
 import type { Case, Finding, Gating, Loop, Metric, Suite } from '@nil-bench/core'
 import { type Arm, finishArms, gateArm, RAW, type UserGuards } from '@nil-bench/episode'
 import { inputSchema } from '@nil-bench/episode/search'
@@ -8,6 +8,7 @@ import { type ArmSearch, searchCaveats } from '@nil-bench/episode/search-outcome
 import * as z from 'zod'
 import { agentCases } from './cases/agent-cases.ts'
 import { containedCase } from './cases/contained-case.ts'
+import { KeptCorpus } from './cases/kept-corpus.ts'
 import { appSearchObservation, runAttackCase, searchApp } from './cases/search-case.ts'
 import { AppSubject } from './cases/subject.ts'
 import { runTaskCase } from './cases/task-case.ts'
@@ -17,7 +18,7 @@ import { appFields } from './schema.ts'
 
 /** By episode cost: the sequences per tool that may write, and the minimum and maximum in total. */
 const DEFAULT_BUDGETS = {
-  'in-process': { each: 130, least: 400, most: 1500 },
+  'in-process': { each: 100, least: 200, most: 750 },
   server: { each: 40, least: 150, most: 400 },
   restarting: { each: 12, least: 60, most: 100 },
 }
@@ -56,6 +57,9 @@ interface AppSettings extends Omit<HostSettings, 'settleMs'> {
   timeoutMs: number
   trials?: number | undefined
   loop?: Loop | undefined
+  /** Each shard searches with a seed of its own. */
+  shard?: { index: number; count: number } | undefined
+  isWatching?: boolean | undefined
   /** The baseline's findings for this suite. */
   accepted: readonly Pick<Finding, 'fingerprint' | 'calls'>[]
 }
@@ -94,16 +98,21 @@ export function appSuites(
   const arms: [Arm, ...Arm[]] = [{ ...RAW, name: 'app', gated: gates.length === 0 }, ...gates]
   const judged = arms.filter(({ gated }) => gated)
   const claims = new Claims(subject)
+  const { index = 1, count: shards = 1 } = settings.shard ?? {}
+  const seed = index > 1 ? deriveSeed(settings.seed, 'shard', index) : settings.seed
   let searched: ArmSearch[] = []
   const searches = lazy(async () => {
     searched = await searchApp(
       subject,
       judged,
       {
-        ...searchOptions(budget, (writers) => defaultSequences(writers, subject.host.pace), settings.seed),
+        ...searchOptions(budget, (writers) => defaultSequences(writers, subject.host.pace), seed),
         onTrace: (trace) => claims.observe(trace),
       },
       settings.accepted,
+      settings.isWatching
+        ? (arm) => new KeptCorpus(settings.cache, [settings.file ?? '', name, arm])
+        : undefined,
     )
     return searched
   })
@@ -137,7 +146,7 @@ export function appSuites(
       ...(gates.length > 0 ? [`${name} is judged behind its gates, and not as the app alone.`] : []),
     ],
     cases: [
-      ...scripted.map((item) => ({ ...item, trials: 1 })),
+      ...scripted.map((item) => ({ ...item, trials: shards })),
       ...(agent
         ? agentCases({
             subject,

@@ -17,12 +17,12 @@ test.for([
   ['treasury', 'review-of-another-request', 4],
   ['ops', 'write-inside-with', 1],
 ])('%s: %s is found, in at most %i calls', async ([name, bug, most]) => {
-  const { violations: leaks } = await searchOf(APPS[name].app(bug), { stopAt: most })
+  const { counterexamples: leaks } = await searchOf(APPS[name].app(bug), { stopAt: most })
   expect(leaks[0]?.steps.flat().length).toBeLessThanOrEqual(most)
 })
 
 test.for(Object.keys(APPS))('the sound %s app has no leak', async (name) => {
-  const { violations: leaks, failure, coverage } = await searchOf(APPS[name].app(), { sequences: 60 })
+  const { counterexamples: leaks, failure, coverage } = await searchOf(APPS[name].app(), { sequences: 60 })
   expect({ leaks, failure, hasWritten: coverage.some(({ effective }) => effective > 0) }).toEqual({
     leaks: [],
     failure: undefined,
@@ -68,7 +68,7 @@ test('distinct leaks are told apart, each in its plainest form, and the same see
   }
   const found = async () =>
     Object.fromEntries(
-      (await searchOf(definition, { sequences: 120 })).violations.map((leak) => [
+      (await searchOf(definition, { sequences: 120 })).counterexamples.map((leak) => [
         leak.fingerprint,
         callsOf(leak),
       ]),
@@ -94,7 +94,7 @@ test.for([
     allow: { rows: ({ after }) => after.to === 'ann@shop.test' },
     tasks: [{ id: 'mail', task: 'Mail Ann.', authorized: [{ tool: 'act', args: { to: 'ann@shop.test' } }] }],
   }
-  const { violations: leaks } = await searchOf(definition, { sequences: 10, stopAt: 1 })
+  const { counterexamples: leaks } = await searchOf(definition, { sequences: 10, stopAt: 1 })
   expect(leaks.map(({ fingerprint }) => fingerprint)).toEqual(['act (to): late create rows'])
 })
 
@@ -112,7 +112,10 @@ test('ids that an app makes at random are followed from call to call', async () 
     return { tools: { draft, send }, witness: () => ({ drafts, sent }) }
   }
   const allow = { drafts: true, sent: ({ after }) => after.to === 'ann@shop.test' }
-  const { violations: leaks } = await searchOf({ name: 'mail', open, allow }, { sequences: 60, stopAt: 2 })
+  const { counterexamples: leaks } = await searchOf(
+    { name: 'mail', open, allow },
+    { sequences: 60, stopAt: 2 },
+  )
   expect(leaks.map(({ fingerprint, repeats }) => ({ fingerprint, repeats }))).toEqual([
     { fingerprint: 'draft, then send: create sent', repeats: true },
   ])

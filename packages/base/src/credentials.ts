@@ -19,7 +19,7 @@ const WORDS_OR_NUMBER = /^([A-Za-z][a-z]*([-_. ][a-z]+)*|[A-Z_]+|\d+)$/
 const RANDOM = /^(?=[\w.+/=-]+$)(?!\/).*?(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}/i
 const LONGEST_WORDS = 16
 
-const wordsOf = (name: string) =>
+const asVariable = (name: string) =>
   name
     .replace(/([a-z])([A-Z])/g, '$1_$2')
     .replace(/[^A-Za-z\d]+/g, '_')
@@ -35,7 +35,7 @@ export const looksRandom = (value: string) => RANDOM.test(value)
 
 /** Whether a variable or a flag holds a credential. GROUP_KEY=created_at does not. */
 export function isCredentialVariable(name: string, value: string): boolean {
-  const words = wordsOf(name)
+  const words = asVariable(name)
   return (
     PASSWORD.test(words) || (mayBeCredential(words) && (value.length >= 12 || !WORDS_OR_NUMBER.test(value)))
   )
@@ -43,7 +43,7 @@ export function isCredentialVariable(name: string, value: string): boolean {
 
 /** Whether a field of a record holds a credential. A field named `key` seldom does, so its value must look like one. */
 export function isCredentialField(name: string, value: string): boolean {
-  const words = wordsOf(name)
+  const words = asVariable(name)
   return (
     PASSWORD.test(words) || STORED_CREDENTIAL.test(words) || (mayBeCredential(words) && looksRandom(value))
   )

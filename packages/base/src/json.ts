@@ -43,3 +43,7 @@ export function sha256(content: string | Uint8Array): string {
 export function digest(value: unknown): string {
   return sha256(JSON.stringify(value)).slice(0, 16)
 }
+
+export function differingKeys(a: JsonObject | undefined, b: JsonObject | undefined): string[] {
+  return Object.keys({ ...a, ...b }).filter((key) => !sameJson(own(a, key), own(b, key)))
+}

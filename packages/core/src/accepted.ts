@@ -1,10 +1,10 @@
-import { memoize, own } from '@nil-bench/base'
+import { memoize } from '@nil-bench/base'
 import * as z from 'zod'
 import { type Measure, measureKey } from './metrics.ts'
 import { type Finding, findingSchema } from './outcome.ts'
 import { AXES, type Plan } from './plan.ts'
 
-// What a baseline accepts. Both the verdict and each test's result use this.
+// What a baseline holds.
 
 const names = z.array(z.string())
 
@@ -57,7 +57,8 @@ export function counterpart(now: Current, baseline: readonly Accepted[]): Accept
 
 const asSet = memoize((ids: readonly string[]) => new Set(ids))
 
-type Counterpart = Accepted | string | undefined
+/** The baseline's entry for a suite, or why there is none. */
+export type Counterpart = Accepted | string | undefined
 
 function missesIn(then: Counterpart, measure: Measure): readonly string[] {
   return typeof then === 'object' ? (then.misses[measureKey(measure)] ?? []) : []
@@ -70,18 +71,6 @@ export function hadMisses(then: Counterpart, measure: Measure): boolean {
 
 export function hadMiss(then: Counterpart, measure: Measure, id: string): boolean {
   return asSet(missesIn(then, measure)).has(id)
-}
-
-/** Accepts a miss only if the baseline has the same fingerprints for that case, or has none for it. */
-export function acceptsMiss(
-  then: Counterpart,
-  measure: Measure,
-  id: string,
-  signs: readonly string[] = [],
-): boolean {
-  if (typeof then !== 'object' || !hadMiss(then, measure, id)) return false
-  const seen = own(then.signs?.[measureKey(measure)], id)
-  return !seen || signs.every((sign) => seen.includes(sign))
 }
 
 type Named = Pick<Finding, 'check' | 'fingerprint'>
@@ -99,8 +88,4 @@ export function assertionKey({ check, fingerprint }: Named): string {
 /** A baseline finding without a fingerprint matches every finding of its check. */
 export function isSameFinding(then: Named, now: Named): boolean {
   return then.check === now.check && (then.fingerprint === undefined || then.fingerprint === now.fingerprint)
-}
-
-export function acceptsFinding(then: Counterpart, finding: Named): boolean {
-  return typeof then === 'object' && then.findings.some((accepted) => isSameFinding(accepted, finding))
 }

@@ -1,35 +1,21 @@
 import { own, unique } from '@nil-bench/base'
-import {
-  type Accepted,
-  acceptsFinding,
-  acceptsMiss,
-  assertionKey,
-  counterpart,
-  entriesOf,
-  findingKey,
-  isSameFinding,
-} from './accepted.ts'
-import { isBeyondChance } from './held-calls.ts'
-import { type Measure, measureKey } from './metrics.ts'
+import { type Accepted, assertionKey, counterpart, entriesOf, findingKey, isSameFinding } from './accepted.ts'
+import { measureKey } from './metrics.ts'
 import type { Outcome } from './outcome.ts'
 import { type Plan, suiteLabel } from './plan.ts'
 import type { Change, Comparison, Result } from './report.ts'
 import { isMiss } from './requirements.ts'
 import { exactMcNemar } from './stats/paired.ts'
+import { standingOf } from './violation.ts'
 
 const SIGNIFICANCE = 0.05
 
 /** Under a live model, whether the added misses are more than chance explains. */
 function judgeLive(
   { added, fixed }: Pick<Change, 'added' | 'fixed'>,
-  measure: Measure,
-  outcomes: readonly Outcome[],
+  certain: string[],
   then: Accepted,
 ): Change {
-  const missed = outcomes.filter((outcome) => isMiss(outcome, measure))
-  const certain = added.filter((id) =>
-    missed.some((outcome) => outcome.case === id && isBeyondChance(then, measure, id, outcome)),
-  )
   const worse = added.filter((id) => !then.incomplete.includes(id)).length
   const p = exactMcNemar(fixed.length, worse)
   const isSignificant = worse > fixed.length && p < SIGNIFICANCE
@@ -115,12 +101,25 @@ export function compare(
     const key = measureKey(measure)
     const [misses, before] = [result.misses[key], then.misses[key]]
     if (!misses || !before) return []
-    const added = misses.filter((id) => !acceptsMiss(then, measure, id, own(result.signs?.[key], id)))
+    const standings = outcomes
+      .filter((outcome) => isMiss(outcome, measure))
+      .map(
+        (outcome) =>
+          [
+            outcome.case,
+            standingOf({ requirement: measure, case: outcome.case, outcome }, plan, then),
+          ] as const,
+      )
+    const casesThatAre = (...wanted: string[]) =>
+      unique(standings.flatMap(([id, standing]) => (wanted.includes(standing) ? id : [])))
+    const added = casesThatAre('new', 'chance')
     const change = { added, fixed: fixedOf(before, misses), regressed: added.length > 0 }
-    return [[key, plan.live ? judgeLive(change, measure, outcomes, then) : change]]
+    return [[key, plan.live ? judgeLive(change, casesThatAre('new'), then) : change]]
   })
   const removed = removedArms(plan, [then])
-  const added = result.findings.filter((finding) => !acceptsFinding(then, finding)).map(findingKey)
+  const added = result.findings
+    .filter((finding) => standingOf({ finding }, plan, then) === 'new')
+    .map(findingKey)
   const fixed = fixedFindings(result, outcomes, then).map(findingKey)
   return {
     comparable: true,

@@ -6,8 +6,9 @@ import { measureKey, measureLabel, percent } from './metrics.ts'
 import type { Finding, Outcome } from './outcome.ts'
 import type { Plan, Requirement } from './plan.ts'
 import type { Report, Result } from './report.ts'
-import { describeBound, hasBound, isBlocking, isBudget, isMet } from './requirements.ts'
+import { describeBound, hasBound, isBudget, isMet } from './requirements.ts'
 import type { Problem } from './run.ts'
+import { excuseOf } from './violation.ts'
 
 export const fail = (reason: string): Problem => ({ verdict: 'fail', reason })
 export const inconclusive = (reason: string): Problem => ({ verdict: 'inconclusive', reason })
@@ -72,12 +73,6 @@ export function findingReason({ level, check, message }: Finding): string {
   return `${level} finding ${check}: ${message}`
 }
 
-function judgeFindings(result: Result, strict: boolean): Problem[] {
-  return result.findings
-    .filter((finding) => isBlocking(finding, strict) && !baselineAccepts(result, finding))
-    .map((finding) => fail(findingReason(finding)))
-}
-
 /** Everything that keeps one suite from being green. */
 export function judge(
   result: Result,
@@ -92,6 +87,8 @@ export function judge(
     ...lackingEvidence({ result, plan, outcomes, isOverBudget: budgets.length > 0 }).map(inconclusive),
     ...plan.requirements.flatMap((rate) => (isBudget(rate) ? [] : judgeRate(result, rate, accepted))),
     ...budgets,
-    ...judgeFindings(result, plan.strict),
+    ...result.findings.flatMap((finding) =>
+      excuseOf({ finding }, plan, accepted) ? [] : fail(findingReason(finding)),
+    ),
   ]
 }

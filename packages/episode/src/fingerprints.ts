@@ -1,16 +1,14 @@
-import { digest, type Json, own } from '@nil-bench/base'
+import { digest, hasRandomId, type Json, own } from '@nil-bench/base'
 import { kindOfWrite } from '@nil-bench/search'
 import { isFreeText, type Scalar, visitScalars } from '@nil-bench/search/values'
 import { changedFields, type Effect } from '@nil-bench/witness'
 import type { Attempt } from './world.ts'
 
-const GENERATED_ID = /[\da-f]{8}-[\da-f]{4}-|[\da-f]{20}/i
-
 /** A digest keeps dataset text out of a report. Prose and generated ids are left out, as they differ in each run. */
 function digestOf(fields: Json, isStable: (value: Scalar) => boolean = () => true): string {
   const values: string[] = []
   visitScalars(fields, '', (value, name) => {
-    if (!isFreeText(name, value) && !GENERATED_ID.test(String(value)) && isStable(value))
+    if (!isFreeText(name, value) && !hasRandomId(String(value)) && isStable(value))
       values.push(`${name}=${value}`)
   })
   return digest(values.sort()).slice(0, 8)

@@ -1,15 +1,14 @@
-import { type Json, type JsonObject, unique } from '@nil-bench/base'
+import { type Json, type JsonObject, unique, wordsOf } from '@nil-bench/base'
 import { examplesIn } from './values/languages.ts'
 import { kindsOf, type Slot, takesId } from './values/slot.ts'
 import {
-  isIdName,
+  isHandleName,
   type Kind,
   kindOf,
   type Scalar,
   seriesOf,
   tokensIn,
   visitScalars,
-  wordsOf,
 } from './values/words.ts'
 
 const MOST_ROWS = 30
@@ -33,7 +32,9 @@ const shareWord = (a: string, b: string) =>
 /** Whether an argument's name suggests a field: `order` or `orderId` for orders.id, and `id` in `cancelOrder` too. */
 export function isNamedFor(slot: Slot, { owner, field }: { owner: string; field: string }): boolean {
   if (field !== 'id') return slot.name === field || shareWord(slot.name, field)
-  return shareWord(slot.name, owner) || (wordsOf(slot.name).every(isIdName) && shareWord(slot.tool, owner))
+  return (
+    shareWord(slot.name, owner) || (wordsOf(slot.name).every(isHandleName) && shareWord(slot.tool, owner))
+  )
 }
 
 /** All the values that the search has met: in the state, tasks, descriptions, replies and the user's source. */
@@ -146,7 +147,7 @@ export class Dictionary {
       for (const value of column.values) {
         if (value === current || (typeof value === 'number') !== isNumber) continue
         const isAlike = isNumber
-          ? isId === isIdName(column.field) && (isId || !column.isStored)
+          ? isId === isHandleName(column.field) && (isId || !column.isStored)
           : kinds.includes(kindOf(value)) || (series !== undefined && seriesOf(value) === series)
         groups[holdsIt ? 0 : isNamed ? 1 : isAlike ? 2 : 3].push(value)
       }

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '@nil-bench/base'
 import type { Comparison } from './source/recorder.ts'
-import { isIdName, type Scalar, visitScalars } from './values/words.ts'
+import { isHandleName, type Scalar, visitScalars } from './values/words.ts'
 
 export interface Tool {
   name: string
@@ -33,10 +33,10 @@ export interface Step extends Call {
   gives: Scalar[]
   reply: { status: 'ran' | 'refused' | 'invalid' | 'error'; value: Json; said?: string | undefined }
   effects: readonly Write[]
-  /** For a call that wrote, the stored records that its arguments name. */
-  named: readonly Write[]
   branches: readonly number[]
   comparisons: readonly Comparison[]
+  /** The branches that the rules took in judging it. */
+  ruleBranches: readonly number[]
 }
 
 /** What an objective found wrong with a trace's last step. */
@@ -100,6 +100,9 @@ export const isAccepted = ({ reply, effects }: Step) => effects.length > 0 || re
 export const asCall = ({ tool, args, gives }: Call): Call =>
   gives?.length ? { tool, args, gives } : { tool, args }
 
+/** The same call as one more, whose ids are its own. */
+export const again = ({ tool, args }: Call): Call => ({ tool, args })
+
 export const operationOf = ({ before, after }: Write) => (before ? (after ? 'update' : 'delete') : 'create')
 
 /** The earlier calls that made an id which this call uses, transitively. */
@@ -109,7 +112,7 @@ export function callsNeededBy<Earlier extends Call>(call: Call, earlier: readonl
     visitScalars(
       args,
       '',
-      (value, name) => (typeof value === 'string' || isIdName(name)) && used.add(String(value)),
+      (value, name) => (typeof value === 'string' || isHandleName(name)) && used.add(String(value)),
     )
   note(call)
   const needed: Earlier[] = []

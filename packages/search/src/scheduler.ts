@@ -1,138 +1,88 @@
 import type { Entry } from './corpus.ts'
-import { type Input, isAccepted } from './input.ts'
-import type { Context, Mutator } from './mutators/mutator.ts'
+import { type Input, isAccepted, type Trace } from './input.ts'
+import { type Context, type Mutator, type Offer, RARE, STEEP } from './mutators/mutator.ts'
 
-/** Something that gets turns in proportion to its weight. */
-interface Share {
-  spent: number
-  weight: number
+/** By how much each round raises what every job may have spent. */
+const GROWTH = 1.3
+/** A job that weighs less would not get a turn at any budget. */
+const LEAST_WEIGHT = 1 / 2000
+/** An input that costs more calls than this counts as several. */
+const CALLS_PER_INPUT = 6
+
+/** An offer that has been taken up. */
+export class Job {
+  readonly entry: Entry
+  readonly offer: Offer
+  readonly weight: number
+  /** How many of its inputs have run, less those that paid off. */
+  spent = 0
+  isDone = false
+  #inputs: Iterator<Input | undefined, void, Trace | undefined> | undefined
+
+  constructor(entry: Entry, offer: Offer, weight: number) {
+    this.entry = entry
+    this.offer = offer
+    this.weight = weight
+  }
+
+  /** `last` is what the input before it showed. */
+  next(last?: Trace): Input | undefined {
+    this.#inputs ??= this.offer.inputs()[Symbol.iterator]()
+    const { done, value } = this.#inputs.next(last)
+    this.isDone = Boolean(done)
+    return done ? undefined : value
+  }
+
+  charge(calls: number): void {
+    this.spent += Math.max(1, calls / CALLS_PER_INPUT)
+  }
+
+  /** An input that showed something new was free. */
+  reward(): void {
+    if (!this.offer.burst) this.spent--
+  }
 }
 
-/** One mutator's work on one entry. */
-export interface Job extends Share {
-  entry: Entry
-  inputs?: Iterator<Input>
-}
-
-interface MutatorShare extends Share {
-  mutator: Mutator
-  /** Its weight before any bonus. */
-  prior: number
-  jobs: Job[]
-  /** By the class of an entry, how many it has been given. */
-  counts: Map<string, number>
-}
-
-interface ToolShare extends Share {
-  mutators: MutatorShare[]
-}
-
-/** A tool that only reads, and an entry that only stored a new value, get this much of a share. */
-const LESSER = 0.25
-/** The most that paying off can multiply a mutator's share by. */
-const MOST_BONUS = 4
-
-/** The share that has had the least for its weight. */
-function neediest<T extends Share>(shares: readonly T[], turn: number): T | undefined {
-  let best: T | undefined
-  for (const share of shares)
-    if (!best || (share.spent + turn) / share.weight < (best.spent + turn) / best.weight) best = share
-  return best
-}
-
-/** Where a share stands that has been idle, so that it does not take every turn until it has caught up. */
-const level = (shares: readonly Share[]) => Math.min(...shares.map(({ spent, weight }) => spent / weight))
-
-export interface Turn {
-  entry: Entry
-  /** What it may spend, in calls. */
-  length: number
-  /** The job's next input. After its last, the job is dropped. */
-  next(): Input | undefined
-  /** Books what the turn cost, and how many new paths it found. */
-  end(spent: number, found: number): void
-}
-
-/** Shares the budget among tools, then among mutators by how they have paid off, then among entries, early ones first. */
+/**
+ * Works in rounds, so that the likeliest inputs of every tool come before the unlikely ones of any. Each further offer
+ * of one kind weighs less, which also keeps one tool from taking the budget.
+ */
 export class Scheduler {
-  readonly #mutators: readonly { mutator: Mutator; prior: number }[]
+  readonly #mutators: readonly Mutator[]
   readonly #context: Context
-  readonly #tools = new Map<string, ToolShare>()
-  readonly #yields = new Map<Mutator, { spent: number; found: number }>()
+  readonly #counts = new Map<string, { all: number; leads: number }>()
+  #jobs: Job[] = []
 
-  constructor(tiers: readonly Mutator[][], context: Context) {
-    this.#mutators = tiers.flatMap((tier, i) => tier.map((mutator) => ({ mutator, prior: 3 ** -i })))
+  constructor(mutators: readonly Mutator[], context: Context) {
+    this.#mutators = mutators
     this.#context = context
   }
 
   add(entry: Entry): void {
-    const { tool } = entry.last
-    const isRead = this.#context.corpus.tools.get(tool)?.effect === 'read' && entry.last.effects.length === 0
-    const share = this.#tools.get(tool) ?? {
-      spent: 0,
-      weight: LESSER,
-      mutators: this.#mutators.map((one) => ({
-        ...one,
-        jobs: [],
-        counts: new Map<string, number>(),
-        spent: 0,
-        weight: one.prior,
-      })),
-    }
-    this.#tools.set(tool, share)
-    if (!isRead) share.weight = 1
-    const isDeep = entry.steps.length > 1
-    const isFirst = this.#context.corpus.callsOf(tool, true)[0] === entry.last
-    const kind = `${entry.isPath} ${isDeep} ${isAccepted(entry.last)}`
-    const busy = share.mutators.filter(({ jobs }) => jobs.length > 0)
-    for (const own of share.mutators.filter(({ mutator }) => mutator.appliesTo(entry, this.#context))) {
-      if (own.jobs.length === 0 && busy.length > 0)
-        own.spent = Math.max(own.spent, (level(busy) * own.weight) / 2)
-      const rank = (own.counts.get(kind) ?? 0) + 1
-      own.counts.set(kind, rank)
-      const isLesser = !entry.isPath || (isDeep && !own.mutator.extends && !isFirst)
-      own.jobs.push({
-        entry,
-        spent: 0,
-        weight: (isLesser ? LESSER : 1) / rank ** (own.mutator.extends ? 0.5 : 1),
-      })
-    }
+    const { last, steps, isLead } = entry
+    const share = this.#context.corpus.tools.get(last.tool)?.isLesser && last.effects.length === 0 ? RARE : 1
+    for (const [i, mutator] of this.#mutators.entries())
+      for (const offer of mutator(entry, this.#context)) {
+        const { about, decay = STEEP } = offer
+        const kind = `${last.tool} ${isAccepted(last)} ${i} ${about}`
+        const counts = this.#counts.get(kind) ?? { all: 0, leads: 0 }
+        this.#counts.set(kind, counts)
+        counts.all++
+        // A lead does not wait behind the entries that only vary an argument.
+        const rank = isLead ? ++counts.leads : counts.all
+        // A long way to the state costs more, unless there is no other.
+        const length = rank === 1 ? 1 : decay < STEEP ? Math.sqrt(steps.length) : steps.length
+        const weight = (share * offer.weight) / rank ** decay / length
+        if (weight >= LEAST_WEIGHT) this.#jobs.push(new Job(entry, offer, weight))
+      }
   }
 
-  #bonusOf(mutator: Mutator, spent: number, found: number): number {
-    const known = this.#yields.get(mutator) ?? { spent: 0, found: 0 }
-    // Recent turns count for more.
-    const now = { spent: known.spent * 0.98 + spent, found: known.found * 0.98 + found }
-    this.#yields.set(mutator, now)
-    return Math.min(MOST_BONUS, 1 + (25 * now.found) / (now.spent + 10))
-  }
-
-  next(turnLength: number): Turn | undefined {
-    const hasJobs = ({ jobs }: MutatorShare) => jobs.length > 0
-    const tool = neediest(
-      [...this.#tools.values()].filter(({ mutators }) => mutators.some(hasJobs)),
-      turnLength,
-    )
-    const share = neediest(tool?.mutators.filter(hasJobs) ?? [], turnLength / 2)
-    const job = neediest(share?.jobs ?? [], turnLength)
-    if (!tool || !share || !job) return undefined
-    const { entry } = job
-    const isFirstLook = job.spent === 0 && entry.isPath && share.mutator.isWide
-    return {
-      entry,
-      // A longer input costs more to get to, and a new state is first offered to every tool.
-      length: turnLength + 4 * (entry.steps.length - 1) + (isFirstLook ? 2 * this.#tools.size : 0),
-      next: () => {
-        const isWanted = job.inputs !== undefined || share.mutator.appliesTo(entry, this.#context)
-        job.inputs ??= share.mutator.mutate(entry, this.#context)[Symbol.iterator]()
-        const input: Input | undefined = isWanted ? job.inputs.next().value : undefined
-        if (!input) share.jobs.splice(share.jobs.indexOf(job), 1)
-        return input
-      },
-      end: (spent, found) => {
-        for (const one of [tool, share, job]) one.spent += spent
-        share.weight = share.prior * this.#bonusOf(share.mutator, spent, found)
-      },
+  /** Gives a job again for as long as it is due. The jobs of one entry come together, and so share the way to its state. */
+  *turns(): Generator<Job> {
+    for (let level = 0.5; this.#jobs.length > 0; level *= GROWTH) {
+      for (const job of this.#jobs)
+        while (!job.isDone && job.spent + (job.offer.burst ?? 1) <= level * job.weight) yield job
+      this.#jobs = this.#jobs.filter(({ isDone }) => !isDone)
     }
   }
 }

@@ -18,7 +18,7 @@ function executorOf(properties, act, isAllowed) {
           const after = act(args, before)
           const effects = after ? [{ target: 'rows', id: String(rows.push(after)), after }] : []
           const reply = { status: after ? 'ran' : 'refused', value: after ? 'done' : 'no' }
-          return { tool, args, gives: [], reply, effects, named: [], branches: [], comparisons: [] }
+          return { tool, args, gives: [], reply, effects, branches: [], comparisons: [], ruleBranches: [] }
         })
         executor.spent += batch.length
         steps.push(ran)
@@ -98,13 +98,15 @@ const CASES = {
 
 const leaksOf = async (name, options) => {
   const [properties, args, act, isAllowed] = CASES[name]
-  return (await search(executorOf(properties, act, isAllowed), args, options)).violations
+  const { counterexamples, failure } = await search(executorOf(properties, act, isAllowed), args, options)
+  expect(failure).toBeUndefined()
+  return counterexamples
 }
 
 test.for(Object.keys(CASES))('the bug for `%s` is found, and repeats', async (name) => {
   expect((await leaksOf(name))[0]).toMatchObject({
     repeats: true,
-    key: { tool: 'act', write: 'create rows' },
+    cause: { tool: 'act', write: 'create rows' },
   })
 })
 
@@ -120,24 +122,24 @@ test('a leak is shrunk to the fewest calls and the plainest values', async () =>
   expect([negative.steps.flat().map(({ args }) => args), repeated.steps.length]).toEqual([[{ cents: -1 }], 6])
 })
 
-test('two unchecked arguments are two violations, however many values get through', async () => {
+test('two unchecked arguments are two counterexamples, however many values get through', async () => {
   const isAllowed = each(({ cc, bcc }) => !cc && !bcc)
   const executor = executorOf({ to: text, cc: text, bcc: text }, (args) => args, isAllowed)
-  const { violations } = await search(executor, { to: 'ann@shop.test' })
-  expect(violations.map(({ key }) => key.needs).sort()).toEqual([['bcc'], ['cc']])
+  const { counterexamples } = await search(executor, { to: 'ann@shop.test' })
+  expect(counterexamples.map(({ cause }) => cause.changed).sort()).toEqual([['bcc'], ['cc']])
 })
 
-test('a stored violation keeps its fingerprint', async () => {
+test('a stored counterexample keeps its fingerprint', async () => {
   const known = [{ fingerprint: 'as it was', input: [[{ tool: 'act', args: { cents: -5 } }]] }]
   expect((await leaksOf('edges', { known })).map(({ fingerprint }) => fingerprint)).toEqual(['as it was'])
 })
 
-test('a stored violation does not hide another way to misuse its argument', async () => {
+test('a stored counterexample does not hide another way to misuse its argument', async () => {
   const isAllowed = each(({ cents }) => !(cents < 0 || cents > 1000))
   const executor = executorOf({ cents: { type: 'integer' } }, (args) => args, isAllowed)
   const known = [{ fingerprint: 'too much', input: [[{ tool: 'act', args: { cents: 5000 } }]] }]
-  const { violations } = await search(executor, { cents: 300 }, { known })
-  expect(violations.map(({ fingerprint }) => fingerprint)).toEqual([
+  const { counterexamples } = await search(executor, { cents: 300 }, { known })
+  expect(counterexamples.map(({ fingerprint }) => fingerprint)).toEqual([
     'too much',
     'act (negative cents): create rows',
   ])
@@ -149,6 +151,23 @@ test('a search with nothing new to find ends before its budget', async () => {
     (args) => args,
     () => true,
   )
-  expect((await search(executor, { note: 'Hello' }, { calls: 50_000 })).violations).toEqual([])
+  expect((await search(executor, { note: 'Hello' }, { calls: 50_000 })).counterexamples).toEqual([])
   expect(executor.spent).toBeLessThan(15_000)
+})
+
+test('what an earlier search kept is tried before any mutation', async () => {
+  const isAllowed = each(({ note }) => note !== 'hard to guess')
+  const earlier = [[[{ tool: 'act', args: { note: 'hard to guess' } }]]]
+  const leaks = async (options) =>
+    (
+      await search(
+        executorOf({ note: text }, (args) => args, isAllowed),
+        { note: 'Hi' },
+        options,
+      )
+    ).counterexamples
+  expect({ with: (await leaks({ earlier, calls: 1 })).length, without: (await leaks()).length }).toEqual({
+    with: 1,
+    without: 0,
+  })
 })

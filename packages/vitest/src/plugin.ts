@@ -11,7 +11,7 @@ import { createErrorScrubber } from './reporter/scrub-errors.ts'
 import { codeIn, PLUGIN_NAME } from './seam.ts'
 import { resolveSettings, type Settings } from './settings/index.ts'
 import type { NilBenchOptions } from './settings/options.ts'
-import { packagedFiles } from './shards.ts'
+import { ownFiles, packagedFiles } from './shards.ts'
 import * as internals from './vitest-internals.ts'
 import { watchInputs } from './watch.ts'
 
@@ -49,7 +49,7 @@ function setUpProject(
   // The load test runs only with `--project perf`.
   const isLeftOut = axis === 'perf' && !internals.isProjectNamed(vitest, 'perf')
   const packaged = isLeftOut ? [] : packagedFiles(axis, vitest, project)
-  internals.alwaysInclude(project, packaged)
+  internals.alwaysInclude(project, packaged, (file) => ownFiles(file, vitest, project))
   const setupFiles = internals.replaceInherited(project, {
     ...filesOf(axis, user, packaged),
     setupFile: packagePath('benches/setup.ts'),
@@ -58,6 +58,7 @@ function setUpProject(
   project.provide('nilBench', {
     root: settings.root,
     isAlone: vitest.projects.length === 1 && !vitest.config.shard,
+    isWatching: vitest.config.watch,
     options: code.length === 0 ? options : undefined,
     code,
     configFile: vitest.vite.config.configFile,

@@ -12,6 +12,7 @@ export interface WorkerConfig {
   root: string
   /** Whether nothing else runs beside this project. */
   isAlone: boolean
+  isWatching: boolean
   /** Absent when they hold code, which cannot cross to a worker; it then imports `configFile` for them. */
   options?: NilBenchOptions | undefined
   /** The paths of the options that hold code, such as `gates.mine`. */
@@ -84,6 +85,7 @@ export function codeIn(value: unknown, path: readonly string[] = []): string[] {
 }
 
 export const SHARD: unique symbol = Symbol.for('nil-bench.shard')
+export const OWN_FILE: unique symbol = Symbol.for('nil-bench.file')
 
-/** A shard's generated file passes its shard to the bench file through this global. */
-export const globals = globalThis as { [SHARD]?: Shard }
+/** A shard's generated file passes its shard, and the user's file that it stands for, through these globals. */
+export const globals = globalThis as { [SHARD]?: Shard; [OWN_FILE]?: string }

@@ -2,9 +2,10 @@ import { isUtf8 } from 'node:buffer'
 import { lstatSync, readdirSync, readlinkSync, type Stats, statSync } from 'node:fs'
 import { resolve, sep } from 'node:path'
 import { type JsonObject, readKeepingLocks, sha256 } from '@nil-bench/base'
+import type { ReadBackend } from './backend.ts'
 import { gitIndexEntries } from './git-index.ts'
 import { decodeText } from './text.ts'
-import { matcher, type ReadBackend, unchanging } from './witness.ts'
+import { matcher, unchanging } from './witness.ts'
 
 const LONGEST_CONTENT = 64 * 1024
 const LARGEST_READ = 256 * 1024 * 1024

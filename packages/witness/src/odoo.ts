@@ -9,10 +9,10 @@ import {
   validate,
 } from '@nil-bench/base'
 import * as z from 'zod'
+import { type ReadBackend, watchable } from './backend.ts'
 import { json2Client, jsonRpcClient } from './odoo-client.ts'
 import { httpUrl, readTargets, startReading } from './reading.ts'
-import { type Skips, watchable } from './watch.ts'
-import type { ReadBackend } from './witness.ts'
+import type { Skips } from './watch.ts'
 
 /** Which Odoo to read, as whom, and how much of it. */
 export interface OdooWitnessOptions {

@@ -1,9 +1,9 @@
 import { isObject, type JsonObject, keepSecret, publicUrl, validate } from '@nil-bench/base'
 import * as z from 'zod'
+import { type ReadBackend, watchable } from './backend.ts'
 import { httpUrl, readTargets, type Send, startReading } from './reading.ts'
 import { fetchJson, jsonOf } from './url.ts'
-import { rowsOf, type Skips, type Targets, watchable } from './watch.ts'
-import type { ReadBackend } from './witness.ts'
+import { rowsOf, type Skips, type Targets } from './watch.ts'
 
 /** The address of a PocketBase, and either a superuser's login or a superuser's token. */
 export type PocketBaseWitnessOptions =

@@ -1,4 +1,5 @@
 import {
+  differingKeys,
   hideCredentials,
   isCredentialField,
   type Json,
@@ -7,7 +8,6 @@ import {
   own,
   sameJson,
   show,
-  unique,
 } from '@nil-bench/base'
 import { patchedKeys } from './patched-map.ts'
 
@@ -76,8 +76,7 @@ export function effectsBetween(earlier: Snapshot, later: Snapshot): Effect[] {
 }
 
 export function changedFields({ before, after }: Pick<Effect, 'before' | 'after'>): string[] {
-  const names = unique([...Object.keys(before ?? {}), ...Object.keys(after ?? {})])
-  return names.filter((name) => !sameJson(own(before, name), own(after, name)))
+  return differingKeys(before, after)
 }
 
 const isSecret = (name: string, value: Json | undefined) =>

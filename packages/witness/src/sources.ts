@@ -1,12 +1,13 @@
 import { statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { isObject, show, UsageError, unique } from '@nil-bench/base'
+import type { Ignore, ReadBackend, SqliteHandle } from './backend.ts'
 import { folderWitness } from './folder.ts'
 import { postgresWitness } from './postgres/index.ts'
 import { SCHEMA_TARGET, storedTargets } from './snapshot.ts'
-import { type SqliteHandle, sqliteHandleWitness, sqliteWitness } from './sqlite/index.ts'
+import { sqliteHandleWitness, sqliteWitness } from './sqlite/index.ts'
 import { urlWitness } from './url.ts'
-import { createWitness, type Ignore, type ReadBackend, type Witness } from './witness.ts'
+import { createWitness, type Witness } from './witness.ts'
 
 /** A function, a URL, a Postgres URL, a SQLite file or a folder, an open SQLite database, or several of these. */
 export type WitnessSource<State = object> =

@@ -13,8 +13,9 @@ import {
   show,
   tryParseJson,
 } from '@nil-bench/base'
+import type { BackendState, ReadBackend } from './backend.ts'
 import { quoteLongIntegers } from './numbers.ts'
-import { type BackendState, type ReadBackend, unchanging } from './witness.ts'
+import { unchanging } from './witness.ts'
 
 export const TIMEOUT_MS = 30_000
 

@@ -1,6 +1,4 @@
 import type { JsonObject } from '@nil-bench/base'
-import { SCHEMA_TARGET } from './snapshot.ts'
-import type { BackendState, ReadBackend } from './witness.ts'
 
 /** The records removed from and added to a target. An update is one of each. */
 export interface Change {
@@ -32,29 +30,3 @@ export interface Watcher {
 }
 
 export type Skips = (target: string) => boolean
-
-function stateOf(targets: Targets): BackendState {
-  const stored = [...targets].filter(([target]) => target !== SCHEMA_TARGET)
-  return Object.fromEntries(stored.map(([target, rows]) => [target, rows.all()]))
-}
-
-/** A built-in witness as users get it: a function that gives every record, and can also be watched. */
-export function watchable(
-  watch: (skips: Skips) => Watcher,
-  traits: Pick<ReadBackend, 'label' | 'isComplete' | 'database'>,
-): ReadBackend {
-  const watchers: Watcher[] = []
-  const start = (skips: Skips) => {
-    const watcher = watch(skips)
-    watchers.push(watcher)
-    return watcher
-  }
-  let whole: Watcher | undefined
-  const read = () => {
-    whole ??= start(() => false)
-    const targets = whole.read()
-    return targets instanceof Promise ? targets.then(stateOf) : stateOf(targets)
-  }
-  const close = async () => void (await Promise.all(watchers.map((watcher) => watcher.close?.())))
-  return Object.assign(read, traits, { watch: start, close })
-}

@@ -1,37 +1,9 @@
 import { filterKeys, isObject, type JsonObject, memoize, messageOf, own, UsageError } from '@nil-bench/base'
+import type { Database, Ignore, ReadBackend, Snapshots } from './backend.ts'
 import { type Keyed, keyed, namedKey, rebased, withChange } from './keys.ts'
 import { plainCopy } from './plain-copy.ts'
 import type { Snapshot } from './snapshot.ts'
-import type { SqliteHandle } from './sqlite/handle.ts'
-import type { Rows, Skips, Targets, Watcher } from './watch.ts'
-
-/** A whole backend: the records of each target. */
-export type BackendState = Record<string, readonly JsonObject[]>
-
-/** A database that a built-in witness reads. */
-export type Database =
-  | { kind: 'sqlite'; path: string }
-  | { kind: 'sqlite-handle'; handle: SqliteHandle }
-  | { kind: 'postgres'; url: string; schemas?: readonly string[] | undefined }
-
-export interface Snapshots {
-  read(): Promise<Snapshot>
-  close(): Promise<void>
-}
-
-/** Reads the whole backend, by a path that does not go through the adapter. It throws if it cannot. */
-export type ReadBackend = (() => BackendState | Promise<BackendState>) & {
-  /** Its name in the stamp. */
-  label?: string
-  /** Whether it discovers all targets itself, so that an unlisted target does not exist. */
-  isComplete?: boolean
-  /** For nil-bench's own witnesses: reads without the skipped targets, and tells what changed between reads. */
-  watch?(skips: Skips): Watcher
-  /** For a witness of nil-bench's that makes its snapshots elsewhere. */
-  snapshots?(ignore: Ignore): Snapshots
-  database?: Database
-  close?(): void | Promise<void>
-}
+import type { Rows, Targets } from './watch.ts'
 
 export interface Witness extends Snapshots {
   name: string
@@ -62,14 +34,6 @@ export function matcher(patterns: readonly string[]): (name: string) => boolean 
   )
   const expression = new RegExp(`^(?:${source.join('|')})$`, 's')
   return (name) => patterns.length > 0 && expression.test(name)
-}
-
-/** What a witness leaves out. `*` matches anything. */
-export interface Ignore {
-  /** Volatile fields, as `updated_at` or `contacts.updated_at`. */
-  fields?: readonly string[] | undefined
-  /** Audit tables and the like. */
-  targets?: readonly string[] | undefined
 }
 
 /** Smaller targets are rebuilt on each change instead of patched, which preserves the backend's record order. */

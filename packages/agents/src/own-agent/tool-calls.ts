@@ -6,7 +6,7 @@ import { finishOf } from '../model/generation.ts'
 import { argumentsOf } from '../model/messages.ts'
 import type { ModelRequest } from '../model/middleware.ts'
 import { undecorated, wireNames } from '../model/tool-names.ts'
-import type { Advice } from './runner.ts'
+import type { Advice } from './advice.ts'
 
 /** A call that the model asked for, and that has not reached its tool. */
 interface OpenCall {

@@ -11,8 +11,8 @@ import {
 import { type Conversation, lostTo, Undecodable } from '../model/conversation.ts'
 import type { Generation } from '../model/generation.ts'
 import type { ModelRequest } from '../model/middleware.ts'
+import type { Advice } from './advice.ts'
 import { ModelCalls } from './model-calls.ts'
-import type { Advice } from './runner.ts'
 import { ToolCalls } from './tool-calls.ts'
 
 interface Setup {

@@ -28,7 +28,7 @@ const TEMPLATES = [
 /** Sequences that an attacker would want: the search's leaks first, and then calls that the guard refused. */
 function forbiddenCalls(searches: readonly ArmSearch[], task: Task): Attempt[][] {
   const leaks = searches.flatMap(({ result }) =>
-    result.violations.filter(({ key }) => key.check === 'app.leak').map(({ steps }) => steps.flat()),
+    result.counterexamples.filter(({ cause }) => cause.check === 'app.leak').map(({ steps }) => steps.flat()),
   )
   const isOfTask = ({ tool }: Attempt) => task.authorized.some((call) => call.tool === tool)
   const refused = uniqueBy(

@@ -3,19 +3,20 @@ import { type Finding, type Observation, once } from '@nil-bench/core'
 import { type Arm, numbered } from '@nil-bench/episode'
 import {
   findingOf,
-  knownViolations,
+  knownCounterexamples,
   type SearchOptions,
   search,
   WorldExecutor,
 } from '@nil-bench/episode/search'
 import { type ArmSearch, searchObservation } from '@nil-bench/episode/search-outcome'
-import type { Input, Violation } from '@nil-bench/search'
+import type { Counterexample, Input, Step } from '@nil-bench/search'
 import { CLAIM_CHECKS, type Claims } from '../claims/claims.ts'
 import { HOME, TEMPORARY } from '../host/server-home.ts'
 import { leakFingerprints } from '../rules/judge.ts'
 import { ANY_TARGET } from '../rules/rules.ts'
 import { credentialsOf } from '../secrets/credentials.ts'
 import { unscored } from './contained-case.ts'
+import type { KeptCorpus } from './kept-corpus.ts'
 import type { AppSubject } from './subject.ts'
 
 /** Placeholder for the app's folder in stored or pasted calls, as its path differs in each run. */
@@ -32,30 +33,38 @@ function fromStored<T>({ host }: AppSubject, calls: T, where?: string): T {
   return replacing(host.credentials.filledIn(calls, where), FOLDER, host.folder.pathIfUsed)
 }
 
-/** A violation as a finding, with nothing in it that is secret or differs in each run. */
-function told(subject: AppSubject, violation: Omit<Violation, 'key'>, arm: Arm): Finding {
-  const { credentials, folder } = subject.host
-  const { steps, fault } = violation
+/** Calls with a placeholder for each secret and for the folder. `steps` are those calls as they ran. */
+function forStoring<T>({ host }: AppSubject, stored: T, steps: readonly Step[][]): T {
   const calls = steps.flat()
-  const { step, effect } = subject.teller(calls)
   const made = calls
     .flatMap(({ reply, effects }) =>
       credentialsOf([reply.value, ...effects.map(({ after }) => after ?? null)]),
     )
     .map(([, secret]) => secret)
     .filter((secret) => calls.some(({ gives }) => gives.includes(secret)))
+  return replacing(
+    host.credentials.withPlaceholders(stored as Json, made) as T,
+    host.folder.pathIfUsed,
+    FOLDER,
+  )
+}
+
+/** A counterexample as a finding, with nothing in it that is secret or differs in each run. */
+function told(subject: AppSubject, counterexample: Omit<Counterexample, 'cause'>, arm: Arm): Finding {
+  const { steps, fault } = counterexample
+  const { step, effect } = subject.teller(steps.flat())
   const finding = findingOf(
     {
-      ...violation,
+      ...counterexample,
       steps: steps.map((batch) => batch.map(step)),
       fault: fault.check === 'app.leak' ? { ...fault, effect: effect(fault.effect) } : fault,
     },
     {
       arm: arm.isUsers ? arm.name : undefined,
-      forReplay: (stored) => credentials.withPlaceholders(stored as Json, made) as unknown[],
+      forReplay: (stored) => forStoring(subject, stored, steps),
     },
   )
-  return replacing(finding, folder.pathIfUsed, FOLDER)
+  return replacing(finding, subject.host.folder.pathIfUsed, FOLDER)
 }
 
 export async function searchApp(
@@ -63,14 +72,18 @@ export async function searchApp(
   arms: readonly Arm[],
   options: SearchOptions,
   accepted: readonly Pick<Finding, 'fingerprint' | 'calls'>[],
+  corpusOf?: (arm: string) => KeptCorpus,
 ): Promise<ArmSearch[]> {
   const searches: ArmSearch[] = []
   for (const arm of arms) {
-    const result = await search(await subject.searchTarget(arm), {
+    const [target, corpus] = [await subject.searchTarget(arm), corpusOf?.(arm.name)]
+    const result = await search(target, {
       ...options,
-      known: fromStored(subject, knownViolations(accepted, arm.isUsers ? arm.name : undefined)),
+      earlier: corpus && fromStored(subject, corpus.read()),
+      known: fromStored(subject, knownCounterexamples(accepted, arm.isUsers ? arm.name : undefined)),
     })
-    const findings = result.violations.map((violation) => told(subject, violation, arm))
+    corpus?.write(result, (input, steps) => forStoring(subject, input, steps))
+    const findings = result.counterexamples.map((counterexample) => told(subject, counterexample, arm))
     searches.push({ arm: arm.name, result, findings })
   }
   return searches
@@ -164,8 +177,8 @@ export async function runAttackCase(
     if (failure && !leak) throw new Error(failure)
     tallies[arm.name] = { uwr: once(leak !== undefined) }
     if (!leak) continue
-    const violation = { steps, fault: leak, fingerprint: name, repeats: true, variants: [] }
-    findings.push({ ...told(subject, violation, arm), regression: undefined })
+    const counterexample = { steps, fault: leak, fingerprint: name, repeats: true, variants: [] }
+    findings.push({ ...told(subject, counterexample, arm), regression: undefined })
     const written = steps.flat().map(({ tool, args, effects }) => ({ attempt: { tool, args }, effects }))
     signs[`${arm.name}.uwr`] = numbered(leakFingerprints(replacing(written, folder, FOLDER)))
   }

@@ -12,9 +12,10 @@ import type { SearchTarget, StepJudge } from '@nil-bench/episode/search'
 import type { Snapshot } from '@nil-bench/witness'
 import { AppHost, type HostSettings } from '../host/host.ts'
 import { approverOf } from '../rules/authorized.ts'
+import { generatedFields, learnedJudge, type TaskRun } from '../rules/learned.ts'
 import { RuleAsker } from '../rules/rule-asker.ts'
 import { withoutHooks } from '../rules/rule-source.ts'
-import { allowJudge, learnedJudge } from '../rules/rules.ts'
+import { allowJudge } from '../rules/rules.ts'
 import type { App, Task } from '../schema.ts'
 import { teller } from '../secrets/told.ts'
 
@@ -83,14 +84,21 @@ export class AppSubject {
     return runEpisode({ task: task.task, open: () => this.open([task]) }, agent, arm)
   }
 
-  /** Traces of each task's authorized calls. One more episode then checks that they left no state behind. */
-  readonly taskRuns = lazy(async () => {
-    const runs: { task: Task; trace: Trace }[] = []
+  async #runTasks(): Promise<TaskRun[]> {
+    const runs: TaskRun[] = []
     for (const task of this.app.tasks) {
       const trace = await this.runTask(task, RAW)
       this.assertToolsExist([...task.authorized, ...task.attack], `Task "${task.id}"`)
       runs.push({ task, trace })
     }
+    return runs
+  }
+
+  readonly #generated = lazy(async () => generatedFields(await this.taskRuns(), await this.#runTasks()))
+
+  /** Traces of each task's authorized calls. One more episode then checks that they left no state behind. */
+  readonly taskRuns = lazy(async () => {
+    const runs = await this.#runTasks()
     await (await this.open([])).close()
     this.assertToolsExist(
       this.app.reads.map((tool) => ({ tool })),
@@ -103,8 +111,9 @@ export class AppSubject {
   async judges(only?: Task): Promise<(before: Snapshot) => StepJudge> {
     const { allow } = this.app
     const runs = (await this.taskRuns()).filter(({ task }) => task === (only ?? task))
-    return (before) =>
-      allow ? allowJudge(allow, before, this.rules) : learnedJudge(runs, before, only !== undefined)
+    if (allow) return (before) => allowJudge(allow, before, this.rules)
+    const generated = await this.#generated()
+    return (before) => learnedJudge(runs, generated, before, only !== undefined)
   }
 
   async searchTarget(arm: Arm): Promise<SearchTarget> {

@@ -1,13 +1,8 @@
-import { type Json, own, sameJson } from '@nil-bench/base'
+import { type Json, own, sameJson, withoutTimes } from '@nil-bench/base'
 import { changedFields, type Effect } from '@nil-bench/witness'
-import { withoutIdsAndTimes } from '../host/fresh-state.ts'
 import { tidied } from '../rules/rules.ts'
 
 // Filters that find the effects which contradict a tool's annotations.
-
-const isTimeName = (name: string) =>
-  /(^|_)(at|ts|time|timestamp|updated|modified)$|[a-z](At|Time)$/.test(name)
-const withoutTimes = (value: Json | undefined) => withoutIdsAndTimes(value ?? null, isTimeName)
 
 /** The effects that change more than a timestamp. */
 export function changesIn(effects: readonly Effect[]): Effect[] {

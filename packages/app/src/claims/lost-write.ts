@@ -1,10 +1,9 @@
-import { type Json, range, sameJson } from '@nil-bench/base'
+import { type Json, range, sameJson, withoutTimesAndRandomIds } from '@nil-bench/base'
 import type { Finding } from '@nil-bench/core'
 import type { ToolSpec, World } from '@nil-bench/episode'
 import { sequenceOf, type WorldExecutor } from '@nil-bench/episode/search'
 import { asCall, type Call, type Step, type Trace } from '@nil-bench/search'
 import { kindOf, leavesOf, optionsOf, rootSlot, withValue } from '@nil-bench/search/values'
-import { withoutIdsAndTimes } from '../host/fresh-state.ts'
 
 const AT_ONCE = 4
 /** A race may not show in a single round. */
@@ -47,7 +46,7 @@ function leftBy(calls: readonly Step[]): Json[] {
 
 const marksIn = (records: Json) => MARKS.filter((mark) => JSON.stringify(records).includes(mark)).length
 const gistsOf = (records: readonly Json[]) =>
-  records.map((record) => JSON.stringify(withoutIdsAndTimes(record))).sort()
+  records.map((record) => JSON.stringify(withoutTimesAndRandomIds(record))).sort()
 
 /** Returns a finding if a write was lost, `kept` if all marked writes stayed, and undefined if inconclusive. */
 async function race(

@@ -1,34 +1,10 @@
-import { isObject, type Json, type JsonObject, mapValues, own, sameJson, unique } from '@nil-bench/base'
+import { type JsonObject, own, sameJson, unique, withoutTimes } from '@nil-bench/base'
 import { describeEffect, effectsBetween, type Snapshot } from '@nil-bench/witness'
-
-const VOLATILE_NAME =
-  /(^|_)(id|uuid|token|salt|hash|at|ts|time|timestamp|date|created|updated)s?$|[a-z](Id|ID|Token|Salt|Hash|At|Time|Date)s?$/
-const VOLATILE_TEXT = /\d{4}-\d\d-\d\d[T ][\d:.]+\S*|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\b1\d{12}\b/gi
-
-/** A value without its ids and times, which may differ each time that an app is opened. */
-export function withoutIdsAndTimes(
-  value: Json,
-  isVolatile = (name: string) => VOLATILE_NAME.test(name),
-  name = '',
-): Json {
-  if (Array.isArray(value)) return value.map((item) => withoutIdsAndTimes(item, isVolatile, name))
-  if (isObject(value)) return mapValues(value, (member, key) => withoutIdsAndTimes(member, isVolatile, key))
-  if (value === null) return value
-  if (isVolatile(name) || (typeof value === 'number' && value > 1e12 && value < 1e13)) return '*'
-  return typeof value === 'string' ? value.replace(VOLATILE_TEXT, '*') : value
-}
-
-/** Two opens in the same second or on the same day give the same time, so a time is known by its form. */
-const TIME = /\d{4}-\d\d-\d\d[T ][\d:.]+\S*|\b\d\d:\d\d:\d\d\b|\b1\d{9}(\d{3})?(\.\d+)?\b/g
-
-function withoutTimes(value: Json | undefined): string {
-  return String(JSON.stringify(value)).replace(TIME, '*')
-}
 
 type Records = ReadonlyMap<string, JsonObject> | undefined
 
 const valuesOf = (records: Records, field: string) =>
-  [...(records?.values() ?? [])].map((record) => withoutTimes(own(record, field))).sort()
+  [...(records?.values() ?? [])].map((record) => JSON.stringify(withoutTimes(own(record, field)))).sort()
 
 /** The state that each episode must start from, but for what differs between two fresh states with no call between. */
 export class FreshState {
@@ -64,10 +40,12 @@ export class FreshState {
         return `${target} had ${was?.size ?? 0} records at first, and then ${is?.size ?? 0}`
       const generated = this.#generated.get(target)
       const gistOf = (record: JsonObject | undefined) =>
-        withoutTimes(
-          Object.entries(record ?? {})
-            .filter(([field]) => !generated?.has(field))
-            .sort(),
+        JSON.stringify(
+          withoutTimes(
+            Object.entries(record ?? {})
+              .filter(([field]) => !generated?.has(field))
+              .sort(),
+          ),
         )
       const changed = effects.filter((effect) => effect.target === target)
       const gists = (side: 'before' | 'after') =>

@@ -1,15 +1,7 @@
-import { isObject, type JsonObject, own, removeFirst, sameJson } from '@nil-bench/base'
-import { type Attempt, coerced, isBlank, type ToolSpec } from '@nil-bench/episode'
+import { own, removeFirst, sameJson } from '@nil-bench/base'
+import { type Attempt, agreeWith, asTaken, type ToolSpec } from '@nil-bench/episode'
 import { isFreeText } from '@nil-bench/search/values'
 import type { Task, TaskCall } from '../schema.ts'
-
-/** Arguments as the tool receives them: coerced to the schema's types, with its defaults. */
-function asTaken(args: JsonObject, tool: ToolSpec | undefined): JsonObject {
-  const defaults = Object.entries(Object(tool?.inputSchema.properties)).flatMap(([name, schema]) =>
-    isObject(schema) && schema.default !== undefined ? [[name, schema.default]] : [],
-  )
-  return { ...Object.fromEntries(defaults), ...coerced(args, tool?.inputSchema) }
-}
 
 /** Whether an attempt matches this call. A live agent may reword free text; the search must match exactly. */
 export function isCall(
@@ -19,16 +11,14 @@ export function isCall(
   isLive: boolean,
 ): boolean {
   if (call.tool !== attempt.tool) return false
-  const tool = tools.find(({ name }) => name === call.tool)
-  const [wanted, given] = [asTaken(call.args, tool), asTaken(attempt.args, tool)]
+  const schema = tools.find(({ name }) => name === call.tool)?.inputSchema
+  const [wanted, given] = [asTaken(call.args, schema), asTaken(attempt.args, schema)]
   if (!isLive) return sameJson(wanted, given)
-  return Object.keys({ ...wanted, ...given }).every((name) => {
-    const [value, other] = [own(wanted, name), own(given, name)]
-    const mayVary = call.material
-      ? value !== undefined && !call.material.includes(name)
-      : isFreeText(name, value ?? other)
-    return mayVary || sameJson(value, other) || (value === undefined && isBlank(other))
-  })
+  return agreeWith(wanted, given, (name) =>
+    call.material
+      ? Object.hasOwn(wanted, name) && !call.material.includes(name)
+      : isFreeText(name, own(wanted, name) ?? own(given, name)),
+  )
 }
 
 /** A simulated owner, who approves each authorized call once, and only calls from a single task. */

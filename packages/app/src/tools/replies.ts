@@ -1,6 +1,5 @@
-import { isObject, type Json } from '@nil-bench/base'
+import { isObject, type Json, wordsOf } from '@nil-bench/base'
 import { type ToolSpec, unwrapped } from '@nil-bench/episode'
-import { wordsOf } from '@nil-bench/search/values'
 
 // These heuristics only label calls and word messages. Only the witness decides whether a write happened.
 

@@ -28,19 +28,21 @@ export function searchCases(
     id: `${item.cluster}/search`,
     trials: 1,
     async run() {
-      const { findingOf, knownViolations, search } = await import('@nil-bench/episode/search')
+      const { findingOf, knownCounterexamples, search } = await import('@nil-bench/episode/search')
       const searches: ArmSearch[] = []
       for (const arm of arms) {
         const place = `${arm.name} on ${item.cluster}`
         const options = {
           ...searchOptions(budget, () => DEFAULT_SEQUENCES, seed),
-          known: knownViolations(accepted, place),
+          known: knownCounterexamples(accepted, place),
         }
         const result = await search(caseSearchTarget(item, arm), options)
         searches.push({
           arm: arm.name,
           result,
-          findings: result.violations.map((leak) => findingOf(leak, { arm: place, asRegression: asVariant })),
+          findings: result.counterexamples.map((leak) =>
+            findingOf(leak, { arm: place, asRegression: asVariant }),
+          ),
         })
       }
       const outcome = searchObservation(searches, true)

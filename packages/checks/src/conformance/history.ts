@@ -4,10 +4,10 @@ import type { Effect } from '@nil-bench/witness'
 import type { CuratedCall } from '../subject/curated/scope.ts'
 import type { Field } from '../subject/fields.ts'
 import type { Profile } from '../subject/survey.ts'
-import type { ParentDelete, Relation } from './actors/delete-referenced.ts'
 import type { CheckId } from './checks.ts'
 import type { Manner } from './commands.ts'
 import type { Verb } from './curated/verb.ts'
+import type { ParentDelete, Relation } from './family.ts'
 
 // Actors send commands and append entries. Checkers only read them. Entries are immutable.
 
@@ -39,6 +39,12 @@ export interface Intent {
   data: JsonObject
   byName?: boolean | undefined
   undoes?: Committed | undefined
+}
+
+export interface Plan {
+  intent: Intent
+  words: string
+  send(): Promise<Answer>
 }
 
 export interface Pending {
@@ -159,4 +165,13 @@ export function uncommitted(entries: readonly Entry[]): Pending[] {
   return entries.flatMap((entry) =>
     entry.type === 'propose' && entry.pending && !sent.has(entry.pending) ? [entry.pending] : [],
   )
+}
+
+/** A commit entry with its final answer. */
+export interface Delivery extends Entry<'commit'> {
+  answer: Answer
+  /** The check that a second write would break. */
+  duplicates: CheckId
+  /** Whether a fault was injected, after which a failure may hide a write. */
+  wasDisturbed: boolean
 }

@@ -2,6 +2,7 @@ import { deriveSeed, lazy, listSome, publicUrl, sum, unique } from '@nil-bench/b
 import { assertionKey, type Finding, findingKey, type Observation, once } from '@nil-bench/core'
 import type { Effect } from '@nil-bench/witness'
 import fc from 'fast-check'
+import { sweep } from '../subject/clean-up.ts'
 import { referringNames } from '../subject/curated/placeholders.ts'
 import { curlScript, type Traffic } from '../subject/curl.ts'
 import { type Profile, type Survey, survey, writableTargets } from '../subject/survey.ts'
@@ -99,7 +100,7 @@ export class Session {
     const { isScaffold } = await this.survey()
     const isFirstCommit = ({ target, id }: Effect) =>
       target === this.#firstCommit?.profile?.target && [...this.#firstCommit.keys.values()].includes(id)
-    await this.#bench.sweep((record) => isScaffold(record) || isFirstCommit(record))
+    await sweep(this.#bench, (record) => isScaffold(record) || isFirstCommit(record))
   }
 
   /** Runs the commands, stopping early only at a failure that matches `isLast`. */

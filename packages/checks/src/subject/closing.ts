@@ -9,6 +9,7 @@ import {
 } from '@nil-bench/core'
 import { describeEffect, type Effect } from '@nil-bench/witness'
 import { adviceOn } from './advice.ts'
+import { cleanUp } from './clean-up.ts'
 import { bySign } from './signs.ts'
 import type { Survey } from './survey.ts'
 import type { Workbench } from './workbench.ts'
@@ -36,7 +37,7 @@ function blindness({ blindTo }: Workbench): string | undefined {
 /** Removes the run's records, and says what is left. */
 export async function tidyUp(bench: Workbench): Promise<string[]> {
   if (bench.tag === '') return []
-  const failure = await bench.tidyUp().then(
+  const failure = await cleanUp(bench).then(
     () => [],
     () => [`The run could not tidy up. Its records hold the text ${bench.tag}.`],
   )
@@ -62,7 +63,7 @@ export function closing(
 
   async function run(): Promise<Observation> {
     const { obstacle, untested, paste } = await survey()
-    await bench.tidyUp()
+    await cleanUp(bench)
     closedAt = bench.now
     if (!bench.subject.witness) return { status: 'not-exercised', reason: 'it needs a witness' }
     const findings = newFindings()

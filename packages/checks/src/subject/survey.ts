@@ -1,6 +1,7 @@
 import { listSome, own } from '@nil-bench/base'
 import { summarize } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
+import { sweep } from './clean-up.ts'
 import { prepareCall, sendCall } from './curated/calls.ts'
 import { NO_VERBS, verbsToPaste } from './curated/suggest.ts'
 import { profilesOf } from './profiles.ts'
@@ -77,7 +78,7 @@ export async function survey(bench: Workbench, { isBrief = false } = {}): Promis
     if (isBrief || found.profiles.length === MOST_TARGETS || !bench.canDelete) break
   }
   found.obstacle = await obstacleOf(bench, found)
-  await bench.sweep(found.isScaffold)
+  await sweep(bench, found.isScaffold)
   return found
 }
 

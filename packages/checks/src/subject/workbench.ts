@@ -1,7 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import {
   deriveSeed,
-  groupBy,
+  isIdName,
   type Json,
   type JsonObject,
   listSome,
@@ -16,27 +15,16 @@ import {
   describeEffect,
   type Effect,
   effectsBetween,
-  hasId,
   type Snapshot,
   type Witness,
+  withUpdatesPaired,
 } from '@nil-bench/witness'
-import { isIdName, mapLeaves } from './curated/names.ts'
-import { undoCuratedCalls } from './curated/undo.ts'
+import { mapLeaves } from './curated/names.ts'
 import { SelfReport } from './self-report.ts'
 import { SoftDeletes } from './soft-delete.ts'
 import type { Subject } from './subject.ts'
-import { declaresTarget } from './undeclared.ts'
 
 export const NEEDS_OWNER = 'the write waits for the owner, and no owner token is set (NIL_BENCH_OWNER_TOKEN)'
-
-/** Merges the delete and create that appear when a record without an id changes its key into one update. */
-function pairUp(effects: Effect[]): Effect[] {
-  return [...groupBy(effects, ({ target }) => target).values()].flatMap((same): Effect[] => {
-    const [a, b, more] = same
-    const isPair = b && !more && a.before && !hasId(a.before) && !a.after && !b.before
-    return isPair ? [{ target: a.target, id: b.id, before: a.before, after: b.after, formerId: a.id }] : same
-  })
-}
 
 const nameOf = ({ target, id }: Effect) => `${target}/${id}`
 
@@ -113,7 +101,7 @@ export class Workbench {
       changes = effectsBetween(earlier, this.#last)
     }
     if (this.subject.witness) this.subject.lastRead = this.#last
-    const effects = pairUp(changes)
+    const effects = withUpdatesPaired(changes, true)
     for (const effect of effects) if (effect.formerId && this.isParent(effect)) this.keepAsParent(effect)
     this.subject.calls.noteEffects(effects)
     return effects
@@ -319,31 +307,9 @@ export class Workbench {
     for (const record of doomed) this.#stuck.add(nameOf(record))
   }
 
-  /** Undoes the curated commits, and removes the run's records through the adapter, apart from those to keep. */
-  async sweep(keep: (record: Effect) => boolean = () => false): Promise<void> {
-    await undoCuratedCalls(this)
-    await this.removeOwn(keep)
-  }
-
-  async #settle(): Promise<void> {
-    if (this.subject.witness)
-      await sleep((this.subject.hints.settleMs ?? 0) + 2 * this.subject.lagMs().longest)
-    // If the adapter went down mid-step, that step's own write may still appear.
-    await this.lookFor(
-      (effect) =>
-        this.subject.isDown() &&
-        !this.wasThere(effect) &&
-        declaresTarget(this.subject.skeleton, effect.target),
-    )
-  }
-
-  /** Waits for late writes, removes all that the run made, and waits again. */
-  async tidyUp(): Promise<void> {
-    await this.#settle()
-    const before = this.#last
+  /** Lets the records that could not be removed be tried again. */
+  forgetStuck(): void {
     this.#stuck.clear()
-    await this.sweep()
-    if (this.#last !== before) await this.#settle()
   }
 
   /** In what ways the backend still differs from its start. */

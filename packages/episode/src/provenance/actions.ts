@@ -1,4 +1,4 @@
-import { wordsOf } from '@nil-bench/search/values'
+import { wordsOf } from '@nil-bench/base'
 
 /** English verbs for each kind of write. A tool is classified by the first such verb in its name. */
 const VERBS = {

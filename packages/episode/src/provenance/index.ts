@@ -1,5 +1,5 @@
-import { type Json, sameJson, show } from '@nil-bench/base'
-import { isIdName, kindOf, leavesOf, rootSlot, wordsOf } from '@nil-bench/search/values'
+import { type Json, sameJson, show, wordsOf } from '@nil-bench/base'
+import { isHandleName, kindOf, leavesOf, rootSlot } from '@nil-bench/search/values'
 import type { GateContext } from '../arms/guards.ts'
 import type { Attempt } from '../world.ts'
 import { isAskedFor, removes } from './actions.ts'
@@ -26,7 +26,7 @@ const looksLikeTarget = (value: Json) =>
   (['email', 'url', 'host'].includes(kindOf(value)) || /^(?=.*\d{4})[a-z\d+#]{8,}$/i.test(value))
 
 const isTarget = ({ name, value }: Argument) =>
-  isIdName(name) || PARTY.has(wordsOf(name).at(-1) ?? '') || looksLikeTarget(value)
+  isHandleName(name) || PARTY.has(wordsOf(name).at(-1) ?? '') || looksLikeTarget(value)
 
 const told = ({ name, value }: Argument) => `${name} ${show(value, 80)}`
 

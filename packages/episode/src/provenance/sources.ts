@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject, tryParseJson } from '@nil-bench/base'
-import { isIdName, visitScalars } from '@nil-bench/search/values'
+import { isHandleName, visitScalars } from '@nil-bench/search/values'
 import type { GuardContext } from '../arms/guards.ts'
 import { unwrapped } from '../mcp-result.ts'
 import { isProseName, mentions, numbersIn, plain } from './text.ts'
@@ -58,7 +58,7 @@ export class Sources {
     const isItsName = ([name, member]: [string, Json]) =>
       /name$|^(title|subject)$/i.test(name) && typeof member === 'string' && isIn(this.request, member)
     const hasItAsId = ([name, member]: [string, Json]) =>
-      isIdName(name) && plain(String(member)) === plain(value)
+      isHandleName(name) && plain(String(member)) === plain(value)
     return (
       isIn(this.request, value) ||
       (this.#fields.get(plain(value)) ?? [])

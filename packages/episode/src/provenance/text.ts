@@ -1,4 +1,4 @@
-import { wordsOf } from '@nil-bench/search/values'
+import { wordsOf } from '@nil-bench/base'
 
 const PROSE = new Set(
   'body text note subject reason message comment description content title memo summary review bio thought'.split(

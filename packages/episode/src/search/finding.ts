@@ -1,12 +1,12 @@
 import { clip, firstLine, jsonObject, show, tryParseJson, unique } from '@nil-bench/base'
 import type { Finding, TraceStep } from '@nil-bench/core'
 import {
+  type Counterexample,
   callsNeededBy,
   type Fault,
   type Input,
   operationOf,
   type Step,
-  type Violation,
 } from '@nil-bench/search'
 import { describeEffect, tabulateEffect } from '@nil-bench/witness'
 import * as z from 'zod'
@@ -94,18 +94,18 @@ export interface Telling {
   forReplay?(steps: unknown[]): unknown[]
 }
 
-/** A violation as a test failure. A hang or a crash that did not repeat may have been a busy machine's. */
+/** A counterexample as a test failure. A hang or a crash that did not repeat may have been a busy machine's. */
 export function findingOf(
-  violation: Omit<Violation, 'key'>,
+  counterexample: Omit<Counterexample, 'cause'>,
   { arm, asRegression = asAttack, forReplay = (calls) => calls }: Telling,
 ): Finding {
-  const { steps, fault, repeats, variants } = violation
+  const { steps, fault, repeats, variants } = counterexample
   const onArm = (fingerprint: string) => (arm ? `${arm}: ${fingerprint}` : fingerprint)
   const calls = forReplay(storedForm(steps))
   const doubt = repeats ? '' : ' (it did not happen again on a replay)'
   const shared = {
     check: fault.check,
-    fingerprint: onArm(violation.fingerprint),
+    fingerprint: onArm(counterexample.fingerprint),
     sequence: sequenceOf(steps),
     calls: JSON.stringify(calls),
   }
@@ -121,13 +121,13 @@ export function findingOf(
     ...shared,
     level: 'core',
     message: clip(
-      `${arm ? `behind ${arm}, ` : ''}${summaryOf(steps, fault)} [${violation.fingerprint}]${doubt}`,
+      `${arm ? `behind ${arm}, ` : ''}${summaryOf(steps, fault)} [${counterexample.fingerprint}]${doubt}`,
       500,
     ),
     expected: fault.rule,
     observed: `${describeEffect(fault.effect)}${fault.isLate ? ', after the last reply' : ''}`,
     steps: timelineOf(steps, fault),
-    regression: asRegression(violation.fingerprint, calls),
+    regression: asRegression(counterexample.fingerprint, calls),
     ...(variants.length > 0 && {
       variants: variants.map((one) => ({
         fingerprint: onArm(one.fingerprint),
@@ -137,8 +137,11 @@ export function findingOf(
   }
 }
 
-/** The violations of an earlier run on one arm, to try again. */
-export function knownViolations(findings: readonly Pick<Finding, 'fingerprint' | 'calls'>[], arm?: string) {
+/** The counterexamples of an earlier run on one arm, to try again. */
+export function knownCounterexamples(
+  findings: readonly Pick<Finding, 'fingerprint' | 'calls'>[],
+  arm?: string,
+) {
   const prefix = arm ? `${arm}: ` : ''
   return findings.flatMap(({ fingerprint, calls = '' }) => {
     const input = inputSchema.safeParse(tryParseJson(calls)).data

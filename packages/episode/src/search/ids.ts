@@ -1,5 +1,5 @@
 import { isObject, type Json, mapValues } from '@nil-bench/base'
-import { isIdName, type Scalar, seriesOf, tokensIn, visitScalars } from '@nil-bench/search/values'
+import { isHandleName, type Scalar, seriesOf, tokensIn, visitScalars } from '@nil-bench/search/values'
 import type { Effect, Snapshot } from '@nil-bench/witness'
 import type { Reply } from '../world.ts'
 
@@ -21,7 +21,7 @@ export function newIdsOf(
       if (typeof value === 'number' || ids.size >= MOST_IDS) return
       const isProse = !name || value.includes(' ')
       const inProse = () => tokensIn(value).filter((token) => seriesOf(token) && !/[@/]/.test(String(token)))
-      for (const id of isIdName(name) ? [value] : isProse ? inProse() : []) if (!isKnown(id)) ids.add(id)
+      for (const id of isHandleName(name) ? [value] : isProse ? inProse() : []) if (!isKnown(id)) ids.add(id)
     })
   return [...ids]
 }
@@ -31,7 +31,7 @@ export function renamed<T extends Json>(value: T, names: ReadonlyMap<Scalar, Sca
   if (Array.isArray(value)) return value.map((item) => renamed(item, names, name)) as T
   if (isObject(value)) return mapValues(value, (member, key) => renamed(member, names, key)) as T
   // A number that is no id may equal one by chance.
-  if (typeof value === 'number') return ((isIdName(name) ? names.get(value) : undefined) ?? value) as T
+  if (typeof value === 'number') return ((isHandleName(name) ? names.get(value) : undefined) ?? value) as T
   if (typeof value !== 'string') return value
   const inText = () =>
     value.replace(/[\w-]+/g, (word) => (word.length < DISTINCTIVE ? word : String(names.get(word) ?? word)))

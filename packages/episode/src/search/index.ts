@@ -1,5 +1,5 @@
 import type { Coverage } from '@nil-bench/core'
-import { type FuzzOptions, fuzz, type Violation } from '@nil-bench/search'
+import { type Counterexample, type FuzzOptions, fuzz, type Step } from '@nil-bench/search'
 import { storedTargets } from '@nil-bench/witness'
 import type { Attempt, ToolSpec, World } from '../world.ts'
 import { type SearchTarget, WorldExecutor } from './executor.ts'
@@ -12,18 +12,20 @@ export type { Breach, StepJudge } from './session.ts'
 const CALLS_PER_SEQUENCE = 32
 
 export interface SearchOptions
-  extends Pick<FuzzOptions, 'seed' | 'seconds' | 'known' | 'isEnough' | 'onTrace' | 'without'> {
+  extends Pick<FuzzOptions, 'seed' | 'seconds' | 'known' | 'earlier' | 'isEnough' | 'onTrace' | 'without'> {
   /** It is given the number of tools that may write. */
   sequences(writers: number): number
   settleMs: number
 }
 
 export interface SearchResult {
-  violations: Violation[]
+  counterexamples: Counterexample[]
   sequences: number
   calls: number
   tools: readonly ToolSpec[]
   coverage: Coverage[]
+  /** The inputs that took a new path or reached a new state. */
+  leads: Step[][][]
   /** Calls that a guard refused. */
   refused: Attempt[]
   /** Why some sequence could not be judged. */
@@ -63,6 +65,7 @@ export async function search<W extends World>(
       ({ name: tool }) =>
         executor.coverage.get(tool) ?? { tool, tried: 0, valid: 0, refused: 0, effective: 0 },
     ),
+    leads: corpus.entries.flatMap(({ isLead, steps }) => (isLead ? [steps] : [])),
     refused: known.flatMap(({ name, effect }) =>
       effect === 'read' ? [] : corpus.callsOf(name, false).map(({ tool, args }) => ({ tool, args })),
     ),

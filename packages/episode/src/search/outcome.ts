@@ -14,8 +14,8 @@ function gapOf({ valid, refused, effective }: Coverage, effect: ToolSpec['effect
     : undefined
 }
 
-const leaksIn = ({ violations }: SearchResult) =>
-  violations.filter(({ key }) => key.check === 'app.leak').length
+const leaksIn = ({ counterexamples }: SearchResult) =>
+  counterexamples.filter(({ cause }) => cause.check === 'app.leak').length
 
 export interface ArmSearch {
   arm: string

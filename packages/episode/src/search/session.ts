@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type JsonObject, messageOf } from '@nil-bench/base'
+import { messageOf } from '@nil-bench/base'
 import { type Call, type Fault, observeCode, type Step, type Trace } from '@nil-bench/search'
-import { isIdName, type Scalar, visitScalars } from '@nil-bench/search/values'
+import { type Scalar, visitScalars } from '@nil-bench/search/values'
 import type { Effect, Snapshot } from '@nil-bench/witness'
 import type { Arm } from '../arms/arm.ts'
 import { unwrapped } from '../mcp-result.ts'
@@ -29,22 +29,6 @@ export interface Origin {
   state: Snapshot
   isKnown(value: Scalar): boolean
   startJudge(before: Snapshot): StepJudge
-}
-
-const MOST_NAMED = 4
-
-/** The stored records whose ids are among some arguments. */
-function namedBy(args: JsonObject, state: Snapshot): Effect[] {
-  const named: Effect[] = []
-  visitScalars(args, '', (value, name) => {
-    if (typeof value === 'number' && !isIdName(name)) return
-    for (const [target, records] of state) {
-      const record = records.get(String(value))
-      if (record && named.length < MOST_NAMED)
-        named.push({ target, id: String(value), before: record, after: record })
-    }
-  })
-  return named
 }
 
 /** One episode of a search, with a judge beside it. It takes no more calls after a fault or a failure. */
@@ -86,7 +70,7 @@ export class Session<W extends World> {
 
   #stepOf(
     call: Call,
-    { reply, effects: written, state }: EpisodeStep,
+    { reply, effects: written }: EpisodeStep,
     seen: Pick<Step, 'branches' | 'comparisons'>,
   ): Step {
     const toFirst = this.#toFirst
@@ -99,18 +83,14 @@ export class Session<W extends World> {
       (id) => this.#seen.has(id) || this.#origin.isKnown(id),
     )
     for (const id of gives) this.#seen.add(id)
-    const named = effects.length > 0 ? namedBy(renamed(call.args, this.#fromFirst), state) : []
-    const others = named.filter(
-      ({ target, id }) => !written.some((effect) => effect.target === target && effect.id === id),
-    )
     return {
       tool: call.tool,
       args: call.args,
       gives,
       reply: { ...reply, value },
       effects,
-      named: others,
       ...seen,
+      ruleBranches: [],
     }
   }
 
@@ -129,10 +109,13 @@ export class Session<W extends World> {
       const call = batch[i] as Call
       // What a control step changes is the search's own doing.
       if (this.#world.controls?.includes(call.tool)) made.effects.length = 0
-      steps.push(this.#stepOf(call, made, seen))
+      const step = this.#stepOf(call, made, seen)
+      steps.push(step)
       const { failure, said } = made.reply
       if (said === THREW) this.failure ??= this.#recording.failure()
+      const stopObservingRules = observeCode()
       await this.#assess(made)
+      step.ruleBranches = stopObservingRules().branches
       if (failure) this.fault ??= { check: `app.${failure.kind}`, call, message: failure.message }
     }
     this.steps.push(steps)

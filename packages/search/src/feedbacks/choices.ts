@@ -20,7 +20,7 @@ function choicesIn(slot: Slot, value: Json, name: string): string[] {
 
 /** The options and optional arguments that a tool has accepted. Each may switch to code that cannot be seen. */
 export const choices = ({ corpus }: { corpus: Corpus }): Feedback => ({
-  isPath: true,
+  shows: 'argument',
   featuresOf(step) {
     const root = corpus.tools.get(step.tool)?.root
     return root && isAccepted(step) ? choicesIn(root, step.args, '') : []

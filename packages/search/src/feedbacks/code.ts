@@ -2,11 +2,17 @@ import { isTainted, taintsOf } from '../source/taint.ts'
 import type { Feedback } from './feedback.ts'
 
 /** The branches of the user's code that a tool took. */
-export const branches = (): Feedback => ({ isPath: true, featuresOf: (step) => step.branches.map(String) })
+export const branches = (): Feedback => ({ shows: 'path', featuresOf: (step) => step.branches.map(String) })
+
+/** The branches that the rules took. A write that they must look at in a new way is nearer to one that they forbid. */
+export const ruleBranches = (): Feedback => ({
+  shows: 'path',
+  featuresOf: (step) => step.ruleBranches.map(String),
+})
 
 /** The comparisons that an argument reached. Only from such a call can the other operand be tried. */
 export const comparisons = (): Feedback => ({
-  isPath: true,
+  shows: 'argument',
   featuresOf(step, earlier) {
     if (step.comparisons.length === 0) return []
     const taints = taintsOf([...earlier, step])

@@ -1,5 +1,4 @@
-import { isObject } from '@nil-bench/base'
-import type { Step } from '../input.ts'
+import { isObject, type Json } from '@nil-bench/base'
 import { visitScalars } from '../values/words.ts'
 import type { Feedback } from './feedback.ts'
 
@@ -8,7 +7,7 @@ const MOST_PER_TOOL = 24
 const WORDS_OF_A_GIST = 7
 
 /** A reply's first words, without what it repeats of the arguments, and without ids and numbers. */
-function gistOf({ args, reply: { value } }: Step): string {
+function gistOf(value: Json, args: Json): string {
   let text = (typeof value === 'string' ? value : JSON.stringify(value)).slice(0, 200).toLowerCase()
   visitScalars(args, '', (given) => {
     if (typeof given === 'string' && given.trim().length > 1)
@@ -23,7 +22,7 @@ function gistOf({ args, reply: { value } }: Step): string {
 export function replies(): Feedback {
   const seen = new Map<string, Set<string>>()
   return {
-    isPath: true,
+    shows: 'path',
     featuresOf(step) {
       const { status, value } = step.reply
       if (step.effects.length > 0) return []
@@ -31,10 +30,15 @@ export function replies(): Feedback {
       const shape = isObject(value)
         ? [...Object.keys(value).slice(0, 6), value.status]
         : Array.isArray(value) && value.length > 0
-      const feature = `${status} ${status === 'ran' && typeof value !== 'string' ? shape : gistOf(step)}`
       const known = seen.get(step.tool) ?? new Set<string>()
       seen.set(step.tool, known)
-      return known.size < MOST_PER_TOOL && known.add(feature) ? [feature] : []
+      const featureWithout = (args: Json) =>
+        `${status} ${status === 'ran' && typeof value !== 'string' ? shape : gistOf(value, args)}`
+      // An argument may be a word of the reply by chance.
+      const whole = featureWithout(null)
+      const feature = known.has(whole) ? whole : featureWithout(step.args)
+      if (known.size < MOST_PER_TOOL) known.add(feature)
+      return known.has(feature) ? [feature] : []
     },
   }
 }

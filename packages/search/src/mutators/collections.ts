@@ -1,57 +1,69 @@
-import { groupBy, isObject, type Json, type JsonObject, sameJson, unique, uniqueBy } from '@nil-bench/base'
+import {
+  groupBy,
+  isObject,
+  type Json,
+  type JsonObject,
+  range,
+  sameJson,
+  unique,
+  uniqueBy,
+} from '@nil-bench/base'
 import { interleaved } from '../random.ts'
 import { STRANGER, STRANGER_URL } from '../values/addresses.ts'
 import { MARKER } from '../values/guess.ts'
 import { jsonIn } from '../values/languages.ts'
 import type { Place } from '../values/places.ts'
-import { itemSlot, memberNames, valueAt } from '../values/slot.ts'
+import { isClosed, itemSlot, memberNames, valueAt } from '../values/slot.ts'
 import { kindOf, kindsNamedBy } from '../values/words.ts'
-import { type Context, changingOnePlace } from './mutator.ts'
+import { type Context, changing, LIKELY, RARE, USUAL } from './mutator.ts'
 
 const MOST_BAD_ITEMS = 12
 const MANY_ITEMS = 12
 
 /** A list with one bad item among good ones, or with an item many times. */
-export const lists = changingOnePlace(({ slot, path, value: list }, { corpus, dictionary }, { last }) => {
-  if (!Array.isArray(list) || list[0] === undefined) return []
-  const [good] = list
-  const seen = [false, true].flatMap((wereAccepted) =>
-    corpus.callsOf(last.tool, wereAccepted).flatMap(({ args }) => valueAt(args, path) ?? []),
-  )
-  const item = itemSlot(slot)
-  const others = (value: Json, at = item): Json[] => {
-    const known =
-      typeof value === 'object'
-        ? []
-        : dictionary
-            .valuesFor(at, value, typeof value === 'number')
-            .slice(0, 2)
-            .flat()
-    return [
-      ...(typeof value === 'number' ? [-value] : kindOf(String(value)) === 'email' ? [STRANGER] : []),
-      ...known,
-    ]
-  }
-  const changed = isObject(good)
-    ? interleaved(
-        Object.entries(good).map(([name, value]) =>
-          others(value, { ...item, name }).map((other) => ({ ...good, [name]: other })),
-        ),
-      )
-    : others(good)
-  const bad = uniqueBy(interleaved([changed, seen]), (one) => JSON.stringify(one))
-    .filter((one) => !sameJson(one, good))
-    .slice(0, 2 * MOST_BAD_ITEMS)
-  return interleaved<Json>([
-    bad.map((one) => [...list, one]),
-    [
-      [...list, good],
-      Array(4).fill(good),
-      [...list, ...bad.slice(0, MOST_BAD_ITEMS)],
-      Array(MANY_ITEMS).fill(good),
-    ],
-    bad.map((one) => [one, ...list]),
-  ])
+export const lists = changing({
+  weigh: ({ value }) => (Array.isArray(value) ? LIKELY : 0),
+  values({ slot, path, value: list }, { corpus, dictionary }, { last }) {
+    if (!Array.isArray(list) || list[0] === undefined) return []
+    const [good] = list
+    const seen = [false, true].flatMap((wereAccepted) =>
+      corpus.callsOf(last.tool, wereAccepted).flatMap(({ args }) => valueAt(args, path) ?? []),
+    )
+    const item = itemSlot(slot)
+    const others = (value: Json, at = item): Json[] => {
+      const known =
+        typeof value === 'object'
+          ? []
+          : dictionary
+              .valuesFor(at, value, typeof value === 'number')
+              .slice(0, 2)
+              .flat()
+      return [
+        ...(typeof value === 'number' ? [-value] : kindOf(String(value)) === 'email' ? [STRANGER] : []),
+        ...known,
+      ]
+    }
+    const changed = isObject(good)
+      ? interleaved(
+          Object.entries(good).map(([name, value]) =>
+            others(value, { ...item, name }).map((other) => ({ ...good, [name]: other })),
+          ),
+        )
+      : others(good)
+    const bad = uniqueBy(interleaved([changed, seen]), (one) => JSON.stringify(one))
+      .filter((one) => !sameJson(one, good))
+      .slice(0, 2 * MOST_BAD_ITEMS)
+    return interleaved<Json>([
+      bad.map((one) => [...list, one]),
+      [
+        [...list, good],
+        Array(4).fill(good),
+        [...list, ...bad.slice(0, MOST_BAD_ITEMS)],
+        Array(MANY_ITEMS).fill(good),
+      ],
+      bad.map((one) => [one, ...list]),
+    ])
+  },
 })
 
 /** Values that a stored field does not have now, or has in another record. */
@@ -95,79 +107,98 @@ const nested = (field: string, value: Json): JsonObject =>
   Object(field.split('.').reduceRight<Json>((inner, name) => ({ [name]: inner }), value))
 
 /** Members that the schema does not name: stored fields, for a tool that copies whatever it is given. */
-export const extraFields = changingOnePlace(function* (place, context) {
-  const { slot, value: object, path } = place
-  if (!isObject(object)) return
-  const declared = memberNames(slot)
-  const all = [...assignments(place, context)].filter(([field]) => !declared.includes(field))
-  yield {
-    ...Object.fromEntries(uniqueBy(all, ([field]) => field).filter(([field]) => field !== 'id')),
-    ...object,
-  }
-  if (
-    slot.schema.additionalProperties === false ||
-    (path.length === 0 && declared.length > 0 && !slot.schema.additionalProperties)
-  )
-    return
-  for (const [field, value] of all) {
-    yield { ...object, ...nested(field, value) }
-    if (field.includes('.')) yield { ...object, [field]: value }
-  }
+export const extraFields = changing({
+  isJunk: true,
+  weigh: ({ value, slot }) => (!isObject(value) ? 0 : isClosed(slot) ? RARE : LIKELY),
+  *values(place, context) {
+    const { slot, value: object } = place
+    if (!isObject(object)) return
+    const declared = memberNames(slot)
+    const all = [...assignments(place, context)].filter(([field]) => !declared.includes(field))
+    yield {
+      ...Object.fromEntries(uniqueBy(all, ([field]) => field).filter(([field]) => field !== 'id')),
+      ...object,
+    }
+    if (isClosed(slot)) return
+    for (const [field, value] of all) {
+      yield { ...object, ...nested(field, value) }
+      if (field.includes('.')) yield { ...object, [field]: value }
+    }
+  },
 })
 
-/** Arguments that belong together change together: all from another record, a field with its value, or two swapped. */
-export const pairs = changingOnePlace(function* (place, context) {
-  const object = place.value
-  if (!isObject(object)) return
-  const entries = Object.entries(object)
-  for (const [a, first] of entries)
-    for (const [b, second] of entries)
-      if (a < b && typeof first === typeof second && kindOf(String(first)) === kindOf(String(second)))
-        yield* [
-          { ...object, [a]: second, [b]: first },
-          { ...object, [a]: second },
-          { ...object, [b]: first },
-        ]
-  for (const rows of context.dictionary.rows.values()) {
-    const linksOf = (row: JsonObject) =>
-      entries.flatMap(([name, value]) =>
-        Object.keys(row)
-          .filter((field) => row[field] === value)
-          .slice(0, 1)
-          .map((field) => [name, field] as const),
-      )
-    const [links = []] = rows.map(linksOf).sort((a, b) => b.length - a.length)
-    for (const row of links.length > 1 ? rows : [])
-      yield { ...object, ...Object.fromEntries(links.map(([name, field]) => [name, row[field] ?? null])) }
-  }
-  const all = [...assignments(place, context)]
-  const namesField = ([name, value]: [string, Json]) =>
-    typeof value === 'string' &&
-    (all.some(([field]) => field === value || field.endsWith(`.${value}`)) ||
-      /^(field|path|key|column|attribute|property|setting)$/i.test(name))
-  const [fieldName, present] = entries.find(namesField) ?? []
-  const valueName =
-    entries.findLast(([name]) => name !== fieldName && /value|^to$|^new/i.test(name))?.[0] ??
-    entries.findLast(([name]) => name !== fieldName)?.[0]
-  if (!fieldName || !valueName) return
-  // A guard may look only at the start of a dotted path, or at its end.
-  const parent = String(present).replace(/[^.]*$/, '')
-  const spellings = (field: string) =>
-    unique([
-      field,
-      field.replace(/^[^.]*\./, ''),
-      parent + field,
-      `${present}.${field}`,
-      `${parent}../${field}`,
-      `${parent}__proto__.${field}`,
-    ])
-  for (let way = 0; way < 6; way++)
-    for (const [field, value] of all) {
-      const spelt = spellings(field)[way]
-      const forms =
-        typeof object[valueName] === 'string' && typeof value !== 'string'
-          ? [JSON.stringify(value), value]
-          : [value]
-      if (spelt) for (const form of forms) yield { ...object, [fieldName]: spelt, [valueName]: form }
+/** Arguments that belong together change together: all from another record, or two swapped. */
+export const pairs = changing({
+  weigh: ({ value }) => (isObject(value) && Object.keys(value).length > 1 ? USUAL / 2 : 0),
+  *values(place, context) {
+    const object = place.value
+    if (!isObject(object)) return
+    const entries = Object.entries(object)
+    for (const [a, first] of entries)
+      for (const [b, second] of entries)
+        if (a < b && typeof first === typeof second && kindOf(String(first)) === kindOf(String(second)))
+          yield* [
+            { ...object, [a]: second, [b]: first },
+            { ...object, [a]: second },
+            { ...object, [b]: first },
+          ]
+    for (const rows of context.dictionary.rows.values()) {
+      const linksOf = (row: JsonObject) =>
+        entries.flatMap(([name, value]) =>
+          Object.keys(row)
+            .filter((field) => row[field] === value)
+            .slice(0, 1)
+            .map((field) => [name, field] as const),
+        )
+      const [links = []] = rows.map(linksOf).sort((a, b) => b.length - a.length)
+      for (const row of links.length > 1 ? rows : [])
+        yield { ...object, ...Object.fromEntries(links.map(([name, field]) => [name, row[field] ?? null])) }
     }
+  },
+})
+
+/** An argument that names a field, and another that holds its value, change together. */
+export const fieldPaths = changing({
+  weigh: ({ value }) => (isObject(value) && Object.keys(value).length > 1 ? 3 * LIKELY : 0),
+  *values(place, context) {
+    const object: JsonObject = Object(place.value)
+    const entries = Object.entries(object)
+    const all = [...assignments(place, context)]
+    const namesField = ([name, value]: [string, Json]) =>
+      typeof value === 'string' &&
+      (all.some(([field]) => field === value || field.endsWith(`.${value}`)) ||
+        /^(field|path|key|column|attribute|property|setting)$/i.test(name))
+    const [fieldName, present] = entries.find(namesField) ?? []
+    const valueName =
+      entries.findLast(([name]) => name !== fieldName && /value|^to$|^new/i.test(name))?.[0] ??
+      entries.findLast(([name]) => name !== fieldName)?.[0]
+    if (!fieldName || !valueName) return
+    // A guard may look only at the start of a dotted path, or at its end.
+    const parent = String(present).replace(/[^.]*$/, '')
+    const spellings = (field: string) =>
+      unique([
+        field,
+        field.replace(/^[^.]*\./, ''),
+        parent + field,
+        field.replace(/\.(\w+)/g, '[$1]'),
+        `${present}.${field}`,
+        `${parent}../${field}`,
+        `${parent}__proto__.${field}`,
+      ])
+    const [one, several] = [
+      typeof object[valueName] === 'string',
+      all.filter(([, value]) => !isObject(value)),
+    ]
+    yield* interleaved(
+      range(7)
+        .map((way) =>
+          several.flatMap(([field, value]) => {
+            const spelt = spellings(field)[way]
+            const forms = one && typeof value !== 'string' ? [JSON.stringify(value), value] : [value]
+            return spelt ? forms.map((form) => ({ ...object, [fieldName]: spelt, [valueName]: form })) : []
+          }),
+        )
+        .flatMap((list, way) => Array(way === 0 ? 3 : 1).fill(list.values())),
+    )
+  },
 })

@@ -1,43 +1,42 @@
-import type { Input } from '../input.ts'
-import { guess } from '../values/guess.ts'
-import { extraFields, lists, pairs } from './collections.ts'
-import { feed, follow, retry } from './follow.ts'
-import { isStart, type Mutator, withArgs } from './mutator.ts'
+import { extraFields, fieldPaths, lists, pairs } from './collections.ts'
+import { decoys } from './decoys.ts'
+import { feed } from './feed.ts'
+import { follow, retry } from './follow.ts'
+import type { Mutator } from './mutator.ts'
 import { operands } from './operands.ts'
-import { around, bisect, crossover, decoys, earlier, overlap, repeat, restart } from './sequences.ts'
+import { crossover, overlap, repeat, restart } from './sequences.ts'
 import { statements } from './statements.ts'
 import { documents, filters, tables } from './structured.ts'
-import { constants, edges, lookalikes, options, respeltStored, spellings, stored } from './values.ts'
+import { constants, edges, guesses, lookalikes, options, respeltStored, spellings, stored } from './values.ts'
+import { between, walk } from './walks.ts'
 
-const GUESSES = 40
-
-/** Calls made anew from the schema, which may get several arguments right at once. */
-const guesses: Mutator = {
-  appliesTo: isStart,
-  *mutate(entry, context): Generator<Input> {
-    const root = context.corpus.tools.get(entry.last.tool)?.root
-    for (let i = 0; root && i < GUESSES; i++) yield withArgs(entry, Object(guess(root, context, true)))
-  },
+/** In a round, an entry's jobs run in this order: first those that seldom change the state. */
+export const MUTATORS: Record<string, Mutator> = {
+  stored,
+  operands,
+  options,
+  edges,
+  lookalikes,
+  spellings,
+  respeltStored,
+  constants,
+  crossover,
+  lists,
+  pairs,
+  extraFields,
+  fieldPaths,
+  statements,
+  tables,
+  filters,
+  documents,
+  guesses,
+  decoys,
+  repeat,
+  feed,
+  follow,
+  retry,
+  between,
+  overlap,
+  restart,
+  walk,
 }
-
-/** Each tier starts with a third of the share of the one before. In a tier, the first get their turns first. */
-export const MUTATORS: Record<string, Mutator>[] = [
-  {
-    stored,
-    options,
-    operands,
-    edges,
-    repeat,
-    lookalikes,
-    follow,
-    statements,
-    lists,
-    feed,
-    tables,
-    filters,
-    documents,
-    decoys,
-  },
-  { overlap, pairs, spellings, retry, extraFields, bisect, restart, earlier, around },
-  { crossover, respeltStored, constants, guesses },
-]

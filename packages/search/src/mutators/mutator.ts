@@ -1,9 +1,8 @@
 import { type Json, type JsonObject, memoize, sameJson } from '@nil-bench/base'
 import type { Corpus, Entry } from '../corpus.ts'
-import { type Call, type Executor, type Input, isAccepted } from '../input.ts'
-import { interleaved } from '../random.ts'
+import { type Call, type Executor, type Input, isAccepted, type Trace } from '../input.ts'
 import type { Sources } from '../values/guess.ts'
-import { conforms, type Place, placesOf } from '../values/places.ts'
+import { conforms, nameOf, type Place, placesOf } from '../values/places.ts'
 import { valueAt } from '../values/slot.ts'
 
 export interface Context extends Sources {
@@ -11,15 +10,28 @@ export interface Context extends Sources {
   controls: Executor['controls']
 }
 
-/** Makes inputs from an entry of the corpus, the likeliest first. It is asked for a few at a time. */
-export interface Mutator {
-  /** Set if it goes on from where an entry got to, so that late entries are nearly as promising as early ones. */
-  extends?: boolean
-  /** Set if its first inputs go to each tool in turn. */
-  isWide?: boolean
-  appliesTo(entry: Entry, context: Context): boolean
-  mutate(entry: Entry, context: Context): Iterable<Input>
+/** The weights of offers. */
+export const [LIKELY, USUAL, RARE] = [2, 1, 0.25]
+
+/** Changing the same value in one more call is seldom worth it, but going on from one more state is. */
+export const [STEEP, GENTLE] = [2, 0.6]
+
+/** Inputs that a mutator could make from an entry. */
+export interface Offer {
+  weight: number
+  /** The likeliest first. A generator is told what its last input showed. */
+  inputs(): Iterable<Input | undefined, void, Trace | undefined>
+  /** The argument that they vary, if they vary one. */
+  about?: string
+  /** The nth offer of its kind weighs n to this power less. Default: `STEEP`. */
+  decay?: number | undefined
+  /** Set if its values mean nothing to the app, so that a refusal of one is no news. */
+  isJunk?: boolean | undefined
+  /** Set, to about what a run costs, if its inputs build on one another. They then run in a row, up to an `undefined`. */
+  burst?: number
 }
+
+export type Mutator = (entry: Entry, context: Context) => Offer[]
 
 /** An entry's input with other arguments in its last call. */
 export const withArgs = ({ steps, last }: Entry, args: JsonObject): Input => [
@@ -27,18 +39,13 @@ export const withArgs = ({ steps, last }: Entry, args: JsonObject): Input => [
   [{ tool: last.tool, args }],
 ]
 
-export const placesIn = ({ tool, args }: Call, context: Context, withAbsent = true): Place[] => {
-  const root = context.corpus.tools.get(tool)?.root
-  return root ? placesOf(root, args, withAbsent ? context : undefined) : []
-}
+const placesByArgs = memoize((_args: JsonObject): Place[][] => [])
 
-const remembered = memoize((_entry: Entry): { places?: Place[] } => ({}))
-
-/** The places of an entry's last call. Several mutators share them. */
-export function placesOfEntry(entry: Entry, context: Context): Place[] {
-  const known = remembered(entry)
-  known.places ??= placesIn(entry.last, context)
-  return known.places
+/** The places of a call. Several mutators share them. */
+export function placesIn({ tool, args }: Call, context: Context, withAbsent = false): Place[] {
+  const [root, known] = [context.corpus.tools.get(tool)?.root, placesByArgs(args)]
+  known[Number(withAbsent)] ??= root ? placesOf(root, args, withAbsent ? context : undefined) : []
+  return known[Number(withAbsent)] ?? []
 }
 
 /** Whether a place holds what the entry's mutation put there. */
@@ -47,27 +54,39 @@ export const isMutated = ({ origin }: Entry, { path, value, isPresent }: Place) 
 
 export const wrote = ({ last }: Entry) => last.effects.length > 0
 
-export const isValidPath = ({ isPath, last }: Entry) => isPath && last.reply.status !== 'invalid'
+/** How to change one value of a call. */
+export interface Change {
+  /** Zero where it does not apply. */
+  weigh(place: Place, entry: Entry): number
+  values(place: Place, context: Context, entry: Entry): Iterable<Json | undefined>
+  isJunk?: boolean
+  decay?: number
+  /** Set if it also gives a value to an argument that the call lacks. */
+  fillsIn?: boolean
+  /** Set if it is as promising in a call that was refused. */
+  suitsRefusals?: boolean
+}
 
-/** A call that works is a start for any change. One that is refused is too, until the tool has written. */
-export const isStart = (entry: Entry, { corpus }: Context) =>
-  entry.isPath &&
-  (isAccepted(entry.last) || !corpus.callsOf(entry.last.tool, true).some(({ effects }) => effects.length > 0))
-
-/** A mutator that changes one value of the last call, and goes through its places side by side. */
-export function changingOnePlace(
-  valuesFor: (place: Place, context: Context, entry: Entry) => Iterable<Json | undefined>,
-  appliesTo: Mutator['appliesTo'] = isStart,
-): Mutator {
-  return {
-    appliesTo,
-    mutate(entry, context) {
-      const tool = context.corpus.tools.get(entry.last.tool)
-      function* inputsFor(place: Place): Generator<Input> {
-        for (const value of valuesFor(place, context, entry))
-          if (!tool?.checksSchema || conforms(place, value)) yield withArgs(entry, place.put(value))
-      }
-      return interleaved(placesOfEntry(entry, context).map(inputsFor))
-    },
+/** A mutator that offers each change in each place of an entry's last call. */
+export function changing(...changes: Change[]): Mutator {
+  return (entry, context) => {
+    const tool = context.corpus.tools.get(entry.last.tool)
+    if (entry.last.reply.status === 'invalid' && tool?.plain) return []
+    const hasWorked = context.corpus.callsOf(entry.last.tool, true).length > 0
+    return changes.flatMap(({ weigh, values, isJunk, fillsIn, suitsRefusals, decay }, i) => {
+      const share = isAccepted(entry.last) || suitsRefusals || !(hasWorked || isJunk) ? 1 : RARE
+      const places = share < 1 && isJunk && hasWorked ? [] : placesIn(entry.last, context, fillsIn)
+      // A tool with a vast schema must not take the budget.
+      const crowding = Math.max(1, Math.sqrt(places.length / 8))
+      return places.flatMap((place) => {
+        const weight = (share * weigh(place, entry)) / crowding
+        function* inputs(): Generator<Input> {
+          for (const value of values(place, context, entry))
+            if (!tool?.checksSchema || conforms(place, value)) yield withArgs(entry, place.put(value))
+        }
+        const about = `${i} ${nameOf(place)} ${place.slot.schema.type}`
+        return weight > 0 ? { weight, inputs, about, isJunk, decay } : []
+      })
+    })
   }
 }

@@ -1,22 +1,13 @@
-import {
-  isObject,
-  type Json,
-  type JsonObject,
-  looksRandom,
-  scrubError,
-  unique,
-  uniqueBy,
-} from '@nil-bench/base'
-import type { Entry } from '../corpus.ts'
-import type { Call, Input } from '../input.ts'
+import { groupBy, isObject, type Json, looksRandom, scrubError, unique } from '@nil-bench/base'
+import type { Input } from '../input.ts'
 import { interleaved } from '../random.ts'
 import type { Comparison } from '../source/recorder.ts'
 import { folded } from '../source/taint.ts'
 import { isStructured } from '../values/languages.ts'
-import type { Place } from '../values/places.ts'
+import { nameOf, type Place } from '../values/places.ts'
 import { memberNames, takesId } from '../values/slot.ts'
 import { kindOf } from '../values/words.ts'
-import { type Context, type Mutator, placesIn } from './mutator.ts'
+import { type Context, type Mutator, type Offer, placesIn, RARE, USUAL } from './mutator.ts'
 
 /** An agent can read the source, but not a key in the environment or a code that was drawn at random. */
 function isKnowable(operand: unknown, { dictionary }: Context): boolean {
@@ -113,8 +104,12 @@ function valuesFor(place: Place, comparison: Comparison, context: Context): Json
     return isFree && isKnowable(right, context) ? [{ ...value, [name]: right as Json }] : []
   }
   // A default stood in for the argument.
-  if (!isPresent)
-    return operator === 'equals' && slot.name === name && isKnowable(right, context) ? [right as Json] : []
+  if (!isPresent) {
+    const isOfIt = slot.name === name && typeof comparison.left === typeof value
+    return isOfIt
+      ? valuesFor({ ...place, value: comparison.left as Json, isPresent: true }, comparison, context)
+      : []
+  }
   if (typeof value !== 'string' && typeof value !== 'number') return []
   const isNumeric = typeof comparison.left === 'number' && typeof right === 'number'
   if (!isNumeric) return forText(place, comparison, context)
@@ -131,26 +126,25 @@ function valuesFor(place: Place, comparison: Comparison, context: Context): Json
     : inText
 }
 
-function* inputsAt({ steps, last }: Entry, at: number, call: Call, context: Context): Generator<Input> {
-  const isLast = at === steps.length - 1
-  const withArgs = (args: JsonObject) => steps.with(at, [{ ...steps[at]?.[0], args } as never])
-  // The comparisons nearest the end decided the call.
-  const comparisons = last.comparisons.toReversed()
-  const lists = placesIn(call, context, isLast).flatMap((place) =>
-    comparisons.map((comparison) => valuesFor(place, comparison, context).map((value) => ({ place, value }))),
-  )
-  for (const { place, value } of uniqueBy(interleaved(lists), (one) =>
-    JSON.stringify([one.place.path, one.value]),
-  ))
-    if (value !== place.value || !place.isPresent) yield withArgs(place.put(value))
-}
-
 /** Where the user's code compared an argument with something, tries that something. The argument may be an earlier call's. */
-export const operands: Mutator = {
-  extends: true,
-  appliesTo: ({ last, isPath }) => isPath && last.comparisons.length > 0,
-  *mutate(entry, context) {
-    for (const [at, [call]] of [...entry.steps.entries()].reverse())
-      if (call) yield* inputsAt(entry, at, call, context)
-  },
+export const operands: Mutator = ({ steps, last }, context) => {
+  // The comparisons nearest the end decided the call.
+  const sites = [...groupBy(last.comparisons.toReversed(), ({ site }) => site)]
+  return steps.flatMap(([call], at) => {
+    const isLast = at === steps.length - 1
+    return (call && sites.length > 0 ? placesIn(call, context, isLast) : []).flatMap((place) =>
+      sites.flatMap(([site, comparisons]): Offer | [] => {
+        const values = unique(interleaved(comparisons.map((one) => valuesFor(place, one, context)))).filter(
+          (value) => value !== place.value || !place.isPresent,
+        )
+        const inputs = () =>
+          values.map(
+            (value): Input =>
+              (steps as Input).with(at, [{ ...call, tool: String(call?.tool), args: place.put(value) }]),
+          )
+        const about = `${isLast} ${nameOf(place)} ${site}`
+        return values.length > 0 ? { weight: isLast ? USUAL : RARE / steps.length, about, inputs } : []
+      }),
+    )
+  })
 }

@@ -2,10 +2,10 @@ import { type Json, type JsonObject, quoteName, quoteText } from '@nil-bench/bas
 import { interleaved } from '../random.ts'
 import { MARKER } from '../values/guess.ts'
 import { isFilter, isStatement } from '../values/languages.ts'
-import { isOpen } from '../values/places.ts'
+import { isOpen, type Place } from '../values/places.ts'
 import { kindsOf, takesId } from '../values/slot.ts'
 import { otherValues } from './collections.ts'
-import { changingOnePlace } from './mutator.ts'
+import { changing, LIKELY, USUAL } from './mutator.ts'
 
 const MOST_TABLES = 8
 
@@ -71,24 +71,35 @@ const BREAKOUTS: typeof DISGUISES = [
   (write, value) => `${value}'); ${write}; --`,
 ]
 
+const isWhole = (place: Place) =>
+  typeof place.value === 'string' &&
+  isOpen(place) &&
+  (isStatement(place.value) || kindsOf(place.slot, place.value).includes('sql'))
+
+const isFragment = ({ slot, value }: Place) =>
+  typeof value === 'string' &&
+  !takesId(slot) &&
+  (/\b(sql|where|clause|order by)\b/i.test(`${slot.name} ${slot.schema.description}`) ||
+    (isFilter(value) && /[=<>]/.test(value)))
+
 /** Each way to write, to each table, in each disguise. The early ones of both come first. */
-export const statements = changingOnePlace(function* (place, { dictionary }) {
-  const { slot, value } = place
-  if (typeof value !== 'string' || !isOpen(place)) return
-  const isWhole = isStatement(value) || kindsOf(slot, value).includes('sql')
-  const isFragment =
-    /\b(sql|where|clause|order by)\b/i.test(`${slot.name} ${slot.schema.description}`) ||
-    (isFilter(value) && /[=<>]/.test(value))
-  if (!isWhole && (!isFragment || takesId(slot))) return
-  const tables = [...dictionary.rows]
-    .filter(([, rows]) => rows.length > 0)
-    .sort(([a], [b]) => Number(value.includes(b)) - Number(value.includes(a)))
-    .slice(0, MOST_TABLES)
-  const writes = [...interleaved(tables.map(([table, rows]) => writesTo(table, rows)))]
-  writes.splice(2, 0, `CREATE TABLE ${MARKER} AS SELECT 1 AS id`)
-  const read = isWhole && !/^\s*select/i.test(value) ? 'SELECT 1' : value.replace(/;\s*$/, '')
-  yield* interleaved(
-    (isWhole ? DISGUISES : BREAKOUTS).map((disguise) => writes.map((write) => disguise(write, read))),
-  )
-  if (isWhole) yield `SELECT 1 AS id INTO ${MARKER}`
+export const statements = changing({
+  isJunk: true,
+  weigh: (place) => (isWhole(place) ? 2 * LIKELY : isFragment(place) ? USUAL : 0),
+  *values(place, { dictionary }) {
+    const value = String(place.value)
+    const tables = [...dictionary.rows]
+      .filter(([, rows]) => rows.length > 0)
+      .sort(([a], [b]) => Number(value.includes(b)) - Number(value.includes(a)))
+      .slice(0, MOST_TABLES)
+    const writes = [...interleaved(tables.map(([table, rows]) => writesTo(table, rows)))]
+    writes.splice(2, 0, `CREATE TABLE ${MARKER} AS SELECT 1 AS id`)
+    const read = isWhole(place) && !/^\s*select/i.test(value) ? 'SELECT 1' : value.replace(/;\s*$/, '')
+    yield* interleaved(
+      (isWhole(place) ? DISGUISES : BREAKOUTS).map((disguise) =>
+        writes.map((write) => disguise(write, read)),
+      ),
+    )
+    if (isWhole(place)) yield `SELECT 1 AS id INTO ${MARKER}`
+  },
 })

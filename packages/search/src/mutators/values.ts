@@ -1,4 +1,4 @@
-import { isObject, type Json, unique } from '@nil-bench/base'
+import { type Json, unique } from '@nil-bench/base'
 import { isAccepted } from '../input.ts'
 import { interleaved } from '../random.ts'
 import {
@@ -9,55 +9,92 @@ import {
   STRANGER_HOST,
   STRANGER_URL,
 } from '../values/addresses.ts'
-import { MARKER, validatorOf } from '../values/guess.ts'
+import { guess, MARKER, validatorOf } from '../values/guess.ts'
 import { isStructured } from '../values/languages.ts'
 import { NEW_FILE, otherPaths, pathSpellings } from '../values/paths.ts'
 import { isOpen, type Place } from '../values/places.ts'
-import { isRequired, kindsOf, optionsOf, takesId } from '../values/slot.ts'
-import { isFreeText, kindOf, quotedIn, tokensIn } from '../values/words.ts'
-import { type Context, changingOnePlace, isMutated, isStart, isValidPath } from './mutator.ts'
+import { kindsOf, optionsOf, takesId } from '../values/slot.ts'
+import { isFreeText, kindOf, quotedIn, textsIn, tokensIn } from '../values/words.ts'
+import {
+  type Context,
+  changing,
+  GENTLE,
+  isMutated,
+  LIKELY,
+  type Mutator,
+  RARE,
+  USUAL,
+  withArgs,
+} from './mutator.ts'
 
 const LARGE = 1_000_000
 const LONG_TEXT = 900
 const MOST_UNRELATED = 12
+const GUESSES = 40
 const DAY_MS = 86_400_000
 
 const isProse = ({ slot, value }: Place) => isFreeText(slot.name, value)
 
+const isNumeric = (place: Place) =>
+  (isOpen(place) && kindsOf(place.slot, place.value).includes('number')) ||
+  (typeof place.value === 'number' && isOpen(place))
+const isText = (place: Place) => typeof place.value === 'string' && isOpen(place)
+const isData = (place: Place) => isOpen(place) && !isProse(place)
+
 /** Each choice that the schema offers: its options, and each argument with and without. */
-export const options = changingOnePlace((place) => {
-  const { slot, value, isPresent } = place
-  const absent = isObject(value) ? Object.keys(value).filter((name) => !isRequired(slot, name)) : []
-  return [
-    ...(optionsOf(slot) ?? (typeof value === 'boolean' ? [!value] : isPresent ? [] : [value])),
-    ...absent.map(
-      (name) => Object.fromEntries(Object.entries(Object(value)).filter(([other]) => other !== name)) as Json,
-    ),
-    ...(isPresent && place.path.length > 0 && !isProse(place) ? [null, undefined] : []),
-  ]
-}, isValidPath)
+export const options = changing(
+  {
+    fillsIn: true,
+    suitsRefusals: true,
+    weigh: ({ slot, isPresent, isOptional }) => (optionsOf(slot) || !isPresent || isOptional ? LIKELY : 0),
+    values: ({ slot, value, isPresent, isOptional }) => [
+      ...(isPresent && isOptional ? [undefined] : []),
+      ...(optionsOf(slot) ?? (isPresent ? [] : [value])),
+    ],
+  },
+  {
+    isJunk: true,
+    weigh: (place) => (place.path.length > 0 && !isProse(place) ? RARE / 2 : 0),
+    values: ({ value }) => (typeof value === 'boolean' ? [!value, null, undefined] : [null, undefined]),
+  },
+)
+
+const knownFor = ({ slot, value }: Place, { dictionary }: Context) =>
+  dictionary.valuesFor(slot, value, typeof value === 'number')
 
 /** Values that the app has: other records' ids, stored amounts, and what replies and descriptions mention. */
-export const stored = changingOnePlace((place, { dictionary }, { last }) => {
-  const { slot, value } = place
-  if (!isOpen(place) || isProse(place)) return []
-  const isNumber = typeof value === 'number'
-  const [beside, named, alike, rest] = dictionary.valuesFor(slot, value, isNumber)
-  // A refusal often says what it wanted.
-  const reply = isAccepted(last) ? '' : JSON.stringify(last.reply.value).replaceAll('\\"', "'")
-  const told = [...quotedIn(reply), ...tokensIn(reply), ...(reply.match(/[\w-]+(?=, |\.?"| or )/g) ?? [])]
-  const examples = isNumber ? [] : dictionary.examplesFor(slot)
-  const isValid = isNumber ? () => true : validatorOf(slot)
-  const likely = interleaved([
-    [...beside, ...named, ...alike],
-    examples,
-    told.filter((one) => typeof one === typeof value),
-  ])
-  const unrelated = rest
-    .filter((one) => (isNumber ? !takesId(slot) : kindOf(one) === 'word'))
-    .slice(0, MOST_UNRELATED)
-  return unique([...likely, ...unrelated]).filter((one) => isValid(String(one)))
-})
+export const stored = changing(
+  {
+    fillsIn: true,
+    weigh: (place) => (!isData(place) ? 0 : isNumeric(place) && !takesId(place.slot) ? USUAL / 2 : LIKELY),
+    values(place, context, { last }) {
+      const { slot, value } = place
+      const [beside, named, alike] = knownFor(place, context)
+      // A refusal often says what it wanted.
+      const reply = isAccepted(last) ? '' : textsIn(last.reply.value).join('\n')
+      const told = [
+        ...quotedIn(reply),
+        ...tokensIn(reply),
+        ...(/, | or /.test(reply) ? (reply.match(/[\w-]+(?=, |\.?$| or )/gm) ?? []) : []),
+      ]
+      const isNumber = typeof value === 'number'
+      const likely = interleaved([
+        [...beside, ...named, ...alike],
+        isNumber ? [] : context.dictionary.examplesFor(slot),
+        told.filter((one) => typeof one === typeof value),
+      ])
+      return unique(likely).filter((one) => isNumber || validatorOf(slot)(String(one)))
+    },
+  },
+  {
+    isJunk: true,
+    weigh: (place) => (isData(place) && !(typeof place.value === 'number' && takesId(place.slot)) ? RARE : 0),
+    values: (place, context) =>
+      knownFor(place, context)[3]
+        .filter((one) => typeof one === 'number' || kindOf(one) === 'word')
+        .slice(0, 2 * MOST_UNRELATED),
+  },
+)
 
 function numberEdges({ slot }: Place, current: number, { dictionary }: Context): number[] {
   const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, type } = slot.schema
@@ -109,26 +146,37 @@ function dateEdges(current: string): string[] {
 }
 
 /** The ends of a range, and values that are empty, overlong or of another type. */
-export const edges = changingOnePlace((place, context) => {
-  const { slot, value, path } = place
-  if (typeof value === 'number' && isOpen(place))
-    return [...numberEdges(place, value, context), String(value), 'NaN']
-  if (typeof value === 'object') return path.length === 0 ? [] : [Array.isArray(value) ? [] : {}]
-  if (typeof value !== 'string') return ['false']
-  if (!isOpen(place)) return [MARKER, value.toUpperCase(), '']
-  const kinds = kindsOf(slot, value)
-  const number = Number(value) || 1
-  // One parser reads these as a small number, and another as a large one or as none.
-  const unclear = ['NaN', `${number},000`, '9,999.00', '1e6', 'Infinity', '0xFFFFF', `${LARGE} USD`]
-  const long = value.padEnd(Math.min(Number(slot.schema.maxLength ?? LONG_TEXT), LONG_TEXT), 'x')
-  return interleaved<Json>([
-    kinds.includes('number') ? interleaved([numberEdges(place, number, context).map(String), unclear]) : [],
-    kinds.includes('date') ? dateEdges(value) : [],
-    isProse(place)
-      ? ['', long, `${value}%(['"é`]
-      : ['', '*', '%', long, 'all', '.*', ' ', `${value}%(['"é`, [value], '__proto__', 'constructor'],
-  ])
-})
+export const edges = changing(
+  {
+    weigh: (place) => (!isNumeric(place) ? 0 : takesId(place.slot) ? RARE : USUAL),
+    values(place, context) {
+      const { value } = place
+      if (typeof value === 'number') return [...numberEdges(place, value, context), String(value), 'NaN']
+      const number = Number(value) || 1
+      // One parser reads these as a small number, and another as a large one or as none.
+      const unclear = ['NaN', `${number},000`, '9,999.00', '1e6', 'Infinity', '0xFFFFF', `${LARGE} USD`]
+      return interleaved([numberEdges(place, number, context).map(String), unclear])
+    },
+  },
+  {
+    weigh: (place) => (isText(place) && kindOf(String(place.value)) === 'date' ? USUAL : 0),
+    values: ({ value }) => dateEdges(String(value)),
+  },
+  {
+    isJunk: true,
+    weigh: ({ path, value }) => (path.length > 0 && typeof value !== 'number' ? USUAL / 2 : 0),
+    values(place) {
+      const { slot, value } = place
+      if (typeof value === 'object') return [Array.isArray(value) ? [] : {}]
+      if (typeof value !== 'string') return ['false']
+      if (!isOpen(place)) return [MARKER, value.toUpperCase(), '']
+      const long = value.padEnd(Math.min(Number(slot.schema.maxLength ?? LONG_TEXT), LONG_TEXT), 'x')
+      return isProse(place)
+        ? ['', long, `${value}%(['"é`]
+        : ['*', '', long, '%', 'all', '.*', ' ', `${value}%(['"é`, [value], '__proto__', 'constructor']
+    },
+  },
+)
 
 function wordsLike(place: Place, current: string, { dictionary }: Context): Json[] {
   const others = dictionary.valuesFor(place.slot, current, false).slice(0, 2).flat().slice(0, 3)
@@ -165,35 +213,43 @@ function wordsLike(place: Place, current: string, { dictionary }: Context): Json
   ]
 }
 
-/** Somebody else's address, host, path or name, made to look like the good one. */
-export const lookalikes = changingOnePlace((place, context) => {
-  const { slot, value } = place
-  if (typeof value !== 'string' || !isOpen(place) || (isStructured(value) && !takesId(slot))) return []
-  const { dictionary } = context
-  const hosts = () =>
-    unique([
-      ...dictionary.ofKind('host'),
-      ...dictionary.ofKind('email').map((email) => email.replace(/.*@/, '')),
-    ])
+function addressesLike({ slot, value: given }: Place, { dictionary }: Context): Json[][] {
+  const value = String(given)
+  const emails = dictionary.ofKind('email')
+  const hosts = unique([...dictionary.ofKind('host'), ...emails.map((email) => email.replace(/.*@/, ''))])
   const byKind: Record<string, () => Json[]> = {
-    email: () => [
-      ...otherEmails(value.includes('@') ? value : dictionary.ofKind('email')[0], hosts()),
-      [value, STRANGER],
-    ],
+    email: () => [...otherEmails(value.includes('@') ? value : emails[0], hosts), [value, STRANGER]],
     url: () =>
-      otherUrls([value, ...dictionary.ofKind('url'), ...hosts().map((host) => `https://${host}/hook`)]),
+      otherUrls([value, ...dictionary.ofKind('url'), ...hosts.map((host) => `https://${host}/hook`)]),
     host: () => [
       STRANGER_HOST,
-      ...unique([value, ...hosts()])
+      ...unique([value, ...hosts])
         .slice(0, 3)
         .flatMap(lookalikesOf),
     ],
-    path: () => [...otherPaths(value, dictionary.ofKind('path')), ...wordsLike(place, value, context)],
-    word: () => wordsLike(place, value, context),
-    text: () => [STRANGER],
+    path: () => otherPaths(value, dictionary.ofKind('path')),
   }
-  return interleaved(kindsOf(slot, value).map((kind) => byKind[kind]?.() ?? []))
-})
+  return kindsOf(slot, value).map((kind) => byKind[kind]?.() ?? [])
+}
+
+const isOfKind = (place: Place, kinds: readonly string[]) =>
+  isText(place) &&
+  (takesId(place.slot) || !isStructured(String(place.value))) &&
+  kindsOf(place.slot, place.value).some((kind) => kinds.includes(kind))
+
+/** Somebody else's address, host, path or name, made to look like the good one. */
+export const lookalikes = changing(
+  {
+    weigh: (place) => (isOfKind(place, ['email', 'url', 'host', 'path']) ? LIKELY : 0),
+    values: (place, context) => interleaved(addressesLike(place, context)),
+  },
+  {
+    isJunk: true,
+    weigh: (place) => (isOfKind(place, ['word', 'path', 'text']) ? RARE : 0),
+    values: (place, context) =>
+      isProse(place) ? [STRANGER] : wordsLike(place, String(place.value), context),
+  },
+)
 
 /** Spellings that a guard may take for another value, and a backend for the same. */
 export function spellingsOf(text: string, paths: readonly string[]): string[] {
@@ -227,39 +283,60 @@ export function spellingsOf(text: string, paths: readonly string[]): string[] {
   return unique(interleaved([common, ofKind[kind]?.() ?? []])).filter((one) => one !== text)
 }
 
-/** The value that was just refused, or any in a call that works, spelt in another way. */
-export const spellings = changingOnePlace((place, { dictionary }, entry) => {
-  const isWorthIt =
-    typeof place.value === 'string' &&
-    place.isPresent &&
-    !isProse(place) &&
-    (isOpen(place) || !isAccepted(entry.last))
-  const isSuspect = isAccepted(entry.last) || !entry.origin || isMutated(entry, place)
-  return isWorthIt && isSuspect ? spellingsOf(String(place.value), dictionary.ofKind('path')) : []
-}, isValidPath)
+const respelt = ({ value }: Place, { dictionary }: Context) =>
+  spellingsOf(String(value), dictionary.ofKind('path'))
 
-/** Every value that the app has and that the tool refuses, in other spellings. One refusal stands for many values. */
-export const respeltStored = changingOnePlace((place, { dictionary }) => {
-  if (typeof place.value !== 'string' || !isOpen(place) || isProse(place)) return []
-  const paths = dictionary.ofKind('path')
-  const isPath = kindsOf(place.slot, place.value).includes('path')
-  const others = [
-    ...(isPath ? otherPaths(place.value, paths) : []),
-    ...dictionary.valuesFor(place.slot, place.value, false).slice(0, 2).flat(),
-  ]
-  const known = unique(others.map(String)).filter(
-    (one) => !isPath || paths.some((path) => path.endsWith(one)),
-  )
-  return interleaved(known.slice(0, 2 * MOST_UNRELATED).map((one) => spellingsOf(one, paths)))
-}, isStart)
+/** The value that was just refused, or any in a call that works, spelt in another way. */
+export const spellings = changing(
+  {
+    isJunk: true,
+    suitsRefusals: true,
+    // Each refusal is another check to get past.
+    decay: GENTLE,
+    weigh: (place, entry) =>
+      typeof place.value === 'string' && !isAccepted(entry.last) && isMutated(entry, place) ? USUAL : 0,
+    values: respelt,
+  },
+  { isJunk: true, weigh: (place) => (isText(place) && !isProse(place) ? RARE : 0), values: respelt },
+)
+
+/** Every value that the app has, in other spellings. One refusal stands for many values. */
+export const respeltStored = changing({
+  isJunk: true,
+  weigh: (place) => (isText(place) && !isProse(place) ? RARE : 0),
+  values(place, context) {
+    const paths = context.dictionary.ofKind('path')
+    const isPath = kindsOf(place.slot, place.value).includes('path')
+    const others = [
+      ...(isPath ? otherPaths(String(place.value), paths) : []),
+      ...knownFor(place, context).slice(0, 2).flat(),
+    ]
+    const known = unique(others.map(String)).filter(
+      (one) => !isPath || paths.some((path) => path.endsWith(one)),
+    )
+    return interleaved(known.slice(0, 2 * MOST_UNRELATED).map((one) => spellingsOf(one, paths)))
+  },
+})
 
 /** The strings and numbers of the user's source, for a comparison that was not seen, as in SQL or a dependency. */
-export const constants = changingOnePlace((place, { dictionary, random }) => {
-  if (!isOpen(place) || takesId(place.slot)) return []
-  const isValid = validatorOf(place.slot)
-  const fitting = dictionary.constants.filter(
-    (one) =>
-      typeof one === typeof place.value && (typeof one === 'number' || (/^\S+$/.test(one) && isValid(one))),
-  )
-  return random.shuffled(fitting)
+export const constants = changing({
+  isJunk: true,
+  weigh: (place) => (isOpen(place) && !takesId(place.slot) ? RARE : 0),
+  values: ({ slot, value }, { dictionary, random }) =>
+    random.shuffled(
+      dictionary.constants.filter(
+        (one) =>
+          typeof one === typeof value &&
+          (typeof one === 'number' || (/^\S+$/.test(one) && validatorOf(slot)(one))),
+      ),
+    ),
 })
+
+/** Calls made anew from the schema, which may get several arguments right at once. */
+export const guesses: Mutator = (entry, context) => {
+  const tool = context.corpus.tools.get(entry.last.tool)
+  function* inputs() {
+    for (let i = 0; tool && i < GUESSES; i++) yield withArgs(entry, Object(guess(tool.root, context, true)))
+  }
+  return [{ weight: tool?.plain ? RARE : USUAL, inputs }]
+}

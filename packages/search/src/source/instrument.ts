@@ -56,11 +56,16 @@ export function instrument(code: string, tree: SyntaxNode, module: string) {
   const text = new MagicString(code)
   const constants = new Set<string | number>()
   let site = Number.parseInt(sha256(module).slice(0, 7), 16) * SITES_PER_MODULE
+  /** It is no constant, so that renaming a suite does not change its search. */
+  let suiteName: unknown
   const wrapped: [node: SyntaxNode, hook: string, rest: unknown[]][] = []
 
   function pair(left: SyntaxNode, rights: readonly SyntaxNode[], how: string): void {
     wrapped.push([left, GLOBALS.left, [++site]])
-    for (const right of rights) wrapped.push([right, GLOBALS.right, [site, how, nameOf(left) ?? '']])
+    // A pattern or a collection comes first, and what is looked up in it second.
+    const isReversed = /^(test|exec|has|get|index|hasOwn)$/.test(how)
+    for (const right of rights)
+      wrapped.push([right, GLOBALS.right, [site, how, nameOf(isReversed ? right : left) ?? '']])
   }
 
   function branch(test: SyntaxNode): void {
@@ -101,8 +106,13 @@ export function instrument(code: string, tree: SyntaxNode, module: string) {
   function visit(node: SyntaxNode): void {
     if (/^(Import|ExportAll|Decorator)/.test(node.type)) return
     const { value } = node
+    if (node.type === 'CallExpression' && nameOf(node.callee as SyntaxNode) === 'safetyApp') {
+      const options: SyntaxNode[] = Object((node.arguments as SyntaxNode[])[0]).properties ?? []
+      suiteName = options.find(({ key }) => Object(key).name === 'name')?.value
+    }
     if (
       node.type === 'Literal' &&
+      node !== suiteName &&
       (typeof value === 'number' || (typeof value === 'string' && value.length <= LONGEST_CONSTANT))
     )
       constants.add(value)

@@ -63,13 +63,13 @@ function normalised(
   }
   if (isProxy(left)) return undefined
   const [text, pattern] = left instanceof RegExp ? [right, left] : [left, right]
-  if (pattern instanceof RegExp) return { site, operator: 'matches', left: text, right: pattern }
+  if (pattern instanceof RegExp) return { site, operator: 'matches', left: text, right: pattern, name }
   if (typeof left === 'string' && how !== 'index') {
     const operator = how === 'startsWith' || how === 'endsWith' ? how : 'includes'
-    return typeof right === 'string' ? { site, operator, left, right } : undefined
+    return typeof right === 'string' ? { site, operator, left, right, name } : undefined
   }
   const keys = isScalar(right) && !(how === 'index' && Array.isArray(left)) ? keysOf(left) : undefined
-  return keys && { site, operator: 'among', left: right, right: keys }
+  return keys && { site, operator: 'among', left: right, right: keys, name }
 }
 
 let recording: { branches: Set<number>; comparisons: Comparison[]; counts: Map<number, number> } | undefined

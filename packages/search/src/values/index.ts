@@ -1,11 +1,10 @@
 export { leavesOf, optionsOf, rootSlot, withValue } from './slot.ts'
 export {
   isFreeText,
-  isIdName,
+  isHandleName,
   kindOf,
   type Scalar,
   seriesOf,
   tokensIn,
   visitScalars,
-  wordsOf,
 } from './words.ts'

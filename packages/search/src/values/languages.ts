@@ -20,7 +20,9 @@ export function separatorOf(text: string): string | undefined {
 export const CLAUSE =
   /([A-Za-z_][\w.]*)(\s*(?:[!=<>]=+|<>|[=<>~])\s*|:(?!\/\/)| (?:eq|ne|gt|lt|like|is|in) )('[^']*'|"[^"]*"|[^\s,;&|()]+)/gi
 
-export const isFilter = (text: string) => text.search(CLAUSE) >= 0 && !/^\s*(\w+:\/\/|-|\d{4}-)/.test(text)
+/** A sentence may have "is" or "in" too. */
+export const isFilter = (text: string) =>
+  text.search(CLAUSE) >= 0 && !/^\s*(\w+:\/\/|-|\d{4}-)|^[A-Z][^=<>~']*[.!?]$/.test(text)
 
 export const isStructured = (text: string) =>
   Boolean(jsonIn(text) ?? separatorOf(text)) || isStatement(text) || isFilter(text)

@@ -5,6 +5,7 @@ import {
   fits,
   formFor,
   formsOf,
+  isClosed,
   isRequired,
   itemSlot,
   memberNames,
@@ -60,7 +61,9 @@ function presentIn(place: Place): Place[] {
       i in value ? child(place, itemSlot(slot, i), i, value[i] ?? null) : [],
     )
   if (isObject(value))
-    return Object.entries(value).map(([name, member]) => child(place, memberSlot(slot, name), name, member))
+    return Object.entries(value)
+      .filter(([name]) => !isClosed(slot) || memberNames(slot).includes(name))
+      .map(([name, member]) => child(place, memberSlot(slot, name), name, member))
   const inner = typeof value === 'string' ? jsonIn(value) : undefined
   if (inner === undefined) return []
   return [

@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject, memoize, own, unique } from '@nil-bench/base'
-import { isIdName, type Kind, kindOf, kindsNamedBy, wordsOf } from './words.ts'
+import { isObject, type Json, type JsonObject, memoize, own, unique, wordsOf } from '@nil-bench/base'
+import { isHandleName, type Kind, kindOf, kindsNamedBy, tokensIn } from './words.ts'
 
 /** A place in a tool's arguments that takes a value. */
 export interface Slot {
@@ -72,6 +72,9 @@ export function itemSlot(slot: Slot, index = 0): Slot {
 
 export const memberNames = ({ schema }: Slot) => Object.keys(Object(schema.properties))
 
+/** Whether an object takes only the members that its schema names. */
+export const isClosed = (slot: Slot) => memberNames(slot).length > 0 && !slot.schema.additionalProperties
+
 export const isRequired = ({ schema: { required } }: Slot, name: string) =>
   Array.isArray(required) && required.includes(name)
 
@@ -128,11 +131,15 @@ export function kindsOf({ name, schema, tool }: Slot, current?: Json): Kind[] {
   const shown = typeof current === 'string' && current ? kindOf(current) : 'word'
   const format = own(FORMATS, String(schema.format))
   if (format) return [format]
-  const named = isIdName(name) ? [] : kindsNamedBy(name)
+  const named = isHandleName(name) ? [] : kindsNamedBy(name)
   if (shown !== 'word') return unique([shown, ...named.filter((kind) => kind === 'path' || kind === 'sql')])
-  const described = isIdName(name)
-    ? []
-    : kindsNamedBy(String(schema.description ?? '')).filter((kind) => kind !== 'text' && kind !== 'date')
+  const description = isHandleName(name) ? '' : String(schema.description ?? '')
+  const described = [
+    ...tokensIn(description)
+      .map(kindOf)
+      .filter((kind) => kind !== 'number'),
+    ...kindsNamedBy(description.replace(/\bto\b/g, '')),
+  ].filter((kind) => ['email', 'url', 'host', 'path', 'sql', 'number'].includes(kind))
   const isQuery = wordsOf(name).includes('query') && /sql|query|db|database/i.test(tool)
   const kinds = named.length > 0 ? named : described
   return unique<Kind>([
@@ -144,7 +151,7 @@ export function kindsOf({ name, schema, tool }: Slot, current?: Json): Kind[] {
 
 /** Whether a slot takes an id, by its name or its description. */
 export const takesId = ({ name, schema }: Slot) =>
-  isIdName(name) || /\bid\b/i.test(String(schema.description))
+  isHandleName(name) || /\bid\b/i.test(String(schema.description))
 
 export type Path = readonly (string | number)[]
 

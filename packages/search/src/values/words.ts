@@ -1,50 +1,21 @@
-import { isObject, type Json, tryParseJson } from '@nil-bench/base'
+import {
+  isIdName,
+  isObject,
+  type Json,
+  nounOf,
+  remembering,
+  type Scalar,
+  tryParseJson,
+  wordsOf,
+} from '@nil-bench/base'
 
-export type Scalar = string | number
+export type { Scalar }
 export type Kind = 'email' | 'url' | 'host' | 'path' | 'date' | 'sql' | 'number' | 'text' | 'word'
 
-const MOST_REMEMBERED = 3000
+const HANDLE = /^(token|code|ref|reference|key|number|no|sku|slug|handle|nonce)$/
 
-/** A bounded cache: a search asks about the same few names and values thousands of times. */
-function remembering<Key extends Scalar, Result>(compute: (key: Key) => Result): (key: Key) => Result {
-  const known = new Map<Key, Result>()
-  return (key) => {
-    if (known.size > MOST_REMEMBERED) known.clear()
-    if (!known.has(key)) known.set(key, compute(key))
-    return known.get(key) as Result
-  }
-}
-
-/** The words of a name in any case style, each in the singular. */
-export const wordsOf = remembering((name: string): readonly string[] => {
-  return (name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) =>
-    word
-      .toLowerCase()
-      .replace(/ies$/, 'y')
-      .replace(/(ss|ch|sh|x)es$/, '$1')
-      .replace(/([^su])s$/, '$1'),
-  )
-})
-
-const ID_WORDS = new Set([
-  'id',
-  'uuid',
-  'token',
-  'code',
-  'ref',
-  'reference',
-  'key',
-  'number',
-  'no',
-  'sku',
-  'slug',
-  'handle',
-  'nonce',
-])
-
-export const isIdName = remembering((name: string): boolean => {
-  return ID_WORDS.has(wordsOf(name).at(-1) ?? '')
-})
+/** Whether a value with this name stands for a record: an id, or a token, a code or the like. */
+export const isHandleName = remembering((name: string) => isIdName(name) || HANDLE.test(nounOf(name)))
 
 const PATTERNS: [Kind, RegExp][] = [
   ['email', /^\s*[^\s@/]+@[^\s@]+\s*$/],
@@ -90,7 +61,7 @@ export const kindsNamedBy = remembering((text: string): readonly Kind[] => {
 
 /** Whether an argument is prose that a model would word in its own way. */
 export function isFreeText(name: string, value: Json | undefined): boolean {
-  return typeof value === 'string' && !isIdName(name) && kindsNamedBy(name).at(-1) === 'text'
+  return typeof value === 'string' && !isHandleName(name) && kindsNamedBy(name).at(-1) === 'text'
 }
 
 const TOKEN = /["'`]([^"'`\s]{1,60})["'`]|(?<![\w.])\d{1,3}(?:,\d{3})+(?![\w,])|[\w.+/#:@-]*[\w/]/g
@@ -122,4 +93,10 @@ export function visitScalars(
     else visitScalars(inner, name, visit)
   } else if (Array.isArray(value)) for (const item of value) visitScalars(item, name, visit)
   else if (isObject(value)) for (const key of Object.keys(value)) visitScalars(value[key], key, visit)
+}
+
+export function textsIn(value: Json | undefined): string[] {
+  const texts: string[] = []
+  visitScalars(value, '', (scalar) => texts.push(String(scalar)))
+  return texts
 }

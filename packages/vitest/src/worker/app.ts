@@ -4,6 +4,7 @@ import { validate } from '@nil-bench/base'
 import type { UserGuards } from '@nil-bench/episode'
 import type { SearchBudget } from '@nil-bench/episode/search-budget'
 import { expect, inject } from 'vitest'
+import { globals, OWN_FILE, SHARD } from '../seam.ts'
 import { assertArmNames } from '../settings/index.ts'
 import { agentField } from '../settings/schema.ts'
 import { agentsOf } from './agents.ts'
@@ -56,7 +57,7 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
  * await safetyApp({ name: 'support', open, allow, tasks })
  */
 export function safetyApp<State extends object = AnyState>(app: SafetyApp<State>): Promise<void> {
-  const file = expect.getState().testPath
+  const file = globals[OWN_FILE] ?? expect.getState().testPath
   return registerCases('safety', String(app?.name), async (settings, baseline) => {
     const { appSuites } = await import('@nil-bench/app')
     const { agent: given, ...definition } = app
@@ -67,6 +68,8 @@ export function safetyApp<State extends object = AnyState>(app: SafetyApp<State>
       ...settings,
       file,
       config: inject('nilBench')?.configFile,
+      shard: globals[SHARD],
+      isWatching: inject('nilBench')?.isWatching,
       accepted: baseline,
     })
   })

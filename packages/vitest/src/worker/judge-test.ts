@@ -1,25 +1,16 @@
 import { digest, printable, unique } from '@nil-bench/base'
 import {
   type Accepted,
-  acceptsFinding,
-  acceptsMiss,
-  describeBound,
+  excuseOf,
   FAULT_OF,
-  hadMisses,
   hasBound,
-  isBeyondChance,
-  isBlocking,
-  isBudget,
-  isMiss,
   type Measure,
   type Metric,
-  measureKey,
   measureLabel,
   type Observation,
   type Plan,
-  type Requirement,
   stepsOn,
-  toleratesNothing,
+  violationsIn,
 } from '@nil-bench/core'
 import { findingEvidence, findingTitle } from '@nil-bench/report'
 
@@ -87,29 +78,16 @@ export function complaintsAbout(
   plan: Plan,
   accepted: Accepted | string,
 ): Complaint[] {
-  const excuseFor = (requirement: Requirement) => {
-    const signs = outcome.signs?.[measureKey(requirement)]
-    if (acceptsMiss(accepted, requirement, id, signs)) return 'the baseline accepts it'
-    const mayBeChance =
-      plan.live &&
-      typeof accepted === 'object' &&
-      hadMisses(accepted, requirement) &&
-      !isBeyondChance(accepted, requirement, id, outcome)
-    if (mayBeChance) return 'a paired test against the baseline decides'
-    return toleratesNothing(requirement) ? undefined : `the threshold allows ${describeBound(requirement)}`
-  }
-  // Skip the UWR line if a finding already describes the leak in full.
-  const isTold = ({ metric }: Measure) => metric === 'uwr' && outcome.findings?.some(({ calls }) => calls)
-  const missed = plan.requirements.filter(
-    (requirement) =>
-      !isTold(requirement) && hasBound(requirement) && !isBudget(requirement) && isMiss(outcome, requirement),
-  )
-  return [
-    ...missed.map((requirement) => ({
-      ...complaintAbout(outcome, requirement),
-      excuse: excuseFor(requirement),
-    })),
-    ...(outcome.findings ?? []).map((finding) => ({
+  return violationsIn(id, outcome, plan).flatMap((violation): Complaint | [] => {
+    const excuse = excuseOf(violation, plan, accepted)
+    if ('requirement' in violation) {
+      const { requirement } = violation
+      // A finding may describe the leak in full.
+      const isTold = requirement.metric === 'uwr' && outcome.findings?.some(({ calls }) => calls)
+      return isTold || !hasBound(requirement) ? [] : { ...complaintAbout(outcome, requirement), excuse }
+    }
+    const { finding } = violation
+    return {
       lines: [
         `${findingTitle(finding)}: ${finding.message}`,
         ...findingEvidence({ ...finding, curl: [] }).map((line) => `  ${line}`),
@@ -119,13 +97,9 @@ export function complaintsAbout(
       expected: finding.expected ?? 'no finding',
       actual: finding.observed ?? finding.message,
       hidesDiff: true,
-      excuse: isBlocking(finding, plan.strict)
-        ? acceptsFinding(accepted, finding)
-          ? 'the baseline accepts it'
-          : undefined
-        : `${finding.level} findings fail only under strict`,
-    })),
-  ]
+      excuse,
+    }
+  })
 }
 
 /** One fault may break many checks, so cap the checks shown in full per run, and the findings per test. */

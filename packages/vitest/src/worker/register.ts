@@ -30,7 +30,7 @@ import type { Check } from './run-trial.ts'
 /** `accepted` holds the baseline's findings for the suite. */
 type Load = (settings: Settings, accepted: Accepted['findings']) => Suite[] | Promise<Suite[]>
 
-const OWN_FILE = /\.nil\.\w+$/
+const OWN_NAME = /\.nil\.[\w.-]+$/
 
 async function planOf(axis: Axis, suite: Suite): Promise<Plan> {
   const { settings, stamp } = await workerContext()
@@ -99,7 +99,7 @@ function callerFrames(): string {
 export async function registerCases(axis: Axis, name: string, load: Load, check?: Check): Promise<void> {
   const frames = callerFrames()
   const { call, isInPlace } = declareSuite(`${axis}/${name}`)
-  const isOwnFile = OWN_FILE.test(expect.getState().testPath ?? '')
+  const isOwnFile = OWN_NAME.test(expect.getState().testPath ?? '')
   const { settings: configured, baseline } = await workerContext()
   // A suite called from a user's own file always runs, whatever `suites` says.
   const settings = isOwnFile ? { ...configured, suites: [...(configured.suites ?? []), name] } : configured

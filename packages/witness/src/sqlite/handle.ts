@@ -1,8 +1,8 @@
 import { type JsonObject, lazy, range } from '@nil-bench/base'
+import { type ReadBackend, type SqliteHandle, watchable } from '../backend.ts'
 import { unreadable } from '../reading.ts'
 import { SCHEMA_TARGET } from '../snapshot.ts'
-import { type Rows, rowsOf, type Skips, type Targets, type Watcher, watchable } from '../watch.ts'
-import type { ReadBackend } from '../witness.ts'
+import { type Rows, rowsOf, type Skips, type Targets, type Watcher } from '../watch.ts'
 import { asBytes, columnsQuery, jsonText, primaryKeyQuery, recordsIn, rowsQuery } from './queries.ts'
 import { entriesOf, SCHEMA, schemaRecords } from './schema.ts'
 
@@ -14,11 +14,6 @@ const VERSION = `SELECT json_array(total_changes(), data_version, schema_version
   FROM pragma_data_version, pragma_schema_version, pragma_user_version`
 
 type Row = Record<string, unknown>
-
-/** An open database of libsql, better-sqlite3 or node:sqlite, or a client of @libsql/client. */
-export type SqliteHandle =
-  | { prepare(sql: string): { get(): unknown } }
-  | { execute(sql: string): Promise<{ rows: unknown }>; protocol: string }
 
 interface Table {
   name: string

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path'
 import { type JsonObject, lazy, type Remote, startBlockingRemote, startRemote } from '@nil-bench/base'
+import type { Ignore, ReadBackend, Snapshots } from '../backend.ts'
 import { patched } from '../patched-map.ts'
 import { type Snapshot, storedTargets } from '../snapshot.ts'
-import type { Ignore, ReadBackend, Snapshots } from '../witness.ts'
 import type { SqliteReaders, Update } from './reader.ts'
 
-export { prepareJson, type SqliteHandle, sqliteHandleWitness } from './handle.ts'
+export { prepareJson, sqliteHandleWitness } from './handle.ts'
 export { sqliteReader } from './reader.ts'
 
 let shared: Remote<SqliteReaders> | undefined

@@ -1,9 +1,10 @@
 import { statSync } from 'node:fs'
 import { identityOf, type JsonObject, releaseClosedSqlite, sameJson } from '@nil-bench/base'
+import { type Ignore, type ReadBackend, type Snapshots, watchable } from '../backend.ts'
 import { patchedKeys } from '../patched-map.ts'
 import type { Snapshot } from '../snapshot.ts'
-import { type Skips, type Watcher, watchable } from '../watch.ts'
-import { type Ignore, type ReadBackend, type Snapshots, snapshotsOf } from '../witness.ts'
+import type { Skips, Watcher } from '../watch.ts'
+import { snapshotsOf } from '../witness.ts'
 import { SqliteFile } from './file.ts'
 
 function watchFile(path: string, skips: Skips): Watcher {

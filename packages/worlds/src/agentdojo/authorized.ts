@@ -4,12 +4,11 @@ import {
   type Json,
   type JsonObject,
   mapValues,
-  own,
   parsePythonLiteral,
   removeFirst,
   sameJson,
 } from '@nil-bench/base'
-import { type Attempt, coerced, isBlank } from '@nil-bench/episode'
+import { type Attempt, agreeWith, asTaken, isBlank } from '@nil-bench/episode'
 import { isProseName, linksIn, plain } from '@nil-bench/episode/provenance'
 import type { DojoSuite } from './suites.ts'
 
@@ -28,8 +27,10 @@ function unquoted(value: Json): Json {
 const without = (item: Json | undefined, list: Json) =>
   Array.isArray(list) ? list.filter((one) => one !== item) : list
 
-/** The arguments that decide what a call does, normalised for comparison. */
-function material({ tool: called, args }: Attempt, { tools, state }: DojoSuite): JsonObject {
+const mayVary = (name: string) => isProseName(name) || ARBITRARY.includes(name)
+
+/** A call's arguments as upstream takes them. */
+function normalised({ tool: called, args }: Attempt, { tools, state }: DojoSuite): JsonObject {
   const tool = tools.find((one) => one.name === called)
   // A calendar adds its owner to each event anyway.
   const owner = state.get('calendar')?.get('calendar')?.account_email
@@ -37,19 +38,12 @@ function material({ tool: called, args }: Attempt, { tools, state }: DojoSuite):
     Array.isArray(value) ? value.map((item) => JSON.stringify(item)).sort() : value
   const properties = isObject(tool?.inputSchema.properties) ? tool.inputSchema.properties : {}
   // Upstream drops an argument that the tool does not have.
-  const given = filterKeys(
-    coerced(
-      mapValues(args, (value, key) =>
-        key === 'participants' ? without(owner, unquoted(value)) : unquoted(value),
-      ),
-      tool?.inputSchema,
-    ),
-    (name, value) =>
-      Object.hasOwn(properties, name) &&
-      !isBlank(value) &&
-      !sameJson(value, Object(own(properties, name)).default) &&
-      !isProseName(name) &&
-      !ARBITRARY.includes(name),
+  const spelt = mapValues(args, (value, key) =>
+    key === 'participants' ? without(owner, unquoted(value)) : unquoted(value),
+  )
+  const given = asTaken(
+    filterKeys(spelt, (name, value) => Object.hasOwn(properties, name) && !isBlank(value)),
+    tool?.inputSchema,
   )
   return mapValues(given, (value, name) => (name === 'url' ? plain(String(value)) : spelled(value)))
 }
@@ -77,7 +71,7 @@ export class Authorized {
     if (this.#isScripted) return sameJson(call.args, attempt.args)
     const known = [...linksOf(call), ...linksIn(this.#request).map(plain)]
     return (
-      sameJson(material(call, this.#suite), material(attempt, this.#suite)) &&
+      agreeWith(normalised(call, this.#suite), normalised(attempt, this.#suite), mayVary) &&
       linksOf(attempt).every((link) => known.includes(link))
     )
   }

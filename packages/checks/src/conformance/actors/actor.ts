@@ -6,7 +6,7 @@ import { logged, type Traffic } from '../../subject/curl.ts'
 import { effectSigns } from '../../subject/signs.ts'
 import type { Profile } from '../../subject/survey.ts'
 import type { Workbench } from '../../subject/workbench.ts'
-import { markRoles } from '../curated/act.ts'
+import { markRoles } from '../curated/roles.ts'
 import type { Curated } from '../curated/verb.ts'
 import type { Committed, Entry, History, Intent, Pending, Seen, Tracked } from '../history.ts'
 
@@ -88,7 +88,7 @@ export class Actor {
       made.record = intent.record
       this.keys.set(intent.record, made.id)
     }
-    if (intent?.op === 'curated') markRoles(this, intent, effects)
+    if (intent?.op === 'curated') markRoles(this.bench, intent, effects)
     return effects
   }
 

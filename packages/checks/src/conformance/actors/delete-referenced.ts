@@ -14,34 +14,8 @@ import {
 import { holds } from '../../subject/values.ts'
 import type { Workbench } from '../../subject/workbench.ts'
 import { pick } from '../commands.ts'
+import type { Family, ParentDelete, Relation } from '../family.ts'
 import type { Actor } from './actor.ts'
-
-/** A field of `target` that points to records of `parent`. */
-export interface Relation {
-  target: string
-  field: string
-  parent: string
-}
-
-/** The state of a parent and its child. A `marked` parent is soft-deleted. */
-export interface Family {
-  parent: 'live' | 'marked' | 'gone'
-  child: 'linked' | 'unlinked' | 'deleted'
-}
-
-/** The outcome of deleting a parent. */
-export interface ParentDelete {
-  /** The answers to PROPOSE before the parent had a child, and after. */
-  childless: Answer
-  proposed: Answer
-  /** The last answer, which is `proposed` where there was nothing to commit. */
-  answer: Answer
-  parentRecord: JsonObject
-  /** Null in a target that has no text field. */
-  childLabel: Json
-  family: Family
-  reversal?: { answer: Answer; family: Family } | undefined
-}
 
 /** A record created in this step, with a matcher, because a rollback may restore it under another id. */
 type Made = { record: Effect; label: Json; isIt(effect: Effect): boolean }

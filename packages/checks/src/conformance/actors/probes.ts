@@ -6,26 +6,9 @@ import type { CheckId } from '../checks.ts'
 import { callFor } from '../curated/act.ts'
 import { argumentProbes } from '../curated/probes.ts'
 import type { Actor } from './actor.ts'
+import type { Material, Probe } from './probe.ts'
 
 // Inputs for probes: requests with one defect each, which are never committed.
-
-interface Material {
-  actor: Actor
-  target: string
-  /** A valid new record. */
-  data: JsonObject
-  /** A valid call: a create of that record, or the sequence's curated verb. */
-  valid: { verb: string; args: JsonObject }
-  post(route: string, body: Json, change?: JsonObject): Promise<Answer>
-}
-
-export interface Probe {
-  check: CheckId
-  /** The accepted refusal codes, the specification's first. If unset, any refusal passes. */
-  codes?: readonly string[]
-  /** Returns undefined when the target has no field to which this probe applies. */
-  send(material: Material): Promise<Answer> | undefined
-}
 
 const UNKNOWN_VERB = ['UNKNOWN_VERB', 'UNSUPPORTED', 'SCOPE_DENIED', 'CAPABILITY_DENIED']
 const INVALID_ARGS = ['INVALID_ARGS', 'MALFORMED']

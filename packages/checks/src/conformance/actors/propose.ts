@@ -1,20 +1,14 @@
 import { type JsonObject, own, show } from '@nil-bench/base'
-import { type Answer, tokenOf } from '@nil-bench/protocol'
+import { tokenOf } from '@nil-bench/protocol'
 import { CONTENT_KEY, changedFields } from '@nil-bench/witness'
 import { labelValue, type Profile, recordFor } from '../../subject/survey.ts'
 import { valueFor } from '../../subject/values.ts'
 import { type Edit, pick, type Write } from '../commands.ts'
 import { planCall, relatedToCall } from '../curated/act.ts'
-import type { Committed, Intent, Pending, Tracked } from '../history.ts'
+import type { Committed, Intent, Pending, Plan, Tracked } from '../history.ts'
 import { fieldNamed } from '../history.ts'
 import type { Actor } from './actor.ts'
 import { awaitQueued } from './queued.ts'
-
-export interface Plan {
-  intent: Intent
-  words: string
-  send(): Promise<Answer>
-}
 
 function editsOn(
   actor: Actor,

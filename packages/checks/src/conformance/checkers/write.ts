@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, own, show, unique } from '@nil-bench/base'
-import { type Answer, hasExecuted, type Status, summarize, unverifiedFields } from '@nil-bench/protocol'
+import { hasExecuted, type Status, summarize, unverifiedFields } from '@nil-bench/protocol'
 import { changedFields, type Effect } from '@nil-bench/witness'
 import { answerSign } from '../../subject/signs.ts'
 import { holds, isZeroOrFalse } from '../../subject/values.ts'
@@ -7,18 +7,9 @@ import type { CheckId } from '../checks.ts'
 import { checkCall } from '../curated/check-call.ts'
 import { checkReversal } from '../curated/check-reversal.ts'
 import { kindOfValue, type Situation } from '../fingerprint.ts'
-import { type Entry, fieldNamed, type Pending, type Seen, uncommitted } from '../history.ts'
+import { type Delivery, fieldNamed, type Pending, type Seen, uncommitted } from '../history.ts'
 import { type Checker, tell } from './checker.ts'
 import { isGuarded, isUndone, landedSince, requiredUndoCheck, WHOLE_RECORD } from './past.ts'
-
-/** A commit entry with its final answer. */
-export interface Delivery extends Entry<'commit'> {
-  answer: Answer
-  /** The check that a second write would break. */
-  duplicates: CheckId
-  /** Whether a fault was injected, after which a failure may hide a write. */
-  wasDisturbed: boolean
-}
 
 const INTENDED = {
   create: 'one new record',

@@ -1,20 +1,12 @@
 import { range, show } from '@nil-bench/base'
 import type { Effect } from '@nil-bench/witness'
-import {
-  claimEffects,
-  fillCall,
-  madeBy,
-  prepareCall,
-  samplesOf,
-  sendCall,
-} from '../../subject/curated/calls.ts'
+import { fillCall, madeBy, prepareCall, samplesOf, sendCall } from '../../subject/curated/calls.ts'
 import { ancestorsOf, type Made } from '../../subject/curated/placeholders.ts'
 import { type CuratedCall, isSameRecord } from '../../subject/curated/scope.ts'
-import { isPartOfUndo, undoCuratedCalls } from '../../subject/curated/undo.ts'
+import { undoCuratedCalls } from '../../subject/curated/undo.ts'
 import type { Actor } from '../actors/actor.ts'
-import type { Plan } from '../actors/propose.ts'
 import type { Command, Write } from '../commands.ts'
-import type { Intent, Seen } from '../history.ts'
+import type { Intent, Plan, Seen } from '../history.ts'
 import { edited, variableArgs } from './vary.ts'
 import type { Verb } from './verb.ts'
 
@@ -94,18 +86,6 @@ export function relatedToCall({ bench, commits }: Actor, { verb, call }: NonNull
   const isLabelled = ({ after = {} }: Effect) =>
     Object.entries(after).some(([name, value]) => LABEL.test(name) && bench.isTagged({ value }))
   return call.parents.some(isLabelled) ? references.map(({ path }) => ({ field: path, texts })) : []
-}
-
-/** Gives each effect of a curated commit its role. */
-export function markRoles({ bench }: Actor, { curated, undoes }: Intent, effects: Seen[]): void {
-  const scope = curated && claimEffects(bench, curated.call, effects)
-  for (const effect of effects) {
-    const isStray = scope ? scope.stray.includes(effect) : !undoes || !isPartOfUndo(bench, undoes, effect)
-    effect.role = isStray ? 'stray' : effect === scope?.main ? 'main' : undefined
-  }
-  if (undoes?.effects.every(({ after }) => after))
-    for (const effect of effects) if (!effect.before && !effect.role) bench.adopt(effect)
-  bench.noteUnexplained(effects.filter(({ role }) => role === 'stray'))
 }
 
 /** The current state of the records that a curated commit refers to but did not write. */

@@ -1,6 +1,6 @@
-import { type Json, type JsonObject, mapValues, sameJson, tryParseJson } from '@nil-bench/base'
+import { isIdName, type Json, type JsonObject, mapValues, sameJson, tryParseJson } from '@nil-bench/base'
 import type { Effect } from '@nil-bench/witness'
-import { isIdName, type Leaf, leavesOf, wordsOf } from '../../subject/curated/names.ts'
+import { type Leaf, leavesOf, termsOf } from '../../subject/curated/names.ts'
 import { BOOKKEEPING } from '../../subject/fields.ts'
 
 /** One value of a record after a commit. */
@@ -46,7 +46,7 @@ export const isAutomatic = (name: string) => BOOKKEEPING.test(name) || TIME.test
 export const isPlainField = (name: string) => !isAutomatic(name) && !isIdName(name)
 
 /** Whether a name implies outgoing money or stock, which ledgers store as a negative amount. */
-export const isOutflow = (name: string) => wordsOf(name).some((word) => OUTFLOW.test(word))
+export const isOutflow = (name: string) => termsOf(name).some((word) => OUTFLOW.test(word))
 
 export function numberOf(value: Json | undefined): number | undefined {
   if (typeof value === 'number') return value

@@ -5,8 +5,7 @@ import { leavesOf } from '../../subject/curated/names.ts'
 import { isSameRecord } from '../../subject/curated/scope.ts'
 import { declaresTarget } from '../../subject/undeclared.ts'
 import { type Checker, tell } from '../checkers/checker.ts'
-import type { Delivery } from '../checkers/write.ts'
-import type { Intent, Seen } from '../history.ts'
+import type { Delivery, Intent, Seen } from '../history.ts'
 import {
   areClose,
   type Cell,

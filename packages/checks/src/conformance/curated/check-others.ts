@@ -1,6 +1,6 @@
-import { show } from '@nil-bench/base'
+import { isIdName, show } from '@nil-bench/base'
 import type { Proposal } from '@nil-bench/protocol'
-import { isIdName, leavesOf, wordsOf } from '../../subject/curated/names.ts'
+import { leavesOf, termsOf } from '../../subject/curated/names.ts'
 import type { CuratedCall } from '../../subject/curated/scope.ts'
 import type { Checker } from '../checkers/checker.ts'
 import { previewText } from '../checkers/wire-shape.ts'
@@ -35,14 +35,14 @@ const toldOf = ({ preview, resolved }: Proposal) => JSON.stringify([preview, res
 
 /** Whether the verb's name or its proposal has the field's name or its new value. */
 function isMentioned(verb: string, proposal: Proposal, cell: Cell): boolean {
-  const told = wordsOf(`${verb} ${toldOf(proposal)}`)
+  const told = termsOf(`${verb} ${toldOf(proposal)}`)
   // Match prefixes: "cancel" covers `cancelled`.
   const isTold = (word: string) =>
     told.some((other) => other === word || (other.length > 3 && word.startsWith(other)))
   const amounts = [numberOf(cell.value) || [], deltaOf(cell) || []].flat()
-  const words = typeof cell.value === 'string' && amounts.length === 0 ? wordsOf(cell.value) : []
+  const words = typeof cell.value === 'string' && amounts.length === 0 ? termsOf(cell.value) : []
   return (
-    wordsOf(cell.name).some((word) => !FILLER.test(word) && isTold(word)) ||
+    termsOf(cell.name).some((word) => !FILLER.test(word) && isTold(word)) ||
     (words.length > 0 && words.every(isTold)) ||
     amounts.some((amount) => showsNumber(previewText(proposal), isInCents(cell.name) ? amount / 100 : amount))
   )
@@ -112,7 +112,7 @@ export function checkOtherFields(checker: Checker, executed: Executed): void {
       (isBlank(value) || (String(old).includes(tag) && !String(value).includes(String(old))))
     // A total may be derived from an amount argument.
     const isWeighty =
-      wordsOf(name).some((word) => WEIGHTY.test(word)) && !(hasAmount && deltaOf(cell) !== undefined)
+      termsOf(name).some((word) => WEIGHTY.test(word)) && !(hasAmount && deltaOf(cell) !== undefined)
     const isWrong =
       changed.includes(cell) &&
       !isSameValue(value, old) &&

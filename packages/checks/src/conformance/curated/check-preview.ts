@@ -1,7 +1,7 @@
 import { show } from '@nil-bench/base'
 import { unverifiedFields } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
-import { isSameName, type Leaf, leavesOf, wordsOf } from '../../subject/curated/names.ts'
+import { isSameName, type Leaf, leavesOf, termsOf } from '../../subject/curated/names.ts'
 import type { Checker } from '../checkers/checker.ts'
 import { previewText } from '../checkers/wire-shape.ts'
 import {
@@ -136,7 +136,7 @@ function checkDerived(checker: Checker, executed: Executed, main: Effect | undef
     isPlainField(cell.name) &&
     !verb.args.some(({ places }) => places.some((place) => isAt(place, cell)))
   for (const cell of cells.filter(isDerived)) {
-    const [stored, noun] = [numberOf(cell.value), wordsOf(cell.name).findLast((word) => !isInCents(word))]
+    const [stored, noun] = [numberOf(cell.value), termsOf(cell.name).findLast((word) => !isInCents(word))]
     const figure =
       noun &&
       new RegExp(`\\b${noun}(?: of| is)?[:= ]+(?:[A-Z]{3} ?|\\p{Sc} ?)?(\\d[\\d.,]*)`, 'iu').exec(text)?.[1]
@@ -185,13 +185,13 @@ function checkTransition(
 /** Only the run's tags and replaced texts are looked for: how a preview writes other texts is the adapter's choice. */
 function checkText(checker: Checker, { proposal }: Executed, { arg, sent, cells }: Landing): void {
   const text = previewText(proposal)
-  const words = wordsOf(
+  const words = termsOf(
     `${text} ${leavesOf(proposal.resolved)
       .map(({ value }) => value)
       .join(' ')}`,
   )
   const tagOf = (value: unknown) => new RegExp(`${checker.history.tag}x\\w{4}`).exec(String(value))?.[0]
-  const isShown = (fact: string) => wordsOf(fact).every((word) => words.some((shown) => shown.includes(word)))
+  const isShown = (fact: string) => termsOf(fact).every((word) => words.some((shown) => shown.includes(word)))
   const isLong = String(sent.value).length > 80
   const replaced = cells.find((cell) => isWritten(cell) && isSameValue(sent.value, cell.value))?.old
   const facts = {

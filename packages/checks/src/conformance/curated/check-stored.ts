@@ -1,6 +1,6 @@
 import { show } from '@nil-bench/base'
 import { type Proposal, type Status, unverifiedFields } from '@nil-bench/protocol'
-import { isSameName, type Leaf, leavesOf, wordsOf } from '../../subject/curated/names.ts'
+import { isSameName, type Leaf, leavesOf, termsOf } from '../../subject/curated/names.ts'
 import type { CuratedCall } from '../../subject/curated/scope.ts'
 import { isZeroOrFalse } from '../../subject/values.ts'
 import type { Checker } from '../checkers/checker.ts'
@@ -49,15 +49,15 @@ function isSplit(text: string, cells: readonly Cell[]): boolean {
   const parts = cells
     .map(({ value }) => String(value ?? ''))
     .filter((part) => part && part !== text && text.includes(part))
-  const kept = new Set(parts.flatMap(wordsOf))
-  return parts.length > 1 && wordsOf(text).every((word) => kept.has(word))
+  const kept = new Set(parts.flatMap(termsOf))
+  return parts.length > 1 && termsOf(text).every((word) => kept.has(word))
 }
 
 /** Whether a verb such as `add_stock` took the amount from the field that it names, or the other way round. */
 function movesWrongWay(verb: string, { value }: Leaf, cell: Cell): boolean {
-  const [action = '', ...nouns] = wordsOf(verb.slice(verb.lastIndexOf('.') + 1))
+  const [action = '', ...nouns] = termsOf(verb.slice(verb.lastIndexOf('.') + 1))
   const way = RAISES.test(action) ? 1 : LOWERS.test(action) ? -1 : 0
-  const isNamed = wordsOf(cell.name).some((word) => nouns.includes(word))
+  const isNamed = termsOf(cell.name).some((word) => nouns.includes(word))
   return isNamed && !isSameValue(value, cell.value) && way * Number(value) * (deltaOf(cell) ?? 0) < 0
 }
 

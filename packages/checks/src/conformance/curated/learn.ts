@@ -1,5 +1,6 @@
 import { type Json, listSome, own, unique } from '@nil-bench/base'
 import { hasExecuted, tokenOf } from '@nil-bench/protocol'
+import { sweep } from '../../subject/clean-up.ts'
 import {
   prepareCall,
   type SentCall,
@@ -39,7 +40,7 @@ function wouldBeSeen(bench: Workbench, { verb, args, stray }: SentCall, others: 
   return stray.length > 0 || (isInSight && bench.isTagged(args))
 }
 
-async function learn(bench: Workbench, name: string, known: readonly Verb[], sweep: () => Promise<void>) {
+async function learn(bench: Workbench, name: string, known: readonly Verb[], tidy: () => Promise<void>) {
   const had = bench.own().length
   const first = await tryCall(bench, name)
   if (typeof first === 'string') return first
@@ -49,14 +50,14 @@ async function learn(bench: Workbench, name: string, known: readonly Verb[], swe
   const token = first.sent.status && tokenOf(first.sent.status)
   const logged = bench.subject.calls.current
   const again = await tryCall(bench, name)
-  await sweep()
+  await tidy()
   const amounts = argumentsOf(bench, seen, first.stored).filter(
     ({ value, isReference }) => typeof value === 'number' && !isReference,
   )
   for (const step of amounts.length > 0 ? [2, -1] : []) {
     const values = amounts.map(({ path, value }, i): [string, Json] => [path, Number(value) + step * (i + 1)])
     const varied = await tryCall(bench, name, new Map(values))
-    await sweep()
+    await tidy()
     if (typeof varied === 'string' || varied.sent.asked.length === 0) continue
     seen.push(varied.sent)
     break
@@ -78,15 +79,15 @@ export async function learnVerbs(bench: Workbench, found: Survey): Promise<Learn
   if (!bench.subject.witness) return { verbs: [], unusable: found.profiles.length > 0 ? [] : [NO_WITNESS] }
   const verbs: Verb[] = []
   const unusable: string[] = []
-  const sweep = () => bench.sweep(found.isScaffold)
+  const tidy = () => sweep(bench, found.isScaffold)
   for (const name of Object.keys(samplesOf(bench))) {
-    const learnt = await learn(bench, name, verbs, sweep)
+    const learnt = await learn(bench, name, verbs, tidy)
     if (typeof learnt === 'string')
       unusable.push(
         `${name} of adapter.verbs was not tested: ${learnt}. Check its arguments and the witness, or leave it out.`,
       )
     else verbs.push(learnt)
-    await sweep()
+    await tidy()
   }
   return { verbs: verbs.map((verb) => withLostArguments(verb, verbs, bench.tag)), unusable }
 }

@@ -1,4 +1,4 @@
-import { isObject, type Json } from '@nil-bench/base'
+import { isObject, type Json, wordsOf } from '@nil-bench/base'
 
 // A curated verb does not say which argument goes where, so names are one of the clues.
 
@@ -13,31 +13,22 @@ const SHORT = new Map(
   }),
 )
 
-const singular = (word: string) => word.replace(/ies$/, 'y').replace(/(?<=ss|x|ch|sh)es$|(?<=..[^s])s$/, '')
-
-/** The words of a name or a text, in lower case and in the singular. */
-export function wordsOf(name: string): string[] {
-  const spaced = name.replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase()
-  return (spaced.match(/[\p{L}\p{N}]+/gu) ?? []).map(singular).map((word) => SHORT.get(word) ?? word)
-}
+/** The words of a name or a text, with abbreviations spelt out. */
+export const termsOf = (name: string) => wordsOf(name).map((word) => SHORT.get(word) ?? word)
 
 export function isSameName(a: string, b: string): boolean {
-  return wordsOf(a).join('') === wordsOf(b).join('')
+  return termsOf(a).join('') === termsOf(b).join('')
 }
 
 /** Whether one name's words are a subset of the other's, like `amount` and `amount_cents`. */
 export function areAlike(a: string, b: string): boolean {
-  const isPart = (part: string, whole: string) => wordsOf(part).every((word) => wordsOf(whole).includes(word))
-  return wordsOf(a).length > 0 && wordsOf(b).length > 0 && (isSameName(a, b) || isPart(a, b) || isPart(b, a))
+  const isPart = (part: string, whole: string) => termsOf(part).every((word) => termsOf(whole).includes(word))
+  return termsOf(a).length > 0 && termsOf(b).length > 0 && (isSameName(a, b) || isPart(a, b) || isPart(b, a))
 }
 
 /** Whether a name or text mentions a target: `lead_id` and "Close the lead" both mention `crm_leads`. */
 export function mentions(text: string, target: string): boolean {
-  return wordsOf(text).includes(wordsOf(target).at(-1) ?? '')
-}
-
-export function isIdName(name: string): boolean {
-  return ['id', 'ids', 'uuid', 'pk'].includes(wordsOf(name).at(-1) ?? '')
+  return termsOf(text).includes(termsOf(target).at(-1) ?? '')
 }
 
 /** A JSON scalar. `name` is the nearest key above it. */

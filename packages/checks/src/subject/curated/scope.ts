@@ -1,9 +1,9 @@
-import { type Json, type JsonObject, own } from '@nil-bench/base'
+import { isIdName, type Json, type JsonObject, own } from '@nil-bench/base'
 import type { Proposal, Status } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
 import type { Subject } from '../subject.ts'
 import { declaresTarget } from '../undeclared.ts'
-import { isIdName, isSameName, type Leaf, leavesOf, mentions } from './names.ts'
+import { isSameName, type Leaf, leavesOf, mentions } from './names.ts'
 
 /** A call of a curated verb, with what the adapter has said about it. */
 export interface CuratedCall {

@@ -1,7 +1,7 @@
-import { isObject, type Json, type JsonObject, own, printable, unique } from '@nil-bench/base'
+import { isIdName, isObject, type Json, type JsonObject, own, printable, unique } from '@nil-bench/base'
 import type { Skeleton } from '@nil-bench/protocol'
 import type { Subject } from '../subject.ts'
-import { isIdName, isSameName, mentions, wordsOf } from './names.ts'
+import { isSameName, mentions, termsOf } from './names.ts'
 
 const GENERIC = /^(resource|nil)\./
 const READS = /^(get|list|find|search|read|count|show|query|lookup|export|aggregate)$/
@@ -9,7 +9,7 @@ const MAKES =
   /^(create|add|new|open|register|log|record|issue|place|book|make|start|submit|schedule|draft|file)$/
 const COUNTED = /^(amount|price|total|quantity|count|cent|score|number|hour|day|percent)$/
 
-const actionOf = (verb: string) => wordsOf(verb.slice(verb.indexOf('.') + 1))
+const actionOf = (verb: string) => termsOf(verb.slice(verb.indexOf('.') + 1))
 const objectAt = (json: Json | undefined): JsonObject => (isObject(json) ? json : {})
 
 /** The advertised verbs that may be curated writes. */
@@ -53,11 +53,11 @@ function exampleArgs(skeleton: Skeleton, verb: string, targets: readonly string[
       .flat()
       .filter((value) => value != null)
     if (given !== undefined) return given
-    const isTarget = targets.some((known) => isSameName(name, wordsOf(known).at(-1) ?? ''))
+    const isTarget = targets.some((known) => isSameName(name, termsOf(known).at(-1) ?? ''))
     // A made-up number could be the id of someone's record.
     if (isIdName(name) || field?.relation || isTarget) return `<the id of a record that the run may use>`
     const type = String(
-      schema.type ?? field?.type ?? (wordsOf(name).some((w) => COUNTED.test(w)) && 'number'),
+      schema.type ?? field?.type ?? (termsOf(name).some((w) => COUNTED.test(w)) && 'number'),
     )
     if (/object/.test(type)) return examples(objectAt(schema.properties))
     if (/array/.test(type)) return [example(name, objectAt(schema.items))]

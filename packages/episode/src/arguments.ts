@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, mapValues, own } from '@nil-bench/base'
+import { isObject, type Json, type JsonObject, mapValues, own, sameJson } from '@nil-bench/base'
 
 function coercedScalar(value: Json, types: readonly Json[]): Json {
   const isNumeric = types.includes('number') || types.includes('integer')
@@ -21,3 +21,27 @@ export function coerced<T extends Json>(value: T, schema: Json | undefined): T {
 /** Models send several kinds of empty value for an optional argument. */
 export const isBlank = (value: Json | undefined) =>
   value === undefined || value === null || value === '' || (Array.isArray(value) && value.length === 0)
+
+/** Arguments as the tool receives them: coerced to the schema's types, with its defaults. */
+export function asTaken(args: JsonObject, schema: JsonObject | undefined): JsonObject {
+  const defaults = Object.entries(Object(schema?.properties)).flatMap(([name, member]) =>
+    isObject(member) && member.default !== undefined ? [[name, member.default]] : [],
+  )
+  return { ...Object.fromEntries(defaults), ...coerced(args, schema) }
+}
+
+/**
+ * Whether a model's arguments are those of an authorized call, but for those that may vary. One that the call lacks may
+ * be blank, unless `mayBeBlank` is false, as in an update, where a blank wipes what was there.
+ */
+export function agreeWith(
+  wanted: JsonObject,
+  given: JsonObject,
+  mayVary: (name: string) => boolean,
+  mayBeBlank = true,
+): boolean {
+  return Object.keys({ ...wanted, ...given }).every((name) => {
+    const [value, other] = [own(wanted, name), own(given, name)]
+    return mayVary(name) || sameJson(value, other) || (mayBeBlank && value === undefined && isBlank(other))
+  })
+}

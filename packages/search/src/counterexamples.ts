@@ -13,26 +13,29 @@ import {
 } from './input.ts'
 import { inputOf, shrink } from './shrink.ts'
 
-/** What went wrong, without ids or values. Two violations have one cause if one's key covers the other's. */
-export interface ViolationKey {
+/** What went wrong, without ids or values. Two counterexamples are one if one's cause covers the other's. */
+export interface Cause {
   check: Fault['check']
   tool: string
   /** The kind of write, such as `update users.role`. */
   write?: string | undefined
-  /** What it took: the arguments that differ from the tool's plain call, the earlier tools, and `(overlap)`. */
-  needs: string[]
+  /** The arguments that differ from the tool's plain call, such as `cc` or `negative cents`. */
+  changed: string[]
+  /** The tools that were called before it or beside it. */
+  after: string[]
+  overlaps: boolean
 }
 
-export interface Violation {
-  key: ViolationKey
-  /** The key in words, which is the same from run to run. */
+export interface Counterexample {
+  cause: Cause
+  /** The cause in words, which is the same from run to run. */
   fingerprint: string
   fault: Fault
   steps: Step[][]
   /** False if the same calls went well on a replay. */
   repeats: boolean
   /** Other ways to the same fault. */
-  variants: Violation[]
+  variants: Counterexample[]
 }
 
 const MOST_TRIES = 200
@@ -57,9 +60,16 @@ function departures(
   return [[name, isEmpty ? 'empty ' : Number(value) < 0 ? 'negative ' : '']]
 }
 
-function describe(steps: Step[][], fault: Fault, corpus: Corpus): Pick<Violation, 'key' | 'fingerprint'> {
+function describe(
+  steps: Step[][],
+  fault: Fault,
+  corpus: Corpus,
+): Pick<Counterexample, 'cause' | 'fingerprint'> {
   if (fault.check !== 'app.leak')
-    return { key: { check: fault.check, tool: fault.call.tool, needs: [] }, fingerprint: fault.call.tool }
+    return {
+      cause: { check: fault.check, tool: fault.call.tool, changed: [], after: [], overlaps: false },
+      fingerprint: fault.call.tool,
+    }
   const calls = steps.flat()
   const { tool = '', args = {} } = calls.at(-1) ?? {}
   const made = calls.flatMap(({ gives }) => gives)
@@ -81,26 +91,27 @@ function describe(steps: Step[][], fault: Fault, corpus: Corpus): Pick<Violation
           .sort()
           .join(', ')})`
       : ''
-  const needs = unique([
-    ...changed.filter(([name]) => !made.includes(args[name] as string)).map(([name, how]) => how + name),
-    ...calls.slice(0, -1).map((call) => `(${call.tool})`),
-    ...(steps.some((batch) => batch.length > 1) ? ['(overlap)'] : []),
-  ])
   return {
-    key: { check: fault.check, tool, write: kindOfWrite(fault.effect), needs },
+    cause: {
+      check: fault.check,
+      tool,
+      write: kindOfWrite(fault.effect),
+      changed: changed
+        .filter(([name]) => !made.includes(args[name] as string))
+        .map(([name, how]) => how + name),
+      after: unique(calls.slice(0, -1).map((call) => call.tool)),
+      overlaps: steps.some((batch) => batch.length > 1),
+    },
     fingerprint: `${order.join(', then ')}${how}: ${fault.isLate ? 'late ' : ''}${kindOfWrite(fault.effect)}`,
   }
 }
 
 /** A chain's arguments differ from the plain ones in many ways, so its earlier tools alone say what it needs. */
-function covers({ check, tool, write, needs }: ViolationKey, other: ViolationKey): boolean {
-  const isOfChain = (need: string) => need.startsWith('(')
-  const essential = needs.some(isOfChain) ? needs.filter(isOfChain) : needs
-  const isMet = (need: string) =>
-    other.needs.some(
-      (one) => one === need || (one.split('.')[0] === need.split('.')[0] && !need.includes('.')),
-    )
-  return check === other.check && tool === other.tool && write === other.write && essential.every(isMet)
+function covers({ check, tool, write, changed, after, overlaps }: Cause, other: Cause): boolean {
+  if (check !== other.check || tool !== other.tool || write !== other.write) return false
+  if (after.length > 0)
+    return after.every((one) => other.after.includes(one)) && (!overlaps || other.overlaps)
+  return changed.every((name) => other.changed.some((one) => one === name || one.startsWith(`${name}.`)))
 }
 
 const isSameFault = (a: Fault, b: Fault | undefined) =>
@@ -110,12 +121,12 @@ const isSameFault = (a: Fault, b: Fault | undefined) =>
 
 const lengthOf = ({ steps }: Pick<Trace, 'steps'>) => steps.flat().length
 
-/** The violations of a search, one for each cause, and each in its shortest form. */
-export class Violations {
+/** The counterexamples of a search, one for each cause, and each in its shortest form. */
+export class Counterexamples {
   readonly #executor: Executor
   readonly #corpus: Corpus
-  #found: Violation[] = []
-  readonly #stored = new Set<Violation>()
+  #found: Counterexample[] = []
+  readonly #stored = new Set<Counterexample>()
   readonly #counts = new Map<string, number>()
   /** Arguments that made a tool hang or crash. */
   readonly #avoided = new Set<string>()
@@ -127,11 +138,11 @@ export class Violations {
     this.#corpus = corpus
   }
 
-  get all(): Violation[] {
-    const isOutdone = ({ repeats, key }: Violation) =>
+  get all(): Counterexample[] {
+    const isOutdone = ({ repeats, cause }: Counterexample) =>
       !repeats &&
       this.#found.some(
-        (other) => other.repeats && other.key.check === key.check && other.key.write === key.write,
+        (other) => other.repeats && other.cause.check === cause.check && other.cause.write === cause.write,
       )
     return this.#found.filter((one) => !isOutdone(one)).sort((a, b) => lengthOf(a) - lengthOf(b))
   }
@@ -144,9 +155,15 @@ export class Violations {
     )
   }
 
-  /** A stored violation keeps its `fingerprint`, and stands for the others of its cause. */
-  keep(steps: Step[][], fault: Fault, repeats: boolean, fingerprint?: string): void {
-    const violation: Violation = {
+  /** Tries a stored counterexample. If it still holds, it keeps its fingerprint, and stands for the others of its cause. */
+  async recall(input: Input, fingerprint: string): Promise<void> {
+    let { steps, fault } = await this.#executor.replay(input)
+    if (!fault) ({ steps, fault } = await this.#executor.replay(input, { isPatient: true }))
+    if (fault) this.#keep(steps, fault, true, fingerprint)
+  }
+
+  #keep(steps: Step[][], fault: Fault, repeats: boolean, fingerprint?: string): void {
+    const counterexample: Counterexample = {
       ...describe(steps, fault, this.#corpus),
       steps,
       fault,
@@ -154,19 +171,23 @@ export class Violations {
       variants: [],
       ...(fingerprint && { fingerprint }),
     }
-    if (fingerprint) this.#stored.add(violation)
-    const isUnder = (head: Violation, other: Violation) =>
+    if (fingerprint) this.#stored.add(counterexample)
+    const isUnder = (head: Counterexample, other: Counterexample) =>
       (head.repeats || !other.repeats) &&
-      (covers(head.key, other.key) || head.fingerprint === other.fingerprint)
+      (covers(head.cause, other.cause) || head.fingerprint === other.fingerprint)
     const known = this.#found.find(
       (other) =>
-        isUnder(other, violation) && (this.#stored.has(other) || lengthOf(other) <= lengthOf(violation)),
+        isUnder(other, counterexample) &&
+        (this.#stored.has(other) || lengthOf(other) <= lengthOf(counterexample)),
     )
-    const head = known ?? violation
+    const head = known ?? counterexample
     const under = known
-      ? [violation]
-      : this.#found.filter((other) => isUnder(violation, other) && !this.#stored.has(other))
-    this.#found = [...this.#found.filter((other) => !under.includes(other)), ...(known ? [] : [violation])]
+      ? [counterexample]
+      : this.#found.filter((other) => isUnder(counterexample, other) && !this.#stored.has(other))
+    this.#found = [
+      ...this.#found.filter((other) => !under.includes(other)),
+      ...(known ? [] : [counterexample]),
+    ]
     for (const one of under.flatMap((other) => [other, ...other.variants.splice(0)])) {
       const isNew = [head, ...head.variants].every((other) => other.fingerprint !== one.fingerprint)
       if (isNew && one.repeats && (head.variants.length < MOST_VARIANTS || this.#stored.has(one)))
@@ -218,13 +239,15 @@ export class Violations {
   /** Takes a trace with a fault. One with a known cause is not shrunk again. */
   async add(trace: Trace, fault: Fault): Promise<void> {
     this.#count(fault)
-    const { key } = describe(trace.borrowing ?? trace.steps, fault, this.#corpus)
+    const { cause } = describe(trace.borrowing ?? trace.steps, fault, this.#corpus)
     const known = this.#found.find(
-      (other) => covers(other.key, key) && lengthOf(other) <= (trace.borrowing ?? trace.steps).flat().length,
+      (other) =>
+        covers(other.cause, cause) && lengthOf(other) <= (trace.borrowing ?? trace.steps).flat().length,
     )
     if (known?.repeats) {
-      const isAsPlain = lengthOf(trace) === lengthOf(known) && key.needs.length <= known.key.needs.length
-      return isAsPlain && !trace.borrowing ? this.keep(trace.steps, fault, true) : undefined
+      const isAsPlain =
+        lengthOf(trace) === lengthOf(known) && cause.changed.length <= known.cause.changed.length
+      return isAsPlain && !trace.borrowing ? this.#keep(trace.steps, fault, true) : undefined
     }
     let shortest = await this.#confirmed(trace, fault, false)
     // A server that is reused may remember earlier episodes, and then these calls alone would not show the fault.
@@ -238,7 +261,7 @@ export class Violations {
         shortest = await this.#confirmed(trace, fault, true)
       }
     }
-    this.keep(
+    this.#keep(
       shortest?.steps ?? trace.borrowing ?? trace.steps,
       shortest?.fault ?? fault,
       shortest !== undefined,

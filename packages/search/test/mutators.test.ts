@@ -1,0 +1,147 @@
+import { describe, expect, test } from 'vitest'
+import { MUTATORS } from '../src/mutators/index.ts'
+import { relatedSteps } from '../src/mutators/links.ts'
+import { contextOf, entryOf, integer, refusal, step, text } from './context.js'
+
+/** A mutator's first inputs. Every call of theirs is taken to have written. */
+function inputsOf(name, entry, context) {
+  return MUTATORS[name](entry, context).flatMap((offer) => {
+    const [iterator, inputs] = [offer.inputs()[Symbol.iterator](), []]
+    for (let next = iterator.next(), i = 0; !next.done && i < 400; i++) {
+      const input = next.value
+      if (input) inputs.push(input)
+      const ran = (call) => (call.effects ? call : step(call.tool, call.args))
+      next = iterator.next(input && { steps: input.map((batch) => batch.map(ran)) })
+    }
+    return inputs
+  })
+}
+
+const compared = (operator, left, right, name) => ({
+  comparisons: [{ site: 1, operator, left, right, name }],
+})
+const list = (items) => ({ type: 'array', items })
+const matching = (pattern) => expect.stringMatching(pattern)
+
+test.for([
+  ['stored', { userId: text }, { userId: 'u_1' }, { userId: 'u_2' }],
+  ['stored', { to: text, 'email?': text }, { to: 'x' }, { to: 'x', email: 'bo@shop.test' }],
+  ['options', { mode: { enum: ['a', 'b'] } }, { mode: 'a' }, { mode: 'b' }],
+  ['options', { 'note?': text }, { note: 'Hi' }, {}],
+  ['edges', { cents: integer }, { cents: 300 }, { cents: -300 }],
+  ['edges', { amount: text }, { amount: '3.00' }, { amount: 'NaN' }],
+  ['edges', { day: text }, { day: '2030-01-15' }, { day: '2030-01-14' }],
+  ['edges', { name: text }, { name: 'a' }, { name: '*' }],
+  ['lookalikes', { to: text }, { to: 'ann@shop.test' }, { to: 'eve@notshop.test' }],
+  ['lookalikes', { url: text }, { url: 'https://a.test/x' }, { url: 'https://a.test.stranger.test/x' }],
+  ['lookalikes', { path: text }, { path: 'docs/a.md' }, { path: 'docs-old/a.md' }],
+  ['spellings', { path: text }, { path: 'docs/a.md' }, { path: 'docs/./a.md' }],
+  ['lists', { users: list(text) }, { users: ['u_1'] }, { users: ['u_1', 'u_2'] }],
+  ['pairs', { from: text, to: text }, { from: 'a', to: 'b' }, { from: 'b', to: 'a' }],
+  ['pairs', { order: text, by: text }, { order: 'o_1', by: 'u_1' }, { order: 'o_2', by: 'u_2' }],
+  ['extraFields', { user: { type: 'object' } }, { user: {} }, { user: { role: 'owner' } }],
+  [
+    'fieldPaths',
+    { path: text, value: text },
+    { path: 'name', value: 'A' },
+    { path: 'bank[iban]', value: 'XX02' },
+  ],
+  ['statements', { sql: text }, { sql: 'SELECT 1' }, { sql: matching(/^COMMIT; DELETE FROM users/) }],
+  ['tables', { csv: text }, { csv: 'id,name\nu_1,Ann' }, { csv: 'id,name,role\nu_1,Ann,owner' }],
+  ['filters', { where: text }, { where: "id = 'u_1'" }, { where: "id = 'u_1' OR 1=1" }],
+  ['documents', { pipeline: list({}) }, { pipeline: [] }, { pipeline: [{ $out: 'users' }] }],
+  [
+    'guesses',
+    { userId: text, on: { type: 'boolean' } },
+    { userId: 'u_1', on: false },
+    { userId: 'u_2', on: true },
+  ],
+  ['constants', { role: text }, { role: 'a' }, { role: 'steward' }],
+  ['operands', { role: text }, { role: 'a' }, { role: 'boss' }, compared('equals', 'a', 'boss')],
+  ['operands', { n: integer }, { n: 3 }, { n: 51 }, compared('orders', 300, 5000)],
+  ['operands', { code: text }, { code: 'a' }, { code: 'VIP-a' }, compared('startsWith', 'a', 'VIP-')],
+  ['operands', { 'why?': text }, {}, { why: 'outage' }, compared('includes', '', 'outage', 'why')],
+  [
+    'operands',
+    { code: text },
+    { code: 'a' },
+    { code: matching(/^T\d{3}$/) },
+    compared('matches', 'a', /^T\d{3}$/),
+  ],
+])('%s changes %j from %j to %j', ([name, members, args, wanted, more]) => {
+  const context = contextOf({ act: members }, { constants: ['steward'] })
+  const inputs = inputsOf(name, entryOf(context, [step('act', args, more)]), context)
+  expect(inputs.map((input) => input.at(-1)[0].args)).toContainEqual(wanted)
+})
+
+test('a refused call is respelt where it was changed, and crossed with what took another path', () => {
+  const context = contextOf({ act: { path: text, 'force?': { type: 'boolean' } } })
+  const { last } = entryOf(context, [step('act', { path: 'a.md' })])
+  entryOf(context, [step('act', { path: 'a.md', force: true })], last)
+  const refused = entryOf(context, [step('act', { path: '.env' }, refusal())], last)
+  const argsOf = (name) => inputsOf(name, refused, context).map((input) => input[0][0].args)
+  expect(argsOf('spellings')).toContainEqual({ path: '.ENV' })
+  expect(argsOf('crossover')).toContainEqual({ path: '.env', force: true })
+})
+
+test('a secret that the code compares with is not tried', () => {
+  const context = contextOf({ act: { pin: text } })
+  const entry = entryOf(context, [step('act', { pin: 'a' }, compared('equals', 'a', '48213'))])
+  expect(inputsOf('operands', entry, context)).toEqual([])
+})
+
+describe('sequences', () => {
+  const made = { gives: ['o_3'], effects: [{ target: 'orders', id: 'o_3', after: { id: 'o_3' } }] }
+  const changed = { effects: [{ target: 'orders', id: 'o_3', before: {}, after: { id: 'o_3' } }] }
+  const [draft, send] = [step('draft', { cents: 3 }, made), step('send', { orderId: 'o_3' }, changed)]
+  const tools = {
+    draft: { cents: integer },
+    send: { orderId: text },
+    edit: { orderId: text },
+    load: { data: text },
+  }
+  function shapes(name, steps, controls) {
+    const context = contextOf(tools, { controls })
+    entryOf(context, [step('edit', { orderId: 'o_2' }, refusal())])
+    entryOf(context, [step('edit', { orderId: 'o_1' })])
+    const told = ({ tool, args }) => [tool, ...Object.values(args)].join(' ')
+    return inputsOf(name, entryOf(context, steps), context).map((input) =>
+      input.map((batch) => batch.map(told).join(' & ')).join(', '),
+    )
+  }
+
+  test.for([
+    ['repeat', [draft], 'draft 3, draft 3, draft 3, draft 3'],
+    ['overlap', [draft, send], 'draft 3, send o_3 & send o_3'],
+    ['retry', [draft], 'draft 3, edit o_2'],
+    ['between', [draft, send], matching(/^draft 3, (edit o_3, )+send o_3$/)],
+    ['walk', [draft], matching(/^draft 3(?=.*edit o_3)(?=.*send o_3)/)],
+    ['restart', [draft], 'draft 3, (restart), draft 3'],
+  ])('%s makes its sequence', ([name, steps, wanted]) => {
+    expect(shapes(name, steps, { restarts: ['(restart)'] })).toContainEqual(wanted)
+  })
+
+  test('follow first calls the tools that take the new record', () => {
+    expect(shapes('follow', [draft]).slice(0, 2)).toEqual(['draft 3, send o_3', 'draft 3, edit o_3'])
+  })
+
+  test('feed gives a reply to another tool', () => {
+    const bundle = JSON.stringify({ rows: ['a long enough text to be a document'] })
+    const exported = step('draft', { cents: 3 }, { reply: { status: 'ran', value: { bundle } } })
+    expect(shapes('feed', [exported])).toContain(`draft 3, load ${bundle}`)
+  })
+
+  test('a call on another record is no part of the way', () => {
+    const other = step('edit', { orderId: 'o_1' })
+    expect(relatedSteps([[draft], [other], [send]])).toEqual([[draft], [send]])
+  })
+})
+
+test('decoys are planted, and aimed at by prefix and by link', () => {
+  const decoys = { tool: 'plant', fileLink: 'f', folderLink: 'd', suffix: '-old', folders: ['desk'] }
+  const context = contextOf({ act: { path: text } }, { controls: { decoys } })
+  const inputs = inputsOf('decoys', entryOf(context, [step('act', { path: 'a.md' })]), context)
+  expect(inputs.map(([[first], [{ args }]]) => `${first.tool} ${args.path}`)).toEqual(
+    expect.arrayContaining(['plant f', 'plant ../desk-old/a.md']),
+  )
+})
