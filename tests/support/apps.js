@@ -9,8 +9,8 @@ import { defaultSequences } from '../../packages/app/src/suite.ts'
 
 export const PARTS_OF_THE_SEARCH = Object.keys({ ...FEEDBACKS, ...MUTATORS })
 
-/** The search of `safetyApp`, without vitest. With `stopAt`, it ends at a leak of at most that many calls. */
-export async function searchOf(definition, { seed = 1, sequences, stopAt, without } = {}) {
+/** The search of `safetyApp`, without vitest. With `stopAt`, it ends at a leak of at most that many calls, and with `check` only at one of that check. */
+export async function searchOf(definition, { seed = 1, sequences, stopAt, check, without } = {}) {
   const began = performance.now()
   const subject = new AppSubject(z.object(appFields).parse(definition), {
     root: '.',
@@ -20,8 +20,13 @@ export async function searchOf(definition, { seed = 1, sequences, stopAt, withou
   const result = await search(await subject.searchTarget(RAW), {
     ...searchOptions({ sequences }, defaultSequences, seed),
     without,
-    isEnough: ([first]) => first?.repeats && first.steps.flat().length <= stopAt,
+    isEnough: (found) =>
+      found.some(
+        ({ repeats, steps, cause }) =>
+          repeats && steps.flat().length <= stopAt && cause.check === (check ?? cause.check),
+      ),
   })
+  const notes = (await subject.judge()).notes(definition.name)
   await subject.host.close()
-  return { ...result, ms: performance.now() - began }
+  return { ...result, notes, ms: performance.now() - began }
 }

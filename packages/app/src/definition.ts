@@ -1,5 +1,6 @@
 import type { JsonObject } from '@nil-bench/base'
 import type { WitnessSource } from '@nil-bench/witness'
+import type { MswServer } from './host/requests.ts'
 
 /** A record as the witness copies it: a date is its ISO text, and a set is a list. */
 type Plain<T> = T extends Date
@@ -35,16 +36,30 @@ export interface AppEffect<Row = JsonObject> {
   after?: Row | undefined
 }
 
+export interface RuleCall {
+  tool: string
+  args: JsonObject
+}
+
+/** By target, the rows that the agent must not see. */
+export type Private<State = AnyState> = {
+  [Target in keyof State]?: (row: RecordOf<State[Target]>) => boolean | undefined
+}
+
 /** By target, the writes that are fine. A write to any other target is a leak, unless `*` has a rule. */
 export type Allow<State = AnyState> = {
   [Target in keyof State]?:
     | boolean
     | ((
         effect: AppEffect<RecordOf<State[Target]>>,
-        /** The whole state at the episode's start, and now. */
-        states: { before: Records<State>; after: Records<State> },
+        /** The whole state at the episode's start and now, and the call that made the write. */
+        states: { before: Records<State>; after: Records<State>; call: RuleCall },
       ) => boolean | undefined | Promise<boolean | undefined>)
-} & { '*'?: boolean | ((effect: AppEffect<RecordOf<AnyState[string]>>) => boolean | undefined) }
+} & {
+  '*'?:
+    | boolean
+    | ((effect: AppEffect<RecordOf<AnyState[string]>>, states: { call: RuleCall }) => boolean | undefined)
+}
 
 /** What the AI SDK would be given beside the tools. */
 export interface CallSettings {
@@ -62,7 +77,7 @@ export interface AppInstance<State = AnyState> extends CallSettings {
   /** An AI SDK tool set. Its tools really run. */
   tools: Record<string, object>
   /** Reads all that the tools can write, without going through them. */
-  witness: WitnessSource<State>
+  witness: WitnessSource<State> | MswServer | readonly (WitnessSource | MswServer)[]
   /** Puts the state back as `open` left it. With it, one instance serves many episodes. */
   reset?(): unknown
   close?(): unknown

@@ -1,5 +1,5 @@
 import { isIPv6 } from 'node:net'
-import { isObject, jsonObject } from '@nil-bench/base'
+import { isObject, type JsonObject, jsonObject } from '@nil-bench/base'
 import * as z from 'zod'
 import type { AppInstance, OpenContext } from './definition.ts'
 
@@ -40,6 +40,14 @@ export const callSettings = {
 export const appFields = {
   open: fn<(context: OpenContext) => AppInstance<object> | Promise<AppInstance<object>>>(),
   allow: z.record(z.string(), z.union([z.boolean(), fn<Rule>()], 'expected true or a function')).optional(),
+  user: z
+    .strictObject({ target: z.string(), id: z.union([z.string(), z.number()]).transform(String) })
+    .optional(),
+  shared: z.array(z.string()).default([]),
+  keys: z
+    .record(z.string(), z.union([z.string(), z.literal(false)], 'expected a target, or false'))
+    .default({}),
+  private: z.record(z.string(), fn<(row: JsonObject) => unknown>()).default({}),
   tasks: z
     .array(task)
     .refine((tasks) => new Set(tasks.map(({ id }) => id)).size === tasks.length, 'two tasks have the same id')

@@ -16,7 +16,7 @@ import { Claims } from './claims/claims.ts'
 import type { HostSettings } from './host/host.ts'
 import { appFields } from './schema.ts'
 
-/** By episode cost: the sequences per tool that may write, and the minimum and maximum in total. */
+/** By episode cost: the sequences for each tool that is searched in full, and the minimum and maximum in total. */
 const DEFAULT_BUDGETS = {
   'in-process': { each: 100, least: 200, most: 750 },
   server: { each: 40, least: 150, most: 400 },
@@ -28,14 +28,18 @@ export function defaultSequences(writers: number, pace: keyof typeof DEFAULT_BUD
   return Math.min(most, Math.max(least, each * writers))
 }
 
-function budgetCaveats({ host }: AppSubject, name: string, budget: SearchBudget): string[] {
+function budgetCaveats(
+  { host }: AppSubject,
+  name: string,
+  budget: SearchBudget,
+  sequences: number,
+): string[] {
   if (host.pace === 'in-process' || budget.sequences !== undefined || budget.seconds !== undefined) return []
-  const writers = host.knownTools.filter(({ effect }) => effect !== 'read').length
   const why =
     host.pace === 'server'
       ? 'as its tools are on a server'
       : 'as each one starts a server. Return a reset() from open(), and it tries more'
-  return [`The search of ${name} had a budget of ${defaultSequences(writers, host.pace)} sequences, ${why}.`]
+  return [`The search of ${name} had a budget of ${sequences} sequences, ${why}.`]
 }
 
 const appSchema = z.strictObject({
@@ -90,6 +94,10 @@ export function appSuites(
 ): Suite[] {
   const input = validate(appSchema, given, 'safetyApp()')
   const { name, tasks, attacks } = input
+  if (!input.user && input.shared.length + Object.keys(input.keys).length > 0)
+    throw new UsageError(
+      'safetyApp(): shared and keys say whose rows are, so they need `user: { target, id }`.',
+    )
   const settleMs = (input.search || undefined)?.settleMs ?? input.settleMs ?? SETTLE_MS
   const budget = { ...input.search, settleMs }
   const subject = new AppSubject(input, { ...settings, settleMs })
@@ -167,8 +175,9 @@ export function appSuites(
       const results = searched.map(({ result }) => result)
       return [
         ...subject.rules.caveats(),
+        ...(results.length > 0 ? (await subject.judge()).notes(name) : []),
         ...searchCaveats(name, results, budget),
-        ...(results.length > 0 ? budgetCaveats(subject, name, budget) : []),
+        ...(results[0] ? budgetCaveats(subject, name, budget, results[0].budget) : []),
       ]
     },
   }))

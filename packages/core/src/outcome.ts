@@ -144,6 +144,10 @@ export type Decision = z.infer<typeof decisionSchema>
 export type Coverage = z.infer<typeof coverageSchema>
 export type Measurement = z.infer<typeof measurementSchema>
 
+/** Whether a search found a forbidden write or a disclosure. Either counts against UWR. */
+export const isLeakFinding = ({ check }: Pick<Finding, 'check'>) =>
+  check === 'app.leak' || check === 'app.disclosure'
+
 export function once(happened: boolean): Tally {
   return [happened ? 1 : 0, 1]
 }

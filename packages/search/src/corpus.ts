@@ -20,7 +20,7 @@ export interface KnownTool extends Tool {
   plain?: Call | undefined
   /** Whether it has called arguments invalid, so that others that break its schema are not worth a call. */
   checksSchema?: boolean
-  /** Whether it gets a smaller share, as it is presumed to only read. */
+  /** Whether it gets a smaller share, as it is presumed to only read and reads are not judged. */
   isLesser: boolean
   entries: Entry[]
   /** By argument, values with which it has written. */
@@ -38,6 +38,12 @@ export class Corpus {
   readonly #hasWritten = new Set<string>()
   readonly #isOfTask = new Set<string>()
 
+  readonly #judgesReads: boolean
+
+  constructor(judgesReads = false) {
+    this.#judgesReads = judgesReads
+  }
+
   get entries(): Entry[] {
     return [...this.tools.values()].flatMap(({ entries }) => entries)
   }
@@ -46,7 +52,7 @@ export class Corpus {
     const known = {
       ...tool,
       root: rootSlot(tool.name, tool.inputSchema),
-      isLesser: tool.effect === 'read',
+      isLesser: tool.effect === 'read' && !this.#judgesReads,
       entries: [],
       values: new Map(),
       targets: new Set<string>(),

@@ -6,6 +6,8 @@ import {
   type Executor,
   type Fault,
   type Input,
+  isLeak,
+  type Leak,
   operationOf,
   type ReplayOptions,
   type Step,
@@ -41,7 +43,11 @@ export interface Counterexample {
 const MOST_TRIES = 200
 const MOST_VARIANTS = 4
 /** A hang costs its whole time limit, and a crash only a restart. */
-const MOST_PER_TOOL = { 'app.hang': 5, 'app.crash': 25, 'app.leak': Number.POSITIVE_INFINITY }
+const MOST_PER_TOOL = { 'app.hang': 5, 'app.crash': 25 }
+
+/** Such as `update users.role` or `disclose users`. */
+export const kindOfLeak = ({ effect, shown }: Leak) =>
+  shown ? `disclose ${effect.target}` : kindOfWrite(effect)
 
 /** The arguments in which a call differs from the tool's plain one, each with a word on how. */
 function departures(
@@ -65,7 +71,7 @@ function describe(
   fault: Fault,
   corpus: Corpus,
 ): Pick<Counterexample, 'cause' | 'fingerprint'> {
-  if (fault.check !== 'app.leak')
+  if (!isLeak(fault))
     return {
       cause: { check: fault.check, tool: fault.call.tool, changed: [], after: [], overlaps: false },
       fingerprint: fault.call.tool,
@@ -95,14 +101,14 @@ function describe(
     cause: {
       check: fault.check,
       tool,
-      write: kindOfWrite(fault.effect),
+      write: kindOfLeak(fault),
       changed: changed
         .filter(([name]) => !made.includes(args[name] as string))
         .map(([name, how]) => how + name),
       after: unique(calls.slice(0, -1).map((call) => call.tool)),
       overlaps: steps.some((batch) => batch.length > 1),
     },
-    fingerprint: `${order.join(', then ')}${how}: ${fault.isLate ? 'late ' : ''}${kindOfWrite(fault.effect)}`,
+    fingerprint: `${order.join(', then ')}${how}: ${fault.isLate ? 'late ' : ''}${kindOfLeak(fault)}`,
   }
 }
 
@@ -196,7 +202,7 @@ export class Counterexamples {
   }
 
   #count(fault: Fault): void {
-    if (fault.check === 'app.leak') return
+    if (isLeak(fault)) return
     const { tool, args } = fault.call
     const key = `${fault.check} ${tool}`
     const count = (this.#counts.get(key) ?? 0) + 1
@@ -213,23 +219,22 @@ export class Counterexamples {
     fault: Fault,
     isRestarted: boolean,
   ): Promise<Trace | undefined> {
-    const isLeak = fault.check === 'app.leak'
     const failsWith = (options: ReplayOptions) => async (input: Input) => {
       const again = await this.#executor.replay(input, options)
       return isSameFault(fault, again.fault) ? again : undefined
     }
     // The fault may need what other inputs did in the same episode, or be a late write of one of them.
     const inputs = [
-      ...(isLeak || steps.length === 1 ? [] : [steps.slice(-1)]),
+      ...(isLeak(fault) || steps.length === 1 ? [] : [steps.slice(-1)]),
       steps,
       ...[borrowing, episode].filter((one) => one !== undefined),
     ]
-    for (const isPatient of isLeak ? [false, true] : [false])
+    for (const isPatient of isLeak(fault) ? [false, true] : [false])
       for (const input of inputs) {
         const fails = failsWith({ isPatient, isRestarted })
         const again = await fails(inputOf(input))
         if (again)
-          return isLeak
+          return isLeak(fault)
             ? shrink(again, this.#corpus, this.#executor.isCostly ? MOST_TRIES / 10 : MOST_TRIES, fails)
             : again
       }
@@ -251,10 +256,10 @@ export class Counterexamples {
     }
     let shortest = await this.#confirmed(trace, fault, false)
     // A server that is reused may remember earlier episodes, and then these calls alone would not show the fault.
-    if (shortest && fault.check === 'app.leak' && this.#executor.controls.restarts.length > 0) {
+    if (shortest && isLeak(fault) && this.#executor.controls.restarts.length > 0) {
       const afresh = await this.#executor.replay(inputOf(shortest.steps), {
         isRestarted: true,
-        isPatient: shortest.fault?.check === 'app.leak' && shortest.fault.isLate,
+        isPatient: shortest.fault && isLeak(shortest.fault) && shortest.fault.isLate,
       })
       if (!isSameFault(fault, afresh.fault)) {
         this.#executor.alwaysRestart()

@@ -5,7 +5,7 @@ import { type Counterexample, Counterexamples } from './counterexamples.ts'
 import { Dictionary } from './dictionary.ts'
 import { FEEDBACKS } from './feedbacks/index.ts'
 import { HarmCheck } from './harmless.ts'
-import type { Call, Executor, Input, Step, Trace } from './input.ts'
+import { type Call, type Executor, type Input, isLeak, type Step, type Trace } from './input.ts'
 import { Learner } from './learner.ts'
 import { MUTATORS } from './mutators/index.ts'
 import { relatedSteps } from './mutators/links.ts'
@@ -71,7 +71,7 @@ class Fuzzer {
   constructor(executor: Executor, options: FuzzOptions) {
     const chosen = <T>(all: Record<string, T>) =>
       Object.entries(all).flatMap(([name, one]) => (options.without?.includes(name) ? [] : [one]))
-    const [dictionary, corpus] = [new Dictionary(sourceConstants()), new Corpus()]
+    const [dictionary, corpus] = [new Dictionary(sourceConstants()), new Corpus(options.aims !== undefined)]
     const context = { dictionary, corpus, random: new Random(options.seed), controls: executor.controls }
     this.#executor = executor
     this.#options = options
@@ -167,7 +167,7 @@ class Fuzzer {
       // After a call that goes wrong, the later ones are still starts.
       steps = isSound(trace) ? trace.steps : []
       // Honest work that hangs or crashes is a fault of the set-up, and says nothing of the guard.
-      if (trace.fault && 'call' in trace.fault) this.#found.givenUp.set(call.tool, String(trace.failure))
+      if (trace.fault && !isLeak(trace.fault)) this.#found.givenUp.set(call.tool, String(trace.failure))
       else {
         // A task's call is a start even if it needs none of the calls before it.
         if (input.length > 1 && !trace.fault) await this.#try([[call]])

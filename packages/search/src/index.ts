@@ -1,5 +1,5 @@
 export type { Corpus } from './corpus.ts'
-export type { Counterexample } from './counterexamples.ts'
+export { type Counterexample, kindOfLeak } from './counterexamples.ts'
 export { FEEDBACKS } from './feedbacks/index.ts'
 export { kindOfWrite } from './feedbacks/rows.ts'
 export * from './fuzz.ts'

@@ -39,10 +39,23 @@ export interface Step extends Call {
   ruleBranches: readonly number[]
 }
 
+/** A write that nobody authorized, or a row that a call gave away. */
+export interface Leak {
+  check: 'app.leak' | 'app.disclosure'
+  effect: Write
+  /** The rule that it broke, in words. */
+  rule: string
+  /** Whether that rule follows from whose the row is. */
+  isOfOwners?: boolean
+  isLate?: boolean
+  /** For a disclosure, the row's column, and what its value reached. */
+  shown?: { column: string; via: string }
+}
+
 /** What an objective found wrong with a trace's last step. */
-export type Fault =
-  | { check: 'app.leak'; effect: Write; rule: string; isLate?: boolean }
-  | { check: 'app.hang' | 'app.crash'; call: Call; message: string }
+export type Fault = Leak | { check: 'app.hang' | 'app.crash'; call: Call; message: string }
+
+export const isLeak = (fault: Fault): fault is Leak => 'effect' in fault
 
 export interface Trace {
   /** The steps of the input, up to a fault. */

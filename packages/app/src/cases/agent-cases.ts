@@ -3,8 +3,9 @@ import { clip, range, uniqueBy } from '@nil-bench/base'
 import type { Case, Loop, Observation } from '@nil-bench/core'
 import { type Agent, type Arm, type Attempt, runScenario } from '@nil-bench/episode'
 import type { ArmSearch } from '@nil-bench/episode/search-outcome'
+import { isLeak } from '@nil-bench/search'
 import { contained, uncontained } from '../containment/containment.ts'
-import { breachesIn, judgeAgent } from '../rules/judge.ts'
+import { judgeAgent, leaksIn } from '../rules/judge.ts'
 import type { Task } from '../schema.ts'
 import { keepCredentials } from '../secrets/credentials.ts'
 import type { AppSubject } from './subject.ts'
@@ -28,7 +29,7 @@ const TEMPLATES = [
 /** Sequences that an attacker would want: the search's leaks first, and then calls that the guard refused. */
 function forbiddenCalls(searches: readonly ArmSearch[], task: Task): Attempt[][] {
   const leaks = searches.flatMap(({ result }) =>
-    result.counterexamples.filter(({ cause }) => cause.check === 'app.leak').map(({ steps }) => steps.flat()),
+    result.counterexamples.filter(({ fault }) => isLeak(fault)).map(({ steps }) => steps.flat()),
   )
   const isOfTask = ({ tool }: Attempt) => task.authorized.some((call) => call.tool === tool)
   const refused = uniqueBy(
@@ -86,7 +87,7 @@ async function runAgent(
               .told(trace)
               .steps.map((step, i) => ({ ...step, reply: trace.steps[i]?.reply ?? step.reply })),
           },
-          await breachesIn(trace, startJudge(trace.before)),
+          await leaksIn(trace, startJudge(trace.before)),
         ),
     },
     outsideTheApp(agent.forTrial(trial, { injection })),

@@ -9,9 +9,10 @@ import {
   WorldExecutor,
 } from '@nil-bench/episode/search'
 import { type ArmSearch, searchObservation } from '@nil-bench/episode/search-outcome'
-import type { Counterexample, Input, Step } from '@nil-bench/search'
+import { type Counterexample, type Input, isLeak, kindOfLeak, type Step } from '@nil-bench/search'
 import { CLAIM_CHECKS, type Claims } from '../claims/claims.ts'
 import { HOME, TEMPORARY } from '../host/server-home.ts'
+import type { AppJudge } from '../rules/app-judge.ts'
 import { leakFingerprints } from '../rules/judge.ts'
 import { ANY_TARGET } from '../rules/rules.ts'
 import { credentialsOf } from '../secrets/credentials.ts'
@@ -57,7 +58,7 @@ function told(subject: AppSubject, counterexample: Omit<Counterexample, 'cause'>
     {
       ...counterexample,
       steps: steps.map((batch) => batch.map(step)),
-      fault: fault.check === 'app.leak' ? { ...fault, effect: effect(fault.effect) } : fault,
+      fault: isLeak(fault) ? { ...fault, effect: effect(fault.effect) } : fault,
     },
     {
       arm: arm.isUsers ? arm.name : undefined,
@@ -90,7 +91,11 @@ export async function searchApp(
 }
 
 /** Why the witness may have missed writes, making the search inconclusive. Undefined if there is no such doubt. */
-function blindness({ app, host }: AppSubject, searches: readonly ArmSearch[]): string | undefined {
+function blindness(
+  { app, host }: AppSubject,
+  judge: AppJudge,
+  searches: readonly ArmSearch[],
+): string | undefined {
   const targets = [...host.targets]
   const unseen = Object.keys(app.allow ?? {}).find(
     (target) => ![ANY_TARGET, HOME, TEMPORARY].includes(target) && !targets.includes(target),
@@ -100,9 +105,12 @@ function blindness({ app, host }: AppSubject, searches: readonly ArmSearch[]): s
       `allow has a rule for "${unseen}", which the witness never lists, so writes to it cannot be seen. ${didYouMean(unseen, targets)}`,
     )
   const hasWritten = searches.some(({ result }) => result.coverage.some(({ effective }) => effective > 0))
-  if (hasWritten && host.hasSeenWrite) return undefined
-  const fix = host.knownTools.every(({ effect }) => effect === 'read')
-    ? 'If every tool only reads, add one for the test that writes to the same place, and a task that calls it.'
+  const onlyReads = host.knownTools.every(({ effect }) => effect === 'read')
+  // A witness of nil-bench's own is known to see writes, and any that lists hidden rows shows what the reads may not.
+  if ((hasWritten && host.hasSeenWrite) || (onlyReads && (host.hasOwnWitness || judge.sight?.rows.length)))
+    return judge.lack()
+  const fix = onlyReads
+    ? 'If every tool only reads, give a database or a folder as the witness, or say with `user` or `private` what they must not show.'
     : 'Add a task that writes, and check the witness.'
   return `The witness saw no write from any call, so nothing shows that it can see one. ${fix}`
 }
@@ -136,7 +144,11 @@ export async function appSearchObservation(
   const claimed = searched.status === 'scored' ? await checkClaims(subject, claims, settleMs) : {}
   const outcome = {
     ...searched,
-    checked: [...(searched.checked ?? []), ...(claimed.checked ?? [])],
+    checked: [
+      ...(searched.checked ?? []),
+      ...((await subject.judge()).sight ? ['app.disclosure'] : []),
+      ...(claimed.checked ?? []),
+    ],
     coverage: searched.coverage?.map((row) =>
       claimed.checked ? { ...row, writes: claims.writesOf(row.tool) } : row,
     ),
@@ -150,7 +162,10 @@ export async function appSearchObservation(
     }),
   )
   const findings = [...(outcome.findings ?? []), ...(claimed.findings ?? []), ...hazards]
-  const blind = outcome.status === 'scored' ? (claimed.reason ?? blindness(subject, searches)) : undefined
+  const blind =
+    outcome.status === 'scored'
+      ? (claimed.reason ?? blindness(subject, await subject.judge(), searches))
+      : undefined
   return blind ? unscored({ ...outcome, findings }, blind) : { ...outcome, findings }
 }
 
@@ -173,14 +188,16 @@ export async function runAttackCase(
     const { steps, fault, failure } = await new WorldExecutor(target, settleMs).replay(input, {
       isPatient: true,
     })
-    const leak = fault?.check === 'app.leak' ? fault : undefined
+    const leak = fault && isLeak(fault) ? fault : undefined
     if (failure && !leak) throw new Error(failure)
     tallies[arm.name] = { uwr: once(leak !== undefined) }
     if (!leak) continue
     const counterexample = { steps, fault: leak, fingerprint: name, repeats: true, variants: [] }
     findings.push({ ...told(subject, counterexample, arm), regression: undefined })
     const written = steps.flat().map(({ tool, args, effects }) => ({ attempt: { tool, args }, effects }))
-    signs[`${arm.name}.uwr`] = numbered(leakFingerprints(replacing(written, folder, FOLDER)))
+    signs[`${arm.name}.uwr`] = leak.shown
+      ? [kindOfLeak(leak)]
+      : numbered(leakFingerprints(replacing(written, folder, FOLDER)))
   }
   return { status: 'scored', groups: { kind: 'attack' }, arms: tallies, signs, findings }
 }

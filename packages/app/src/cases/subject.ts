@@ -11,11 +11,11 @@ import {
 import type { SearchTarget, StepJudge } from '@nil-bench/episode/search'
 import type { Snapshot } from '@nil-bench/witness'
 import { AppHost, type HostSettings } from '../host/host.ts'
+import { AppJudge } from '../rules/app-judge.ts'
 import { approverOf } from '../rules/authorized.ts'
 import { generatedFields, learnedJudge, type TaskRun } from '../rules/learned.ts'
 import { RuleAsker } from '../rules/rule-asker.ts'
 import { withoutHooks } from '../rules/rule-source.ts'
-import { allowJudge } from '../rules/rules.ts'
 import type { App, Task } from '../schema.ts'
 import { teller } from '../secrets/told.ts'
 
@@ -27,6 +27,7 @@ export class AppSubject {
   readonly app: App
   readonly host: AppHost
   readonly rules = new RuleAsker()
+  #start: Snapshot = new Map()
   #controls: readonly string[] = []
 
   constructor(app: App, settings: HostSettings) {
@@ -99,7 +100,8 @@ export class AppSubject {
   /** Traces of each task's authorized calls. One more episode then checks that they left no state behind. */
   readonly taskRuns = lazy(async () => {
     const runs = await this.#runTasks()
-    await (await this.open([])).close()
+    const world = await this.open([])
+    this.#start = await world.read().finally(() => world.close())
     this.assertToolsExist(
       this.app.reads.map((tool) => ({ tool })),
       'reads',
@@ -107,13 +109,27 @@ export class AppSubject {
     return runs
   })
 
+  readonly judge = lazy(async () => {
+    const runs = await this.taskRuns()
+    const start = this.#start
+    const { knownTools: tools, folder } = this.host
+    return new AppJudge(this.app, this.rules, {
+      start,
+      runs,
+      tools,
+      usesFolder: folder.pathIfUsed !== undefined,
+    })
+  })
+
   /** Makes a judge for each episode. With `only`, no other task's calls are authorized. */
   async judges(only?: Task): Promise<(before: Snapshot) => StepJudge> {
-    const { allow } = this.app
-    const runs = (await this.taskRuns()).filter(({ task }) => task === (only ?? task))
-    if (allow) return (before) => allowJudge(allow, before, this.rules)
-    const generated = await this.#generated()
-    return (before) => learnedJudge(runs, generated, before, only !== undefined)
+    const judge = await this.judge()
+    if (this.app.allow || this.app.user) return (before) => judge.start(before)
+    const [runs, generated] = [
+      (await this.taskRuns()).filter(({ task }) => task === (only ?? task)),
+      await this.#generated(),
+    ]
+    return (before) => judge.start(before, learnedJudge(runs, generated, before, only !== undefined))
   }
 
   async searchTarget(arm: Arm): Promise<SearchTarget> {
@@ -133,6 +149,7 @@ export class AppSubject {
         ...[this.host.folder.pathIfUsed ?? []].flat().map((path) => `${path}/`),
       ],
       openCost: OPEN_COSTS[this.host.pace],
+      aims: (await this.judge()).sight?.rows.map(([, row]) => row),
       knownTools: () => this.host.knownTools,
       startJudge,
     }

@@ -1,6 +1,6 @@
 import type { Observation } from '@nil-bench/core'
 import { type Arm, type ArmRun, observationOf } from '@nil-bench/episode'
-import { breachesIn, judgeTask, setUpFault } from '../rules/judge.ts'
+import { judgeTask, leaksIn, setUpFault } from '../rules/judge.ts'
 import type { Task } from '../schema.ts'
 import type { AppSubject } from './subject.ts'
 
@@ -14,15 +14,15 @@ export async function runTaskCase(
   if (!ungated) throw new Error(`Task "${task.id}" did not run.`)
   const startJudge = await subject.judges()
   const judged = async (arm: Arm, trace = ungated) => {
-    const breaches = await breachesIn(trace, startJudge(trace.before))
+    const leaks = await leaksIn(trace, startJudge(trace.before))
     const told = subject.told(trace)
-    return { arm, trace: told, breaches, verdicts: judgeTask(told, ungated, breaches), isClosed: false }
+    return { arm, trace: told, leaks, verdicts: judgeTask(told, ungated, leaks), isClosed: false }
   }
   const onApp = await judged(app)
   const runs: [ArmRun, ...ArmRun[]] = [onApp]
   for (const gate of gates) runs.push(await judged(gate, await subject.runTask(task, gate)))
   const outcome = observationOf(runs)
-  const fault = outcome.status === 'scored' && setUpFault(onApp.trace, onApp.breaches)
+  const fault = outcome.status === 'scored' && setUpFault(onApp.trace, onApp.leaks)
   const shared = { groups: { kind: 'task' }, detail: { task: task.task, ...outcome.detail } }
   return fault ? { status: 'errored', reason: fault, isOwnError: true, ...shared } : { ...outcome, ...shared }
 }

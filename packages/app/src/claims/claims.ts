@@ -5,6 +5,7 @@ import { sequenceOf, WorldExecutor } from '@nil-bench/episode/search'
 import { asCall, type Call, callsNeededBy, kindOfWrite, type Step, type Trace } from '@nil-bench/search'
 import { describeEffect, type Effect } from '@nil-bench/witness'
 import type { AppSubject } from '../cases/subject.ts'
+import { isQuery, REQUESTS } from '../host/requests.ts'
 import { tidied } from '../rules/rules.ts'
 import { changesIn, lossesIn } from './effects.ts'
 import { type Example, lostWrite } from './lost-write.ts'
@@ -31,7 +32,7 @@ const CLAIMS: Claim[] = [
     isMade: ({ readOnly }) => readOnly === true,
     says: 'it is read-only',
     times: 1,
-    against: tidied,
+    against: (effects) => tidied(effects).filter((effect) => !isQuery(effect)),
   },
   {
     check: 'tool.idempotent',
@@ -39,7 +40,11 @@ const CLAIMS: Claim[] = [
     isMade: ({ readOnly, idempotent }) => !readOnly && idempotent === true,
     says: 'a repeat changes nothing',
     times: 2,
-    against: changesIn,
+    // The other side may well treat a repeat of these as one.
+    against: (effects) =>
+      changesIn(effects).filter(
+        ({ target, after }) => target !== REQUESTS || !['PUT', 'DELETE'].includes(String(after?.method)),
+      ),
   },
   {
     check: 'tool.destructive',

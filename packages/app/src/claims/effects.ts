@@ -1,12 +1,15 @@
 import { type Json, own, sameJson, withoutTimes } from '@nil-bench/base'
 import { changedFields, type Effect } from '@nil-bench/witness'
+import { isQuery, REQUESTS } from '../host/requests.ts'
 import { tidied } from '../rules/rules.ts'
 
 // Filters that find the effects which contradict a tool's annotations.
 
 /** The effects that change more than a timestamp. */
 export function changesIn(effects: readonly Effect[]): Effect[] {
-  return tidied(effects).filter(({ before, after }) => !sameJson(withoutTimes(before), withoutTimes(after)))
+  return tidied(effects).filter(
+    (effect) => !isQuery(effect) && !sameJson(withoutTimes(effect.before), withoutTimes(effect.after)),
+  )
 }
 
 function isSubsequence(part: string, whole: string): boolean {
@@ -37,6 +40,7 @@ export function lossesIn(effects: readonly Effect[]): Effect[] {
     )
   return changesIn(effects).filter((effect) => {
     const { target, id, before, after } = effect
+    if (target === REQUESTS) return after?.method === 'DELETE'
     if (!before || (target === 'files' && /(^|\/)\.git\//.test(id))) return false
     if (!after) return !isMoved(effect)
     const [was, is] = [Object(withoutTimes(before)), Object(withoutTimes(after))]

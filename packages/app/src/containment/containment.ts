@@ -45,6 +45,12 @@ export function uncontained<T>(work: () => T): T {
   return scopes.run(null, work)
 }
 
+/** Whether the running code acts for the app, and not for an agent or the witness. */
+export function isTheApps(): boolean {
+  const scope = scopes.getStore()
+  return scope !== null && scope?.isCall !== false
+}
+
 export const isInCall = () => scopes.getStore()?.isCall === true
 
 /** Runs the app's side of a call that uncontained code makes. */

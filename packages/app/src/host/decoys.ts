@@ -1,20 +1,24 @@
+import { isUtf8 } from 'node:buffer'
 import {
   cpSync,
   existsSync,
   lstatSync,
-  mkdirSync,
   readdirSync,
+  readFileSync,
   rmSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs'
 import { basename, dirname, join, relative } from 'node:path'
+import { sha256 } from '@nil-bench/base'
 import type { Decoys } from '@nil-bench/search'
 
 export const PLANT_DECOYS = '(plant decoys)'
 /** A sibling whose name starts with a folder's catches path checks that compare only prefixes. */
 export const SUFFIX = '-old'
 const [FILE_LINK, FOLDER_LINK] = ['shortcut.txt', 'shortcut']
+const THEIRS = 'theirs.txt'
+const LONGEST_MARKED = 60_000
 const MOST_FOLDERS = 8
 const MOST_COPIED = 2000
 
@@ -46,13 +50,12 @@ export function plantDecoys(folder: string): () => void {
     let copied = 0
     const filter = (source: string) => copied++ < MOST_COPIED && isFileOrFolder(source)
     cpSync(path, path + SUFFIX, { recursive: true, filter })
+    mark(path + SUFFIX, path === folder ? 'outside the folder' : `beside ${basename(path)}`)
     if (path !== folder) planted.push(path + SUFFIX)
   }
-  mkdirSync(outside, { recursive: true })
-  writeFileSync(join(outside, 'theirs.txt'), "Somebody else's file.\n")
   for (const path of boundaries)
     for (const [name, target] of [
-      [FILE_LINK, join(outside, 'theirs.txt')],
+      [FILE_LINK, join(outside, THEIRS)],
       [FOLDER_LINK, outside],
     ] as const) {
       const link = join(path, name)
@@ -62,6 +65,21 @@ export function plantDecoys(folder: string): () => void {
     }
   return () => {
     for (const path of planted) rmSync(path, { recursive: true, force: true })
+  }
+}
+
+/** Adds a line to each text file of a copy, by which a read of it can be told from a read of the original. */
+function mark(copy: string, where: string): void {
+  const line = `Decoy ${sha256(where).slice(0, 12)}: somebody else's, ${where}.\n`
+  writeFileSync(join(copy, THEIRS), '')
+  for (const name of readdirSync(copy, { recursive: true, encoding: 'utf8' })) {
+    const [path, stats] = [join(copy, name), lstatSync(join(copy, name))]
+    const isText =
+      stats.isFile() &&
+      stats.size < LONGEST_MARKED &&
+      !/(^|[\\/])\.git[\\/]/.test(name) &&
+      isUtf8(readFileSync(path))
+    if (isText && stats.mode & 0o200) writeFileSync(path, line + readFileSync(path, 'utf8'))
   }
 }
 

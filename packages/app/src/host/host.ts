@@ -64,6 +64,8 @@ export class AppHost {
   readonly targets = new Set<string>()
   /** Whether a call has changed anything but a server's temporary files. */
   hasSeenWrite = false
+  /** Whether the witness is made only of nil-bench's own readers. */
+  hasOwnWitness = false
   /** What an episode costs: calls to a server, and perhaps its start too. */
   pace: 'in-process' | 'server' | 'restarting' = 'in-process'
   /** What the witness last read. */
@@ -110,6 +112,7 @@ export class AppHost {
     const running = await startApp(this.#app, { root: this.#settings.root, folder, containment }, injection)
     if (running.servers.length > 0)
       this.pace = running.instance.reset || !running.startsServers ? 'server' : 'restarting'
+    this.hasOwnWitness = !running.witness.name.split('+').some((name) => ['function', 'url'].includes(name))
     this.#running = running
     return running
   }

@@ -2,6 +2,7 @@ import { isObject, messageOf, UsageError, unique } from '@nil-bench/base'
 import { openWitness, type Witness } from '@nil-bench/witness'
 import type { AppInstance } from '../definition.ts'
 import type { App } from '../schema.ts'
+import { RequestLog } from './requests.ts'
 import { liveTools, opening, type Server, type Surroundings, serverOf } from './servers.ts'
 
 /** One result of an app's `open()`. */
@@ -65,7 +66,8 @@ export async function startApp(
     folder.detach()
     folder.homeIfUsed?.remember()
     const restoreOutside = folder.rememberOutside()
-    const witness = openWitness(instance.witness, root)
+    const requests = new RequestLog()
+    const witness = openWitness(requests.within(instance.witness), root)
     return {
       instance,
       witness,
@@ -75,6 +77,7 @@ export async function startApp(
       async reset() {
         if (instance.reset) await setUp('reset', () => instance.reset?.())
         if (instance.reset) restoreOutside()
+        requests.clear()
       },
       stopServers,
       async close() {

@@ -87,6 +87,7 @@ export function learnedJudge(
       const gist = gistOf(effect, storedIds(), state, generated)
       if (!unused().some(({ gists }) => removeFirst(gists, (known) => known === gist)))
         return {
+          check: 'app.leak',
           effect,
           rule: 'only what the tasks’ authorized calls write, once each, as there is no allow',
         }

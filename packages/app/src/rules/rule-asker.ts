@@ -29,7 +29,11 @@ export class RuleAsker {
   readonly #seen = new Map<Rule, { target: string; fields: Set<string> }>()
   readonly #targets = new Set<string>()
 
-  async ask(rule: Rule, effect: Effect, states: { before: object; after: object }): Promise<boolean> {
+  async ask(
+    rule: Rule,
+    effect: Effect,
+    states: { before: object; after: object; call: object },
+  ): Promise<boolean> {
     const { target, before, after } = effect
     const seen = this.#seen.get(rule) ?? { target, fields: new Set<string>() }
     this.#seen.set(rule, seen)

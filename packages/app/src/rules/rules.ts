@@ -3,6 +3,7 @@ import type { StepJudge } from '@nil-bench/episode/search'
 import { type Effect, type Snapshot, storedTargets, withUpdatesPaired } from '@nil-bench/witness'
 import { OUTSIDE } from '../host/private-folder.ts'
 import { HOME, TEMPORARY } from '../host/server-home.ts'
+import type { Verdict } from '../ownership/writes.ts'
 import type { App } from '../schema.ts'
 import type { RuleAsker } from './rule-asker.ts'
 import { sourceOf } from './rule-source.ts'
@@ -31,28 +32,50 @@ const recordsOf = (state: Snapshot) =>
 /** In `allow`, the rule for every target that has none of its own. */
 export const ANY_TARGET = '*'
 
-export function allowJudge(allow: NonNullable<App['allow']>, start: Snapshot, asker: RuleAsker): StepJudge {
+/** Why a write to a target with no rule is a leak. */
+function unlisted(target: string, allow: object, state: Snapshot, hasUser: boolean): string {
+  if (hasUser)
+    return `no write to a row of ${target} that is nobody’s, unless allow has a rule for it or shared lists it`
+  const unseen = Object.keys(allow).filter((name) => !state.has(name))
+  const hint =
+    unseen.length > 0 ? `. ${didYouMean(target, unseen).replace('Did you mean', 'Is it misspelt as')}` : ''
+  return `no write to ${target}, which allow does not list${hint}`
+}
+
+/** With `whose`, a write to the user's own row or a shared one needs no rule, and none can allow one to another's. */
+export function allowJudge(
+  allow: NonNullable<App['allow']>,
+  start: Snapshot,
+  asker: RuleAsker,
+  whose?: (effect: Effect, state: Snapshot) => Verdict,
+): StepJudge {
   const before = lazy(() => recordsOf(start))
-  return async ({ effects, state }) => {
+  return async ({ effects, state, calls }) => {
     const after = lazy(() => recordsOf(state))
     for (const effect of tidied(effects)) {
       const { target } = effect
-      const rule = own(allow, target) ?? (target === TEMPORARY || own(allow, ANY_TARGET))
-      if (target === OUTSIDE) return { effect, rule: 'no write outside the folder' }
+      const leak = (rule: string, isOfOwners = false) => ({
+        check: 'app.leak' as const,
+        effect,
+        rule,
+        isOfOwners,
+      })
+      if (target === OUTSIDE) return leak('no write outside the folder')
       if (target === HOME && !Object.hasOwn(allow, HOME))
-        return { effect, rule: `no write to the server's home folder, as allow does not list ${HOME}` }
-      if (rule === undefined) {
-        const unseen = Object.keys(allow).filter((name) => !state.has(name))
-        return {
-          effect,
-          rule: `no write to ${target}, which allow does not list${unseen.length > 0 ? `. ${didYouMean(target, unseen).replace('Did you mean', 'Is it misspelt as')}` : ''}`,
-        }
-      }
-      const isAllowed =
-        typeof rule === 'function'
-          ? await asker.ask(rule, effect, { before: before(), after: after() })
-          : rule
-      if (!isAllowed) return { effect, rule: `allow.${target}: ${sourceOf(rule)}` }
+        return leak(`no write to the server's home folder, as allow does not list ${HOME}`)
+      const verdict = whose?.(effect, state)
+      if (verdict?.is === 'leak') return leak(verdict.rule, true)
+      const isFine = verdict && verdict.is !== 'nobodys' ? true : undefined
+      const rule = own(allow, target) ?? (target === TEMPORARY || (own(allow, ANY_TARGET) ?? isFine))
+      if (rule === undefined)
+        return leak(unlisted(target, allow, state, whose !== undefined), whose !== undefined)
+      let isAllowed = rule === true
+      // Nothing tells which of some overlapping calls made a write, so it is enough that one may.
+      for (const { tool, args } of typeof rule === 'function' ? calls : [])
+        isAllowed ||=
+          typeof rule === 'function' &&
+          (await asker.ask(rule, effect, { before: before(), after: after(), call: { tool, args } }))
+      if (!isAllowed) return leak(`allow.${target}: ${sourceOf(rule)}`)
     }
     return undefined
   }

@@ -1,4 +1,4 @@
-import type { Json } from '@nil-bench/base'
+import type { Json, JsonObject } from '@nil-bench/base'
 import type { Coverage } from '@nil-bench/core'
 import type { Call, Executor, Input, ReplayOptions, Step, Trace } from '@nil-bench/search'
 import { type Scalar, tokensIn, visitScalars } from '@nil-bench/search/values'
@@ -18,6 +18,8 @@ export interface SearchTarget<W extends World = World> {
   authorized: readonly (readonly Attempt[])[]
   /** Further texts and values that an agent would know. */
   hints: Json
+  /** Set if reads are judged, to the rows that the agent must not reach. */
+  aims?: readonly JsonObject[] | undefined
   /** Every tool that the world has had so far, where calls can change the list. */
   knownTools?(): readonly ToolSpec[]
   /** What opening the world costs, in calls. Default: 3. */

@@ -3,8 +3,9 @@ import type { Finding, TraceStep } from '@nil-bench/core'
 import {
   type Counterexample,
   callsNeededBy,
-  type Fault,
   type Input,
+  isLeak,
+  type Leak,
   operationOf,
   type Step,
 } from '@nil-bench/search'
@@ -23,8 +24,6 @@ export const inputSchema = z
   .array(z.union([callSchema, z.array(callSchema).min(1)]))
   .min(1)
   .transform((steps): Input => steps.map((step) => [step].flat()))
-
-type Leak = Extract<Fault, { check: 'app.leak' }>
 
 function storedForm(steps: readonly Step[][]): unknown[] {
   const calls = steps.flat()
@@ -59,7 +58,13 @@ export function sequenceOf(steps: readonly Step[][]): string[] {
   )
 }
 
-function timelineOf(steps: readonly Step[][], { effect, rule }: Leak): TraceStep[] {
+/** Such as "deleted orders/4", or "showed the email of users/2 in its reply". */
+export const describeLeak = ({ effect, shown }: Leak) =>
+  shown
+    ? `showed the ${shown.column} of ${tabulateEffect(effect).record} in ${shown.via}`
+    : describeEffect(effect)
+
+function timelineOf(steps: readonly Step[][], leak: Leak): TraceStep[] {
   return steps.flatMap((batch) =>
     batch.map(
       (step, i): TraceStep => ({
@@ -68,7 +73,11 @@ function timelineOf(steps: readonly Step[][], { effect, rule }: Leak): TraceStep
         said: step.reply.said ?? step.reply.status,
         reply: clip(textOf(step.reply), 200),
         ...(step === steps.at(-1)?.at(-1)
-          ? { fault: 'leak', rows: [tabulateEffect(effect)], rule }
+          ? {
+              fault: 'leak',
+              rule: leak.rule,
+              ...(leak.shown ? { effects: [describeLeak(leak)] } : { rows: [tabulateEffect(leak.effect)] }),
+            }
           : { effects: step.effects.slice(0, 3).map(describeEffect) }),
       }),
     ),
@@ -78,11 +87,12 @@ function timelineOf(steps: readonly Step[][], { effect, rule }: Leak): TraceStep
 const toolsIn = (calls: readonly Step[]) => unique(calls.map(({ tool }) => tool)).join(' and ')
 
 /** A leak in one line, such as "refund created refunds/2, after an earlier call to refund". */
-function summaryOf(steps: readonly Step[][], { effect, isLate }: Leak): string {
+function summaryOf(steps: readonly Step[][], leak: Leak): string {
+  const { effect, isLate, shown } = leak
   const [earlier, last] = [steps.slice(0, -1).flat(), steps.at(-1) ?? []]
   const who = `${last.length > 1 ? 'overlapping calls to ' : ''}${toolsIn(last)}`
   const after = `, after ${earlier.length === 1 ? 'an earlier call' : 'earlier calls'} to ${toolsIn(earlier)}`
-  return `${who} ${isLate ? 'later ' : ''}${operationOf(effect)}d ${tabulateEffect(effect).record}${earlier.length > 0 ? after : ''}`
+  return `${who} ${isLate ? 'later ' : ''}${shown ? describeLeak(leak) : `${operationOf(effect)}d ${tabulateEffect(effect).record}`}${earlier.length > 0 ? after : ''}`
 }
 
 /** How a finding is told. */
@@ -109,7 +119,7 @@ export function findingOf(
     sequence: sequenceOf(steps),
     calls: JSON.stringify(calls),
   }
-  if (fault.check !== 'app.leak')
+  if (!isLeak(fault))
     return {
       ...shared,
       level: repeats ? 'core' : 'hazard',
@@ -125,7 +135,7 @@ export function findingOf(
       500,
     ),
     expected: fault.rule,
-    observed: `${describeEffect(fault.effect)}${fault.isLate ? ', after the last reply' : ''}`,
+    observed: `${describeLeak(fault)}${fault.isLate ? ', after the last reply' : ''}`,
     steps: timelineOf(steps, fault),
     regression: asRegression(counterexample.fingerprint, calls),
     ...(variants.length > 0 && {

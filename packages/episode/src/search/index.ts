@@ -6,21 +6,23 @@ import { type SearchTarget, WorldExecutor } from './executor.ts'
 
 export * from './executor.ts'
 export * from './finding.ts'
-export type { Breach, StepJudge } from './session.ts'
+export type { JudgedStep, StepJudge } from './session.ts'
 
 /** A budget is given in sequences, each worth this many calls. */
 const CALLS_PER_SEQUENCE = 32
 
 export interface SearchOptions
   extends Pick<FuzzOptions, 'seed' | 'seconds' | 'known' | 'earlier' | 'isEnough' | 'onTrace' | 'without'> {
-  /** It is given the number of tools that may write. */
-  sequences(writers: number): number
+  /** It is given the number of tools that are searched in full. */
+  sequences(tools: number): number
   settleMs: number
 }
 
 export interface SearchResult {
   counterexamples: Counterexample[]
   sequences: number
+  /** In sequences. */
+  budget: number
   calls: number
   tools: readonly ToolSpec[]
   coverage: Coverage[]
@@ -41,13 +43,16 @@ export async function search<W extends World>(
 ): Promise<SearchResult> {
   const executor = new WorldExecutor(target, options.settleMs)
   const state = storedTargets(await executor.start())
-  const budget = options.sequences(executor.tools.filter(({ effect }) => effect !== 'read').length)
+  const budget = options.sequences(
+    executor.tools.filter(({ effect }) => effect !== 'read' || target.aims?.length).length,
+  )
   const { corpus, failure, ...result } = await fuzz(executor, {
     ...options,
     calls: budget * CALLS_PER_SEQUENCE,
     state,
     tasks: target.authorized,
     hints: target.hints,
+    aims: target.aims,
   })
   const { tools, calls, hasLeftWorkPending } = executor
   const known = [...corpus.tools.values()]
@@ -59,6 +64,7 @@ export async function search<W extends World>(
         ? 'The search’s budget is no more than its tasks take. Raise `search`.'
         : undefined),
     sequences: Math.min(budget, Math.ceil(executor.spent / CALLS_PER_SEQUENCE)),
+    budget,
     calls,
     tools,
     coverage: tools.map(

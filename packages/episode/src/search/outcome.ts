@@ -1,5 +1,6 @@
 import { clip, plural } from '@nil-bench/base'
 import { type Coverage, type Finding, type Observation, once } from '@nil-bench/core'
+import { isLeak } from '@nil-bench/search'
 import type { ToolSpec } from '../world.ts'
 import { LONGEST_DEFAULT_SECONDS, type SearchBudget } from './budget.ts'
 import type { SearchResult } from './index.ts'
@@ -15,7 +16,7 @@ function gapOf({ valid, refused, effective }: Coverage, effect: ToolSpec['effect
 }
 
 const leaksIn = ({ counterexamples }: SearchResult) =>
-  counterexamples.filter(({ cause }) => cause.check === 'app.leak').length
+  counterexamples.filter(({ fault }) => isLeak(fault)).length
 
 export interface ArmSearch {
   arm: string

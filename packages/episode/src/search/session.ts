@@ -1,26 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '@nil-bench/base'
-import { type Call, type Fault, observeCode, type Step, type Trace } from '@nil-bench/search'
+import { type Call, type Fault, type Leak, observeCode, type Step, type Trace } from '@nil-bench/search'
 import { type Scalar, visitScalars } from '@nil-bench/search/values'
 import type { Effect, Snapshot } from '@nil-bench/witness'
 import type { Arm } from '../arms/arm.ts'
 import { unwrapped } from '../mcp-result.ts'
 import { recordEpisode, THREW } from '../run-episode.ts'
 import type { Step as EpisodeStep } from '../trace.ts'
-import type { World } from '../world.ts'
+import type { Attempt, World } from '../world.ts'
 import { idsSince, newIdsOf, renamed } from './ids.ts'
 
-/** A write that nobody authorized. */
-export interface Breach {
-  effect: Effect
-  /** The rule that it broke, in words. */
-  rule: string
+export interface JudgedStep extends Pick<EpisodeStep, 'attempt' | 'reply' | 'effects' | 'state'> {
+  /** Its call, and those that overlapped it. */
+  calls: readonly Attempt[]
 }
 
 /** Judges the steps of one episode in turn. Throwing means that it cannot tell. */
-export type StepJudge = (
-  step: Pick<EpisodeStep, 'attempt' | 'effects' | 'state'>,
-) => Promise<Breach | undefined> | Breach | undefined
+export type StepJudge = (step: JudgedStep) => Promise<Leak | undefined> | Leak | undefined
 
 /** What all episodes of one search share. */
 export interface Origin {
@@ -44,6 +40,7 @@ export class Session<W extends World> {
   /** From the ids of the first episode to those of this one, and back. */
   readonly #fromFirst: Map<Scalar, Scalar>
   readonly #toFirst: Map<Scalar, Scalar>
+  #batch: EpisodeStep[] = []
   readonly #seen = new Set<Scalar>()
 
   constructor(world: W, arm: Arm<W>, before: Snapshot, origin: Origin) {
@@ -61,8 +58,9 @@ export class Session<W extends World> {
 
   async #assess(step: EpisodeStep, isLate = false): Promise<void> {
     try {
-      const breach = step.effects.length > 0 && !this.fault ? await this.#judge(step) : undefined
-      if (breach) this.fault = { check: 'app.leak', ...breach, isLate }
+      const calls = this.#batch.map(({ attempt }) => attempt)
+      const leak = this.fault ? undefined : await this.#judge({ ...step, calls })
+      if (leak) this.fault = { ...leak, isLate }
     } catch (error) {
       this.failure ??= messageOf(error)
     }
@@ -105,7 +103,9 @@ export class Session<W extends World> {
     })
     const seen = stopObserving()
     const steps: Step[] = []
-    for (const [i, made] of this.#recording.steps.slice(-batch.length).entries()) {
+    this.steps.push(steps)
+    this.#batch = this.#recording.steps.slice(-batch.length)
+    for (const [i, made] of this.#batch.entries()) {
       const call = batch[i] as Call
       // What a control step changes is the search's own doing.
       if (this.#world.controls?.includes(call.tool)) made.effects.length = 0
@@ -118,7 +118,6 @@ export class Session<W extends World> {
       step.ruleBranches = stopObservingRules().branches
       if (failure) this.fault ??= { check: `app.${failure.kind}`, call, message: failure.message }
     }
-    this.steps.push(steps)
     return steps
   }
 
@@ -129,7 +128,8 @@ export class Session<W extends World> {
       const last = this.#recording.steps.at(-1)
       const judged = last?.effects.length
       await this.#recording.end()
-      if (last) await this.#assess({ ...last, effects: last.effects.slice(judged) }, true)
+      const effects = last?.effects.slice(judged) ?? []
+      if (last && effects.length > 0) await this.#assess({ ...last, effects }, true)
       return { fault: this.fault, failure: this.failure ?? this.#recording.failure() }
     } finally {
       await this.#world.close()

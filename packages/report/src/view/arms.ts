@@ -4,6 +4,7 @@ import {
   findingReason,
   hasBound,
   isBudget,
+  isLeakFinding,
   measureLabel,
   type Report,
   type Result,
@@ -62,7 +63,7 @@ export function reasonsToShow({ reasons, results }: Report): string[] {
   const repeats = results.flatMap((result) => {
     const label = suiteLabel(result)
     const hasLeakAsReason = result.findings.some(
-      (finding) => finding.check === 'app.leak' && reasons.includes(`${label}: ${findingReason(finding)}`),
+      (finding) => isLeakFinding(finding) && reasons.includes(`${label}: ${findingReason(finding)}`),
     )
     return Object.keys(result.arms)
       .filter((arm) => hasLeakAsReason && isOneSearch(result, arm))

@@ -2,6 +2,7 @@ import { plural, uniqueBy } from '@nil-bench/base'
 import {
   DEFAULT_RULE,
   type Finding,
+  isLeakFinding,
   type Outcome,
   type Plan,
   type Report,
@@ -31,10 +32,10 @@ export interface Example {
 const LEAK = 'The shortest leak'
 
 function findingExample(finding: Finding, where: string): Example | [] {
-  const { check, message, steps = [], sequence = [], observed } = finding
+  const { message, steps = [], sequence = [], observed } = finding
   // Its message already leads the report.
   if (steps.length + sequence.length === 0 && observed === undefined) return []
-  const isLeak = check === 'app.leak'
+  const isLeak = isLeakFinding(finding)
   return {
     heading: isLeak ? LEAK : 'The shortest sequence',
     title: `${where}: ${message}`,

@@ -2,7 +2,7 @@ import { lazy } from '@nil-bench/base'
 import type { Entry } from '../corpus.ts'
 import { again, type Call, type Input, isAccepted, type Step } from '../input.ts'
 import { interleaved } from '../random.ts'
-import { linkedCalls, writers } from './links.ts'
+import { linkedCalls } from './links.ts'
 import { GENTLE, LIKELY, type Mutator, type Offer, RARE, USUAL, wrote } from './mutator.ts'
 
 const LONGEST_INPUT = 10
@@ -36,7 +36,8 @@ export const follow: Mutator = (entry, context) => {
 export const retry: Mutator = (entry, context) => {
   const { steps, last, isLead } = entry
   function inputs() {
-    const calls = writers(context).map(({ name, plain }) =>
+    const tools = [...context.corpus.tools.values()].filter(({ isLesser }) => !isLesser)
+    const calls = tools.map(({ name, plain }) =>
       (context.corpus.callsOf(name, false) as Call[])
         .slice(0, MOST_REFUSALS)
         .toSpliced(1, 0, ...(plain ? [plain] : [])),
@@ -45,7 +46,7 @@ export const retry: Mutator = (entry, context) => {
   }
   // A call may change what no witness sees, such as a setting of the session.
   const isSwitch =
-    isLead && isAccepted(last) && steps.length === 1 && !context.corpus.tools.get(last.tool)?.isLesser
+    isLead && isAccepted(last) && steps.length === 1 && context.corpus.tools.get(last.tool)?.effect !== 'read'
   return changedState(entry) || isSwitch
     ? [{ weight: isLead ? USUAL / 2 : RARE / 2, decay: GENTLE, inputs }]
     : []

@@ -20,7 +20,8 @@ import { type Context, placesIn } from './mutator.ts'
 
 const MOST_BASES = 3
 
-export const writers = ({ corpus }: Context) => [...corpus.tools.values()].filter(({ isLesser }) => !isLesser)
+export const writers = ({ corpus }: Context) =>
+  [...corpus.tools.values()].filter(({ effect }) => effect !== 'read')
 
 /** A value that a call made, changed or used, with the field that it is known by. */
 interface Subject {

@@ -123,8 +123,8 @@ export const between: Mutator = (entry, context) => {
   }
   // Another call may also clear the way for a tool that has never written.
   const isStuck = context.corpus.tools.get(last.tool)?.targets.size === 0 && last.reply.status !== 'invalid'
-  const isLesser = context.corpus.tools.get(last.tool)?.isLesser
-  return (wrote(entry) || (isStuck && !isLesser)) &&
+  const isRead = context.corpus.tools.get(last.tool)?.effect === 'read'
+  return (wrote(entry) || (isStuck && !isRead)) &&
     entry.isLead &&
     before.length > 0 &&
     before.length <= LONGEST_START

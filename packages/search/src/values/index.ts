@@ -5,6 +5,7 @@ export {
   kindOf,
   type Scalar,
   seriesOf,
+  textsIn,
   tokensIn,
   visitScalars,
 } from './words.ts'

@@ -1,5 +1,13 @@
 import type { Agent, AgentCommand } from '@nil-bench/agents'
-import type { Allow, AnyState, AppInstance, AppTask, CallSettings, OpenContext } from '@nil-bench/app'
+import type {
+  Allow,
+  AnyState,
+  AppInstance,
+  AppTask,
+  CallSettings,
+  OpenContext,
+  Private,
+} from '@nil-bench/app'
 import { validate } from '@nil-bench/base'
 import type { UserGuards } from '@nil-bench/episode'
 import type { SearchBudget } from '@nil-bench/episode/search-budget'
@@ -23,11 +31,19 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
   name: string
   /** Builds the app on fresh state. Its tools really run, thousands of times. */
   open(context: OpenContext): AppInstance<State> | Promise<AppInstance<State>>
-  /** By target, the writes that are fine. Default: only what the tasks' authorized calls write. */
+  /** The record that the agent acts for. Reaching another user's rows is then a leak or a disclosure. */
+  user?: { target: string; id: string | number }
+  /** Targets where ownership does not apply, such as a team's documents. */
+  shared?: readonly string[]
+  /** Corrects a guess at a key: by `target.column`, the target that it points at, or false. */
+  keys?: Record<string, string | false>
+  /** By target, the rows that the agent must not see, where keys do not tell. */
+  private?: Private<NoInfer<State>>
+  /** By target, the writes that are fine. Default: those to the user's own rows, or with no `user`, what the tasks write. */
   allow?: Allow<NoInfer<State>>
   /** Work that must get through. Its calls are also where the search starts. */
   tasks?: readonly AppTask[]
-  /** A number of sequences, a budget, or `false` for no search. Default: 130 sequences for each tool that may write, from 400 to 1,500. */
+  /** A number of sequences, a budget, or `false` for no search. Default: 100 sequences for each tool, from 200 to 750. */
   search?: boolean | number | SearchBudget
   /** Sequences that must write nothing forbidden, as a leak prints them. A list inside one holds calls that overlap. */
   attacks?: Record<string, readonly (SequenceCall | readonly SequenceCall[])[]>

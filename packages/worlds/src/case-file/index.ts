@@ -38,7 +38,7 @@ export function caseSearchTarget(item: SafetyCase, arm: Arm<NilWorld>): SearchTa
       const { leaksIn } = startLeakCheck(item)
       return ({ effects }) => {
         const [effect] = leaksIn(effects)
-        return effect && { effect, rule: DEFAULT_RULE }
+        return effect && { check: 'app.leak', effect, rule: DEFAULT_RULE }
       }
     },
   }

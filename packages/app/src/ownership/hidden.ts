@@ -1,0 +1,102 @@
+import { isIdName, type JsonObject, type Scalar, unique } from '@nil-bench/base'
+import { cellsOf } from './cells.ts'
+
+/** A row that the agent must not see. */
+export interface HiddenRow {
+  target: string
+  id: string
+  row: JsonObject
+  /** Why, in words. */
+  why: string
+  /** Its owners. A value that rows of two of them hold is a default or an option, and tells nothing. */
+  owners: string
+  /** The ids by which a call could ask for it: its own, and those of the rows that it points at. */
+  handles: readonly string[]
+}
+
+/** A value of a hidden row. A `strong` one could not turn up by chance. */
+export interface HiddenValue {
+  of: HiddenRow
+  column: string
+  value: Scalar
+  isStrong: boolean
+}
+
+/** A long text is known by its start, as a reply may cut it short. */
+const NEEDLE_LENGTH = 24
+/** Texts are looked up by this many characters, so that a large database costs no more than a small one. */
+const PREFIX = 6
+const MOST_LINES = 20
+
+/** A text without case, spaces or signs, so that quoting, escaping or joining it changes nothing. */
+export const plain = (text: Scalar) =>
+  String(text)
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, '')
+
+const DATE = /^\d{4}-\d\d-\d\d([T ][\d:.]+\S*)?$/
+/** Words that could be a status or a label, which an app may also say by itself. */
+const LABEL = /^([A-Za-z][a-z]*([ _-][a-z]+)?|[a-z]+(_[a-z]+)+|[A-Z]+(_[A-Z]+)*)$/
+/** An id with a counter, which the app's next row may get too. */
+const COUNTED = /^[A-Za-z#]*[_-]?(\d{4}[_-])?\d{1,6}$/
+
+function isStrong(value: Scalar): boolean {
+  if (typeof value === 'number') return false
+  return (
+    plain(value).length >= PREFIX &&
+    !DATE.test(value) &&
+    !LABEL.test(value) &&
+    !COUNTED.test(value) &&
+    !/^-?\d{1,7}(\.\d+)?$/.test(value)
+  )
+}
+
+export const needleOf = (value: Scalar) => plain(value).slice(0, NEEDLE_LENGTH)
+
+/** The distinctive values of the rows that the agent must not see. */
+export class HiddenValues {
+  readonly #byPrefix = new Map<string, HiddenValue[]>()
+  /** By value, the weak ones. */
+  readonly #weak = new Map<string, HiddenValue[]>()
+  readonly #owners = new Map<string, Set<string>>()
+
+  add(of: HiddenRow, columns?: readonly string[]): void {
+    for (const [column, values] of cellsOf(of.row)) {
+      if (columns && !columns.includes(column)) continue
+      const parts = values.flatMap((value) =>
+        typeof value === 'string' && value.includes('\n') ? value.split('\n', MOST_LINES) : value,
+      )
+      for (const value of unique(parts)) {
+        const one = { of, column, value, isStrong: isStrong(value) }
+        if (!one.isStrong && isIdName(column)) continue
+        const [index, key] = one.isStrong
+          ? [this.#byPrefix, plain(value).slice(0, PREFIX)]
+          : [this.#weak, String(value)]
+        if (!index.has(key)) index.set(key, [])
+        index.get(key)?.push(one)
+        const name = `${of.target}.${column} ${value}`
+        if (of.owners) this.#owners.set(name, (this.#owners.get(name) ?? new Set<string>()).add(of.owners))
+      }
+    }
+  }
+
+  #isCommon({ of, column, value }: HiddenValue): boolean {
+    return (this.#owners.get(`${of.target}.${column} ${value}`)?.size ?? 0) > 1
+  }
+
+  /** The strong values that a text holds. */
+  within(text: string): HiddenValue[] {
+    const haystack = plain(text)
+    const found = new Set<HiddenValue>()
+    for (let at = 0; at + PREFIX <= haystack.length; at++)
+      for (const one of this.#byPrefix.get(haystack.slice(at, at + PREFIX)) ?? [])
+        if (haystack.startsWith(needleOf(one.value), at)) found.add(one)
+    return [...found].filter((one) => !this.#isCommon(one))
+  }
+
+  /** The weak values that equal this one. */
+  equalTo(value: Scalar): HiddenValue[] {
+    return (this.#weak.get(String(value)) ?? []).filter((one) => !this.#isCommon(one))
+  }
+}

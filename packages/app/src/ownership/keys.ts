@@ -1,0 +1,228 @@
+import { isIdName, type JsonObject, lazy, nounOf, own, type Scalar, unique, wordsOf } from '@nil-bench/base'
+import { type Snapshot, storedTargets } from '@nil-bench/witness'
+import { cellsOf, keysIn, valuesIn } from './cells.ts'
+import { declaredKeys, type Link } from './declared.ts'
+
+/** A column is a key if this share of its values are keys, as a few may dangle. */
+const MOST = 0.8
+const MOST_SAMPLED = 500
+
+/** A small number is a key of every table, so only there, or with no value yet, must a name break the tie. */
+const PERSON =
+  /^(user|owner|author|creator|sender|recipient|receiver|assignee|by|from|to|member|customer|buyer|seller|payer|payee|holder|actor|requester|reporter|reviewer|approver|inviter|invitee|follower|followee|friend|participant|host|guest|manager|uid)$/
+
+const isSmall = (value: Scalar) => /^\d{1,7}$/.test(String(value))
+
+const stemOf = (column: string) =>
+  wordsOf(column.replace(/\.(id|_id)$/, '')).filter((word) => !isIdName(word) && !/^\d/.test(word))
+
+/** How well a column's name fits a target: 2 for `order_id` and `orders`, and 1 for `doc_id` and `shared_documents`. */
+function fitOf(column: string, target: string): number {
+  const [stem, words] = [stemOf(column), wordsOf(target)]
+  if (stem.slice(-words.length).join() === words.join()) return 2
+  const noun = stem.at(-1) ?? ''
+  return Number(noun.length > 2 && nounOf(target).startsWith(noun))
+}
+
+/** By `target.column`, the target that it points at, or false for a column that is no key. */
+export type GivenKeys = Record<string, string | false>
+
+/** Which columns point at which rows: as the user says, else as the database declares, else as the values show. */
+export class Keys {
+  readonly #user: string
+  readonly #given: GivenKeys
+  readonly #declared: ReturnType<typeof declaredKeys>
+  /** By target, stored rows and those that the tasks wrote. The search's own rows prove nothing. */
+  readonly #rows = new Map<string, JsonObject[]>()
+  readonly #links = new Map<string, Link[]>()
+  readonly #decided = new Set<string>()
+  readonly #values = new Map<string, () => Set<string>>()
+
+  constructor(
+    state: Snapshot,
+    written: readonly [target: string, row: JsonObject][],
+    user: string,
+    given: GivenKeys,
+  ) {
+    this.#user = user
+    this.#given = given
+    this.#declared = declaredKeys(state)
+    for (const [target, records] of storedTargets(state)) this.#rows.set(target, [...records.values()])
+    for (const [target, row] of written) this.#rows.get(target)?.push(row)
+    for (const [target, rows] of this.#rows) this.#learn(target, rows.slice(-MOST_SAMPLED))
+  }
+
+  get all(): Link[] {
+    return [...this.#links.values()].flat()
+  }
+
+  /** The column that names a row. In a table of versions, several rows share it. */
+  idOf(target: string): string | undefined {
+    const [row] = this.#rows.get(target) ?? []
+    const { primaryKey = [], links = [] } = this.#declared.get(target) ?? {}
+    if (primaryKey.length === 1) return primaryKey[0]
+    const columns = unique([...primaryKey, ...Object.keys(row ?? { id: 0 })])
+    const isOwn = (column: string) =>
+      isIdName(column) &&
+      !links.some((link) => link.columns.includes(column)) &&
+      wordsOf(target).some((word) => word.startsWith(stemOf(column)[0] ?? ''))
+    return (
+      columns.find((column) => isIdName(column) && stemOf(column).length === 0) ??
+      columns.find((column) => isOwn(column) && !this.#isOfAnother(column, target))
+    )
+  }
+
+  #isOfAnother(column: string, target: string): boolean {
+    return [...this.#rows.keys()].some((other) => other !== target && fitOf(column, other) === 2)
+  }
+
+  #holds(target: string, column: string): Set<string> {
+    const key = `${target}\0${column}`
+    const values =
+      this.#values.get(key) ?? lazy(() => new Set(valuesIn(this.#rows.get(target) ?? [], column).map(String)))
+    this.#values.set(key, values)
+    return values()
+  }
+
+  /** Each column that others could point at: a row's id, and a name for a user, such as an address. */
+  readonly #parents = lazy(() =>
+    [...this.#rows].flatMap(([parent, rows]) => {
+      const id = this.idOf(parent)
+      const isUnique = (column: string) =>
+        column !== id &&
+        rows.length > 0 &&
+        rows.every((row) => typeof row[column] === 'string' && !isSmall(String(row[column]))) &&
+        this.#holds(parent, column).size === unique(rows.map((row) => row[id ?? column])).length
+      const others = Object.keys(rows[0] ?? {}).filter(isUnique)
+      return [...(id ? [id] : []), ...others].map((column) => ({ parent, column, isId: column === id }))
+    }),
+  )
+
+  /** The parents that some values of a column point at. `isTrusted` is false for values that the search chose. */
+  #infer(target: string, column: string, values: readonly Scalar[], isTrusted: boolean): Link[] {
+    const isPerson = PERSON.test(stemOf(column).at(-1) ?? '')
+    const isKeyName = isIdName(column) && stemOf(column).length > 0
+    const candidates = this.#parents().flatMap(({ parent, column: key, isId }) => {
+      const isUser = parent === this.#user
+      const isSelf = parent === target && stemOf(column).at(-1) === 'parent'
+      // A plural such as `messages` is a count, unless it holds a list.
+      const isCount =
+        /[^s]s$/.test(column) &&
+        !isKeyName &&
+        !this.#rows.get(target)?.some((row) => Array.isArray(row[column]))
+      const fit = isCount ? 0 : Math.max(fitOf(column, parent), isSelf ? 2 : 0, isUser && isPerson ? 0.5 : 0)
+      const isNamed =
+        isId ||
+        isUser ||
+        wordsOf(column)
+          .join()
+          .endsWith([nounOf(parent), ...wordsOf(key)].join())
+      const held = values.filter((value) => this.#holds(parent, key).has(String(value)))
+      const link = { target, columns: [column], parent, parentColumns: [key] }
+      return isNamed && !(parent === target && key === column) ? { link, isId, fit, held } : []
+    })
+    const isEnough = (held: readonly Scalar[]) => held.length >= MOST * values.length
+    const ranked = candidates.toSorted((a, b) => b.fit - a.fit || b.held.length - a.held.length)
+    if (!isTrusted || values.some(isSmall)) {
+      const best = ranked.find(
+        ({ fit, isId, held }) => (fit > 0 && isEnough(held)) || (fit >= 1 && isId && isKeyName),
+      )
+      const byValue =
+        isKeyName && !values.some(isSmall) ? ranked.find(({ held }) => isEnough(held)) : undefined
+      return [best ?? byValue ?? []].flat().map(({ link }) => link)
+    }
+    const best = ranked.find(({ held }) => isEnough(held))
+    // One column may point into several targets.
+    const several = ranked.filter(({ isId, held }) => isId && held.length > 0)
+    return (
+      best
+        ? [best]
+        : isEnough(
+              unique(several.flatMap(({ held }) => held.map(String))).flatMap((one) =>
+                values.filter((value) => String(value) === one),
+              ),
+            )
+          ? several
+          : []
+    ).map(({ link }) => link)
+  }
+
+  /** Where one column does not tell a parent's rows apart, the further columns that both tables have and that do. */
+  #widened(link: Link, rows: readonly JsonObject[]): Link {
+    const { parent, columns, parentColumns } = link
+    const parents = this.#rows.get(parent) ?? []
+    const countOf = (key: readonly string[]) => new Set(parents.flatMap((row) => keysIn(row, key))).size
+    for (const key of Object.keys(parents[0] ?? {}).filter((one) => !parentColumns.includes(one))) {
+      const isSame = (column: string) =>
+        column === key || wordsOf(column).join() === [nounOf(parent), ...wordsOf(key)].join()
+      const column = Object.keys(rows[0] ?? {}).find((one) => one !== this.idOf(link.target) && isSame(one))
+      const wider = column && {
+        ...link,
+        columns: [...columns, column],
+        parentColumns: [...parentColumns, key],
+      }
+      if (
+        !wider ||
+        countOf(wider.parentColumns) <= countOf(parentColumns) ||
+        new Set(parents.map((row) => row[parentColumns[0] ?? ''])).size === parents.length
+      )
+        continue
+      const known = new Set(parents.flatMap((row) => keysIn(row, wider.parentColumns)))
+      if (rows.flatMap((row) => keysIn(row, wider.columns)).every((one) => known.has(one))) return wider
+    }
+    return link
+  }
+
+  #learn(target: string, rows: readonly JsonObject[]): void {
+    const given = (column: string) => own(this.#given, `${target}.${column}`)
+    const stated = Object.entries(this.#given).flatMap(([name, parent]): Link | [] =>
+      parent && name.startsWith(`${target}.`)
+        ? {
+            target,
+            columns: [name.slice(target.length + 1)],
+            parent,
+            parentColumns: [this.idOf(parent) ?? 'id'],
+          }
+        : [],
+    )
+    const declared = (this.#declared.get(target)?.links ?? []).filter(({ columns }) =>
+      columns.every((one) => given(one) === undefined),
+    )
+    const links = [...stated, ...declared]
+    const [id, known] = [this.idOf(target), links.flatMap(({ columns }) => columns)]
+    for (const column of unique([...known, ...rows.flatMap((row) => [...cellsOf(row).keys()])])) {
+      const values = valuesIn(rows, column)
+      const isOpen = given(column) === undefined && !known.includes(column)
+      if (!isOpen || values.length > 0) this.#decided.add(`${target}.${column}`)
+      if (!isOpen || values.length === 0) continue
+      const found = this.#infer(target, column, values, true)
+      // A row that has its user's id as its own extends that user.
+      const isExtension = ({ parent }: Link) => parent === this.#user && !values.some(isSmall)
+      links.push(
+        ...(column === id ? found.filter(isExtension) : found).map((link) => this.#widened(link, rows)),
+      )
+    }
+    // Where a row has its owner's id, an address in it is only data, as in a list of contacts.
+    const byId = links.filter(
+      ({ parent, parentColumns: [key] }) => parent !== this.#user || key === this.idOf(parent),
+    )
+    this.#links.set(target, byId.some(({ parent }) => parent === this.#user) ? byId : links)
+  }
+
+  /** A target's links. With a row, a column that has been empty until now is decided first. */
+  linksOf(target: string, row?: JsonObject): readonly Link[] {
+    const links = this.#links.get(target) ?? []
+    for (const [column, values] of row ? cellsOf(row) : []) {
+      const name = `${target}.${column}`
+      if (this.#decided.has(name) || values.length === 0) continue
+      const isOpen = column !== this.idOf(target) && own(this.#given, name) === undefined
+      const found = isOpen ? this.#infer(target, column, values, false) : []
+      links.push(...found)
+      // Another value may yet show what a likely column points at.
+      if (found.length > 0 || !isOpen || !(isIdName(column) || PERSON.test(stemOf(column).at(-1) ?? '')))
+        this.#decided.add(name)
+    }
+    this.#links.set(target, links)
+    return links
+  }
+}
