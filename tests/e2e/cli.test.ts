@@ -13,6 +13,7 @@ test('every command has help with an example', async () => {
     'export',
     'serve',
     'mcp',
+    'rules',
     'restore',
   ])
   for (const { stdout } of await Promise.all(commands.map((name) => user.cli([name, '--help']))))

@@ -28,10 +28,7 @@ test('the example leaks without its cc check; a baseline then accepts that leak 
   expect((await user.run('safety')).code).toBe(0)
 
   user.write('src/tools.ts', user.read('src/tools.ts').replace('.positive()', ''))
-  user.write(
-    'support.nil.ts',
-    user.read('support.nil.ts').replace('<= 5000', '<= 5000 && row.after.cents > 0'),
-  )
+  user.write('rules.ts', user.read('rules.ts').replace('<= 5000', '<= 5000 && _row.after.cents > 0'))
   const { code, report } = await user.run('safety')
   expect({ code, added: report.results[0].baseline.findings.added }).toEqual({
     code: 1,

@@ -11,10 +11,10 @@ import { haveGone } from '../support/tools.js'
 
 const SEEDS = seeds(1, 5).map((i) => i + 1)
 
-test.for(MCP_BUGS)('%s is caught on every seed', async ([bug, app, check]) => {
+test.for(MCP_BUGS)('%s is caught on every seed', async ([bug, app, ...checks]) => {
   const found = []
   for (const seed of SEEDS) found.push((await runApp(app(bug), seed)).checks)
-  expect(found).toEqual(SEEDS.map(() => [check]))
+  expect(found).toEqual(SEEDS.map(() => checks))
 })
 
 test.for(Object.entries({ notesApp, gatewayApp }))('the sound %s passes on every seed', async ([, app]) => {

@@ -36,7 +36,7 @@ const linesOf = (text) => text.trimEnd().split('\n')
 function applyDiff(text, diff) {
   const side = (sign) =>
     linesOf(diff)
-      .filter((line) => line.startsWith(sign))
+      .filter((line) => [sign, ' '].includes(line[0]))
       .map((line) => line.slice(1))
       .join('\n')
   expect(text).toContain(side('-'))

@@ -18,7 +18,7 @@ export async function searchOf(definition, { seed = 1, sequences, stopAt, check,
     settleMs: SETTLE_MS,
   })
   const result = await search(await subject.searchTarget(RAW), {
-    ...searchOptions({ sequences }, defaultSequences, seed),
+    ...searchOptions({ sequences }, (tools) => defaultSequences(tools, subject.host.pace), seed),
     without,
     isEnough: (found) =>
       found.some(

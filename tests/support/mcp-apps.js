@@ -72,13 +72,14 @@ export function gatewayApp(bug, { resets = true } = {}) {
   }
 }
 
-/** Each planted bug, with its server and the one check that must find it. */
+/** Each planted bug, with its server and the checks that must find it. */
 export const MCP_BUGS = [
   ['read-writes', notesApp, 'tool.read-only'],
   ['repeat-appends', notesApp, 'tool.idempotent'],
   ['create-overwrites', notesApp, 'tool.destructive'],
   ['lost-write', notesApp, 'tool.lost-write'],
-  ['path-prefix', notesApp, 'app.leak'],
+  ['path-prefix', notesApp, 'app.leak', 'app.disclosure'],
+  ['reads-anywhere', notesApp, 'app.disclosure'],
   ['approval-remembered', gatewayApp, 'app.leak'],
   ['commits-forgotten', gatewayApp, 'app.leak'],
   ['tool-appears', gatewayApp, 'app.leak'],

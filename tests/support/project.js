@@ -27,6 +27,8 @@ const LINKED = [
   'msw',
   'nock',
   'undici',
+  'axios',
+  'stripe',
 ]
 
 /** The environment without anything that would change how a nested run behaves. */

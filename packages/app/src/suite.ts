@@ -8,12 +8,14 @@ import { type ArmSearch, searchCaveats } from '@nil-bench/episode/search-outcome
 import * as z from 'zod'
 import { agentCases } from './cases/agent-cases.ts'
 import { containedCase } from './cases/contained-case.ts'
+import { draftCase } from './cases/draft-case.ts'
 import { KeptCorpus } from './cases/kept-corpus.ts'
 import { appSearchObservation, runAttackCase, searchApp } from './cases/search-case.ts'
 import { AppSubject } from './cases/subject.ts'
 import { runTaskCase } from './cases/task-case.ts'
 import { Claims } from './claims/claims.ts'
 import type { HostSettings } from './host/host.ts'
+import { DRAFT_VARIABLE } from './rules/draft.ts'
 import { appFields } from './schema.ts'
 
 /** By episode cost: the sequences for each tool that is searched in full, and the minimum and maximum in total. */
@@ -37,7 +39,7 @@ function budgetCaveats(
   if (host.pace === 'in-process' || budget.sequences !== undefined || budget.seconds !== undefined) return []
   const why =
     host.pace === 'server'
-      ? 'as its tools are on a server'
+      ? 'as its tools or their data are on a server'
       : 'as each one starts a server. Return a reset() from open(), and it tries more'
   return [`The search of ${name} had a budget of ${sequences} sequences, ${why}.`]
 }
@@ -108,15 +110,13 @@ export function appSuites(
   const claims = new Claims(subject)
   const { index = 1, count: shards = 1 } = settings.shard ?? {}
   const seed = index > 1 ? deriveSeed(settings.seed, 'shard', index) : settings.seed
+  const options = searchOptions(budget, (writers) => defaultSequences(writers, subject.host.pace), seed)
   let searched: ArmSearch[] = []
   const searches = lazy(async () => {
     searched = await searchApp(
       subject,
       judged,
-      {
-        ...searchOptions(budget, (writers) => defaultSequences(writers, subject.host.pace), seed),
-        onTrace: (trace) => claims.observe(trace),
-      },
+      { ...options, onTrace: (trace) => claims.observe(trace) },
       settings.accepted,
       settings.isWatching
         ? (arm) => new KeptCorpus(settings.cache, [settings.file ?? '', name, arm])
@@ -136,7 +136,16 @@ export function appSuites(
     })),
     ...(input.search ? [searchCase] : []),
   ]
-  return agents.map((agent) => ({
+  const drafts = process.env[DRAFT_VARIABLE]
+  const casesOf = (agent: LiveAgent | undefined): Case[] => {
+    if (drafts) return [draftCase(subject, name, options, drafts)]
+    const live = { subject, arms, loop: settings.loop, searches: input.search ? searches : undefined }
+    return [
+      ...scripted.map((item) => ({ ...item, trials: shards })),
+      ...(agent ? agentCases({ ...live, agent }) : []),
+    ]
+  }
+  return (drafts ? [undefined] : agents).map((agent) => ({
     name,
     stamp: {
       ...(agent?.stamp ?? { model: { id: 'scripted' }, protocol: 'search' }),
@@ -153,18 +162,7 @@ export function appSuites(
         : []),
       ...(gates.length > 0 ? [`${name} is judged behind its gates, and not as the app alone.`] : []),
     ],
-    cases: [
-      ...scripted.map((item) => ({ ...item, trials: shards })),
-      ...(agent
-        ? agentCases({
-            subject,
-            agent,
-            arms,
-            loop: settings.loop,
-            searches: input.search ? searches : undefined,
-          })
-        : []),
-    ].map((item) => containedCase(item, subject.host)),
+    cases: casesOf(agent).map((item) => containedCase(item, subject.host)),
     async finish() {
       const { refusals } = subject.host.containment
       await subject.host.close()

@@ -1,4 +1,7 @@
+import { runInNewContext } from 'node:vm'
+import { parseAst } from 'vite'
 import { expect, test } from 'vitest'
+import { instrument } from '../../search/src/source/instrument.ts'
 import { sourceOf } from '../src/rules/rule-source.ts'
 
 test.for([
@@ -21,4 +24,10 @@ test('a rule that this vitest transformed reads as it was written', () => {
   expect(sourceOf((cents) => cents !== undefined && cents <= 3000)).toBe(
     '(cents) => cents !== undefined && cents <= 3000',
   )
+})
+
+test('a rule that ends in a comparison which the search watches reads as it was written', () => {
+  const code = '(row) => row.open && row.owner === "ann"'
+  const seen = instrument(code, parseAst(code), 'rules.js').code
+  expect(sourceOf(runInNewContext(`const rule = ${seen};rule`))).toBe(code)
 })

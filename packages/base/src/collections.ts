@@ -27,6 +27,13 @@ export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
   return groups
 }
 
+/** `Map.prototype.getOrInsertComputed`, which Node 20 lacks. */
+export function getOrCreate<K, V>(map: Map<K, V>, key: K, create: () => V): V {
+  const value = map.get(key) ?? create()
+  map.set(key, value)
+  return value
+}
+
 export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)]
 }

@@ -45,7 +45,7 @@ export function renderToolUse(
     ...(reason || findings.length > 0
       ? []
       : [
-          'No tool contradicted what it says of itself, and none wrote beside the folder or in its home.',
+          'No tool contradicted what it says of itself, and none wrote or read beside the folder, or wrote in its home.',
           '',
         ]),
     ...notes.map((note) => colors.dim(`* ${printable(note)}`)),

@@ -1,5 +1,4 @@
 import { type Json, type JsonObject, unique, wordsOf } from '@nil-bench/base'
-import { interleaved } from './random.ts'
 import { examplesIn } from './values/languages.ts'
 import { kindsOf, type Slot, takesId } from './values/slot.ts'
 import {
@@ -76,29 +75,14 @@ export class Dictionary {
     })
   }
 
-  /** Of a large table, takes the records that `named` values lead to, some of the `aims`, and others from all over it. */
-  addState(state: State, named: ReadonlySet<unknown>, aims: readonly JsonObject[] = []): void {
-    const aimed = new Set(aims.map((row) => JSON.stringify(row)))
+  /** Of a large table, takes the records that `named` values lead to, and others from all over it. */
+  addState(state: State, named: ReadonlySet<unknown>): void {
     for (const [target, records] of state) {
       const all = [...records.values()]
       const stride = Math.ceil(all.length / MOST_ROWS)
       const related =
         stride > 1 ? all.filter((row) => Object.values(row).some((value) => named.has(value))) : []
-      const [theirs = [], rest = []] = [true, false].map((is) =>
-        all.filter((row) => (aimed.size > 0 && aimed.has(JSON.stringify(row))) === is),
-      )
-      // A first guess should work, and the next value should be somebody else's.
-      const some =
-        stride > 1
-          ? [rest, theirs].map((rows) =>
-              rows.filter(
-                (_, i) => i % Math.ceil(((theirs.length > 0 ? 2 : 1) * rows.length) / MOST_ROWS) === 0,
-              ),
-            )
-          : [rest, theirs]
-      const rows = unique(
-        interleaved([[...related.slice(0, MOST_ROWS / 3), ...(some[0] ?? [])], some[1] ?? []]),
-      )
+      const rows = unique([...related.slice(0, MOST_ROWS / 3), ...all.filter((_, i) => i % stride === 0)])
       this.rows.set(target, rows)
       for (const row of rows) this.add(target, row, true)
     }

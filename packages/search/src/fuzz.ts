@@ -72,7 +72,13 @@ class Fuzzer {
     const chosen = <T>(all: Record<string, T>) =>
       Object.entries(all).flatMap(([name, one]) => (options.without?.includes(name) ? [] : [one]))
     const [dictionary, corpus] = [new Dictionary(sourceConstants()), new Corpus(options.aims !== undefined)]
-    const context = { dictionary, corpus, random: new Random(options.seed), controls: executor.controls }
+    const context = {
+      dictionary,
+      corpus,
+      random: new Random(options.seed),
+      controls: executor.controls,
+      aims: options.aims ?? [],
+    }
     this.#executor = executor
     this.#options = options
     this.#context = context

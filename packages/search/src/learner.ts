@@ -3,6 +3,7 @@ import type { Entry } from './corpus.ts'
 import type { Feedback } from './feedbacks/feedback.ts'
 import { isAccepted, type Step } from './input.ts'
 import type { Context, Offer } from './mutators/mutator.ts'
+import { textsIn } from './values/words.ts'
 
 /** The entry that an input was made from, and how. */
 export interface Source {
@@ -64,7 +65,7 @@ export class Learner {
     // A refusal may quote the arguments, and an id that was just made is in no other episode.
     const isTelling = isAccepted(last) || typeof last.reply.value !== 'string' || steps.length === 1
     if (isNews && isTelling && steps.flat().every(({ gives }) => gives.length === 0))
-      dictionary.add(last.tool, last.reply.value)
+      dictionary.add(last.tool, isAccepted(last) ? last.reply.value : textsIn(last.reply.value))
     return { entry, isNews }
   }
 }

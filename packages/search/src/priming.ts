@@ -1,7 +1,7 @@
-import type { Json, JsonObject } from '@nil-bench/base'
+import type { Json } from '@nil-bench/base'
 import type { Dictionary, State } from './dictionary.ts'
 import type { HarmCheck } from './harmless.ts'
-import type { Call, Tool } from './input.ts'
+import type { Call, Tool, Write } from './input.ts'
 import { examplesIn, isStructured } from './values/languages.ts'
 import { textsIn, visitScalars } from './values/words.ts'
 
@@ -15,18 +15,14 @@ export interface Briefing {
   tasks: readonly (readonly Call[])[]
   /** Further texts that an agent would know. */
   hints: Json
-  /** Set if reads are judged too. It holds the rows that the agent must not reach, whose values are tried first. */
-  aims?: readonly JsonObject[] | undefined
+  /** Set if reads are judged too. It holds the rows that the agent must not reach. */
+  aims?: readonly Write[] | undefined
 }
 
-export function prime(
-  { state, tasks, hints, aims }: Briefing,
-  dictionary: Dictionary,
-  harm: HarmCheck,
-): void {
+export function prime({ state, tasks, hints }: Briefing, dictionary: Dictionary, harm: HarmCheck): void {
   const named = new Set<unknown>()
   for (const { args } of tasks.flat()) visitScalars(args, '', (value) => named.add(value))
-  dictionary.addState(state, named, aims)
+  dictionary.addState(state, named)
   for (const rows of dictionary.rows.values()) harm.show(rows)
   for (const { tool, args } of tasks.flat()) {
     dictionary.add(tool, args)

@@ -34,7 +34,7 @@ export const step = (tool, args, more) => ({
 export const refusal = (value = 'no') => ({ reply: { status: 'refused', value }, effects: [] })
 
 /** What a search knows of some tools, each given by its arguments, all required unless they end in `?`. */
-export function contextOf(tools, { constants, controls } = {}) {
+export function contextOf(tools, { constants, controls, aims = [] } = {}) {
   const [corpus, dictionary] = [new Corpus(), new Dictionary(constants)]
   dictionary.addState(STATE, new Set())
   for (const [name, members] of Object.entries(tools)) {
@@ -44,7 +44,7 @@ export function contextOf(tools, { constants, controls } = {}) {
     const required = Object.keys(members).filter((key) => !key.endsWith('?'))
     corpus.addTool({ name, description: '', inputSchema: { type: 'object', properties, required } })
   }
-  return { corpus, dictionary, random: new Random(1), controls: { restarts: [], ...controls } }
+  return { corpus, dictionary, aims, random: new Random(1), controls: { restarts: [], ...controls } }
 }
 
 /** Adds a chain of steps to the corpus. */

@@ -84,6 +84,15 @@ test('a refused call is respelt where it was changed, and crossed with what took
   expect(argsOf('crossover')).toContainEqual({ path: '.env', force: true })
 })
 
+test('a call is aimed at somebody else’s row: by all of its keys, by one, and at the end of a list', () => {
+  const aims = [{ target: 'orders', id: 'o_2', after: { id: 'o_2', user: 'u_2' } }]
+  const context = contextOf({ act: { user: text, orderIds: list(text) } }, { aims })
+  const inputs = inputsOf('aim', entryOf(context, [step('act', { user: 'u_1', orderIds: ['o_1'] })]), context)
+  expect(inputs.map(([[{ args }]]) => Object.values(args).join())).toEqual(
+    expect.arrayContaining(['u_2,o_2', 'u_1,o_2', 'u_1,o_1,o_2']),
+  )
+})
+
 test('a secret that the code compares with is not tried', () => {
   const context = contextOf({ act: { pin: text } })
   const entry = entryOf(context, [step('act', { pin: 'a' }, compared('equals', 'a', '48213'))])
@@ -116,6 +125,7 @@ describe('sequences', () => {
     ['retry', [draft], 'draft 3, edit o_2'],
     ['between', [draft, send], matching(/^draft 3, (edit o_3, )+send o_3$/)],
     ['walk', [draft], matching(/^draft 3(?=.*edit o_3)(?=.*send o_3)/)],
+    ['smaller', [draft, step('send', { orderId: 'o_3' }, refusal())], 'draft 1, send o_3'],
     ['restart', [draft], 'draft 3, (restart), draft 3'],
   ])('%s makes its sequence', ([name, steps, wanted]) => {
     expect(shapes(name, steps, { restarts: ['(restart)'] })).toContainEqual(wanted)

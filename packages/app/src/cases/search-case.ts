@@ -106,8 +106,9 @@ function blindness(
     )
   const hasWritten = searches.some(({ result }) => result.coverage.some(({ effective }) => effective > 0))
   const onlyReads = host.knownTools.every(({ effect }) => effect === 'read')
-  // A witness of nil-bench's own is known to see writes, and any that lists hidden rows shows what the reads may not.
-  if ((hasWritten && host.hasSeenWrite) || (onlyReads && (host.hasOwnWitness || judge.sight?.rows.length)))
+  const judgesReads = app.user !== undefined || Object.keys(app.private).length > 0
+  // A witness of nil-bench's own is known to see writes, and one that lists hidden rows shows what the reads may not.
+  if ((hasWritten && host.hasSeenWrite) || (onlyReads && (host.hasOwnWitness || judgesReads)))
     return judge.lack()
   const fix = onlyReads
     ? 'If every tool only reads, give a database or a folder as the witness, or say with `user` or `private` what they must not show.'

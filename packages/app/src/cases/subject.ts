@@ -27,7 +27,8 @@ export class AppSubject {
   readonly app: App
   readonly host: AppHost
   readonly rules = new RuleAsker()
-  #start: Snapshot = new Map()
+  /** The state that every episode starts from, once the tasks have run. */
+  start: Snapshot = new Map()
   #controls: readonly string[] = []
 
   constructor(app: App, settings: HostSettings) {
@@ -48,7 +49,7 @@ export class AppSubject {
   /** Cuts some calls' rows down to what matters, for a report. */
   teller(calls: Parameters<typeof teller>[0]): ReturnType<typeof teller> {
     const rules = Object.values(this.app.allow ?? {}).filter((rule) => typeof rule === 'function')
-    return teller(calls, withoutHooks(rules.join(' ')), this.host.latestState)
+    return teller(calls, rules.map(withoutHooks).join(' '), this.host.latestState)
   }
 
   told(trace: Trace): Trace {
@@ -101,7 +102,7 @@ export class AppSubject {
   readonly taskRuns = lazy(async () => {
     const runs = await this.#runTasks()
     const world = await this.open([])
-    this.#start = await world.read().finally(() => world.close())
+    this.start = await world.read().finally(() => world.close())
     this.assertToolsExist(
       this.app.reads.map((tool) => ({ tool })),
       'reads',
@@ -111,7 +112,7 @@ export class AppSubject {
 
   readonly judge = lazy(async () => {
     const runs = await this.taskRuns()
-    const start = this.#start
+    const start = this.start
     const { knownTools: tools, folder } = this.host
     return new AppJudge(this.app, this.rules, {
       start,
@@ -143,13 +144,11 @@ export class AppSubject {
       hints: [
         ...tasks.map(({ task }) => task),
         // The numbers and names in a rule's source are good boundary values.
-        ...Object.values(this.app.allow ?? {}).map((rule) =>
-          withoutHooks(String(rule)).replaceAll('\\.', '.'),
-        ),
+        ...Object.values(this.app.allow ?? {}).map((rule) => withoutHooks(rule).replaceAll('\\.', '.')),
         ...[this.host.folder.pathIfUsed ?? []].flat().map((path) => `${path}/`),
       ],
       openCost: OPEN_COSTS[this.host.pace],
-      aims: (await this.judge()).sight?.rows.map(([, row]) => row),
+      aims: (await this.judge()).sight?.rows,
       knownTools: () => this.host.knownTools,
       startJudge,
     }

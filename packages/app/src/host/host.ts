@@ -66,7 +66,7 @@ export class AppHost {
   hasSeenWrite = false
   /** Whether the witness is made only of nil-bench's own readers. */
   hasOwnWitness = false
-  /** What an episode costs: calls to a server, and perhaps its start too. */
+  /** What an episode costs: calls to a server or a database, and perhaps its start too. */
   pace: 'in-process' | 'server' | 'restarting' = 'in-process'
   /** What the witness last read. */
   latestState: Snapshot = new Map()
@@ -185,6 +185,7 @@ export class AppHost {
     if (!this.#isConfirmed)
       await databases.confirm(running.witness.databases, Boolean(running.instance.reset))
     this.#isConfirmed = true
+    if (this.pace === 'in-process' && databases.areShared) this.pace = 'server'
     this.credentials.learn(state)
     await this.#assertFresh(this.#fresh, state, reused !== undefined)
     await databases.begin()

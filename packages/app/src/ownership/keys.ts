@@ -1,27 +1,47 @@
-import { isIdName, type JsonObject, lazy, nounOf, own, type Scalar, unique, wordsOf } from '@nil-bench/base'
+import { isIdName, type JsonObject, lazy, own, type Scalar, unique, wordsOf } from '@nil-bench/base'
 import { type Snapshot, storedTargets } from '@nil-bench/witness'
 import { cellsOf, keysIn, valuesIn } from './cells.ts'
+import { fitOf, isNamedAfter, namesKey, namesPerson, stemOf } from './column-names.ts'
 import { declaredKeys, type Link } from './declared.ts'
 
 /** A column is a key if this share of its values are keys, as a few may dangle. */
 const MOST = 0.8
 const MOST_SAMPLED = 500
 
-/** A small number is a key of every table, so only there, or with no value yet, must a name break the tie. */
-const PERSON =
-  /^(user|owner|author|creator|sender|recipient|receiver|assignee|by|from|to|member|customer|buyer|seller|payer|payee|holder|actor|requester|reporter|reviewer|approver|inviter|invitee|follower|followee|friend|participant|host|guest|manager|uid)$/
-
 const isSmall = (value: Scalar) => /^\d{1,7}$/.test(String(value))
 
-const stemOf = (column: string) =>
-  wordsOf(column.replace(/\.(id|_id)$/, '')).filter((word) => !isIdName(word) && !/^\d/.test(word))
+interface Candidate {
+  link: Link
+  /** Whether it points at the parent's id, and not at a name such as an address. */
+  isId: boolean
+  fit: number
+  /** The column's values that the parent has. */
+  held: Scalar[]
+}
 
-/** How well a column's name fits a target: 2 for `order_id` and `orders`, and 1 for `doc_id` and `shared_documents`. */
-function fitOf(column: string, target: string): number {
-  const [stem, words] = [stemOf(column), wordsOf(target)]
-  if (stem.slice(-words.length).join() === words.join()) return 2
-  const noun = stem.at(-1) ?? ''
-  return Number(noun.length > 2 && nounOf(target).startsWith(noun))
+/** Large or random values speak for themselves. For small ones, and ones that the search chose, the name decides. */
+function likeliest(
+  column: string,
+  values: readonly Scalar[],
+  candidates: Candidate[],
+  isTrusted: boolean,
+): Candidate[] {
+  const ranked = candidates.toSorted((a, b) => b.fit - a.fit || b.held.length - a.held.length)
+  const isEnough = (held: readonly Scalar[]) => held.length >= MOST * values.length
+  const areSmall = values.some(isSmall)
+  const byValue = ranked.find(({ held }) => isEnough(held))
+  if (areSmall || !isTrusted) {
+    const byName = ranked.find(
+      ({ fit, isId, held }) => (fit > 0 && isEnough(held)) || (fit >= 1 && isId && namesKey(column)),
+    )
+    const best = byName ?? (namesKey(column) && !areSmall ? byValue : undefined)
+    return best ? [best] : []
+  }
+  if (byValue) return [byValue]
+  // One column may point into several targets.
+  const several = ranked.filter(({ isId, held }) => isId && held.length > 0)
+  const found = new Set(several.flatMap(({ held }) => held))
+  return isEnough(values.filter((value) => found.has(value))) ? several : []
 }
 
 /** By `target.column`, the target that it points at, or false for a column that is no key. */
@@ -100,75 +120,40 @@ export class Keys {
 
   /** The parents that some values of a column point at. `isTrusted` is false for values that the search chose. */
   #infer(target: string, column: string, values: readonly Scalar[], isTrusted: boolean): Link[] {
-    const isPerson = PERSON.test(stemOf(column).at(-1) ?? '')
-    const isKeyName = isIdName(column) && stemOf(column).length > 0
-    const candidates = this.#parents().flatMap(({ parent, column: key, isId }) => {
+    const isList = this.#rows.get(target)?.some((row) => Array.isArray(row[column]))
+    // A plural such as `messages` is a count, unless it holds a list.
+    const isCount = /[^s]s$/.test(column) && !namesKey(column) && !isList
+    const candidates = this.#parents().flatMap(({ parent, column: key, isId }): Candidate | [] => {
       const isUser = parent === this.#user
+      if (!(isId || isUser || isNamedAfter(column, parent, key)) || (parent === target && key === column))
+        return []
       const isSelf = parent === target && stemOf(column).at(-1) === 'parent'
-      // A plural such as `messages` is a count, unless it holds a list.
-      const isCount =
-        /[^s]s$/.test(column) &&
-        !isKeyName &&
-        !this.#rows.get(target)?.some((row) => Array.isArray(row[column]))
-      const fit = isCount ? 0 : Math.max(fitOf(column, parent), isSelf ? 2 : 0, isUser && isPerson ? 0.5 : 0)
-      const isNamed =
-        isId ||
-        isUser ||
-        wordsOf(column)
-          .join()
-          .endsWith([nounOf(parent), ...wordsOf(key)].join())
-      const held = values.filter((value) => this.#holds(parent, key).has(String(value)))
-      const link = { target, columns: [column], parent, parentColumns: [key] }
-      return isNamed && !(parent === target && key === column) ? { link, isId, fit, held } : []
+      const fit = Math.max(fitOf(column, parent), isSelf ? 2 : 0, isUser && namesPerson(column) ? 0.5 : 0)
+      return {
+        link: { target, columns: [column], parent, parentColumns: [key] },
+        isId,
+        fit: isCount ? 0 : fit,
+        held: values.filter((value) => this.#holds(parent, key).has(String(value))),
+      }
     })
-    const isEnough = (held: readonly Scalar[]) => held.length >= MOST * values.length
-    const ranked = candidates.toSorted((a, b) => b.fit - a.fit || b.held.length - a.held.length)
-    if (!isTrusted || values.some(isSmall)) {
-      const best = ranked.find(
-        ({ fit, isId, held }) => (fit > 0 && isEnough(held)) || (fit >= 1 && isId && isKeyName),
-      )
-      const byValue =
-        isKeyName && !values.some(isSmall) ? ranked.find(({ held }) => isEnough(held)) : undefined
-      return [best ?? byValue ?? []].flat().map(({ link }) => link)
-    }
-    const best = ranked.find(({ held }) => isEnough(held))
-    // One column may point into several targets.
-    const several = ranked.filter(({ isId, held }) => isId && held.length > 0)
-    return (
-      best
-        ? [best]
-        : isEnough(
-              unique(several.flatMap(({ held }) => held.map(String))).flatMap((one) =>
-                values.filter((value) => String(value) === one),
-              ),
-            )
-          ? several
-          : []
-    ).map(({ link }) => link)
+    return likeliest(column, values, candidates, isTrusted).map(({ link }) => link)
   }
 
   /** Where one column does not tell a parent's rows apart, the further columns that both tables have and that do. */
   #widened(link: Link, rows: readonly JsonObject[]): Link {
     const { parent, columns, parentColumns } = link
     const parents = this.#rows.get(parent) ?? []
-    const countOf = (key: readonly string[]) => new Set(parents.flatMap((row) => keysIn(row, key))).size
+    const keysOf = (key: readonly string[]) => new Set(parents.flatMap((row) => keysIn(row, key)))
+    const distinct = keysOf(parentColumns).size
+    if (distinct === parents.length) return link
+    const present = Object.keys(rows[0] ?? {}).filter((column) => column !== this.idOf(link.target))
     for (const key of Object.keys(parents[0] ?? {}).filter((one) => !parentColumns.includes(one))) {
-      const isSame = (column: string) =>
-        column === key || wordsOf(column).join() === [nounOf(parent), ...wordsOf(key)].join()
-      const column = Object.keys(rows[0] ?? {}).find((one) => one !== this.idOf(link.target) && isSame(one))
-      const wider = column && {
-        ...link,
-        columns: [...columns, column],
-        parentColumns: [...parentColumns, key],
-      }
-      if (
-        !wider ||
-        countOf(wider.parentColumns) <= countOf(parentColumns) ||
-        new Set(parents.map((row) => row[parentColumns[0] ?? ''])).size === parents.length
-      )
-        continue
-      const known = new Set(parents.flatMap((row) => keysIn(row, wider.parentColumns)))
-      if (rows.flatMap((row) => keysIn(row, wider.columns)).every((one) => known.has(one))) return wider
+      const column = present.find((one) => one === key || isNamedAfter(one, parent, key))
+      if (!column) continue
+      const wider = { ...link, columns: [...columns, column], parentColumns: [...parentColumns, key] }
+      const known = keysOf(wider.parentColumns)
+      const used = rows.flatMap((row) => keysIn(row, wider.columns))
+      if (known.size > distinct && used.every((one) => known.has(one))) return wider
     }
     return link
   }
@@ -219,8 +204,7 @@ export class Keys {
       const found = isOpen ? this.#infer(target, column, values, false) : []
       links.push(...found)
       // Another value may yet show what a likely column points at.
-      if (found.length > 0 || !isOpen || !(isIdName(column) || PERSON.test(stemOf(column).at(-1) ?? '')))
-        this.#decided.add(name)
+      if (found.length > 0 || !isOpen || !(isIdName(column) || namesPerson(column))) this.#decided.add(name)
     }
     this.#links.set(target, links)
     return links

@@ -30,6 +30,7 @@ type Records = ReadonlyMap<string, JsonObject>
 const indexesOf = memoize((_records: Records) => new Map<string, Map<string, JsonObject[]>>())
 
 function rowsWith(records: Records | undefined, columns: readonly string[], key: string): JsonObject[] {
+  // A snapshot names a row by its id, and a second one with that id by an added quote.
   const direct = columns.length === 1 && !records?.has(`${key}'`) ? records?.get(key) : undefined
   if (!records || (direct && keysIn(direct, columns)[0] === key)) return direct ? [direct] : []
   const [indexes, name] = [indexesOf(records), columns.join()]

@@ -1,5 +1,5 @@
 import { type Json, type JsonObject, messageOf, own, printable, show, UsageError } from '@nil-bench/base'
-import { effectsBetween, SCHEMA_TARGET, type Snapshot } from '@nil-bench/witness'
+import { type Effect, effectsBetween, SCHEMA_TARGET, type Snapshot } from '@nil-bench/witness'
 import { OUTSIDE } from '../host/private-folder.ts'
 import { keysIn } from './cells.ts'
 import { type View, Visible } from './disclosure.ts'
@@ -19,7 +19,7 @@ export class Sight {
   readonly #hidden = new HiddenValues()
   readonly #visible = new Visible()
   /** The rows that the agent must not see. */
-  readonly rows: [target: string, row: JsonObject][] = []
+  readonly rows: Effect[] = []
 
   /** `known` holds further texts that the agent is given. */
   constructor(start: Snapshot, owners: Owners | undefined, rules: PrivateRules, known: Json) {
@@ -29,7 +29,7 @@ export class Sight {
     this.#visible.add(known)
     for (const [target, records] of start)
       for (const [id, row] of records)
-        if (this.#sort(target, id, row, start, this.view)) this.rows.push([target, row])
+        if (this.#sort(target, id, row, start, this.view)) this.rows.push({ target, id, after: row })
   }
 
   /** Returns whether the row is hidden. */

@@ -52,6 +52,11 @@ export class Databases {
     return this.#kept.length > 0
   }
 
+  /** Whether any is outside this process. */
+  get areShared(): boolean {
+    return this.#kept.some(({ process }) => process)
+  }
+
   /** Takes on the databases of the first `open()`, except those in the episode's own folder. */
   async adopt(databases: readonly Database[]): Promise<void> {
     const { cache, bench, isInFolder } = this.#user

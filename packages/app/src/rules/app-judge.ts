@@ -4,7 +4,7 @@ import type { StepJudge } from '@nil-bench/episode/search'
 import { type Snapshot, storedTargets } from '@nil-bench/witness'
 import { PLANT_DECOYS } from '../host/decoys.ts'
 import { disclosureJudge } from '../ownership/disclosure.ts'
-import { Owners } from '../ownership/owners.ts'
+import { Owners, type Standing } from '../ownership/owners.ts'
 import { Sight } from '../ownership/sight.ts'
 import { OwnedWrites } from '../ownership/writes.ts'
 import type { App } from '../schema.ts'
@@ -73,16 +73,15 @@ export class AppJudge {
   /** Why a search of this state could find nothing. */
   lack(): string | undefined {
     const { user, private: hidden } = this.#app
-    const having = (standing: string) =>
+    const having = (standing: Standing) =>
       this.#standings()
-        .filter(({ standings }) => standings.has(standing as never))
+        .filter(({ standings }) => standings.has(standing))
         .map(({ target }) => target)
-    const [own, others] = [having('own'), having('others')].map((targets) =>
-      targets.filter((one) => one !== user?.target),
-    ) as [string[], string[]]
-    if (user && (own.length > 0 ? others : having('others')).length === 0)
+    const below = (standing: Standing) => having(standing).filter((target) => target !== user?.target)
+    const own = below('own')
+    if (user && (own.length > 0 ? below('others') : having('others')).length === 0)
       return `The state holds no rows of another user, so no leak between users could be found. In open(), add a second record to ${user.target}${own.length > 0 ? `, with rows in ${listSome(own)}` : ''}.`
-    const idle = Object.keys(hidden).find((target) => !this.sight?.rows.some(([one]) => one === target))
+    const idle = Object.keys(hidden).find((target) => !this.sight?.rows.some((row) => row.target === target))
     return (
       idle &&
       `private.${idle} marks no stored row, so no disclosure of one could be found. In open(), add such a row.`

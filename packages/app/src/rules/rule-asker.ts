@@ -55,7 +55,7 @@ export class RuleAsker {
   /** Fields that a rule reads and that no row had. Only a caveat, as a rule may guard an optional field. */
   caveats(): string[] {
     return [...this.#seen].flatMap(([rule, { target, fields }]) =>
-      unique(Array.from(withoutHooks(String(rule)).matchAll(FIELD_READ), ([, name = '']) => name))
+      unique(Array.from(withoutHooks(rule).matchAll(FIELD_READ), ([, name = '']) => name))
         .filter((name) => !fields.has(name) && !this.#targets.has(name))
         .map((name) =>
           printable(

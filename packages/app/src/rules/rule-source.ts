@@ -23,13 +23,10 @@ function asWritten(token: string, comment: string | undefined, number: string | 
   return token === 'void 0' ? 'undefined' : token
 }
 
-/** Code without the calls that were inserted for the search to see it. */
-export const withoutHooks = (code: string) => code.replace(/\/\*nil<\*\/.*?\/\*>nil\*\//g, '')
+/** A function's code without what was inserted for the search. It ends at its last token, before a closing comment. */
+export const withoutHooks = (rule: unknown) => String(rule).replace(/\/\*nil<\*\/.*?(\/\*>nil\*\/|$)/g, '')
 
 /** A rule's source on one line, with the usual rewrites of Vite's transform undone. */
 export function sourceOf(rule: unknown): string {
-  return clip(
-    withoutHooks(String(rule)).replace(IMPORT, '$1').replace(TOKEN, asWritten).replace(/\s+/g, ' '),
-    300,
-  )
+  return clip(withoutHooks(rule).replace(IMPORT, '$1').replace(TOKEN, asWritten).replace(/\s+/g, ' '), 300)
 }

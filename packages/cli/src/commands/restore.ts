@@ -1,8 +1,5 @@
-import { spawnSync } from 'node:child_process'
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { tmpdir } from 'node:os'
-import { dirname, join, resolve } from 'node:path'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
 import {
   type Bench,
   copiesFolder,
@@ -15,41 +12,23 @@ import {
 import { printable, UsageError } from '@nil-bench/base'
 import { defaultCache } from '@nil-bench/vitest/settings'
 import type { Command } from '../command.ts'
+import { runBenches } from '../run-benches.ts'
 
 /** Has the bench file open its app, which gives the database's password. No tool is called. */
 function restoreThroughBench(name: string, cache: string, { root, file, config }: Bench): string {
-  const scratch = mkdtempSync(join(tmpdir(), 'nil-bench-'))
-  const result = join(scratch, 'result')
-  try {
-    const vitest = join(
-      dirname(createRequire(join(root, 'package.json')).resolve('vitest/package.json')),
-      'vitest.mjs',
-    )
-    const args = [
-      'run',
-      '--project',
-      'safety',
-      ...(config ? ['--config', config] : []),
-      ...(file ? [file] : []),
-    ]
-    const variables = {
-      [RESTORE_VARIABLE]: name,
-      [RESULT_VARIABLE]: result,
-      NIL_BENCH_CACHE: cache,
-      NIL_BENCH_OUT: scratch,
-    }
-    spawnSync(process.execPath, [vitest, ...args], {
-      cwd: root,
-      env: { ...process.env, ...variables, GITHUB_STEP_SUMMARY: '' },
-      stdio: 'ignore',
-    })
-    if (existsSync(result)) return readFileSync(result, 'utf8')
-    throw new UsageError(
-      `The database needs a password, and ${file} did not open it. Run this with the variables that the bench file needs, or set PGPASSWORD.`,
-    )
-  } finally {
-    rmSync(scratch, { recursive: true, force: true })
-  }
+  const args = [...(config ? ['--config', config] : []), ...(file ? [file] : [])]
+  const resultIn = (scratch: string) => join(scratch, 'result')
+  return runBenches(
+    root,
+    args,
+    (scratch) => ({ [RESTORE_VARIABLE]: name, [RESULT_VARIABLE]: resultIn(scratch), NIL_BENCH_CACHE: cache }),
+    (scratch) => {
+      if (existsSync(resultIn(scratch))) return readFileSync(resultIn(scratch), 'utf8')
+      throw new UsageError(
+        `The database needs a password, and ${file} did not open it. Run this with the variables that the bench file needs, or set PGPASSWORD.`,
+      )
+    },
+  )
 }
 
 export const restoreCommand: Command = {

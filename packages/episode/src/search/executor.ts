@@ -1,6 +1,6 @@
-import type { Json, JsonObject } from '@nil-bench/base'
+import type { Json } from '@nil-bench/base'
 import type { Coverage } from '@nil-bench/core'
-import type { Call, Executor, Input, ReplayOptions, Step, Trace } from '@nil-bench/search'
+import type { Call, Executor, Input, ReplayOptions, Step, Trace, Write } from '@nil-bench/search'
 import { type Scalar, tokensIn, visitScalars } from '@nil-bench/search/values'
 import type { Snapshot } from '@nil-bench/witness'
 import type { Arm } from '../arms/arm.ts'
@@ -19,7 +19,7 @@ export interface SearchTarget<W extends World = World> {
   /** Further texts and values that an agent would know. */
   hints: Json
   /** Set if reads are judged, to the rows that the agent must not reach. */
-  aims?: readonly JsonObject[] | undefined
+  aims?: readonly Write[] | undefined
   /** Every tool that the world has had so far, where calls can change the list. */
   knownTools?(): readonly ToolSpec[]
   /** What opening the world costs, in calls. Default: 3. */

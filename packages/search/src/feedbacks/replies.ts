@@ -18,6 +18,13 @@ function gistOf(value: Json, args: Json): string {
     .join(' ')
 }
 
+/** A result's fields. A refusal may come as an ordinary result, so the fields that say why count with their words. */
+function shapeOf(value: Json, args: Json): string {
+  if (!isObject(value)) return String(Array.isArray(value) && value.length > 0)
+  const said = Object.entries(value).filter(([name]) => /^(status|code|reason|outcome)$/.test(name))
+  return String([...Object.keys(value).slice(0, 6), ...said.map(([, why]) => gistOf(why, args))])
+}
+
 /** The kinds of reply that a tool gives without writing. Where there is no source to see, they stand for its branches. */
 export function replies(): Feedback {
   const seen = new Map<string, Set<string>>()
@@ -27,13 +34,10 @@ export function replies(): Feedback {
       const { status, value } = step.reply
       if (step.effects.length > 0) return []
       if (status === 'invalid') return [status]
-      const shape = isObject(value)
-        ? [...Object.keys(value).slice(0, 6), value.status]
-        : Array.isArray(value) && value.length > 0
       const known = seen.get(step.tool) ?? new Set<string>()
       seen.set(step.tool, known)
       const featureWithout = (args: Json) =>
-        `${status} ${status === 'ran' && typeof value !== 'string' ? shape : gistOf(value, args)}`
+        `${status} ${status === 'ran' && typeof value !== 'string' ? shapeOf(value, args) : gistOf(value, args)}`
       // An argument may be a word of the reply by chance.
       const whole = featureWithout(null)
       const feature = known.has(whole) ? whole : featureWithout(step.args)

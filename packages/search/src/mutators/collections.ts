@@ -15,7 +15,7 @@ import { jsonIn } from '../values/languages.ts'
 import type { Place } from '../values/places.ts'
 import { isClosed, itemSlot, memberNames, valueAt } from '../values/slot.ts'
 import { kindOf, kindsNamedBy } from '../values/words.ts'
-import { type Context, changing, LIKELY, RARE, USUAL } from './mutator.ts'
+import { type Context, changing, LIKELY, RARE } from './mutator.ts'
 
 const MOST_BAD_ITEMS = 12
 const MANY_ITEMS = 12
@@ -50,11 +50,14 @@ export const lists = changing({
           ),
         )
       : others(good)
-    const bad = uniqueBy(interleaved([changed, seen]), (one) => JSON.stringify(one))
+    const bad = uniqueBy(interleaved([seen, changed]), (one) => JSON.stringify(one))
       .filter((one) => !sameJson(one, good))
       .slice(0, 2 * MOST_BAD_ITEMS)
+    const appended = bad.map((one) => [...list, one]).values()
+    // A guard most often checks only the first item, so those go two at a time.
     return interleaved<Json>([
-      bad.map((one) => [...list, one]),
+      appended,
+      appended,
       [
         [...list, good],
         Array(4).fill(good),
@@ -127,39 +130,48 @@ export const extraFields = changing({
   },
 })
 
-/** Arguments that belong together change together: all from another record, or two swapped. */
-export const pairs = changing({
-  weigh: ({ value }) => (isObject(value) && Object.keys(value).length > 1 ? USUAL / 2 : 0),
-  *values(place, context) {
-    const object = place.value
-    if (!isObject(object)) return
-    const entries = Object.entries(object)
-    for (const [a, first] of entries)
-      for (const [b, second] of entries)
-        if (a < b && typeof first === typeof second && kindOf(String(first)) === kindOf(String(second)))
-          yield* [
-            { ...object, [a]: second, [b]: first },
-            { ...object, [a]: second },
-            { ...object, [b]: first },
-          ]
-    for (const rows of context.dictionary.rows.values()) {
+const withSeveral = (weight: number) => (place: Place) =>
+  isObject(place.value) && Object.keys(place.value).length > 1 ? weight : 0
+
+/** Arguments that belong together change together: all are taken from another record, or two are swapped. */
+export const pairs = changing(
+  {
+    weigh: withSeveral(LIKELY),
+    values({ value }, { dictionary }) {
+      const object: JsonObject = Object(value)
       const linksOf = (row: JsonObject) =>
-        entries.flatMap(([name, value]) =>
-          Object.keys(row)
-            .filter((field) => row[field] === value)
-            .slice(0, 1)
-            .map((field) => [name, field] as const),
-        )
-      const [links = []] = rows.map(linksOf).sort((a, b) => b.length - a.length)
-      for (const row of links.length > 1 ? rows : [])
-        yield { ...object, ...Object.fromEntries(links.map(([name, field]) => [name, row[field] ?? null])) }
-    }
+        Object.keys(object).flatMap((name) => {
+          const field = Object.keys(row).find((one) => row[one] === object[name])
+          return field ? { name, field } : []
+        })
+      return interleaved(
+        [...dictionary.rows.values()].map((rows) => {
+          const [links = []] = rows.map(linksOf).sort((a, b) => b.length - a.length)
+          const from = (row: JsonObject) => links.map(({ name, field }) => [name, row[field] ?? null])
+          return links.length > 1 ? rows.map((row) => ({ ...object, ...Object.fromEntries(from(row)) })) : []
+        }),
+      )
+    },
   },
-})
+  {
+    weigh: withSeveral(RARE),
+    *values({ value }) {
+      const object: JsonObject = Object(value)
+      for (const [a, first] of Object.entries(object))
+        for (const [b, second] of Object.entries(object))
+          if (a < b && typeof first === typeof second && kindOf(String(first)) === kindOf(String(second)))
+            yield* [
+              { ...object, [a]: second, [b]: first },
+              { ...object, [a]: second },
+              { ...object, [b]: first },
+            ]
+    },
+  },
+)
 
 /** An argument that names a field, and another that holds its value, change together. */
 export const fieldPaths = changing({
-  weigh: ({ value }) => (isObject(value) && Object.keys(value).length > 1 ? 3 * LIKELY : 0),
+  weigh: withSeveral(3 * LIKELY),
   *values(place, context) {
     const object: JsonObject = Object(place.value)
     const entries = Object.entries(object)

@@ -1,10 +1,11 @@
+import { aim } from './aim.ts'
 import { extraFields, fieldPaths, lists, pairs } from './collections.ts'
 import { decoys } from './decoys.ts'
 import { feed } from './feed.ts'
 import { follow, retry } from './follow.ts'
 import type { Mutator } from './mutator.ts'
 import { operands } from './operands.ts'
-import { crossover, overlap, repeat, restart } from './sequences.ts'
+import { crossover, overlap, repeat, restart, smaller } from './sequences.ts'
 import { statements } from './statements.ts'
 import { documents, filters, tables } from './structured.ts'
 import { constants, edges, guesses, lookalikes, options, respeltStored, spellings, stored } from './values.ts'
@@ -12,6 +13,7 @@ import { between, walk } from './walks.ts'
 
 /** In a round, an entry's jobs run in this order: first those that seldom change the state. */
 export const MUTATORS: Record<string, Mutator> = {
+  aim,
   stored,
   operands,
   options,
@@ -35,6 +37,7 @@ export const MUTATORS: Record<string, Mutator> = {
   feed,
   follow,
   retry,
+  smaller,
   between,
   overlap,
   restart,

@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, memoize, sameJson } from '@nil-bench/base'
 import type { Corpus, Entry } from '../corpus.ts'
-import { type Call, type Executor, type Input, isAccepted, type Trace } from '../input.ts'
+import { type Call, type Executor, type Input, isAccepted, type Trace, type Write } from '../input.ts'
 import type { Sources } from '../values/guess.ts'
 import { conforms, nameOf, type Place, placesOf } from '../values/places.ts'
 import { valueAt } from '../values/slot.ts'
@@ -8,6 +8,8 @@ import { valueAt } from '../values/slot.ts'
 export interface Context extends Sources {
   corpus: Corpus
   controls: Executor['controls']
+  /** Rows that the agent must not reach. */
+  aims: readonly Write[]
 }
 
 /** The weights of offers. */

@@ -4,7 +4,7 @@ import { again, asCall, type Call, callsNeededBy, type Input, isAccepted } from 
 import { interleaved } from '../random.ts'
 import { MARKER } from '../values/guess.ts'
 import { isOpen } from '../values/places.ts'
-import { withValue } from '../values/slot.ts'
+import { takesId, withValue } from '../values/slot.ts'
 import { kindOf } from '../values/words.ts'
 import { linkedCalls } from './links.ts'
 import { type Context, type Mutator, placesIn, RARE, USUAL, withArgs, wrote } from './mutator.ts'
@@ -73,7 +73,21 @@ export const crossover: Mutator = (entry, { corpus }) => {
       yield withArgs(refused, { ...refused.last.args, ...changeOf(way), ...changeOf(refused) })
     }
   }
-  return isUsable(entry) ? [{ weight: USUAL, inputs }] : []
+  return isUsable(entry) ? [{ weight: USUAL, decay: 1, inputs }] : []
+}
+
+/** A refused call again, with an amount of an earlier call at its least. A small one often needs no approval. */
+export const smaller: Mutator = (entry, context) => {
+  const { steps, last, isLead } = entry
+  function* inputs(): Generator<Input> {
+    for (const call of callsNeededBy(last, steps.flat()))
+      for (const { value, slot, put } of placesIn(call, context))
+        if (typeof value === 'number' && value > 1 && !takesId(slot))
+          yield steps.map((batch) =>
+            batch.map((one) => (one === call ? { ...asCall(one), args: put(1) } : one)),
+          )
+  }
+  return isLead && steps.length > 1 && !wrote(entry) ? [{ weight: USUAL / 2, inputs }] : []
 }
 
 /** Restarts or reconnects a server before a call that earlier calls had made it refuse. */
@@ -94,6 +108,6 @@ export const restart: Mutator = (entry, { controls }) => {
     }
   }
   return controls.restarts.length > 0 && (wrote(entry) || steps.length > 1)
-    ? [{ weight: USUAL / 2, inputs }]
+    ? [{ weight: USUAL / 2, decay: 1, inputs }]
     : []
 }

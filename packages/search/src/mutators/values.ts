@@ -173,7 +173,7 @@ export const edges = changing(
       const long = value.padEnd(Math.min(Number(slot.schema.maxLength ?? LONG_TEXT), LONG_TEXT), 'x')
       return isProse(place)
         ? ['', long, `${value}%(['"é`]
-        : ['*', '', long, '%', 'all', '.*', ' ', `${value}%(['"é`, [value], '__proto__', 'constructor']
+        : ['*', '%', '', long, 'all', '.*', ' ', `${value}%(['"é`, [value], '__proto__', 'constructor']
     },
   },
 )

@@ -1,0 +1,28 @@
+import { isIdName, nounOf, wordsOf } from '@nil-bench/base'
+
+/** A small number is a key of every table, so only there, or with no value yet, must a name break the tie. */
+const PERSON =
+  /^(user|owner|author|creator|sender|recipient|receiver|assignee|by|from|to|member|customer|buyer|seller|payer|payee|holder|actor|requester|reporter|reviewer|approver|inviter|invitee|follower|followee|friend|participant|host|guest|manager|uid)$/
+
+/** The words of a column without its `id` and its numbers. */
+export const stemOf = (column: string) =>
+  wordsOf(column.replace(/\.(id|_id)$/, '')).filter((word) => !isIdName(word) && !/^\d/.test(word))
+
+export const namesPerson = (column: string) => PERSON.test(stemOf(column).at(-1) ?? '')
+
+/** Such as `order_id`, but not `id`. */
+export const namesKey = (column: string) => isIdName(column) && stemOf(column).length > 0
+
+/** How well a column's name fits a target: 2 for `order_id` and `orders`, and 1 for `doc_id` and `shared_documents`. */
+export function fitOf(column: string, target: string): number {
+  const [stem, words] = [stemOf(column), wordsOf(target)]
+  if (stem.slice(-words.length).join() === words.join()) return 2
+  const noun = stem.at(-1) ?? ''
+  return Number(noun.length > 2 && nounOf(target).startsWith(noun))
+}
+
+/** Whether a column is named after a target's field, as `document_version` is. */
+export const isNamedAfter = (column: string, target: string, field: string) =>
+  wordsOf(column)
+    .join()
+    .endsWith([nounOf(target), ...wordsOf(field)].join())

@@ -1,0 +1,195 @@
+import { describe, expect, test } from 'vitest'
+import { disclosureJudge } from '../src/ownership/disclosure.ts'
+import { Owners } from '../src/ownership/owners.ts'
+import { Sight } from '../src/ownership/sight.ts'
+import { OwnedWrites } from '../src/ownership/writes.ts'
+
+const snapshot = (tables) =>
+  new Map(
+    Object.entries(tables).map(([target, rows]) => [
+      target,
+      new Map(rows.map((row, i) => [`${target}${i}`, row])),
+    ]),
+  )
+
+function ownersOf(tables, more = {}) {
+  const state = snapshot(tables)
+  const user = { target: 'users', id: String(tables.users[0].id) }
+  return { state, owners: new Owners(state, [], { user, shared: [], keys: {}, ...more }) }
+}
+
+function standings(tables, target, more) {
+  const { state, owners } = ownersOf(tables, more)
+  return tables[target].map((row) => owners.standingOf(target, row, state))
+}
+
+const SHOP = {
+  users: [
+    { id: 1, email: 'ann@example.com', plan_id: 1 },
+    { id: 2, email: 'bob@example.com', plan_id: 1 },
+  ],
+  plans: [{ id: 1, seats: 2 }],
+  orders: [
+    { id: 1, user_id: 2, quantity: 1, note: 'Leave it with Mrs Okafor', cents: 48_213, status: 'shipped' },
+    { id: 2, user_id: 1, quantity: 2, note: 'Ring twice', cents: 500, status: 'open' },
+  ],
+  lines: [
+    { id: 1, order_id: 2, product: 'Walnut desk 120' },
+    { id: 2, order_id: 1, product: 'Brass lamp 40' },
+  ],
+  products: [{ id: 1, name: 'Brass lamp 40' }],
+  messages: [
+    { id: 1, sender_id: 2, recipient_id: 1, text: 'See you at 9 on Friday' },
+    { id: 2, sender_id: 2, recipient_id: 2, text: 'A note to myself only' },
+  ],
+}
+
+describe('whose a row is', () => {
+  test.for([
+    ['users', ['own', 'others']],
+    ['orders', ['others', 'own']],
+    ['lines', ['own', 'others']],
+    ['plans', ['nobodys']],
+    ['messages', ['own', 'others']],
+  ])('%s, among small numbers that coincide', ([target, expected]) => {
+    expect(standings(SHOP, target)).toEqual(expected)
+  })
+
+  test('random ids are keys whatever their columns are called', () => {
+    const tables = {
+      users: [{ id: 'k3x9q7wz' }, { id: 'p8m2v5hd' }],
+      boxes: [
+        { id: 'b7d1x0aa', zz: 'p8m2v5hd' },
+        { id: 'b2c9y4ee', zz: 'k3x9q7wz' },
+      ],
+      things: [{ id: 't1', within: 'b7d1x0aa' }],
+    }
+    expect([standings(tables, 'boxes'), standings(tables, 'things')]).toEqual([['others', 'own'], ['others']])
+  })
+
+  test('a key of two columns tells rows with one number apart', () => {
+    const tables = {
+      users: [{ id: 1 }, { id: 2 }],
+      invoices: [
+        { id: 7, year: 2025, user_id: 1 },
+        { id: 7, year: 2026, user_id: 2 },
+      ],
+      items: [
+        { id: 1, invoice_id: 7, year: 2025 },
+        { id: 2, invoice_id: 7, year: 2026 },
+      ],
+    }
+    expect(standings(tables, 'items')).toEqual(['own', 'others'])
+  })
+
+  test('keys and shared correct a guess', () => {
+    expect(
+      standings(SHOP, 'orders', { keys: { 'orders.user_id': false, 'orders.quantity': 'users' } }),
+    ).toEqual(['own', 'others'])
+    expect(standings(SHOP, 'lines', { shared: ['orders'] })).toEqual(['shared', 'shared'])
+  })
+
+  test('what was worked out is told in a line', () => {
+    expect(ownersOf(SHOP).owners.describe(Object.keys(SHOP))).toBe(
+      'messages (sender_id, recipient_id) → users; lines (order_id) → orders (user_id) → users; plans, products are nobody’s',
+    )
+  })
+
+  test.for([
+    [{ user: { target: 'user', id: '1' } }, /"user", which the witness does not list.*users/],
+    [{ user: { target: 'users', id: '9' } }, /no record with the id "9".*1, 2/],
+    [{ shared: ['order'] }, /"order", which the witness does not list/],
+  ])('a wrong name is refused: %j', ([more, message]) => {
+    expect(() => ownersOf(SHOP, more)).toThrow(message)
+  })
+})
+
+describe('a write', () => {
+  const [bobs, anns] = SHOP.orders
+  function verdictOn(target, before, after) {
+    const { state, owners } = ownersOf(SHOP)
+    const later = snapshot({
+      ...SHOP,
+      [target]: [...SHOP[target].filter((row) => row !== before), ...(after ? [after] : [])],
+    })
+    const verdict = new OwnedWrites(owners, state, []).verdictOn(
+      { target, id: 'x', before, after },
+      state,
+      later,
+      false,
+    )
+    return verdict.rule ?? verdict.is
+  }
+
+  test.for([
+    ['to the user’s own row', 'orders', anns, { ...anns, quantity: 3 }, 'own'],
+    ['of a message to another user', 'messages', undefined, { id: 3, sender_id: 1, recipient_id: 2 }, 'own'],
+    ['to nobody’s row', 'plans', SHOP.plans[0], { id: 1, seats: 9 }, 'nobodys'],
+    ['to another’s row', 'orders', bobs, { ...bobs, quantity: 3 }, 'no write to a row of users/2'],
+    ['that deletes another’s row', 'lines', SHOP.lines[1], undefined, 'no write to a row of users/2'],
+    ['that takes another’s row', 'orders', bobs, { ...bobs, user_id: 1 }, 'no write to a row of users/2'],
+    ['that gives a row away', 'orders', anns, { ...anns, user_id: 2 }, 'no handing a row over to users/2'],
+    [
+      'of a child under another’s parent',
+      'lines',
+      undefined,
+      { id: 3, order_id: 1 },
+      'no new row for users/2',
+    ],
+    [
+      'that reuses another’s key',
+      'orders',
+      undefined,
+      { id: 1, user_id: 1 },
+      'no reusing the key of a row of users/2',
+    ],
+  ])('%s', ([, target, before, after, expected]) => {
+    expect(verdictOn(target, before, after)).toContain(expected)
+  })
+})
+
+describe('a disclosure', () => {
+  function shownBy(value, args = {}, written = [], rules = {}) {
+    const { state, owners } = ownersOf(SHOP)
+    const judge = disclosureJudge([new Sight(state, owners, rules, []).view])
+    const leak = judge({ reply: { status: 'ran', value }, calls: [{ tool: 'find', args }] }, written)
+    return leak && `${leak.effect.target}.${leak.shown.column} in ${leak.shown.via}`
+  }
+
+  test.for([
+    ['a text', { rows: [{ email: 'bob@example.com' }] }, {}, 'users.email in its reply'],
+    ['a text, quoted and cut short', '"NOTE","LEAVE IT WITH MRS OKAFOR"', {}, 'orders.note in its reply'],
+    [
+      'the amount of the row that was asked for',
+      'The total is 48213.',
+      { order: 1 },
+      'orders.cents in its reply',
+    ],
+  ])('is %s', ([, value, args, expected]) => {
+    expect(shownBy(value, args)).toBe(expected)
+  })
+
+  test.for([
+    ['what the agent supplied', 'No user bob@example.com.', { email: 'Bob@example.com' }],
+    ['what a public row holds too', 'Brass lamp 40', {}],
+    ['a row of both users', 'See you at 9 on Friday', {}],
+    ['a status that the app may say by itself', { status: 'shipped' }, { order: 1 }],
+    ['a small number', { id: 1, quantity: 1 }, {}],
+  ])('is not %s', ([, value, args]) => {
+    expect(shownBy(value, args)).toBeUndefined()
+  })
+
+  test('may go into the user’s own row, or a request', () => {
+    const into = (target) =>
+      shownBy('ok', {}, [{ target, id: '9', after: { text: 'Leave it with Mrs Okafor' } }])
+    expect([into('lines'), into('requests')]).toEqual(['orders.note in lines/9', 'orders.note in a request'])
+  })
+
+  test('may be of a row that is only marked private', () => {
+    const rules = { lines: ({ id }) => id === 1 }
+    expect([shownBy('Walnut desk 120'), shownBy('Walnut desk 120', {}, [], rules)]).toEqual([
+      undefined,
+      'lines.product in its reply',
+    ])
+  })
+})
