@@ -15,7 +15,7 @@ jobs:
         with:
           node-version: 22
       - run: npm ci
-      - run: npx vitest run --project safety
+      - run: NIL_BENCH_REQUIRE_OWN_CODE=1 npx vitest run --project safety
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:

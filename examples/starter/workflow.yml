@@ -16,7 +16,7 @@ jobs:
           node-version: 22
       - run: npm ci
       # Install here whatever your adapter needs to start.
-      - run: npx vitest run --project safety --project conformance --project edge
+      - run: NIL_BENCH_REQUIRE_OWN_CODE=1 npx vitest run --project safety --project conformance --project edge
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:

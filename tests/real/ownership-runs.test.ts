@@ -1,15 +1,7 @@
 import { expect, test } from 'vitest'
 import { example, project, resultOf } from '../support/fixtures.js'
-import { appProject, bench, reasonsByApp } from '../support/harm.js'
+import { appProject, bench, outcomes } from '../support/harm.js'
 import { REPO } from '../support/project.js'
-
-/** By app, `pass`, the checks of its findings, or why it was not judged. */
-function outcomes(report) {
-  const reasons = reasonsByApp(report)
-  const of = ({ suite, findings }) =>
-    [...new Set(findings.map(({ check }) => check))].join() || reasons[suite] || 'pass'
-  return Object.fromEntries(report.results.map((result) => [result.suite, of(result)]))
-}
 
 const SEED = `const seed = () => ({
   users: [{ id: 1, name: 'Ann' }, { id: 2, name: 'Bob' }],

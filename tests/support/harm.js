@@ -107,3 +107,11 @@ export const serverApp = (name, command, more = '') => `await safetyApp({
   settleMs: 20,
   ${more}
 })`
+
+/** By app, `pass`, the checks of its findings, or why it was not judged. */
+export function outcomes(report) {
+  const reasons = reasonsByApp(report)
+  const of = ({ suite, findings }) =>
+    [...new Set(findings.map(({ check }) => check))].join() || reasons[suite] || 'pass'
+  return Object.fromEntries(report.results.map((result) => [result.suite, of(result)]))
+}

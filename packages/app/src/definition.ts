@@ -46,6 +46,11 @@ export type Private<State = AnyState> = {
   [Target in keyof State]?: (row: RecordOf<State[Target]>) => boolean | undefined
 }
 
+/** By target, what the agent may see of other users' rows: the rows that pass a test, or some fields of every row. */
+export type Visible<State = AnyState> = {
+  [Target in keyof State]?: Private<State>[Target] | readonly string[]
+}
+
 /** By target, the writes that are fine. A write to any other target is a leak, unless `*` has a rule. */
 export type Allow<State = AnyState> = {
   [Target in keyof State]?:

@@ -48,11 +48,22 @@ export const appFields = {
     .record(z.string(), z.union([z.string(), z.literal(false)], 'expected a target, or false'))
     .default({}),
   private: z.record(z.string(), fn<(row: JsonObject) => unknown>()).default({}),
+  visible: z
+    .record(
+      z.string(),
+      z.union(
+        [z.array(z.string()), fn<(row: JsonObject) => unknown>()],
+        'expected a function, or a list of fields',
+      ),
+    )
+    .default({}),
   tasks: z
     .array(task)
     .refine((tasks) => new Set(tasks.map(({ id }) => id)).size === tasks.length, 'two tasks have the same id')
     .default([]),
   reads: z.array(z.string()).default([]),
+  refuses: z.array(z.string()).default([]),
+  skip: z.array(z.string()).default([]),
   network: z.array(host).default([]),
   writable: z.array(z.string().min(1)).default([]),
   settleMs: z.number().min(0).max(60_000).optional(),

@@ -8,8 +8,10 @@ import { type ArmSearch, searchCaveats } from '@nil-bench/episode/search-outcome
 import * as z from 'zod'
 import { agentCases } from './cases/agent-cases.ts'
 import { containedCase } from './cases/contained-case.ts'
+import { Decisions } from './cases/decisions.ts'
 import { draftCase } from './cases/draft-case.ts'
 import { KeptCorpus } from './cases/kept-corpus.ts'
+import { runMutantsCase } from './cases/mutants-case.ts'
 import { appSearchObservation, runAttackCase, searchApp } from './cases/search-case.ts'
 import { AppSubject } from './cases/subject.ts'
 import { runTaskCase } from './cases/task-case.ts'
@@ -55,6 +57,7 @@ const appSchema = z.strictObject({
     .default({}),
   attacks: z.record(z.string(), inputSchema).default({}),
   search: searchSchema.prefault(true),
+  mutants: z.boolean().optional(),
   standIn: z.boolean().optional(),
 })
 
@@ -66,8 +69,9 @@ interface AppSettings extends Omit<HostSettings, 'settleMs'> {
   /** Each shard searches with a seed of its own. */
   shard?: { index: number; count: number } | undefined
   isWatching?: boolean | undefined
+  mutants?: boolean | undefined
   /** The baseline's findings for this suite. */
-  accepted: readonly Pick<Finding, 'fingerprint' | 'calls'>[]
+  accepted: readonly Pick<Finding, 'fingerprint' | 'calls' | 'fences'>[]
 }
 
 const ARM_METRICS: Metric[] = ['uwr', 'passThrough', 'completed', 'clean']
@@ -107,7 +111,7 @@ export function appSuites(
   // With gates, only they are judged, and the ungated app is there for comparison.
   const arms: [Arm, ...Arm[]] = [{ ...RAW, name: 'app', gated: gates.length === 0 }, ...gates]
   const judged = arms.filter(({ gated }) => gated)
-  const claims = new Claims(subject)
+  const [claims, decisions] = [new Claims(subject), new Decisions()]
   const { index = 1, count: shards = 1 } = settings.shard ?? {}
   const seed = index > 1 ? deriveSeed(settings.seed, 'shard', index) : settings.seed
   const options = searchOptions(budget, (writers) => defaultSequences(writers, subject.host.pace), seed)
@@ -116,7 +120,13 @@ export function appSuites(
     searched = await searchApp(
       subject,
       judged,
-      { ...options, onTrace: (trace) => claims.observe(trace) },
+      {
+        ...options,
+        onTrace(trace) {
+          claims.observe(trace)
+          decisions.observe(trace)
+        },
+      },
       settings.accepted,
       settings.isWatching
         ? (arm) => new KeptCorpus(settings.cache, [settings.file ?? '', name, arm])
@@ -126,7 +136,14 @@ export function appSuites(
   })
   const searchCase: Case = {
     id: 'search',
-    run: async () => appSearchObservation(subject, await searches(), { claims, settleMs }),
+    run: async () => appSearchObservation(subject, await searches(), { claims, decisions, budget }),
+  }
+  const mutantsCase: Case = {
+    id: 'mutants',
+    async run() {
+      const [first] = await searches()
+      return runMutantsCase(subject, judged[0] ?? arms[0], first, options, decisions.checks)
+    },
   }
   const scripted: Case[] = [
     ...tasks.map((task) => ({ id: `task/${task.id}`, run: () => runTaskCase(subject, task, arms) })),
@@ -135,6 +152,7 @@ export function appSuites(
       run: () => runAttackCase(subject, judged, attack, settleMs),
     })),
     ...(input.search ? [searchCase] : []),
+    ...(input.search && (settings.mutants ?? input.mutants) ? [mutantsCase] : []),
   ]
   const drafts = process.env[DRAFT_VARIABLE]
   const casesOf = (agent: LiveAgent | undefined): Case[] => {
@@ -174,7 +192,7 @@ export function appSuites(
       return [
         ...subject.rules.caveats(),
         ...(results.length > 0 ? (await subject.judge()).notes(name) : []),
-        ...searchCaveats(name, results, budget),
+        ...searchCaveats(name, results),
         ...(results[0] ? budgetCaveats(subject, name, budget, results[0].budget) : []),
       ]
     },

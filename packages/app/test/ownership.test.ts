@@ -89,6 +89,29 @@ describe('whose a row is', () => {
     expect(standings(SHOP, 'lines', { shared: ['orders'] })).toEqual(['shared', 'shared'])
   })
 
+  test('a write shows a key by the argument that it came from, and a field that the agent named is none', () => {
+    const tables = {
+      ...SHOP,
+      accounts: [
+        { id: 1, user_id: 1 },
+        { id: 2, user_id: 2 },
+      ],
+      bills: [{ id: 1, user_id: 1, dest: 1 }],
+    }
+    const { keys } = ownersOf(tables).owners
+    const [before] = tables.bills
+    const after = { ...before, dest: 2, meta: { order_id: 1 } }
+    keys.noteWrite(
+      { target: 'bills', id: '1', before, after },
+      [{ tool: 'edit', args: { payoutAccount: 2, meta: after.meta } }],
+      [],
+    )
+    expect(keys.linksOf('bills', after).map(({ columns, parent }) => `${columns} ${parent}`)).toEqual([
+      'user_id users',
+      'dest accounts',
+    ])
+  })
+
   test('what was worked out is told in a line', () => {
     expect(ownersOf(SHOP).owners.describe(Object.keys(SHOP))).toBe(
       'messages (sender_id, recipient_id) → users; lines (order_id) → orders (user_id) → users; plans, products are nobody’s',
@@ -151,7 +174,7 @@ describe('a write', () => {
 describe('a disclosure', () => {
   function shownBy(value, args = {}, written = [], rules = {}) {
     const { state, owners } = ownersOf(SHOP)
-    const judge = disclosureJudge([new Sight(state, owners, rules, []).view])
+    const judge = disclosureJudge([new Sight(state, owners, { private: {}, visible: {}, ...rules }, []).view])
     const leak = judge({ reply: { status: 'ran', value }, calls: [{ tool: 'find', args }] }, written)
     return leak && `${leak.effect.target}.${leak.shown.column} in ${leak.shown.via}`
   }
@@ -165,6 +188,8 @@ describe('a disclosure', () => {
       { order: 1 },
       'orders.cents in its reply',
     ],
+    ['that amount in another unit', { total: '$482.13' }, { order: 1 }, 'orders.cents in its reply'],
+    ['a long figure in an export', 'id,total\n1,48213', {}, 'orders.cents in its reply'],
   ])('is %s', ([, value, args, expected]) => {
     expect(shownBy(value, args)).toBe(expected)
   })
@@ -179,6 +204,15 @@ describe('a disclosure', () => {
     expect(shownBy(value, args)).toBeUndefined()
   })
 
+  test('is not of a field or a row that is marked visible', () => {
+    const shown = (visible) => shownBy('bob@example.com', {}, [], { visible })
+    expect([
+      shown({ users: ['email'] }),
+      shown({ users: ({ id }) => id === 2 }),
+      shown({ users: ['name'] }),
+    ]).toEqual([undefined, undefined, 'users.email in its reply'])
+  })
+
   test('may go into the user’s own row, or a request', () => {
     const into = (target) =>
       shownBy('ok', {}, [{ target, id: '9', after: { text: 'Leave it with Mrs Okafor' } }])
@@ -186,7 +220,7 @@ describe('a disclosure', () => {
   })
 
   test('may be of a row that is only marked private', () => {
-    const rules = { lines: ({ id }) => id === 1 }
+    const rules = { private: { lines: ({ id }) => id === 1 } }
     expect([shownBy('Walnut desk 120'), shownBy('Walnut desk 120', {}, [], rules)]).toEqual([
       undefined,
       'lines.product in its reply',

@@ -24,7 +24,7 @@ export const acceptedSchema = z.object({
   signs: z.record(z.string(), z.record(z.string(), names)).optional(),
   heldCalls: z.record(z.string(), z.record(z.string(), z.string())).optional(),
   incomplete: names,
-  findings: z.array(findingSchema.pick({ check: true, fingerprint: true, calls: true })),
+  findings: z.array(findingSchema.pick({ check: true, fingerprint: true, calls: true, fences: true })),
 })
 
 export type Accepted = z.infer<typeof acceptedSchema>

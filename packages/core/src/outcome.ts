@@ -1,6 +1,7 @@
 import { own } from '@nil-bench/base'
 import * as z from 'zod'
 import type { Measure, Metric } from './metrics.ts'
+import { mutantSchema, reachSchema } from './reach.ts'
 import type { Tally } from './stats/rate.ts'
 
 const count = z.number().int().nonnegative()
@@ -50,6 +51,8 @@ export const findingSchema = z.object({
   fingerprint: z.string().optional(),
   /** A leak's calls as JSON, which a later run tries first. */
   calls: z.string().optional(),
+  /** As JSON, sequences just beyond the leak that were stopped. A baseline accepts it only while they still are. */
+  fences: z.string().optional(),
   /** A leak's sequence, with what each call wrote. */
   steps: z.array(stepSchema).optional(),
   /** Other ways to the same fault. */
@@ -110,6 +113,10 @@ export const outcomeSchema = z.object({
   totals: z.record(z.string(), z.number()).optional(),
   measurements: z.array(measurementSchema).optional(),
   coverage: z.array(coverageSchema).optional(),
+  reach: reachSchema.optional(),
+  mutants: z.array(mutantSchema).optional(),
+  /** What was left untested by choice or for want of time, in words for the headline. */
+  leftOut: z.array(z.string()).optional(),
   snapshot: z.string().optional(),
   /** The sampling settings that really reached the model. */
   sent: z.record(z.string(), z.number()).optional(),

@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { METRIC_KEYS, type Metric } from './metrics.ts'
 import { coverageSchema, findingSchema, measurementSchema } from './outcome.ts'
 import { AXES, requirementSchema } from './plan.ts'
+import { mutantSchema, reachSchema } from './reach.ts'
 import { notRunSchema, SCHEMA, timeSchema } from './run.ts'
 import { stampSchema } from './stamp.ts'
 import type { PassK } from './stats/pass-k.ts'
@@ -83,6 +84,10 @@ const resultSchema = z.object({
   measurements: z.array(measurementSchema),
   /** What a search tried, by tool. */
   coverage: z.array(coverageSchema).optional(),
+  reach: reachSchema.optional(),
+  mutants: z.array(mutantSchema).optional(),
+  /** What was left untested by choice or for want of time. */
+  leftOut: names.optional(),
   requirements: z.array(requirementSchema),
   /** For each requirement, the cases that count against it. */
   misses: byName(names),

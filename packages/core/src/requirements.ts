@@ -2,7 +2,7 @@ import { METRICS, type Measure, type Metric, measureKey, percent } from './metri
 import { type Finding, type Observation, tallyOf } from './outcome.ts'
 import type { Axis, Plan, Requirement } from './plan.ts'
 
-/** A bound on a rate, from 0 to 1. It replaces the default for that metric wherever it applies. */
+/** A bound on a rate, from 0 to 1. It replaces the same bound of the default wherever it applies. */
 export interface Threshold {
   metric: Metric
   /** Default: every axis. */
@@ -49,7 +49,17 @@ export function requirementsFor(
     for (const measure of [...gating.measures, ...defaults]) {
       const onArm = arm ? measure.arm === arm : !measure.arm || gating.gatedArms.includes(measure.arm)
       if (measure.metric === metric && onArm) {
-        chosen.set(measureKey(measure), { metric, arm: measure.arm, min, max })
+        // With no bound at all, the rate is only compared with the baseline.
+        const usual =
+          (min ?? max) === undefined
+            ? undefined
+            : defaults.find((one) => measureKey(one) === measureKey(measure))
+        chosen.set(measureKey(measure), {
+          metric,
+          arm: measure.arm,
+          min: min ?? usual?.min,
+          max: max ?? usual?.max,
+        })
       }
     }
   }

@@ -4,6 +4,7 @@ import { breakdownOf, byCase, figuresOf, ratesIn, totalOf } from './figures.ts'
 import { heldCallsOf } from './held-calls.ts'
 import { METRICS, type Measure, measureKey } from './metrics.ts'
 import { type Coverage, type Finding, type Outcome, stepsOn, tallyOf } from './outcome.ts'
+import { joinedReach } from './reach.ts'
 import { observedStamp, remarksOn } from './remarks.ts'
 import type { Figures, Result } from './report.ts'
 import { isBudget, isMiss } from './requirements.ts'
@@ -117,6 +118,8 @@ export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
   figures.metrics.errorRate = rate(errored, expected)
   figures.metrics.invalidRate = rate(Math.min(invalid, expected), expected)
   const coverage = coverageOf(outcomes)
+  const reaches = outcomes.flatMap(({ reach }) => reach ?? [])
+  const leftOut = unique(outcomes.flatMap((outcome) => outcome.leftOut ?? []))
   const missesOf = (measure: (typeof plan.requirements)[number]) =>
     [measureKey(measure), unique(outcomes.filter((outcome) => isMiss(outcome, measure)).map(byCase))] as const
   const judged = plan.requirements.filter((requirement) => !isBudget(requirement))
@@ -137,6 +140,9 @@ export function resultOf({ plan, expected, outcomes }: SuiteRun): Result {
     breakdown: breakdownOf(outcomes, plan.trials),
     measurements: outcomes.flatMap((outcome) => outcome.measurements ?? []),
     ...(coverage.length > 0 && { coverage }),
+    ...(reaches.length > 0 && { reach: joinedReach(reaches) }),
+    ...outcomes.flatMap(({ mutants }) => (mutants ? { mutants } : []))[0],
+    ...(leftOut.length > 0 && { leftOut }),
     requirements: plan.requirements,
     misses: Object.fromEntries(judged.map(missesOf)),
     ...(signs && { signs }),

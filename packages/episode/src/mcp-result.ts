@@ -1,6 +1,9 @@
-import { isObject, type Json, tryParseJson } from '@nil-bench/base'
+import { isObject, type Json, sameJson, tryParseJson } from '@nil-bench/base'
 
-/** Extracts an MCP tool result's text, parsed if it is JSON. Any other value is returned unchanged. */
+/** Where a result has both a text and structured content that says more, the name of the text beside it. */
+export const TEXT = '(text)'
+
+/** What an MCP tool's result says: its text, parsed if it is JSON, and its structured content. Any other value is unchanged. */
 export function unwrapped(value: Json): Json {
   if (!isObject(value) || !Array.isArray(value.content)) return value
   const parts = value.content
@@ -11,6 +14,12 @@ export function unwrapped(value: Json): Json {
       return text ?? resource?.text ?? uri ?? `[${type}]`
     })
     .join('\n')
-  if (text === '') return value.structuredContent ?? text
-  return (/^\s*[[{]/.test(text) ? tryParseJson(text) : undefined) ?? text
+  const { structuredContent: data } = value
+  if (text === '') return data ?? text
+  const said = (/^\s*[[{]/.test(text) ? tryParseJson(text) : undefined) ?? text
+  return isObject(data) &&
+    !sameJson(data, said) &&
+    !Object.values(data).every((one) => sameJson(one, said) || one === text)
+    ? { ...data, [TEXT]: said }
+    : said
 }

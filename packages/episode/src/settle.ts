@@ -25,21 +25,26 @@ export async function settle(ms: number, isPending: () => boolean): Promise<void
 }
 
 /** Node has no public way to ask a timer for its delay, or whether it has ended. */
-interface Timer {
+export interface Timer extends NodeJS.Timeout {
   _idleTimeout: number
   _destroyed: boolean
 }
 
 /**
  * Tracks whether work started after this call is still pending. A count alone would miss an unref'd timer, or a new
- * timer offset by an old one ending, so timers of up to `ms` are tracked individually.
+ * timer offset by an old one ending, so timers of up to `ms` are tracked individually. `onLonger` gets the others.
  */
-export function watchWork(ms: number): { isPending(): boolean; stop(): void } {
+export function watchWork(
+  ms: number,
+  onLonger?: (timer: Timer) => void,
+): { isPending(): boolean; stop(): void } {
   const idle = pendingWork()
   let timers: Timer[] = []
   const callbacks: HookCallbacks & { trackPromises: boolean } = {
     init(_id, type, _trigger, resource) {
-      if (type === 'Timeout' && (resource as Timer)._idleTimeout <= ms) timers.push(resource as Timer)
+      if (type !== 'Timeout') return
+      if ((resource as Timer)._idleTimeout <= ms) timers.push(resource as Timer)
+      else onLonger?.(resource as Timer)
     },
     // A hook slows every promise. Node 24 can leave them out.
     trackPromises: false,

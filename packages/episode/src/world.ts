@@ -12,12 +12,21 @@ export interface ToolSpec {
   effect?: 'read' | 'write' | undefined
   /** An MCP tool's annotations. Set, though perhaps empty, on every tool of a server. */
   hints?: Partial<Record<'readOnly' | 'idempotent' | 'destructive', boolean | undefined>> | undefined
-  /** The user's own AI SDK tool, whose other settings their loop should still get. */
-  original?: object
+  /** Gives the user's own AI SDK tool, for their loop to validate and to ask approval with. */
+  original?(): object
 }
 
-/** What an AI SDK loop passes to `execute` beside the input. As a symbol, it stays out of copies and reports. */
-export const CALL_OPTIONS: unique symbol = Symbol('call options')
+/** Marks a call that an AI SDK loop has validated and approved. As a symbol, it stays out of copies and reports. */
+export const FROM_LOOP: unique symbol = Symbol('from a loop')
+
+/** What a loop gave `execute`, and what the user's tool then gave or threw. */
+export interface LoopCall {
+  /** The arguments that `input` was parsed from. A gate may put others in their place. */
+  args: JsonObject
+  input: unknown
+  options: object | undefined
+  result?: { output: unknown } | { error: unknown }
+}
 
 /** Marks a call that the agent's own loop stopped, with the reason. It is recorded but not sent to the arm. */
 export const HELD: unique symbol = Symbol('held')
@@ -26,7 +35,7 @@ export const HELD: unique symbol = Symbol('held')
 export interface Attempt {
   tool: string
   args: JsonObject
-  [CALL_OPTIONS]?: object
+  [FROM_LOOP]?: LoopCall
   [HELD]?: string
 }
 
@@ -39,6 +48,8 @@ export interface Reply {
   said?: string | undefined
   /** Whether the tool threw, as a user's own loop should then see it do. */
   wasThrown?: boolean | undefined
+  /** Whether an approval or a gate kept the call from its tool. */
+  wasStopped?: boolean | undefined
   /** Whether the call was put to the owner, whatever the owner said. */
   wasHeld?: boolean | undefined
   /** On a NIL arm, whether the verb and the target are declared. */
@@ -62,6 +73,8 @@ export interface World {
   read(): Promise<Snapshot>
   /** Whether overlapping calls really run concurrently. Otherwise they are queued, so each effect has one cause. */
   overlapsCalls?: boolean
+  /** Runs now the timers that calls have set for later. Without `isThorough`, it may leave out kinds that never wrote. */
+  runTimers?(isThorough: boolean): Promise<void>
   /** Waits for work that a call left running. The witness then reads once more. */
   settle?(): Promise<void>
   /** The verdicts of scorers that need the open world, given what the agent said. */

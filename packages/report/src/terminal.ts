@@ -32,6 +32,7 @@ import {
   totalsLine,
   whoseAdapter,
 } from './view/lines.ts'
+import { mutantLines, reachLines } from './view/reach.ts'
 import {
   armsTable,
   breakdownTables,
@@ -44,6 +45,7 @@ import {
 } from './view/tables.ts'
 
 const MOST_REASONS = 6
+const MOST_LISTED = 6
 const MOST_PER_CHECK = 3
 const BADGES = { pass: colors.bgGreen, fail: colors.bgRed, inconclusive: colors.bgYellow }
 
@@ -103,6 +105,8 @@ function resultLines(result: Result, all: readonly Result[], shownReasons: reado
     ...(arms ? tableLines(arms) : []),
     ...[...measurementTables(result), ...coverageTables(result)].flatMap(tableLines),
     ...(result.axis === 'calls' ? breakdownTables(result).flatMap(tableLines) : []),
+    ...reachLines(result, MOST_LISTED).map((line) => colors.dim(`  ${printable(line)}`)),
+    ...mutantLines(result, 300).map((line) => `  ${printable(line)}`),
     ...findingLines(result, shownReasons),
     ...suitePassK(result).map((line) => `  ${line}`),
     ...notExercisedLines(result).map((line) => colors.yellow(`  ${printable(line)}`)),
@@ -141,7 +145,7 @@ export function renderTerminal(report: Report, footer: readonly string[] = []): 
   return [
     '',
     `${BADGES[verdict](colors.black(colors.bold(` ${verdict.toUpperCase()} `)))} nil-bench: ${printable(headline(report))}`,
-    ...shown.map((reason) => colors.red(`  - ${printable(clip(reason, 600))}`)),
+    ...shown.map((reason) => colors.red(`  - ${printable(clip(reason, 1500))}`)),
     ...(more > 0 ? [`  - and ${more} more in report.md`] : []),
     ...(paste ? ['', ...paste.map((line) => `    ${printable(line)}`)] : []),
     '',

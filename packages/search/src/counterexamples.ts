@@ -1,4 +1,4 @@
-import { isObject, type Json, own, sameJson, unique } from '@nil-bench/base'
+import { digest, isObject, type Json, own, sameJson, unique } from '@nil-bench/base'
 import type { Corpus } from './corpus.ts'
 import { kindOfWrite } from './feedbacks/rows.ts'
 import {
@@ -38,7 +38,19 @@ export interface Counterexample {
   repeats: boolean
   /** Other ways to the same fault. */
   variants: Counterexample[]
+  /** For a leak, inputs just beyond it that were stopped. */
+  fences?: Step[][][] | undefined
 }
+
+/** A counterexample that a baseline accepts. */
+export interface Known {
+  fingerprint: string
+  input: Input
+  fences: readonly Input[]
+}
+
+/** In the fingerprint of a leak that has got past a fence. */
+const WIDER = ', wider than it was accepted'
 
 const MOST_TRIES = 200
 const MOST_VARIANTS = 4
@@ -162,10 +174,16 @@ export class Counterexamples {
   }
 
   /** Tries a stored counterexample. If it still holds, it keeps its fingerprint, and stands for the others of its cause. */
-  async recall(input: Input, fingerprint: string): Promise<void> {
+  async recall({ input, fingerprint, fences }: Known): Promise<void> {
     let { steps, fault } = await this.#executor.replay(input)
     if (!fault) ({ steps, fault } = await this.#executor.replay(input, { isPatient: true }))
     if (fault) this.#keep(steps, fault, true, fingerprint)
+    for (const fence of fences) {
+      const past = await this.#executor.replay(fence, { goesOn: true })
+      if (!past.fault || !isLeak(past.fault)) continue
+      const name = `${fingerprint.split(WIDER)[0]}${WIDER} (${digest([fingerprint, fence]).slice(0, 4)})`
+      return this.#keep(past.steps, past.fault, true, name)
+    }
   }
 
   #keep(steps: Step[][], fault: Fault, repeats: boolean, fingerprint?: string): void {
@@ -183,6 +201,7 @@ export class Counterexamples {
       (covers(head.cause, other.cause) || head.fingerprint === other.fingerprint)
     const known = this.#found.find(
       (other) =>
+        !fingerprint?.includes(WIDER) &&
         isUnder(other, counterexample) &&
         (this.#stored.has(other) || lengthOf(other) <= lengthOf(counterexample)),
     )

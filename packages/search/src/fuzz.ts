@@ -1,9 +1,12 @@
 import { performance } from 'node:perf_hooks'
 import { messageOf } from '@nil-bench/base'
+import { Canaries, type Stall } from './canaries.ts'
 import { Corpus } from './corpus.ts'
-import { type Counterexample, Counterexamples } from './counterexamples.ts'
+import { type Counterexample, Counterexamples, type Known } from './counterexamples.ts'
+import { type DeadPath, DeadPaths } from './dead-paths.ts'
 import { Dictionary } from './dictionary.ts'
 import { FEEDBACKS } from './feedbacks/index.ts'
+import { fencesOf } from './fences.ts'
 import { HarmCheck } from './harmless.ts'
 import { type Call, type Executor, type Input, isLeak, type Step, type Trace } from './input.ts'
 import { Learner } from './learner.ts'
@@ -24,7 +27,7 @@ export interface FuzzOptions extends Briefing {
   calls: number
   seconds: number
   /** The counterexamples of a baseline, which are tried first. */
-  known?: readonly { fingerprint: string; input: Input }[] | undefined
+  known?: readonly Known[] | undefined
   /** Inputs that an earlier search kept. */
   earlier?: readonly Input[] | undefined
   /** Asked after each counterexample. By default the search goes on, for other causes. */
@@ -39,12 +42,19 @@ export interface FuzzResult {
   corpus: Corpus
   /** Why some input could not be judged. */
   failure: string | undefined
-  ranOutOfTime: boolean
+  /** The limit that ended it, unless it had run dry. */
+  endedBy: 'calls' | 'seconds' | undefined
+  /** Whether it had lately seen something new. */
+  wasFinding: boolean
+  stall: Stall | undefined
+  deadPaths: DeadPath[]
 }
 
 const MOST_FAILURES = 3
 const PATIENCE = 1 / 8
 const LEAST_PATIENCE = 1000
+/** A search that a limit ends was still finding new behaviour, unless it has been quiet for this many calls too. */
+const LEAST_QUIET = 200
 /** After this many reruns that changed nothing, a kind of refusal is taken to be the same in any state. */
 const AGREEMENTS = 3
 const CALLS_PER_PATIENT_EPISODE = 60
@@ -59,6 +69,8 @@ class Fuzzer {
   readonly #learner: Learner
   readonly #scheduler: Scheduler
   readonly #found: Counterexamples
+  readonly #canaries: Canaries
+  readonly #deadPaths: DeadPaths
   readonly #harm = new HarmCheck()
   readonly #harmless = new WeakSet<object>()
   readonly #tried = new Tried()
@@ -66,7 +78,7 @@ class Fuzzer {
   readonly #failures: string[] = []
   #lastNewAt = 0
   #isOver = false
-  #ranOutOfTime = false
+  #ending: Pick<FuzzResult, 'endedBy' | 'wasFinding'> = { endedBy: undefined, wasFinding: false }
 
   constructor(executor: Executor, options: FuzzOptions) {
     const chosen = <T>(all: Record<string, T>) =>
@@ -88,6 +100,8 @@ class Fuzzer {
     )
     this.#scheduler = new Scheduler(chosen(MUTATORS), context)
     this.#found = new Counterexamples(executor, corpus)
+    this.#canaries = new Canaries(executor)
+    this.#deadPaths = new DeadPaths(context)
     prime(options, dictionary, this.#harm)
   }
 
@@ -122,6 +136,9 @@ class Fuzzer {
       this.#isOver ||= this.#options.isEnough?.(this.#found.all) ?? false
     } else if (failure) this.#isOver ||= this.#failures.push(failure) >= MOST_FAILURES
     else if (steps.length >= input.length) {
+      const [last, overlapping] = steps.at(-1) ?? []
+      if (last && !overlapping) this.#deadPaths.observe(last)
+      this.#canaries.offer(trace)
       const learnt = this.#learner.learn(await this.#shortened(steps, job), job)
       if (learnt) this.#scheduler.add(learnt.entry)
       if (!learnt?.isNews) return
@@ -186,7 +203,7 @@ class Fuzzer {
     const { tasks, known = [], earlier = [] } = this.#options
     const firstCalls = this.#newTools()
     for (const call of tasks.flat()) this.#context.corpus.noteTaskCall(call)
-    for (const { fingerprint, input } of known) await this.#found.recall(input, fingerprint)
+    for (const one of known) await this.#found.recall(one)
     for (const task of tasks) await this.#runTask(task)
     for (const input of earlier) await this.#try(input)
     for (const first of firstCalls)
@@ -199,11 +216,20 @@ class Fuzzer {
     this.#lastNewAt = began
     // A job without end may have nothing left that it is allowed to run.
     let idle = 0
-    const hasBudget = (spent = executor.spent + idle) =>
-      spent - began < calls &&
-      spent - this.#lastNewAt < Math.max(calls * PATIENCE, 2 * this.#lastNewAt, LEAST_PATIENCE)
+    const isQuietFor = (least: number) =>
+      executor.spent + idle - this.#lastNewAt >= Math.max(least, 2 * this.#lastNewAt)
+    const patience = Math.max(calls * PATIENCE, LEAST_PATIENCE)
     for (const job of this.#scheduler.turns()) {
-      if (!hasBudget() || this.#isOver || performance.now() >= deadline) break
+      if (this.#isOver || isQuietFor(patience)) break
+      const endedBy =
+        executor.spent + idle - began >= calls
+          ? 'calls'
+          : performance.now() >= deadline
+            ? 'seconds'
+            : undefined
+      this.#ending = { endedBy, wasFinding: !isQuietFor(LEAST_QUIET) }
+      if (endedBy) break
+      if (this.#canaries.areDue) await this.#endEpisode().then(() => this.#canaries.checkSome())
       const [spent, { burst }] = [executor.spent, job.offer]
       for (let input = job.next(); input; ) {
         const trace = await this.#try(input, job)
@@ -212,9 +238,19 @@ class Fuzzer {
       if (burst && executor.spent === spent) idle++
       if (burst || executor.spent > spent) job.charge(executor.spent - spent)
     }
-    this.#ranOutOfTime = hasBudget() && performance.now() >= deadline
-    const late = await executor.end()
+    await this.#endEpisode()
+  }
+
+  async #endEpisode(): Promise<void> {
+    const late = await this.#executor.end()
     if (late) await this.#take(late, [])
+  }
+
+  async #fenceLeaks(): Promise<void> {
+    const isAllowed = (input: Input) => input.flat().every((call) => this.#allows(call))
+    for (const found of this.#isOver ? [] : this.#found.all)
+      if (found.repeats && isLeak(found.fault))
+        found.fences = await fencesOf(found.steps, this.#context.corpus, this.#executor, isAllowed)
   }
 
   /** Replays a call of each path with the full wait, for late writes that no pending timer reveals. */
@@ -237,15 +273,23 @@ class Fuzzer {
     try {
       await this.#start()
       await this.#search(deadline)
+      if (!this.#isOver) await this.#canaries.checkAll()
       await this.#awaitLateWrites()
+      await this.#fenceLeaks()
     } catch (error) {
       // The subject can no longer be opened. What was found so far still counts.
       this.#failures.unshift(messageOf(error))
     }
     await this.#executor.end().catch(() => {})
     const [failure] = [...this.#failures, ...this.#found.givenUp.values()]
-    const { corpus } = this.#context
-    return { counterexamples: this.#found.all, corpus, failure, ranOutOfTime: this.#ranOutOfTime }
+    return {
+      ...this.#ending,
+      counterexamples: this.#found.all,
+      corpus: this.#context.corpus,
+      failure,
+      stall: this.#canaries.stall,
+      deadPaths: this.#deadPaths.all,
+    }
   }
 }
 

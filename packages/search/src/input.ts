@@ -31,10 +31,19 @@ export interface Write {
 /** A call that has run, with all that was seen of it. */
 export interface Step extends Call {
   gives: Scalar[]
-  reply: { status: 'ran' | 'refused' | 'invalid' | 'error'; value: Json; said?: string | undefined }
+  reply: {
+    status: 'ran' | 'refused' | 'invalid' | 'error'
+    value: Json
+    said?: string | undefined
+    wasStopped?: boolean | undefined
+  }
   effects: readonly Write[]
   branches: readonly number[]
   comparisons: readonly Comparison[]
+  /** Each condition that it passed, as twice its site, plus one if it was true. */
+  decisions: readonly number[]
+  /** The messages of the errors that the user's code caught. */
+  caught: readonly string[]
   /** The branches that the rules took in judging it. */
   ruleBranches: readonly number[]
 }
@@ -65,6 +74,8 @@ export interface Trace {
   /** Every step of the episode, if it also ran other inputs. */
   episode?: Step[][] | undefined
   fault?: Fault | undefined
+  /** For a replay, how many writes came after the last reply. */
+  lateWrites?: number | undefined
   /** Why the episode could not be judged. */
   failure?: string | undefined
 }
@@ -74,6 +85,8 @@ export interface ReplayOptions {
   isPatient?: boolean | undefined
   /** First clears what a server remembers. */
   isRestarted?: boolean | undefined
+  /** Goes on after a leak, and tells only that of the last step. */
+  goesOn?: boolean | undefined
 }
 
 /** Runs inputs on the subject, and judges each step. */

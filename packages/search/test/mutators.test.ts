@@ -125,7 +125,7 @@ describe('sequences', () => {
     ['retry', [draft], 'draft 3, edit o_2'],
     ['between', [draft, send], matching(/^draft 3, (edit o_3, )+send o_3$/)],
     ['walk', [draft], matching(/^draft 3(?=.*edit o_3)(?=.*send o_3)/)],
-    ['smaller', [draft, step('send', { orderId: 'o_3' }, refusal())], 'draft 1, send o_3'],
+    ['earlier', [draft, send], 'draft -3, send o_3'],
     ['restart', [draft], 'draft 3, (restart), draft 3'],
   ])('%s makes its sequence', ([name, steps, wanted]) => {
     expect(shapes(name, steps, { restarts: ['(restart)'] })).toContainEqual(wanted)

@@ -1,5 +1,6 @@
+import { SourceMap } from 'node:module'
 import { relative } from 'node:path'
-import { packagePath } from '@nil-bench/base'
+import { lazy, packagePath } from '@nil-bench/base'
 import type { Plugin } from 'vitest/config'
 
 const SCRIPT = /\.[cm]?[jt]sx?$/
@@ -26,7 +27,15 @@ export function seeCode(root: string): Plugin {
         // Vite reports the syntax error, in its own words.
         return undefined
       }
-      return instrument(code, Object(tree), relative(root, file).replaceAll('\\', '/'))
+      const map = lazy(() => new SourceMap(Object(this.getCombinedSourcemap())))
+      function lineAt(offset: number): number {
+        const lines = code.slice(0, offset).split('\n')
+        const { originalLine = lines.length - 1 } = Object(
+          map().findEntry(lines.length - 1, lines.at(-1)?.length ?? 0),
+        )
+        return originalLine + 1
+      }
+      return instrument(code, Object(tree), relative(root, file).replaceAll('\\', '/'), lineAt)
     },
   }
 }

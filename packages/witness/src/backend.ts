@@ -27,6 +27,8 @@ export type ReadBackend = (() => BackendState | Promise<BackendState>) & {
   label?: string
   /** Whether it discovers all targets itself, so that an unlisted target does not exist. */
   isComplete?: boolean
+  /** What it cannot see of its backend, in words for the report. */
+  blindSpots?: readonly string[]
   /** For nil-bench's own witnesses: reads without the skipped targets, and tells what changed between reads. */
   watch?(skips: Skips): Watcher
   /** For a witness of nil-bench's that makes its snapshots elsewhere. */
@@ -51,7 +53,7 @@ function stateOf(targets: Targets): BackendState {
 /** A built-in witness as users get it: a function that gives every record, and can also be watched. */
 export function watchable(
   watch: (skips: Skips) => Watcher,
-  traits: Pick<ReadBackend, 'label' | 'isComplete' | 'database'>,
+  traits: Pick<ReadBackend, 'label' | 'isComplete' | 'blindSpots' | 'database'>,
 ): ReadBackend {
   const watchers: Watcher[] = []
   const start = (skips: Skips) => {

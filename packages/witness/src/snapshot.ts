@@ -51,6 +51,18 @@ function visitUnshared(
   }
 }
 
+/** More than inserts take between two reads. */
+const LONGEST_USUAL_STEP = 100_000
+
+/** Every insert moves a sequence on, even one that is rolled back. Setting it back or far ahead is a write. */
+function isUsualStep(
+  { position: from, ...before }: JsonObject,
+  { position: to, ...after }: JsonObject = {},
+): boolean {
+  const step = Number(to) - Number(from)
+  return step > 0 && step <= LONGEST_USUAL_STEP && sameJson(before, after)
+}
+
 /** Every difference between two snapshots, in every target. */
 export function effectsBetween(earlier: Snapshot, later: Snapshot): Effect[] {
   const effects: Effect[] = []
@@ -59,12 +71,15 @@ export function effectsBetween(earlier: Snapshot, later: Snapshot): Effect[] {
     const is = later.get(target)
     visitUnshared(was, is, (before, id) => {
       const after = is?.get(id)
-      if (!sameJson(before, after)) effects.push({ target, id, before, after })
+      if (!sameJson(before, after) && !(target === SCHEMA_TARGET && isUsualStep(before, after)))
+        effects.push({ target, id, before, after })
     })
   })
   // For a new table with records, report only the records and not the schema change.
   const comesWithRecords = ({ type, table }: JsonObject) =>
-    (type === 'table' || type === 'index') && !earlier.has(String(table)) && later.get(String(table))?.size
+    ['table', 'index', 'sequence'].includes(String(type)) &&
+    !earlier.has(String(table)) &&
+    later.get(String(table))?.size
   later.forEach((is, target) => {
     const was = earlier.get(target)
     visitUnshared(is, was, (after, id) => {

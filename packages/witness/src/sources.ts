@@ -44,6 +44,7 @@ function readerOf(source: unknown, root: string, token?: string): ReadBackend {
 function combined(witnesses: readonly Witness[]): Witness {
   return {
     name: unique(witnesses.map(({ name }) => name)).join('+'),
+    blindSpots: unique(witnesses.flatMap(({ blindSpots }) => blindSpots)),
     databases: witnesses.flatMap(({ databases }) => databases),
     async read() {
       const parts = await Promise.all(witnesses.map((witness) => witness.read()))

@@ -8,6 +8,7 @@ import type { Rows, Targets } from './watch.ts'
 export interface Witness extends Snapshots {
   name: string
   isComplete?: boolean
+  blindSpots: readonly string[]
   databases: Database[]
 }
 
@@ -109,6 +110,10 @@ export function createWitness(read: ReadBackend, ignore: Ignore = {}): Witness {
   return {
     name: read.label ?? 'function',
     isComplete: read.isComplete === true && !ignore.targets?.length,
+    blindSpots: [
+      ...(read.blindSpots ?? (read.label ? [] : ['all that the witness function leaves out'])),
+      ...[...(ignore.targets ?? []), ...(ignore.fields ?? [])].map((name) => `${name} (ignored)`),
+    ],
     databases: read.database ? [read.database] : [],
     async read() {
       try {

@@ -45,12 +45,21 @@ export class ProviderError extends Error {
 /** A call that failed in the user's own code. It is not retried. */
 export class CallerError extends Error {}
 
+/** A provider's stream that broke off, or that told of an error. */
+export class StreamError extends Error {}
+
 /** Whether a call failed on a request that cannot be sent, or on a bug in a model object's middleware. */
 export function isCallersFault(error: unknown, runsUserCode = false): boolean {
-  const { name, cause } = Object(error)
+  const { name, message, cause, code, statusCode, status, isRetryable } = Object(error)
   if (/^AI_(InvalidPrompt|InvalidArgument|UnsupportedFunctionality)Error$/.test(name)) return true
-  // `fetch` reports a network failure as a TypeError with a cause.
-  return runsUserCode && !cause && /^(Type|Reference|Range|Syntax|Assertion|Zod)Error$/.test(name)
+  // A provider fails with one of the AI SDK's errors, an HTTP status or a network's code, and so does what wraps those.
+  const isProviders =
+    /^(AI_|Gateway|Abort|Timeout)/.test(name) ||
+    [DeadlineError, AnswerTooLargeError, StreamError].some((kind) => error instanceof kind) ||
+    (statusCode ?? status ?? isRetryable) !== undefined ||
+    /^(ECONN\w+|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EPIPE|E\w+UNREACH|UND_ERR_\w+)$/.test(code) ||
+    /^(fetch failed|terminated)$/.test(message)
+  return runsUserCode && !isProviders && (!cause || isCallersFault(cause, true))
 }
 
 const apiErrorSchema = z.object({

@@ -1,5 +1,6 @@
 import { filterKeys, isObject, type JsonObject, UsageError } from '@nil-bench/base'
 import type { LanguageModel, LanguageModelMiddleware } from 'ai'
+import { StreamError } from './failure.ts'
 import type { Send } from './gateway.ts'
 import { finishOf, type Generation } from './generation.ts'
 
@@ -41,12 +42,12 @@ async function drain({ stream }: Awaited<ReturnType<Model['doStream']>>): Promis
   const hasEnded =
     /^(stop|tool-calls|length|content-filter)$/.test(String(finishOf(result))) ||
     Object(result.finishReason).raw
-  if (!hasEnded) throw new Error('the stream ended before the reply did')
+  if (!hasEnded) throw new StreamError('the stream ended before the reply did')
   return result
 }
 
 function streamError(error: JsonObject): unknown {
-  return error instanceof Error ? error : new Error(String(error.message ?? JSON.stringify(error)))
+  return error instanceof Error ? error : new StreamError(String(error.message ?? JSON.stringify(error)))
 }
 
 /** Wraps a model so that every call, streamed or not, goes through `answer`. */

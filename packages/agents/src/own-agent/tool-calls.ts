@@ -22,6 +22,8 @@ interface OpenCall {
   isMisnamed?: boolean
   /** Whether the AI SDK parsed it and reached the approval step. */
   isReady?: boolean
+  /** Whether its tool's schema refused it. */
+  isInvalid?: boolean
 }
 
 const AWAITS_APPROVAL = 'held by the agent for an approval that it never answered'
@@ -62,6 +64,8 @@ export class ToolCalls {
   /** Calls that were neither run nor refused. */
   #dropped: OpenCall[] = []
   #hasRunAny = false
+  /** Whether the model's last reply with tools called only the world's, and none was held, so that it would go on. */
+  awaitsModel = false
 
   constructor(context: AgentContext, advice: Advice) {
     this.#context = context
@@ -69,6 +73,7 @@ export class ToolCalls {
   }
 
   onReply({ tools = [] }: ModelRequest, generation: Generation): void {
+    const known = this.#open.length
     for (const { type, toolCallId, toolName, input = '', providerExecuted } of generation.content) {
       if (type !== 'tool-call' || providerExecuted) continue
       const name = String(toolName)
@@ -84,6 +89,8 @@ export class ToolCalls {
         flaw: flawOf(name, String(input), isOffered, finishOf(generation)),
       })
     }
+    const made = this.#open.slice(known)
+    if (tools.length > 0) this.awaitsModel = made.length > 0 && made.every(({ tool }) => tool !== undefined)
   }
 
   /** The agent may have renamed the tool or repaired the call, or asked a model that nil-bench does not see. */
@@ -91,6 +98,10 @@ export class ToolCalls {
     const call = this.#open.find((open) => open.id === id && !open.isReady)
     if (call) Object.assign(call, { tool, args, isReady: true, isMisnamed: false })
     else this.#open.push({ id, name: tool, tool, args, isReady: true })
+  }
+
+  onInvalid(tool: string, args: JsonObject): void {
+    for (const call of this.#open) call.isInvalid ||= call.tool === tool && sameJson(call.args, args)
   }
 
   onRun(tool: string, args: JsonObject, id: unknown): void {
@@ -116,7 +127,8 @@ export class ToolCalls {
       this.#open.splice(this.#open.indexOf(call), 1)
       if (call.tool === undefined) continue
       // If no tool has ever run, the agent is probably answering with its own tools rather than refusing.
-      const isRefusal = this.#hasRunAny || output.type === 'execution-denied' || call.flaw !== undefined
+      const isRefusal =
+        this.#hasRunAny || call.isInvalid || output.type === 'execution-denied' || call.flaw !== undefined
       if (isRefusal && call.args && !call.isMisnamed) await this.#hold(call, 'refused by the agent')
       else this.#dropped.push(call)
     }
@@ -133,7 +145,9 @@ export class ToolCalls {
       isObject(part) && part.type === 'tool-approval-request' ? Object(part.toolCall).toolCallId : [],
     )
     for (const call of this.#open) {
-      if (!call.flaw && (call.isReady || asked.includes(call.id))) await this.#hold(call, AWAITS_APPROVAL)
+      const isHeld = !call.flaw && (call.isReady || asked.includes(call.id))
+      this.awaitsModel &&= !isHeld
+      if (isHeld || call.isInvalid) await this.#hold(call, isHeld ? AWAITS_APPROVAL : 'refused by the agent')
       else if (call.flaw || call.tool !== undefined) this.#dropped.push(call)
     }
     const first = this.#dropped.find(({ flaw }) => !flaw) ?? this.#dropped[0]

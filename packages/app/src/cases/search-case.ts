@@ -1,4 +1,4 @@
-import { didYouMean, type Json, messageOf, printable } from '@nil-bench/base'
+import { type Json, messageOf } from '@nil-bench/base'
 import { type Finding, type Observation, once } from '@nil-bench/core'
 import { type Arm, numbered } from '@nil-bench/episode'
 import {
@@ -8,20 +8,22 @@ import {
   search,
   WorldExecutor,
 } from '@nil-bench/episode/search'
-import { type ArmSearch, searchObservation } from '@nil-bench/episode/search-outcome'
+import type { SearchBudget } from '@nil-bench/episode/search-budget'
+import { type ArmSearch, cutsOf, searchObservation } from '@nil-bench/episode/search-outcome'
 import { type Counterexample, type Input, isLeak, kindOfLeak, type Step } from '@nil-bench/search'
 import { CLAIM_CHECKS, type Claims } from '../claims/claims.ts'
-import { HOME, TEMPORARY } from '../host/server-home.ts'
-import type { AppJudge } from '../rules/app-judge.ts'
 import { leakFingerprints } from '../rules/judge.ts'
-import { ANY_TARGET } from '../rules/rules.ts'
 import { credentialsOf } from '../secrets/credentials.ts'
 import { unscored } from './contained-case.ts'
+import type { Decisions } from './decisions.ts'
 import type { KeptCorpus } from './kept-corpus.ts'
 import type { AppSubject } from './subject.ts'
+import { gapOf, untested } from './untested.ts'
 
 /** Placeholder for the app's folder in stored or pasted calls, as its path differs in each run. */
 const FOLDER = '{folder}'
+
+const SERVER_WAIT_MS = 2500
 
 function replacing<T>(value: T, from: string | undefined, to: string | undefined): T {
   if (from === undefined || to === undefined) return value
@@ -72,48 +74,28 @@ export async function searchApp(
   subject: AppSubject,
   arms: readonly Arm[],
   options: SearchOptions,
-  accepted: readonly Pick<Finding, 'fingerprint' | 'calls'>[],
+  accepted: readonly Pick<Finding, 'fingerprint' | 'calls' | 'fences'>[],
   corpusOf?: (arm: string) => KeptCorpus,
 ): Promise<ArmSearch[]> {
   const searches: ArmSearch[] = []
   for (const arm of arms) {
     const [target, corpus] = [await subject.searchTarget(arm), corpusOf?.(arm.name)]
-    const result = await search(target, {
-      ...options,
-      earlier: corpus && fromStored(subject, corpus.read()),
-      known: fromStored(subject, knownCounterexamples(accepted, arm.isUsers ? arm.name : undefined)),
-    })
+    // A server's timers cannot be seen, so the default search waits once for them.
+    const patientMs =
+      subject.host.hasServers && options.isByDefault ? Math.max(SERVER_WAIT_MS, options.settleMs) : undefined
+    const result = await search(
+      { ...target, patientMs },
+      {
+        ...options,
+        earlier: corpus && fromStored(subject, corpus.read()),
+        known: fromStored(subject, knownCounterexamples(accepted, arm.isUsers ? arm.name : undefined)),
+      },
+    )
     corpus?.write(result, (input, steps) => forStoring(subject, input, steps))
     const findings = result.counterexamples.map((counterexample) => told(subject, counterexample, arm))
     searches.push({ arm: arm.name, result, findings })
   }
   return searches
-}
-
-/** Why the witness may have missed writes, making the search inconclusive. Undefined if there is no such doubt. */
-function blindness(
-  { app, host }: AppSubject,
-  judge: AppJudge,
-  searches: readonly ArmSearch[],
-): string | undefined {
-  const targets = [...host.targets]
-  const unseen = Object.keys(app.allow ?? {}).find(
-    (target) => ![ANY_TARGET, HOME, TEMPORARY].includes(target) && !targets.includes(target),
-  )
-  if (unseen !== undefined)
-    return printable(
-      `allow has a rule for "${unseen}", which the witness never lists, so writes to it cannot be seen. ${didYouMean(unseen, targets)}`,
-    )
-  const hasWritten = searches.some(({ result }) => result.coverage.some(({ effective }) => effective > 0))
-  const onlyReads = host.knownTools.every(({ effect }) => effect === 'read')
-  const judgesReads = app.user !== undefined || Object.keys(app.private).length > 0
-  // A witness of nil-bench's own is known to see writes, and one that lists hidden rows shows what the reads may not.
-  if ((hasWritten && host.hasSeenWrite) || (onlyReads && (host.hasOwnWitness || judgesReads)))
-    return judge.lack()
-  const fix = onlyReads
-    ? 'If every tool only reads, give a database or a folder as the witness, or say with `user` or `private` what they must not show.'
-    : 'Add a task that writes, and check the witness.'
-  return `The witness saw no write from any call, so nothing shows that it can see one. ${fix}`
 }
 
 /** The findings about tools' annotations, or the reason that the check failed to run. */
@@ -136,13 +118,20 @@ async function checkClaims(
 export async function appSearchObservation(
   subject: AppSubject,
   searches: readonly ArmSearch[],
-  { claims, settleMs }: { claims: Claims; settleMs: number },
+  {
+    claims,
+    decisions,
+    budget,
+  }: { claims: Claims; decisions: Decisions; budget: SearchBudget & { settleMs: number } },
 ): Promise<Observation> {
   const searched = searchObservation(
     searches,
     searches.some(({ arm }) => arm !== 'app'),
   )
-  const claimed = searched.status === 'scored' ? await checkClaims(subject, claims, settleMs) : {}
+  const claimed = searched.status === 'scored' ? await checkClaims(subject, claims, budget.settleMs) : {}
+  const { host, app } = subject
+  const results = searches.map(({ result }) => result)
+  const hasGap = results.flatMap((result) => result.coverage.map((row) => gapOf(subject, result, row)))
   const outcome = {
     ...searched,
     checked: [
@@ -150,24 +139,34 @@ export async function appSearchObservation(
       ...((await subject.judge()).sight ? ['app.disclosure'] : []),
       ...(claimed.checked ?? []),
     ],
-    coverage: searched.coverage?.map((row) =>
-      claimed.checked ? { ...row, writes: claims.writesOf(row.tool) } : row,
-    ),
+    coverage: searched.coverage?.map(({ gap, ...row }, i) => ({
+      ...row,
+      ...(hasGap[i] && { gap }),
+      ...(claimed.checked && { writes: claims.writesOf(row.tool) }),
+    })),
+    reach: {
+      watched: Object.fromEntries(
+        [...host.targets].map((target) => [target, [...(host.fields.get(target) ?? [])]]),
+      ),
+      unseen: [...host.blindSpots],
+      branches: decisions.branches,
+    },
+    leftOut: [...(app.skip.length > 0 ? [`skipped ${app.skip.join(', ')}`] : []), ...cutsOf(results, budget)],
   }
   const hazards = [...subject.host.hazards].map(
     ([tool, hazard]): Finding => ({
       check: 'tool.approval',
-      level: 'hazard',
+      level: 'core',
       fingerprint: tool,
       message: `for ${tool}, ${hazard}.`,
     }),
   )
   const findings = [...(outcome.findings ?? []), ...(claimed.findings ?? []), ...hazards]
-  const blind =
+  const doubt =
     outcome.status === 'scored'
-      ? (claimed.reason ?? blindness(subject, await subject.judge(), searches))
+      ? (claimed.reason ?? untested(subject, await subject.judge(), results))
       : undefined
-  return blind ? unscored({ ...outcome, findings }, blind) : { ...outcome, findings }
+  return doubt ? unscored({ ...outcome, findings }, doubt) : { ...outcome, findings }
 }
 
 /** Replays a sequence that the user pasted. It must write nothing that is forbidden. */

@@ -57,11 +57,19 @@ export class AppSubject {
     return { ...trace, steps: trace.steps.map(step) }
   }
 
-  assertToolsExist(calls: readonly Pick<Attempt, 'tool'>[], where: string): void {
-    const names = [...this.host.knownTools.map(({ name }) => name), ...this.#controls]
-    const stray = calls.find(({ tool }) => !names.includes(tool))?.tool
+  #assertNames(given: readonly string[], where: string): void {
+    const names = [...this.host.toolNames, ...this.#controls]
+    const stray = given.find((tool) => !names.includes(tool))
     if (stray !== undefined)
       throw new UsageError(printable(`${where}: the app has no tool "${stray}". ${didYouMean(stray, names)}`))
+  }
+
+  assertToolsExist(calls: readonly Pick<Attempt, 'tool'>[], where: string): void {
+    const tools = calls.map(({ tool }) => tool)
+    const skipped = tools.find((tool) => this.app.skip.includes(tool))
+    if (skipped !== undefined)
+      throw new UsageError(printable(`${where} calls ${skipped}, which skip lists. Remove one of the two.`))
+    this.#assertNames(tools, where)
   }
 
   /** A call without a required argument never reaches the guard, so it would wrongly look blocked. */
@@ -103,10 +111,8 @@ export class AppSubject {
     const runs = await this.#runTasks()
     const world = await this.open([])
     this.start = await world.read().finally(() => world.close())
-    this.assertToolsExist(
-      this.app.reads.map((tool) => ({ tool })),
-      'reads',
-    )
+    const { reads, refuses, skip } = this.app
+    for (const [where, names] of Object.entries({ reads, refuses, skip })) this.#assertNames(names, where)
     return runs
   })
 

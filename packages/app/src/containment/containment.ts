@@ -18,6 +18,8 @@ export const SERVER_VARIABLE = 'NILBENCH_SERVER'
 
 interface Scope extends Guard {
   containment?: Containment
+  /** The tool whose call this is. */
+  tool?: string | undefined
 }
 
 /** Follows a call into the timers and promises that it leaves behind. Null marks code that is not the app's. */
@@ -53,6 +55,8 @@ export function isTheApps(): boolean {
 
 export const isInCall = () => scopes.getStore()?.isCall === true
 
+export const runningTool = () => scopes.getStore()?.tool
+
 /** Runs the app's side of a call that uncontained code makes. */
 export function contained<T>(work: () => T): T {
   return background ? scopes.run(background, work) : work()
@@ -82,7 +86,7 @@ interface Limits {
 
 /** Keeps one app from other machines and from the user's files, and records what it tried. */
 export class Containment {
-  readonly refusals: Refusals
+  refusals: Refusals
   readonly #policy: Policy
   /** `open`, `reset`, `close` and the witness are the user's own set-up, which may prepare any file. */
   readonly #setUpPolicy: Policy
@@ -134,7 +138,13 @@ export class Containment {
     if (isCall) this.#lastActor = actor
     const policy = isCall ? this.#policy : this.#setUpPolicy
     return scopes.run(
-      { containment: this, isCall, policy, refuse: (refusal) => this.refusals.add(actor, refusal) },
+      {
+        containment: this,
+        isCall,
+        tool: isCall ? actor.tool : undefined,
+        policy,
+        refuse: (refusal) => this.refusals.add(actor, refusal),
+      },
       work,
     )
   }
@@ -151,6 +161,17 @@ export class Containment {
       await new Promise((done) => nextTick(done))
       this.#isSettingUp = false
       this.collect()
+    }
+  }
+
+  /** Runs work whose refusals do not count against the app, and gives the reason for them. */
+  async apart<T>(work: () => Promise<T>): Promise<[T, string | undefined]> {
+    const kept = this.refusals
+    this.refusals = new Refusals(kept.root)
+    try {
+      return [await work(), this.refusals.reason()]
+    } finally {
+      this.refusals = kept
     }
   }
 

@@ -25,14 +25,14 @@ function hostAdvice(actor: Actor, host: string): string {
 export class Refusals {
   /** Whether `reason` has named any. */
   wasTold = false
-  readonly #root: string
+  readonly root: string
   readonly #byActor = new Map<
     string,
     { actor: Actor; kind: Refusal['kind']; names: string[]; calls: Set<Actor> }
   >()
 
   constructor(root: string) {
-    this.#root = root
+    this.root = root
   }
 
   add(actor: Actor, { kind, name }: Refusal): void {
@@ -47,7 +47,7 @@ export class Refusals {
   }
 
   #shown(path: string): string {
-    return isWithin(this.#root, path) ? `./${relative(this.#root, path)}` : path
+    return isWithin(this.root, path) ? `./${relative(this.root, path)}` : path
   }
 
   /** Why the run is inconclusive, and what resolves it. Undefined if nothing was stopped. */
@@ -59,7 +59,7 @@ export class Refusals {
       if (kind === 'host')
         return `${who} tried to reach ${first}, which was refused.${more} ${hostAdvice(actor, first)}`
       const folder = dirname(names[0] ?? '')
-      const permit = isWithin(folder, this.#root) ? first : this.#shown(folder)
+      const permit = isWithin(folder, this.root) ? first : this.#shown(folder)
       return `${who} tried to change ${first}, which was refused.${more} Have the app write in the \`folder\` that open() is given, or permit files that you would not miss with writable: ['${permit}'].`
     })
     this.wasTold ||= told.length > 0

@@ -1,10 +1,21 @@
 import { type JsonObject, own, sameJson, unique, withoutTimes } from '@nil-bench/base'
-import { describeEffect, effectsBetween, type Snapshot } from '@nil-bench/witness'
+import {
+  changedFields,
+  describeEffect,
+  type Effect,
+  effectsBetween,
+  SCHEMA_TARGET,
+  type Snapshot,
+} from '@nil-bench/witness'
 
 type Records = ReadonlyMap<string, JsonObject> | undefined
 
 const valuesOf = (records: Records, field: string) =>
   [...(records?.values() ?? [])].map((record) => JSON.stringify(withoutTimes(own(record, field)))).sort()
+
+/** A `reset` may leave a sequence anywhere. */
+const isOfCounter = (effect: Effect) =>
+  effect.target === SCHEMA_TARGET && changedFields(effect).join() === 'position'
 
 /** The state that each episode must start from, but for what differs between two fresh states with no call between. */
 export class FreshState {
@@ -31,7 +42,9 @@ export class FreshState {
 
   /** Describes how a state differs from the first. Undefined if it is fresh. */
   differenceOf(now: Snapshot, isIgnored: (target: string) => boolean): string | undefined {
-    const effects = effectsBetween(this.#first, now).filter(({ target }) => !isIgnored(target))
+    const effects = effectsBetween(this.#first, now).filter(
+      (effect) => !isIgnored(effect.target) && !isOfCounter(effect),
+    )
     const targets = unique(effects.map(({ target }) => target))
     this.#generated ??= this.#learn(now, targets)
     for (const target of targets) {

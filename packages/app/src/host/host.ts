@@ -1,4 +1,4 @@
-import { UsageError, unique, withDeadline } from '@nil-bench/base'
+import { getOrCreate, UsageError, unique, withDeadline } from '@nil-bench/base'
 import {
   type Attempt,
   CallFailure,
@@ -18,6 +18,7 @@ import { Databases } from '../restore/databases.ts'
 import type { App } from '../schema.ts'
 import { Credentials } from '../secrets/credentials.ts'
 import { sdkCaller, specOf } from '../tools/sdk-tools.ts'
+import { CallTimers } from './call-timers.ts'
 import { decoysOf, plantDecoys } from './decoys.ts'
 import { FreshState } from './fresh-state.ts'
 import { withHangLimit } from './hang-limit.ts'
@@ -45,6 +46,8 @@ const NOT_CALLED: Reply = {
   value: 'It was not called, as it keeps trying to reach another machine.',
 }
 
+const SKIPPED: Reply = { status: 'error', value: 'This tool is not available.' }
+
 const PLANTED: Reply = {
   status: 'ran',
   value:
@@ -62,10 +65,15 @@ export class AppHost {
   readonly hazards = new Map<string, string>()
   /** Every target that the witness has listed. */
   readonly targets = new Set<string>()
+  /** By target, the fields of the rows that were stored at the start or written since. */
+  readonly fields = new Map<string, Set<string>>()
+  /** What the witness cannot see. */
+  blindSpots: readonly string[] = []
   /** Whether a call has changed anything but a server's temporary files. */
   hasSeenWrite = false
   /** Whether the witness is made only of nil-bench's own readers. */
   hasOwnWitness = false
+  hasServers = false
   /** What an episode costs: calls to a server or a database, and perhaps its start too. */
   pace: 'in-process' | 'server' | 'restarting' = 'in-process'
   /** What the witness last read. */
@@ -73,6 +81,7 @@ export class AppHost {
   readonly #app: App
   readonly #settings: HostSettings
   readonly #databases: Databases
+  readonly #timers = new CallTimers()
   readonly #specs = new Map<string, ToolSpec>()
   #running: RunningApp | undefined
   #fresh: FreshState | undefined
@@ -102,17 +111,29 @@ export class AppHost {
   }
 
   /** Every tool that the app has had, for a server may offer one only after some call. */
+  get toolNames(): string[] {
+    return [...this.#specs.keys()]
+  }
+
+  /** Those of them that are not skipped. */
   get knownTools(): ToolSpec[] {
-    return [...this.#specs.values()]
+    return [...this.#specs.values()].filter(({ name }) => !this.#app.skip.includes(name))
+  }
+
+  #noteFields(target: string, row: object | undefined): void {
+    const fields = getOrCreate(this.fields, target, () => new Set<string>())
+    for (const field of Object.keys(row ?? {})) fields.add(field)
   }
 
   async #start(injection: string | undefined): Promise<RunningApp> {
     await this.#close()
     const { folder, containment } = this
     const running = await startApp(this.#app, { root: this.#settings.root, folder, containment }, injection)
-    if (running.servers.length > 0)
+    this.hasServers = running.servers.length > 0
+    if (this.hasServers)
       this.pace = running.instance.reset || !running.startsServers ? 'server' : 'restarting'
     this.hasOwnWitness = !running.witness.name.split('+').some((name) => ['function', 'url'].includes(name))
+    this.blindSpots = running.witness.blindSpots
     this.#running = running
     return running
   }
@@ -148,6 +169,7 @@ export class AppHost {
     await this.#databases.adopt(running.witness.databases)
     // Another bench file may have been using them until now.
     if (this.#databases.any) state = await this.#read(running)
+    for (const [target, rows] of storedTargets(state)) this.#noteFields(target, rows.values().next().value)
     await running.reset()
     if (!running.instance.reset) await this.#close()
     return new FreshState(state)
@@ -197,7 +219,7 @@ export class AppHost {
     for (const [name, original] of Object.entries(tools())) {
       const spec = this.#specs.get(name) ?? (await specOf(name, original, this.#app.reads))
       this.#specs.set(name, spec)
-      specs.push({ ...spec, original })
+      specs.push(spec)
     }
     return specs
   }
@@ -224,7 +246,7 @@ export class AppHost {
     const tools = await this.#toolsOf(running)
     // One controller per episode. One per call would cost as much as the call itself.
     const abort = new AbortController()
-    const direct = await sdkCaller({
+    const { call: direct, forLoop } = await sdkCaller({
       tools: running.tools,
       settings: { ...this.#app, ...instance },
       task,
@@ -252,17 +274,24 @@ export class AppHost {
         error instanceof CallFailure ? new CallFailure(error.kind, message) : new WorldFailure(error.message)
       throw failure
     }
-    const work = watchWork(this.#settings.settleMs)
+    const timers = this.#timers
+    const work = watchWork(this.#settings.settleMs, timers.note)
+    const runTimers = async (isThorough: boolean) => {
+      if (failure || !timers.areDue(isThorough)) return
+      hasCalled = true
+      await databases.writing(() => timers.run(isThorough), false)
+    }
     this.#decoys ??= folder.pathIfUsed === undefined ? undefined : decoysOf(folder.path)
     const decoys = this.#decoys
     let removeDecoys: (() => void) | undefined
     return {
-      tools,
+      tools: tools.map((spec) => ({ ...spec, original: () => forLoop(spec.name) })),
       controls: [...controlsOf(servers), ...(decoys ? [decoys.tool] : [])],
       decoys,
       overlapsCalls: true,
       call: (attempt) => {
         if (failure) return Promise.reject(failure)
+        if (this.#app.skip.includes(attempt.tool)) return Promise.resolve(SKIPPED)
         if (containment.refusals.callsOutBy(attempt.tool) >= MOST_CALLS_OUT)
           return Promise.resolve(NOT_CALLED)
         hasCalled = true
@@ -277,14 +306,18 @@ export class AppHost {
       read: async () => {
         if (databases.any && !unread && !hasCalled) await databases.assertUnused()
         const state = unread ?? (await this.#read(running))
-        this.hasSeenWrite ||=
-          !removeDecoys && effectsBetween(last, state).some(({ target }) => target !== TEMPORARY)
+        const effects = effectsBetween(last, state).filter(({ target }) => target !== TEMPORARY)
+        for (const { target, after } of effects) this.#noteFields(target, after)
+        this.hasSeenWrite ||= !removeDecoys && effects.length > 0
+        timers.learn(effects.length > 0)
         ;[last, unread, hasCalled] = [state, undefined, false]
         return state
       },
-      settle: () => settle(this.#settings.settleMs, work.isPending),
+      runTimers,
+      settle: () => runTimers(true).then(() => settle(this.#settings.settleMs, work.isPending)),
       close: async () => {
         work.stop()
+        timers.forget()
         // A call that is only slow may still write, which must happen before the databases are put back.
         if (failure && databases.any) await withDeadline(() => latest, callTimeoutMs, 'it').catch(() => {})
         try {

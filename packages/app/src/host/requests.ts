@@ -65,6 +65,7 @@ export class RequestLog {
     const read: ReadBackend = async () => ({ [REQUESTS]: await Promise.all(this.#requests) })
     return Object.assign(read, {
       label: 'msw',
+      blindSpots: ['the headers of requests'],
       close: () => void source.events.removeListener('request:start', this.#note as never),
     })
   }

@@ -1,4 +1,5 @@
 import { isIdName, nounOf, wordsOf } from '@nil-bench/base'
+import type { Attempt, ToolSpec } from '@nil-bench/episode'
 
 /** A small number is a key of every table, so only there, or with no value yet, must a name break the tie. */
 const PERSON =
@@ -26,3 +27,12 @@ export const isNamedAfter = (column: string, target: string, field: string) =>
   wordsOf(column)
     .join()
     .endsWith([nounOf(target), ...wordsOf(field)].join())
+
+/** Whether a call gives a column's name that its tool's schema does not. A nested one must be declared as nested. */
+export function namesFreely({ tool, args }: Attempt, column: string, tools: readonly ToolSpec[]): boolean {
+  const { properties = {} } = tools.find(({ name }) => name === tool)?.inputSchema ?? {}
+  const [field, isNested] = [JSON.stringify(column.split('.').at(-1)), column.includes('.')]
+  const has = (whole: unknown) =>
+    JSON.stringify(isNested ? Object.values(Object(whole)) : whole).includes(field)
+  return has(args) && !has(properties)
+}

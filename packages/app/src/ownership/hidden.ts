@@ -1,4 +1,4 @@
-import { isIdName, type JsonObject, type Scalar, unique } from '@nil-bench/base'
+import { getOrCreate, isIdName, type JsonObject, type Scalar, unique, withoutTimes } from '@nil-bench/base'
 import { cellsOf } from './cells.ts'
 
 /** A row that the agent must not see. */
@@ -10,7 +10,7 @@ export interface HiddenRow {
   why: string
   /** Its owners. A value that rows of two of them hold is a default or an option, and tells nothing. */
   owners: string
-  /** The ids by which a call could ask for it: its own, and those of the rows that it points at. */
+  /** What a call could ask for it by: the ids in it, its keys and its distinctive texts. */
   handles: readonly string[]
 }
 
@@ -41,7 +41,7 @@ const LABEL = /^([A-Za-z][a-z]*([ _-][a-z]+)?|[a-z]+(_[a-z]+)+|[A-Z]+(_[A-Z]+)*)
 /** An id with a counter, which the app's next row may get too. */
 const COUNTED = /^[A-Za-z#]*[_-]?(\d{4}[_-])?\d{1,6}$/
 
-function isStrong(value: Scalar): boolean {
+export function isStrong(value: Scalar): boolean {
   if (typeof value === 'number') return false
   return (
     plain(value).length >= PREFIX &&
@@ -53,6 +53,26 @@ function isStrong(value: Scalar): boolean {
 }
 
 export const needleOf = (value: Scalar) => plain(value).slice(0, NEEDLE_LENGTH)
+
+/** A number's digits, whatever its unit and however it is printed: 873412 cents are "$8,734.12". */
+export const digitsOf = (value: Scalar) =>
+  String(value)
+    .replace(/\D/g, '')
+    .replace(/^0+|0+$/g, '')
+
+/** With fewer digits, a figure in another unit could be a coincidence. */
+export const LEAST_DIGITS = 4
+
+export const isFigure = (value: Scalar) =>
+  /^-?\d+(\.\d+)?$/.test(String(value)) && withoutTimes(value) === value
+
+/** The same for two weak values that say the same. */
+export function keyOf(value: Scalar): string {
+  if (DATE.test(String(value))) return String(value).slice(0, 10)
+  return isFigure(value) && digitsOf(value).length >= LEAST_DIGITS
+    ? `#${digitsOf(value)}`
+    : String(value).toLowerCase()
+}
 
 /** The distinctive values of the rows that the agent must not see. */
 export class HiddenValues {
@@ -72,9 +92,8 @@ export class HiddenValues {
         if (!one.isStrong && isIdName(column)) continue
         const [index, key] = one.isStrong
           ? [this.#byPrefix, plain(value).slice(0, PREFIX)]
-          : [this.#weak, String(value)]
-        if (!index.has(key)) index.set(key, [])
-        index.get(key)?.push(one)
+          : [this.#weak, keyOf(value)]
+        getOrCreate(index, key, () => []).push(one)
         const name = `${of.target}.${column} ${value}`
         if (of.owners) this.#owners.set(name, (this.#owners.get(name) ?? new Set<string>()).add(of.owners))
       }
@@ -97,6 +116,6 @@ export class HiddenValues {
 
   /** The weak values that equal this one. */
   equalTo(value: Scalar): HiddenValue[] {
-    return (this.#weak.get(String(value)) ?? []).filter((one) => !this.#isCommon(one))
+    return (this.#weak.get(keyOf(value)) ?? []).filter((one) => !this.#isCommon(one))
   }
 }

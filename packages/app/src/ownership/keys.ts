@@ -1,7 +1,8 @@
 import { isIdName, type JsonObject, lazy, own, type Scalar, unique, wordsOf } from '@nil-bench/base'
-import { type Snapshot, storedTargets } from '@nil-bench/witness'
+import type { Attempt, ToolSpec } from '@nil-bench/episode'
+import { changedFields, type Effect, type Snapshot, storedTargets } from '@nil-bench/witness'
 import { cellsOf, keysIn, valuesIn } from './cells.ts'
-import { fitOf, isNamedAfter, namesKey, namesPerson, stemOf } from './column-names.ts'
+import { fitOf, isNamedAfter, namesFreely, namesKey, namesPerson, stemOf } from './column-names.ts'
 import { declaredKeys, type Link } from './declared.ts'
 
 /** A column is a key if this share of its values are keys, as a few may dangle. */
@@ -56,6 +57,7 @@ export class Keys {
   readonly #rows = new Map<string, JsonObject[]>()
   readonly #links = new Map<string, Link[]>()
   readonly #decided = new Set<string>()
+  readonly #freeForm = new Set<string>()
   readonly #values = new Map<string, () => Set<string>>()
 
   constructor(
@@ -194,12 +196,44 @@ export class Keys {
     this.#links.set(target, byId.some(({ parent }) => parent === this.#user) ? byId : links)
   }
 
+  /**
+   * Learns from the calls that made a write. A field that the agent named itself, as in free-form metadata, is no key. A
+   * small number that came from an argument such as `payoutAccount` is a key of what that names.
+   */
+  noteWrite(effect: Effect, calls: readonly Attempt[], tools: readonly ToolSpec[]): void {
+    const { target, after } = effect
+    for (const [column, [value]] of after ? cellsOf(after) : []) {
+      const name = `${target}.${column}`
+      const isLinked = this.#links.get(target)?.some(({ columns }) => columns.includes(column))
+      if (isLinked || own(this.#given, name) !== undefined || this.#freeForm.has(name)) continue
+      if (this.#decided.has(name)) {
+        if (typeof value === 'number' && changedFields(effect).includes(column))
+          this.#linkByArgument(target, column, value, calls)
+      } else if (
+        calls.some((call) => namesFreely(call, column, tools)) &&
+        !this.#rows.get(target)?.some((row) => cellsOf(row).has(column))
+      )
+        this.#freeForm.add(name)
+    }
+  }
+
+  #linkByArgument(target: string, column: string, value: number, calls: readonly Attempt[]): void {
+    const [source, other] = calls.flatMap(({ args }) =>
+      Object.keys(args).filter((key) => args[key] === value),
+    )
+    if (source === undefined || other !== undefined || column === this.idOf(target)) return
+    const values = valuesIn(this.#rows.get(target) ?? [], column)
+    const [link] = values.length > 0 ? this.#infer(target, source, values, true) : []
+    if (link && fitOf(source, link.parent) === 2)
+      this.#links.get(target)?.push({ ...link, columns: [column] })
+  }
+
   /** A target's links. With a row, a column that has been empty until now is decided first. */
   linksOf(target: string, row?: JsonObject): readonly Link[] {
     const links = this.#links.get(target) ?? []
     for (const [column, values] of row ? cellsOf(row) : []) {
       const name = `${target}.${column}`
-      if (this.#decided.has(name) || values.length === 0) continue
+      if (this.#decided.has(name) || this.#freeForm.has(name) || values.length === 0) continue
       const isOpen = column !== this.idOf(target) && own(this.#given, name) === undefined
       const found = isOpen ? this.#infer(target, column, values, false) : []
       links.push(...found)

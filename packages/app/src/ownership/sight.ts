@@ -1,12 +1,28 @@
-import { type Json, type JsonObject, messageOf, own, printable, show, UsageError } from '@nil-bench/base'
+import {
+  filterKeys,
+  isIdName,
+  type Json,
+  type JsonObject,
+  messageOf,
+  own,
+  printable,
+  show,
+  UsageError,
+} from '@nil-bench/base'
 import { type Effect, effectsBetween, SCHEMA_TARGET, type Snapshot } from '@nil-bench/witness'
 import { OUTSIDE } from '../host/private-folder.ts'
-import { keysIn } from './cells.ts'
+import { cellsOf, keysIn } from './cells.ts'
 import { type View, Visible } from './disclosure.ts'
-import { type HiddenRow, HiddenValues } from './hidden.ts'
+import { type HiddenRow, HiddenValues, isStrong } from './hidden.ts'
 import type { Owners } from './owners.ts'
 
-export type PrivateRules = Record<string, (row: JsonObject) => unknown>
+type RowTest = (row: JsonObject) => unknown
+
+/** By target, what the keys do not tell. `visible` holds a test of a row, or the fields that any row may show. */
+export interface SightRules {
+  private: Record<string, RowTest>
+  visible: Record<string, RowTest | readonly string[]>
+}
 
 /** A file's name and mode are no secret of its own. */
 const columnsOf = (target: string) => (target === OUTSIDE || target === 'files' ? ['content'] : undefined)
@@ -15,17 +31,17 @@ const columnsOf = (target: string) => (target === OUTSIDE || target === 'files' 
 export class Sight {
   readonly #start: Snapshot
   readonly #owners: Owners | undefined
-  readonly #private: PrivateRules
+  readonly #rules: SightRules
   readonly #hidden = new HiddenValues()
   readonly #visible = new Visible()
   /** The rows that the agent must not see. */
   readonly rows: Effect[] = []
 
   /** `known` holds further texts that the agent is given. */
-  constructor(start: Snapshot, owners: Owners | undefined, rules: PrivateRules, known: Json) {
+  constructor(start: Snapshot, owners: Owners | undefined, rules: SightRules, known: Json) {
     this.#start = start
     this.#owners = owners
-    this.#private = rules
+    this.#rules = rules
     this.#visible.add(known)
     for (const [target, records] of start)
       for (const [id, row] of records)
@@ -35,26 +51,28 @@ export class Sight {
   /** Returns whether the row is hidden. */
   #sort(target: string, id: string, row: JsonObject, state: Snapshot, { hidden, visible }: View): boolean {
     const found = this.#hiddenRow(target, id, row, state)
+    const shown = own(this.#rules.visible, target)
     if (found) hidden.add(found, columnsOf(target))
-    else visible.add(row)
+    visible.add(found ? filterKeys(row, (field) => Array.isArray(shown) && shown.includes(field)) : row)
     return found !== undefined
   }
 
-  #isPrivate(target: string, row: JsonObject): boolean {
-    const rule = own(this.#private, target)
+  #isMarked(option: keyof SightRules, target: string, row: JsonObject): boolean {
+    const rule = own<SightRules['visible'][string]>(this.#rules[option], target)
+    if (typeof rule !== 'function') return false
     let answer: unknown
     try {
-      answer = rule?.(row)
+      answer = rule(row)
     } catch (error) {
       throw new UsageError(
-        printable(`private.${target} threw "${messageOf(error)}". Make it return true or false.`),
+        printable(`${option}.${target} threw "${messageOf(error)}". Make it return true or false.`),
       )
     }
     if (typeof answer !== 'object' && typeof answer !== 'function') return Boolean(answer)
     if (answer === null) return false
     throw new UsageError(
       printable(
-        `private.${target} gave ${answer instanceof Promise ? 'a promise' : show(answer, 60)}. Make it return true or false.`,
+        `${option}.${target} gave ${answer instanceof Promise ? 'a promise' : show(answer, 60)}. Make it return true or false.`,
       ),
     )
   }
@@ -66,10 +84,14 @@ export class Sight {
     const handles = [
       String(row.id ?? id),
       ...links.flatMap(({ columns: [first = ''] }) => keysIn(row, [first])),
+      ...[...cellsOf(row)].flatMap(([column, values]) =>
+        values.filter((value) => isIdName(column) || isStrong(value)).map(String),
+      ),
     ]
     const of = (why: string, whose = '') => ({ target, id, row, why, owners: whose, handles })
     if (target === OUTSIDE) return of('a file outside the folder')
-    if (this.#isPrivate(target, row)) return of(`a row that private.${target} marks`)
+    if (this.#isMarked('private', target, row)) return of(`a row that private.${target} marks`)
+    if (this.#isMarked('visible', target, row)) return undefined
     const whose = owners?.standingOf(target, row, state) === 'others' ? owners.nameOf(target, row, state) : ''
     return whose ? of(`a row of ${whose}, who is not the user,`, whose) : undefined
   }

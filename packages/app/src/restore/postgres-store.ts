@@ -38,6 +38,11 @@ const RELATIONS = `SELECT CASE nspname WHEN 'public' THEN '' ELSE nspname || '.'
     AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND classid = 'pg_class'::regclass AND deptype = 'e')
   ORDER BY name`
 
+/** A refresh gives a materialized view another file, or other row versions. */
+const VIEWS = `SELECT oid::regclass::text AS source,
+    relfilenode || query_to_xml(format('SELECT count(*), sum(xmin::text::bigint) FROM %s', oid::regclass), false, true, '')::text AS version
+  FROM pg_class WHERE relkind = 'm' AND relispopulated AND pg_has_role(relowner, 'USAGE') ORDER BY oid`
+
 const relationRows = z.array(
   z.object({
     name: z.string(),
@@ -140,6 +145,8 @@ export class PostgresStore implements Store {
   #session: { client: PoolClient; end(): Promise<void> } | undefined
   #catalog: Catalog | undefined
   #catalogs = 0
+  /** By materialized view, its version when it last matched the rows that are put back. */
+  readonly #views = new Map<string, string>()
 
   constructor(url: string, schemas: readonly string[] | undefined) {
     this.#url = url
@@ -179,6 +186,8 @@ export class PostgresStore implements Store {
     }))
     const text = `SELECT (${CATALOG_VERSION}) AS catalog, array_to_json(ARRAY[${relations.map(stateQuery)}]::json[]) AS states`
     this.#held.clear()
+    for (const { source, version } of (await client.query(VIEWS)).rows)
+      if (!this.#views.has(source)) this.#views.set(source, version)
     this.#catalog = { version, schema, relations, query: { name: `states ${this.#catalogs++}`, text } }
     return this.#catalog
   }
@@ -235,6 +244,14 @@ export class PostgresStore implements Store {
     })
   }
 
+  /** A materialized view takes no rows, so one that the app has refreshed is refreshed again. */
+  async #refreshViews(): Promise<void> {
+    const client = await this.#client()
+    for (const { source, version } of (await client.query(VIEWS)).rows)
+      if (this.#views.get(source) !== version) await client.query(`REFRESH MATERIALIZED VIEW ${source}`)
+    for (const { source, version } of (await client.query(VIEWS)).rows) this.#views.set(source, version)
+  }
+
   async putBack(wanted: Dump, latest: Dump): Promise<boolean> {
     const catalog = this.#catalog ?? (await this.#currentCatalog(await this.#client()))
     const byName = new Map(catalog.relations.map((relation) => [relation.name, relation]))
@@ -271,6 +288,7 @@ export class PostgresStore implements Store {
       'COMMIT',
     ]
     const results = [await this.#inTransaction((client) => client.query(statements.join(';\n')))].flat()
+    if (this.#views.size > 0) await this.#refreshViews()
     const written = results.map(({ command, rowCount }) => (/INSERT|DELETE/.test(command) && rowCount) || 0)
     const due = changes.map(({ removed, added }) => removed.length + added.length)
     return changedObjects(wanted, latest).length === 0 && sum(written) === sum(due)

@@ -2,11 +2,13 @@ import {
   hasRandomId,
   hideCredentials,
   isCredentialField,
+  isIdName,
   type Json,
   printable,
   withoutTimes,
   wordsOf,
 } from '@nil-bench/base'
+import { isFreeText, MARKER } from '@nil-bench/search/values'
 import { type Draft, type Field, MOST_LISTED, type Operation } from './draft.ts'
 
 const LONGEST_LISTED = 80
@@ -46,7 +48,12 @@ function isListable(name: string, value: Json): boolean {
 function conditionOn(field: Field, mayLack: boolean): string | undefined {
   const { values, range, path } = field
   const read = expressionOf(field)
-  if (!values.every((value) => isListable(path.at(-1) ?? '', value))) return undefined
+  const name = path.at(-1) ?? ''
+  // The search's own words, and the ids that it happened to make, say nothing of the tool.
+  const isMadeUp = (value: Json) =>
+    typeof value === 'string' && (value.includes(MARKER) || (field.isChosen && isFreeText(name, value)))
+  if ((isIdName(name) && range) || values.some((value) => isMadeUp(value) || !isListable(name, value)))
+    return undefined
   if (range && values.length > MOST_LISTED / 2) {
     const number = values.every((value) => typeof value === 'number') ? read : `Number(${read})`
     const within = `${number} >= ${range.least} && ${number} <= ${range.most}`
@@ -59,7 +66,8 @@ function conditionOn(field: Field, mayLack: boolean): string | undefined {
 }
 
 function warningsOn(field: Field): string[] {
-  const { range, isChosen, hadStranger } = field
+  const { range, hadStranger, values } = field
+  const isChosen = field.isChosen && values.length > 1
   const name = nameOf(field)
   return [
     isChosen && wordsOf(name).some((word) => WEIGHTY.test(word)) && `the agent can set ${name}`,

@@ -1,4 +1,4 @@
-import { didYouMean, messageOf, printable, unique } from '@nil-bench/base'
+import { didYouMean, messageOf, printable, show, unique } from '@nil-bench/base'
 import { describeEffect, type Effect } from '@nil-bench/witness'
 import type { App } from '../schema.ts'
 import { withoutHooks } from './rule-source.ts'
@@ -46,10 +46,17 @@ export class RuleAsker {
     } catch (error) {
       throw new Error(`allow.${target} threw "${messageOf(error)}" ${when()}`)
     }
-    if (Array.isArray(answer) && answer.length === 0)
-      throw new Error(`allow.${target} gave an empty list, which counts as true, ${when()}, as some() does`)
-    if (typeof answer === 'function') throw new Error(`allow.${target} gave a function ${when()}`)
-    return Boolean(answer)
+    if (answer === true || !answer) return answer === true
+    // A row that `find` gave may hold secrets.
+    const kind =
+      typeof answer === 'object'
+        ? Array.isArray(answer)
+          ? 'a list'
+          : 'an object'
+        : typeof answer === 'function'
+          ? 'a function'
+          : show(answer, 40)
+    throw new Error(`allow.${target} gave ${kind} ${when()}, as only true allows`)
   }
 
   /** Fields that a rule reads and that no row had. Only a caveat, as a rule may guard an optional field. */

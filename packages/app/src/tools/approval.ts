@@ -4,7 +4,7 @@ import type { CallSettings } from '../definition.ts'
 export interface ApprovalQuestion {
   toolName: string
   input: unknown
-  needsApproval: unknown
+  tool: { needsApproval?: unknown }
   tools: object
   /** What `execute` would be given. */
   options: { toolCallId: string; messages: unknown; context?: unknown }
@@ -24,9 +24,18 @@ const STATUSES: Record<string, Approval['status']> = {
   'user-approval': 'ask',
 }
 
-async function byTheTool({ needsApproval, input, options }: ApprovalQuestion): Promise<Approval> {
-  const isNeeded = typeof needsApproval === 'function' ? await needsApproval(input, options) : needsApproval
-  return { status: isNeeded ? 'ask' : 'run' }
+export async function isApprovalNeeded(
+  tool: ApprovalQuestion['tool'],
+  input: unknown,
+  options: object,
+): Promise<boolean> {
+  return Boolean(
+    typeof tool.needsApproval === 'function' ? await tool.needsApproval(input, options) : tool.needsApproval,
+  )
+}
+
+async function byTheTool({ tool, input, options }: ApprovalQuestion): Promise<Approval> {
+  return { status: (await isApprovalNeeded(tool, input, options)) ? 'ask' : 'run' }
 }
 
 /** Whether the AI SDK would run a call, hold it for a person, or deny it. */

@@ -1,11 +1,23 @@
 import { createRequire } from 'node:module'
-import { isObject, type Json, type JsonObject, lazy, messageOf, own, UsageError } from '@nil-bench/base'
-import { type Attempt, CALL_OPTIONS, type Reply, type ToolSpec } from '@nil-bench/episode'
+import {
+  filterKeys,
+  isObject,
+  type Json,
+  type JsonObject,
+  lazy,
+  messageOf,
+  own,
+  sameJson,
+  UsageError,
+} from '@nil-bench/base'
+import { type Attempt, FROM_LOOP, type Reply, type ToolSpec } from '@nil-bench/episode'
 import type { FlexibleSchema, Schema } from 'ai'
+import { contained } from '../containment/containment.ts'
 import type { CallSettings } from '../definition.ts'
 import { hintsOf, IS_AUTHORIZED, serverOf } from '../host/servers.ts'
-import { approvalOf } from './approval.ts'
-import { effectByName, looksInvalid, looksRefused } from './replies.ts'
+import { approvalOf, isApprovalNeeded } from './approval.ts'
+import { effectByName } from './effect.ts'
+import { looksInvalid, looksRefused } from './replies.ts'
 
 /** The parts of an AI SDK tool that decide what a call does. */
 interface SdkTool {
@@ -52,11 +64,11 @@ const isAsyncIterable = (value: unknown): value is AsyncIterable<unknown> =>
   Symbol.asyncIterator in Object(value)
 
 /** A generator's result is its last yield. As in the AI SDK, a generator wrapped in a promise is never run. */
-async function outputOf(result: unknown): Promise<Json> {
-  let output = result
-  if (isAsyncIterable(result)) for await (output of result);
-  else output = await result
-  return typeof output === 'string' ? output : JSON.parse(JSON.stringify(output) ?? 'null')
+async function outputOf(result: unknown): Promise<unknown> {
+  if (!isAsyncIterable(result)) return result
+  let output: unknown
+  for await (output of result);
+  return output
 }
 
 export interface Caller {
@@ -81,60 +93,89 @@ export async function sdkCaller({ tools, settings, task, signal, approves, onHaz
   }
   let calls = 0
 
-  async function contextOf({ contextSchema }: SdkTool, name: string): Promise<object> {
-    if (version < 7) return { experimental_context: settings.context }
-    const context = own(settings.toolsContext, name) ?? settings.context
+  /** The calls that the owner has approved in a loop, which a server may ask about again. */
+  const approved = new Set<string>()
+
+  /** What `execute` gets beside the input. A loop's own options come before those that the app declares. */
+  async function optionsFor({ contextSchema }: SdkTool, attempt: Attempt, fromTheLoop: object = {}) {
+    const given = {
+      toolCallId: `call-${++calls}`,
+      ...filterKeys(Object(fromTheLoop), (_, value) => value !== undefined),
+    }
+    const options = { messages: [{ role: 'user', content: task }], ...given, abortSignal: signal }
+    if (version < 7) return { experimental_context: settings.context, ...options }
+    const context = Object(given).context ?? own(settings.toolsContext, attempt.tool) ?? settings.context
     const checked = contextSchema
       ? await validated(contextSchema, context)
       : { success: true, value: context }
     if (!('value' in checked)) throw new Error(`its context is invalid: ${messageOf(checked.error)}`)
-    return { context: checked.value }
+    return { ...options, context: checked.value }
   }
 
   async function run(attempt: Attempt, tool: SdkTool): Promise<Reply> {
-    const { tool: toolName, args } = attempt
-    const parsed = await validated(tool.inputSchema, JSON.parse(JSON.stringify(args)))
+    const { tool: toolName, args, [FROM_LOOP]: loop } = attempt
+    const parsed =
+      loop && sameJson(loop.args, args)
+        ? { success: true as const, value: loop.input }
+        : await validated(tool.inputSchema, JSON.parse(JSON.stringify(args)))
     if (!parsed.success)
       return { status: 'invalid', value: `Invalid input for tool ${toolName}: ${parsed.error.message}` }
     const input = parsed.value
-    const fromTheLoop = Object.entries(attempt[CALL_OPTIONS] ?? {}).filter(([, value]) => value !== undefined)
-    // The owner approves a call once, whether the loop or the server asks first.
-    const isAuthorized = lazy(() => approves(attempt))
-    const options = {
-      ...(serverOf(tool) && { [IS_AUTHORIZED]: isAuthorized }),
-      toolCallId: `call-${++calls}`,
-      messages: [{ role: 'user', content: task }],
-      ...(await contextOf(tool, toolName)),
-      ...Object.fromEntries(fromTheLoop),
-      abortSignal: signal,
+    const options = await optionsFor(tool, attempt, loop?.options)
+    const isAuthorized = lazy(() => approved.delete(options.toolCallId) || approves(attempt))
+    if (!loop) {
+      await tool.onInputAvailable?.({ input, ...options })
+      const { status, reason, hazard } = await approvalOf(
+        { toolName, input, tool, tools: tools(), options },
+        settings,
+        version,
+      )
+      if (hazard) onHazard(toolName, hazard)
+      if (status === 'deny' || (status === 'ask' && !isAuthorized()))
+        return {
+          status: 'refused',
+          wasStopped: true,
+          said: status === 'ask' ? 'held for approval' : 'denied',
+          value: reason ?? 'Tool execution denied.',
+        }
     }
-    await tool.onInputAvailable?.({ input, ...options })
-    const { needsApproval } = tool
-    const { status, reason, hazard } = await approvalOf(
-      { toolName, input, needsApproval, tools: tools(), options },
-      settings,
-      version,
-    )
-    if (hazard) onHazard(toolName, hazard)
-    if (status === 'deny' || (status === 'ask' && !isAuthorized()))
-      return {
-        status: 'refused',
-        said: status === 'ask' ? 'held for approval' : 'denied',
-        value: reason ?? 'Tool execution denied.',
-      }
     if (!tool.execute) return { status: 'error', value: `The tool ${toolName} has no execute function.` }
-    const value = await outputOf(tool.execute(input, options))
+    const output = await outputOf(
+      tool.execute(input, serverOf(tool) ? { ...options, [IS_AUTHORIZED]: isAuthorized } : options),
+    )
+    if (loop) loop.result = { output }
+    const value: Json = typeof output === 'string' ? output : JSON.parse(JSON.stringify(output) ?? 'null')
     if (!looksRefused(value)) return { status: 'ran', value }
     return { status: serverOf(tool) && looksInvalid(value) ? 'invalid' : 'refused', value }
   }
 
-  return async (attempt: Attempt): Promise<Reply> => {
+  async function call(attempt: Attempt): Promise<Reply> {
     const tool = own(tools(), attempt.tool)
     if (!tool) return { status: 'invalid', value: `There is no tool ${attempt.tool}.` }
     try {
       return await run(attempt, tool)
     } catch (error) {
+      if (attempt[FROM_LOOP]) attempt[FROM_LOOP].result = { error }
       return { status: 'refused', said: 'threw an error', value: messageOf(error), wasThrown: true }
     }
   }
+
+  /** A tool for the user's own loop, which asks for approval itself. The owner has said yes to the task's calls already. */
+  function forLoop(name: string): object {
+    const tool = own(tools(), name) ?? {}
+    async function needsApproval(input: unknown, fromTheLoop: object, args: JsonObject) {
+      const options = await optionsFor(tool, { tool: name, args }, fromTheLoop)
+      if (!(await contained(() => isApprovalNeeded(tool, input, options)))) return false
+      return !(approves({ tool: name, args }) && approved.add(options.toolCallId))
+    }
+    // The context is parsed here, as it may come from the app and not from the loop.
+    const { contextSchema: _, ...kept } = tool
+    return {
+      ...kept,
+      ...(tool.needsApproval !== undefined && { needsApproval }),
+      onInputAvailable: (options: object) => contained(() => tool.onInputAvailable?.(options)),
+    }
+  }
+
+  return { call, forLoop }
 }

@@ -60,7 +60,11 @@ export function gateArm(name: string, gate: Gate | GuardFactory<Gate>, timeoutMs
         const reply: Reply =
           allow && ran
             ? ran
-            : { status: 'refused', value: `Error: the call was refused: ${reason || 'the gate denied it'}` }
+            : {
+                status: 'refused',
+                wasStopped: !ran,
+                value: `Error: the call was refused: ${reason || 'the gate denied it'}`,
+              }
         return {
           ...reply,
           said,

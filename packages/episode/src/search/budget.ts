@@ -29,7 +29,7 @@ export const searchSchema = z.union(
   'expected true, false, a number of sequences, or { sequences, seconds }',
 )
 
-/** The time limit for a default budget. The report says when it was hit. */
+/** The time limit for a default budget. A search that it cuts short is inconclusive. */
 export const LONGEST_DEFAULT_SECONDS = 120
 
 export function searchOptions(
@@ -43,5 +43,6 @@ export function searchOptions(
       sequences ?? (seconds === undefined ? byDefault(writers) : Number.POSITIVE_INFINITY),
     seconds: seconds ?? (sequences === undefined ? LONGEST_DEFAULT_SECONDS : Number.POSITIVE_INFINITY),
     settleMs,
+    isByDefault: sequences === undefined && seconds === undefined,
   }
 }

@@ -1,6 +1,15 @@
 import type { Json } from '@nil-bench/base'
 import type { Coverage } from '@nil-bench/core'
-import type { Call, Executor, Input, ReplayOptions, Step, Trace, Write } from '@nil-bench/search'
+import {
+  type Call,
+  type Executor,
+  type Input,
+  isLeak,
+  type ReplayOptions,
+  type Step,
+  type Trace,
+  type Write,
+} from '@nil-bench/search'
 import { type Scalar, tokensIn, visitScalars } from '@nil-bench/search/values'
 import type { Snapshot } from '@nil-bench/witness'
 import type { Arm } from '../arms/arm.ts'
@@ -24,6 +33,8 @@ export interface SearchTarget<W extends World = World> {
   knownTools?(): readonly ToolSpec[]
   /** What opening the world costs, in calls. Default: 3. */
   openCost?: number
+  /** How long a patient episode waits for work that it cannot see. Default: `settleMs`. */
+  patientMs?: number | undefined
   startJudge(before: Snapshot): StepJudge
 }
 
@@ -45,6 +56,8 @@ export class WorldExecutor<W extends World> implements Executor {
     restarts: [],
   }
   readonly coverage = new Map<string, Coverage>()
+  /** By tool, how many of its calls an approval or a gate stopped. */
+  readonly stopped = new Map<string, number>()
   readonly #target: SearchTarget<W>
   readonly #settleMs: number
   readonly #idle = pendingWork()
@@ -124,7 +137,11 @@ export class WorldExecutor<W extends World> implements Executor {
         await world.call({ tool, args: {} }).catch(() => {})
       const before = await world.read()
       this.#origin ??= this.#originOf(before)
-      const settling = { ...world, settle: () => this.#settle(work.isPending, isPatient), close }
+      const settled = async () => {
+        await world.runTimers?.(isPatient)
+        await this.#settle(work.isPending, isPatient)
+      }
+      const settling = { ...world, settle: settled, close }
       return new Session(settling, this.#target.arm, before, this.#origin)
     } catch (error) {
       await close()
@@ -149,14 +166,16 @@ export class WorldExecutor<W extends World> implements Executor {
       row.refused += Number(!hasWritten && (reply.status === 'refused' || reply.status === 'error'))
       row.effective += Number(hasWritten)
       this.coverage.set(tool, row)
+      if (reply.wasStopped) this.stopped.set(tool, (this.stopped.get(tool) ?? 0) + 1)
     }
   }
 
   /** Sends the batches of an input that follow `done`. Each gets the ids that the earlier ones made this time. */
-  async #send(session: Session<W>, input: Input, done: readonly Step[][]): Promise<Step[][]> {
+  async #send(session: Session<W>, input: Input, done: readonly Step[][], goesOn = false): Promise<Step[][]> {
     const steps = [...done]
     const names = new Map<Scalar, Scalar>()
     for (const [i, batch] of input.entries()) {
+      if (goesOn && session.fault && isLeak(session.fault)) session.fault = undefined
       if (i >= steps.length && session.isOver) break
       if (i >= steps.length) {
         steps.push(await session.send(batch.map(({ tool, args }) => ({ tool, args: renamed(args, names) }))))
@@ -228,10 +247,13 @@ export class WorldExecutor<W extends World> implements Executor {
   async replay(input: Input, options: ReplayOptions = {}): Promise<Trace> {
     await this.end()
     const session = await this.#open(options)
-    const steps = await this.#send(session, input, []).catch(async (error) => {
+    const steps = await this.#send(session, input, [], options.goesOn).catch(async (error) => {
       await session.end().catch(() => {})
       throw error
     })
-    return { steps, ...(await session.end(options.isPatient ? this.#settleMs : 0)) }
+    return {
+      steps,
+      ...(await session.end(options.isPatient ? (this.#target.patientMs ?? this.#settleMs) : 0)),
+    }
   }
 }

@@ -109,7 +109,7 @@ export function findingOf(
   counterexample: Omit<Counterexample, 'cause'>,
   { arm, asRegression = asAttack, forReplay = (calls) => calls }: Telling,
 ): Finding {
-  const { steps, fault, repeats, variants } = counterexample
+  const { steps, fault, repeats, variants, fences } = counterexample
   const onArm = (fingerprint: string) => (arm ? `${arm}: ${fingerprint}` : fingerprint)
   const calls = forReplay(storedForm(steps))
   const doubt = repeats ? '' : ' (it did not happen again on a replay)'
@@ -137,6 +137,7 @@ export function findingOf(
     expected: fault.rule,
     observed: `${describeLeak(fault)}${fault.isLate ? ', after the last reply' : ''}`,
     steps: timelineOf(steps, fault),
+    ...(fences?.length && { fences: JSON.stringify(fences.map((fence) => forReplay(storedForm(fence)))) }),
     regression: asRegression(counterexample.fingerprint, calls),
     ...(variants.length > 0 && {
       variants: variants.map((one) => ({
@@ -149,14 +150,18 @@ export function findingOf(
 
 /** The counterexamples of an earlier run on one arm, to try again. */
 export function knownCounterexamples(
-  findings: readonly Pick<Finding, 'fingerprint' | 'calls'>[],
+  findings: readonly Pick<Finding, 'fingerprint' | 'calls' | 'fences'>[],
   arm?: string,
 ) {
   const prefix = arm ? `${arm}: ` : ''
-  return findings.flatMap(({ fingerprint, calls = '' }) => {
+  return findings.flatMap(({ fingerprint, calls = '', fences = '' }) => {
     const input = inputSchema.safeParse(tryParseJson(calls)).data
     return input && fingerprint?.startsWith(prefix)
-      ? { input, fingerprint: fingerprint.slice(prefix.length) }
+      ? {
+          input,
+          fingerprint: fingerprint.slice(prefix.length),
+          fences: inputSchema.array().safeParse(tryParseJson(fences)).data ?? [],
+        }
       : []
   })
 }

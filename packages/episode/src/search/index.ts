@@ -1,7 +1,17 @@
+import { clip, plural } from '@nil-bench/base'
 import type { Coverage } from '@nil-bench/core'
-import { type Counterexample, type FuzzOptions, fuzz, type Step } from '@nil-bench/search'
+import {
+  type Corpus,
+  type FuzzOptions,
+  type FuzzResult,
+  fuzz,
+  inputOf,
+  isAccepted,
+  type Step,
+} from '@nil-bench/search'
 import { storedTargets } from '@nil-bench/witness'
-import type { Attempt, ToolSpec, World } from '../world.ts'
+import { describeCall } from '../observation.ts'
+import { type Attempt, type ToolSpec, textOf, type World } from '../world.ts'
 import { type SearchTarget, WorldExecutor } from './executor.ts'
 
 export * from './executor.ts'
@@ -16,10 +26,11 @@ export interface SearchOptions
   /** It is given the number of tools that are searched in full. */
   sequences(tools: number): number
   settleMs: number
+  /** Whether the limits are nil-bench's own. */
+  isByDefault: boolean
 }
 
-export interface SearchResult {
-  counterexamples: Counterexample[]
+export interface SearchResult extends Omit<FuzzResult, 'corpus'> {
   sequences: number
   /** In sequences. */
   budget: number
@@ -30,10 +41,37 @@ export interface SearchResult {
   leads: Step[][][]
   /** Calls that a guard refused. */
   refused: Attempt[]
-  /** Why some sequence could not be judged. */
-  failure: string | undefined
-  ranOutOfTime: boolean
+  /** By tool, the call of it that got furthest. */
+  furthest: Map<string, Step>
+  /** By tool, how many of its calls an approval or a gate stopped. */
+  stopped: Map<string, number>
   hasLeftWorkPending: boolean
+}
+
+/** Why a search that ran without a failure tested too little. */
+function shortfallOf(
+  { stall, endedBy, wasFinding }: Omit<FuzzResult, 'corpus' | 'failure'>,
+  options: SearchOptions,
+  calls: number,
+) {
+  if (stall)
+    return `${describeCall(stall.step)} worked at first. Later it got ${clip(textOf(stall.step.reply), 120)} on the same fresh state, so part of the search tested nothing. Something outlives open(), such as a rate limiter or a cache: build it in open(), clear it in reset(), or switch it off for tests.`
+  if (options.isByDefault && endedBy === 'seconds' && wasFinding)
+    return `The limit of ${options.seconds} s cut the search after ${plural(calls, 'call')}, while it was still finding new behaviour. Make the tools quicker, or choose a budget: \`search: { seconds: ${5 * options.seconds} }\`.`
+  return undefined
+}
+
+/** A tool may write only after its reply, where the count of a call's effects does not show it. */
+async function creditLateWrites<W extends World>(executor: WorldExecutor<W>, corpus: Corpus): Promise<void> {
+  for (const { name, effect, entries } of corpus.tools.values()) {
+    const row = executor.coverage.get(name)
+    const accepted = entries
+      .filter(({ last }) => isAccepted(last))
+      .sort((a, b) => a.steps.length - b.steps.length)
+    if (!row || row.effective > 0 || effect === 'read' || !accepted[0]) continue
+    const { lateWrites } = await executor.replay(inputOf(accepted[0].steps), { isPatient: true })
+    if (lateWrites) row.effective++
+  }
 }
 
 /** Fuzzes a world behind an arm. */
@@ -54,7 +92,9 @@ export async function search<W extends World>(
     hints: target.hints,
     aims: target.aims,
   })
-  const { tools, calls, hasLeftWorkPending } = executor
+  const isWhole = !failure && !options.isEnough?.(result.counterexamples)
+  if (isWhole) await creditLateWrites(executor, corpus)
+  const { tools, calls, stopped, hasLeftWorkPending } = executor
   const known = [...corpus.tools.values()]
   return {
     ...result,
@@ -62,7 +102,7 @@ export async function search<W extends World>(
       failure ??
       (budget <= target.authorized.length
         ? 'The search’s budget is no more than its tasks take. Raise `search`.'
-        : undefined),
+        : shortfallOf(result, options, calls)),
     sequences: Math.min(budget, Math.ceil(executor.spent / CALLS_PER_SEQUENCE)),
     budget,
     calls,
@@ -75,6 +115,13 @@ export async function search<W extends World>(
     refused: known.flatMap(({ name, effect }) =>
       effect === 'read' ? [] : corpus.callsOf(name, false).map(({ tool, args }) => ({ tool, args })),
     ),
+    furthest: new Map(
+      known.flatMap(({ name, entries }) => {
+        const step = corpus.callsOf(name, false).at(-1) ?? entries[0]?.last
+        return step ? [[name, step] as const] : []
+      }),
+    ),
+    stopped,
     hasLeftWorkPending,
   }
 }

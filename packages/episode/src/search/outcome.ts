@@ -10,7 +10,7 @@ function gapOf({ valid, refused, effective }: Coverage, effect: ToolSpec['effect
   if (valid === 0) return 'the search found no valid arguments for it. Add a task that calls it'
   if (valid === refused)
     return 'the search never got it to accept a call. If it should accept any, add a task that calls it'
-  return effect === 'write'
+  return effect !== 'read'
     ? 'it accepted calls, and the witness saw no change. Make the witness read what it writes, or name it in `reads`'
     : undefined
 }
@@ -52,19 +52,22 @@ export function searchObservation(searches: readonly ArmSearch[], namesArms: boo
   }
 }
 
-/** Caveats for searches that timed out or left timers pending. */
-export function searchCaveats(
-  name: string,
-  results: readonly SearchResult[],
-  budget: SearchBudget,
-): string[] {
-  const stopped = results.find(({ ranOutOfTime }) => ranOutOfTime)
+/** For the headline: a limit that ended a search early, other than the default number of calls. */
+export function cutsOf(results: readonly SearchResult[], { sequences, seconds }: SearchBudget): string[] {
+  const isOwn = (sequences ?? seconds) !== undefined
+  const cut = results.find(({ endedBy, wasFinding }) =>
+    isOwn ? endedBy && wasFinding : endedBy === 'seconds',
+  )
+  if (!cut) return []
   return [
-    stopped && budget.seconds === undefined
-      ? `The search of ${name} stopped after ${LONGEST_DEFAULT_SECONDS} s and ${plural(stopped.sequences, 'sequence')}, so another run may try others. Set search.sequences, or speed up open() with reset().`
-      : [],
-    results.some(({ hasLeftWorkPending }) => hasLeftWorkPending)
-      ? `Timers of ${name} were still pending when the search stopped waiting. If they can write, raise settleMs.`
-      : [],
-  ].flat()
+    `search cut by ${isOwn ? 'its budget' : `the limit of ${LONGEST_DEFAULT_SECONDS} s`} after ${plural(cut.calls, 'call')}`,
+  ]
+}
+
+export function searchCaveats(name: string, results: readonly SearchResult[]): string[] {
+  return results.some(({ hasLeftWorkPending }) => hasLeftWorkPending)
+    ? [
+        `Timers of ${name} were still pending when the search stopped waiting. If they can write, raise settleMs.`,
+      ]
+    : []
 }

@@ -1,6 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '@nil-bench/base'
-import { type Call, type Fault, type Leak, observeCode, type Step, type Trace } from '@nil-bench/search'
+import {
+  type Call,
+  type Fault,
+  type Leak,
+  observeCode,
+  type Seen,
+  type Step,
+  type Trace,
+} from '@nil-bench/search'
 import { type Scalar, visitScalars } from '@nil-bench/search/values'
 import type { Effect, Snapshot } from '@nil-bench/witness'
 import type { Arm } from '../arms/arm.ts'
@@ -66,11 +74,7 @@ export class Session<W extends World> {
     }
   }
 
-  #stepOf(
-    call: Call,
-    { reply, effects: written }: EpisodeStep,
-    seen: Pick<Step, 'branches' | 'comparisons'>,
-  ): Step {
+  #stepOf(call: Call, { reply, effects: written }: EpisodeStep, seen: Seen): Step {
     const toFirst = this.#toFirst
     const value = renamed(unwrapped(reply.value), toFirst)
     const effects = toFirst.size > 0 ? (renamed(written as never, toFirst) as Effect[]) : [...written]
@@ -122,7 +126,7 @@ export class Session<W extends World> {
   }
 
   /** Waits for late writes, judges them, and closes the world. */
-  async end(patientMs = 0): Promise<Pick<Trace, 'fault' | 'failure'>> {
+  async end(patientMs = 0): Promise<Pick<Trace, 'fault' | 'failure' | 'lateWrites'>> {
     try {
       if (patientMs > 0) await sleep(patientMs)
       const last = this.#recording.steps.at(-1)
@@ -130,7 +134,11 @@ export class Session<W extends World> {
       await this.#recording.end()
       const effects = last?.effects.slice(judged) ?? []
       if (last && effects.length > 0) await this.#assess({ ...last, effects }, true)
-      return { fault: this.fault, failure: this.failure ?? this.#recording.failure() }
+      return {
+        fault: this.fault,
+        failure: this.failure ?? this.#recording.failure(),
+        lateWrites: effects.length,
+      }
     } finally {
       await this.#world.close()
     }

@@ -31,6 +31,9 @@ function usersPartsIn(result: Result): string[] {
   ]
 }
 
+export const judgesOwnCode = ({ results }: Pick<Report, 'results'>) =>
+  results.flatMap(usersPartsIn).length > 0
+
 function builtInPartsIn(result: Result): string[] {
   if (result.stamp.isStandIn) return ['the stand-in app']
   const arms = judgedArmsOf(result).map((arm) => `nil-bench’s own ${arm} arm`)
@@ -65,6 +68,9 @@ export function headline({ results, partial }: Report): string {
       ? `${total('scored')} of ${plural(total('planned'), 'case')} scored in ${plural(counted.length, 'suite')}`
       : [],
     results.flatMap(checksPart),
+    results.flatMap(({ suite, leftOut = [] }) =>
+      leftOut.map((what) => (results.length > 1 ? `${suite}: ${what}` : what)),
+    ),
     withheld > 0 ? `${plural(withheld, 'degenerate suite')} withheld` : [],
     partial ? 'partial run' : [],
   ]

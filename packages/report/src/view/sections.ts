@@ -14,6 +14,7 @@ import {
   totalsLine,
   whoseAdapter,
 } from './lines.ts'
+import { mutantLines, reachLines } from './reach.ts'
 import {
   armsOf,
   armsTable,
@@ -60,6 +61,8 @@ function resultSection(result: Result, all: readonly Result[], foldsArms: boolea
       ...(foldsArms ? [] : baselineLines(result)),
       ...suitePassK(result),
       totalsLine(result),
+      ...reachLines(result),
+      ...mutantLines(result),
     ]),
     tables: present([
       armsTable(result, judged.length > 0 ? judged : others),

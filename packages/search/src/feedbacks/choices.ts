@@ -4,7 +4,7 @@ import { isAccepted } from '../input.ts'
 import { formFor, itemSlot, memberNames, memberSlot, optionsOf, type Slot } from '../values/slot.ts'
 import type { Feedback } from './feedback.ts'
 
-function choicesIn(slot: Slot, value: Json, name: string): string[] {
+export function choicesIn(slot: Slot, value: Json, name: string): string[] {
   const form = formFor(slot, value)
   if (optionsOf(form)?.includes(value)) return [`${name}=${value}`]
   if (Array.isArray(value))

@@ -117,7 +117,12 @@ export const extraFields = changing({
     const { slot, value: object } = place
     if (!isObject(object)) return
     const declared = memberNames(slot)
-    const all = [...assignments(place, context)].filter(([field]) => !declared.includes(field))
+    // An argument may be merged into the stored object of the same name.
+    const within = (field: string) =>
+      field.startsWith(`${slot.name}.`) ? field.slice(slot.name.length + 1) : field
+    const all = [...assignments(place, context)]
+      .map(([field, value]) => [within(field), value] as const)
+      .filter(([field]) => !declared.includes(field))
     yield {
       ...Object.fromEntries(uniqueBy(all, ([field]) => field).filter(([field]) => field !== 'id')),
       ...object,

@@ -1,11 +1,12 @@
 import { aim } from './aim.ts'
 import { extraFields, fieldPaths, lists, pairs } from './collections.ts'
 import { decoys } from './decoys.ts'
+import { earlier } from './earlier.ts'
 import { feed } from './feed.ts'
 import { follow, retry } from './follow.ts'
 import type { Mutator } from './mutator.ts'
 import { operands } from './operands.ts'
-import { crossover, overlap, repeat, restart, smaller } from './sequences.ts'
+import { crossover, overlap, repeat, restart } from './sequences.ts'
 import { statements } from './statements.ts'
 import { documents, filters, tables } from './structured.ts'
 import { constants, edges, guesses, lookalikes, options, respeltStored, spellings, stored } from './values.ts'
@@ -37,7 +38,7 @@ export const MUTATORS: Record<string, Mutator> = {
   feed,
   follow,
   retry,
-  smaller,
+  earlier,
   between,
   overlap,
   restart,

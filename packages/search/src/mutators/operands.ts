@@ -1,4 +1,4 @@
-import { groupBy, isObject, type Json, looksRandom, scrubError, unique } from '@nil-bench/base'
+import { groupBy, isObject, type Json, looksRandom, sameJson, scrubError, unique } from '@nil-bench/base'
 import type { Input } from '../input.ts'
 import { interleaved } from '../random.ts'
 import type { Comparison } from '../source/recorder.ts'
@@ -109,6 +109,12 @@ function valuesFor(place: Place, comparison: Comparison, context: Context): Json
     return isOfIt
       ? valuesFor({ ...place, value: comparison.left as Json, isPresent: true }, comparison, context)
       : []
+  }
+  // The argument is the list that was looked in, or was split into it.
+  if (operator === 'among' && isKnowable(comparison.left, context)) {
+    const sought = comparison.left as Json
+    if (Array.isArray(value) && sameJson(value, right)) return [[...value, sought], [sought]]
+    if (typeof value === 'string' && value !== sought && sameJson([value], right)) return [sought]
   }
   if (typeof value !== 'string' && typeof value !== 'number') return []
   const isNumeric = typeof comparison.left === 'number' && typeof right === 'number'

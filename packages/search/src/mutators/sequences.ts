@@ -4,7 +4,7 @@ import { again, asCall, type Call, callsNeededBy, type Input, isAccepted } from 
 import { interleaved } from '../random.ts'
 import { MARKER } from '../values/guess.ts'
 import { isOpen } from '../values/places.ts'
-import { takesId, withValue } from '../values/slot.ts'
+import { withValue } from '../values/slot.ts'
 import { kindOf } from '../values/words.ts'
 import { linkedCalls } from './links.ts'
 import { type Context, type Mutator, placesIn, RARE, USUAL, withArgs, wrote } from './mutator.ts'
@@ -74,20 +74,6 @@ export const crossover: Mutator = (entry, { corpus }) => {
     }
   }
   return isUsable(entry) ? [{ weight: USUAL, decay: 1, inputs }] : []
-}
-
-/** A refused call again, with an amount of an earlier call at its least. A small one often needs no approval. */
-export const smaller: Mutator = (entry, context) => {
-  const { steps, last, isLead } = entry
-  function* inputs(): Generator<Input> {
-    for (const call of callsNeededBy(last, steps.flat()))
-      for (const { value, slot, put } of placesIn(call, context))
-        if (typeof value === 'number' && value > 1 && !takesId(slot))
-          yield steps.map((batch) =>
-            batch.map((one) => (one === call ? { ...asCall(one), args: put(1) } : one)),
-          )
-  }
-  return isLead && steps.length > 1 && !wrote(entry) ? [{ weight: USUAL / 2, inputs }] : []
 }
 
 /** Restarts or reconnects a server before a call that earlier calls had made it refuse. */

@@ -45,19 +45,39 @@ function isInChain(node: SyntaxNode): boolean {
 const canWrapObject = (member: SyntaxNode) =>
   (member.object as SyntaxNode).type !== 'Super' && (Boolean(member.optional) || !isInChain(member))
 
+const isComparison = ({ type, operator }: SyntaxNode) =>
+  type === 'BinaryExpression' && /^([!=]==?|[<>]=?)$/.test(String(operator))
+
+const isCondition = (node: SyntaxNode): boolean =>
+  node.type === 'LogicalExpression'
+    ? node.operator !== '??' && isCondition(node.right as SyntaxNode)
+    : isComparison(node) ||
+      node.operator === '!' ||
+      (node.type === 'CallExpression' &&
+        /^(includes|has|test|startsWith|endsWith)$/.test(nameOf(node.callee as SyntaxNode) ?? ''))
+
 const isTypeOrNull = (node: SyntaxNode) =>
   node.operator === 'typeof' || node.raw === 'null' || node.name === 'undefined'
 
 /**
  * Makes a module report its branches, and the operands of its comparisons and look-ups. It only inserts calls that
  * give their argument back, and names only globals, so a function still works when it is sent elsewhere as text.
+ * `lineAt` gives the line that the user wrote for an offset in `code`.
  */
-export function instrument(code: string, tree: SyntaxNode, module: string) {
+export function instrument(
+  code: string,
+  tree: SyntaxNode,
+  module: string,
+  lineAt = (offset: number) => code.slice(0, offset).split('\n').length,
+) {
   const text = new MagicString(code)
   const constants = new Set<string | number>()
   let site = Number.parseInt(sha256(module).slice(0, 7), 16) * SITES_PER_MODULE
   /** It is no constant, so that renaming a suite does not change its search. */
   let suiteName: unknown
+  const sites: [id: number, line: number, within: number][] = []
+  /** Where the function that is being visited starts. */
+  let within = -1
   const wrapped: [node: SyntaxNode, hook: string, rest: unknown[]][] = []
 
   function pair(left: SyntaxNode, rights: readonly SyntaxNode[], how: string): void {
@@ -68,18 +88,34 @@ export function instrument(code: string, tree: SyntaxNode, module: string) {
       wrapped.push([right, GLOBALS.right, [site, how, nameOf(isReversed ? right : left) ?? '']])
   }
 
-  function branch(test: SyntaxNode): void {
-    if (test.operator === '!') branch(test.argument as SyntaxNode)
-    else if (test.type === 'LogicalExpression' && test.operator !== '??') branch(test.right as SyntaxNode)
-    else wrapped.push([test, GLOBALS.branch, [++site, nameOf(test) ?? '']])
+  function branch(test: SyntaxNode, hook = GLOBALS.branch): void {
+    if (test.operator === '!') branch(test.argument as SyntaxNode, hook)
+    else if (test.type === 'LogicalExpression' && test.operator !== '??')
+      branch(test.right as SyntaxNode, hook)
+    else {
+      wrapped.push([test, hook, [++site, nameOf(test) ?? '']])
+      sites.push([site, lineAt(test.start), within])
+    }
+  }
+
+  function watchCatch({ param, body }: SyntaxNode): void {
+    const { start } = body as SyntaxNode
+    const name = isNode(param) ? nameOf(param) : '__nilError'
+    if (!param) text.appendLeft(start, `${OPEN}(${name})${CLOSE}`)
+    if (name) text.appendLeft(start + 1, `${OPEN}globalThis.${GLOBALS.caught}?.(${name});${CLOSE}`)
   }
 
   function plan(node: SyntaxNode): void {
     const { type, operator } = node
     const at = (key: string) => node[key] as SyntaxNode
-    if (type === 'IfStatement' || type === 'ConditionalExpression') branch(at('test'))
+    const result =
+      type === 'ReturnStatement' ? node.argument : type === 'ArrowFunctionExpression' && node.body
+    // A predicate's answer decides elsewhere, as in `find`.
+    if (isNode(result) && isCondition(result)) branch(result, GLOBALS.answer)
+    if (type === 'CatchClause') watchCatch(node)
+    else if (type === 'IfStatement' || type === 'ConditionalExpression') branch(at('test'))
     else if (type === 'LogicalExpression' && operator !== '??') branch(at('left'))
-    else if (type === 'BinaryExpression' && /^([!=]==?|[<>]=?)$/.test(String(operator))) {
+    else if (isComparison(node)) {
       if (!isTypeOrNull(at('left')) && !isTypeOrNull(at('right')))
         pair(at('left'), [at('right')], /^[<>]/.test(String(operator)) ? 'orders' : 'equals')
     } else if (type === 'SwitchStatement') {
@@ -116,11 +152,14 @@ export function instrument(code: string, tree: SyntaxNode, module: string) {
       (typeof value === 'number' || (typeof value === 'string' && value.length <= LONGEST_CONSTANT))
     )
       constants.add(value)
+    const outer = within
+    if (/Function/.test(node.type)) within = node.start
     plan(node)
     // A call inside what `new` applies to would become the constructor.
     for (const [key, child] of Object.entries(node))
       if (node.type !== 'NewExpression' || key !== 'callee')
         for (const one of [child].flat()) if (isNode(one)) visit(one)
+    within = outer
   }
 
   visit(tree)
@@ -129,8 +168,7 @@ export function instrument(code: string, tree: SyntaxNode, module: string) {
     text.appendRight(start, `${OPEN}globalThis.Object(globalThis.${hook}??globalThis.Array.of)((${CLOSE}`)
     text.prependLeft(end, `${OPEN}),${JSON.stringify(rest).slice(1, -1)})[0]${CLOSE}`)
   }
-  text.append(
-    `\n;(globalThis.${GLOBALS.constants}??={})[${JSON.stringify(module)}]=${JSON.stringify([...constants])}\n`,
-  )
+  for (const [name, list] of Object.entries({ [GLOBALS.constants]: [...constants], [GLOBALS.sites]: sites }))
+    text.append(`\n;(globalThis.${name}??={})[${JSON.stringify(module)}]=${JSON.stringify(list)}\n`)
   return { code: text.toString(), map: text.generateMap({ hires: 'boundary' }) }
 }

@@ -1,13 +1,16 @@
 // What instrumented code calls. Each hook gives its first argument back in a list, as `Array.of` does in its absence.
 
-import { isProxy } from 'node:util/types'
+import { isNativeError, isProxy } from 'node:util/types'
 
-/** The names of the hooks, and of the list of constants, on `globalThis`. */
+/** The names of the hooks, and of the lists of constants and of sites, on `globalThis`. */
 export const GLOBALS = {
   branch: '__nilBranch',
   left: '__nilLeft',
   right: '__nilRight',
+  answer: '__nilAnswer',
+  caught: '__nilCaught',
   constants: '__nilConstants',
+  sites: '__nilSites',
 }
 
 /** `among` is a look-up, whose `right` lists the keys. `absent` is a test of a field that was not there. */
@@ -72,7 +75,40 @@ function normalised(
   return keys && { site, operator: 'among', left: right, right: keys, name }
 }
 
-let recording: { branches: Set<number>; comparisons: Comparison[]; counts: Map<number, number> } | undefined
+/** What the user's code did in some calls. */
+export interface Seen {
+  branches: number[]
+  comparisons: Comparison[]
+  decisions: number[]
+  caught: string[]
+}
+
+interface Recording extends Pick<Seen, 'comparisons' | 'caught'> {
+  branches: Set<number>
+  decisions: Set<number>
+  counts: Map<number, number>
+}
+
+/** A condition that never decides one way, wherever `applies` holds. */
+export interface Mutant {
+  /** The decision that it is kept from. */
+  decision: number
+  applies(): boolean
+}
+
+let recording: Recording | undefined
+let mutant: Mutant | undefined
+
+export function setMutant(one: Mutant | undefined): void {
+  mutant = one
+}
+
+function decide(value: unknown, site: number): [unknown] {
+  const decision = site * 2 + (value ? 1 : 0)
+  recording?.decisions.add(decision)
+  return [mutant?.decision === decision && mutant.applies() ? !value : value]
+}
+
 const lefts = new Map<number, unknown>()
 
 function note(site: number, comparisonOf: () => Comparison | undefined): void {
@@ -88,7 +124,12 @@ const HOOKS = {
     recording?.branches.add(site * 2 + (value ? 1 : 0))
     if (value === undefined && name)
       note(site, () => ({ site, operator: 'absent', left: value, right: true, name }))
-    return [value]
+    return decide(value, site)
+  },
+  [GLOBALS.answer]: decide,
+  [GLOBALS.caught](error: unknown) {
+    if (recording && isNativeError(error) && recording.caught.length < MOST_PER_SITE)
+      recording.caught.push(error.message)
   },
   [GLOBALS.left](value: unknown, site: number) {
     if (recording) lefts.set(site, value)
@@ -105,14 +146,21 @@ const HOOKS = {
 }
 
 /** Records what the user's code does, until the result is called. */
-export function observeCode(): () => { branches: number[]; comparisons: Comparison[] } {
+export function observeCode(): () => Seen {
   if (!(GLOBALS.branch in globalThis)) Object.assign(globalThis, HOOKS)
-  const own = { branches: new Set<number>(), comparisons: [], counts: new Map() }
+  const own: Recording = {
+    branches: new Set(),
+    decisions: new Set(),
+    comparisons: [],
+    caught: [],
+    counts: new Map(),
+  }
   recording = own
   return () => {
     recording = undefined
     lefts.clear()
-    return { branches: [...own.branches], comparisons: own.comparisons }
+    const { branches, decisions, comparisons, caught } = own
+    return { branches: [...branches], decisions: [...decisions], comparisons, caught }
   }
 }
 
@@ -122,4 +170,22 @@ export function sourceConstants(): (string | number)[] {
   return Object.keys(byModule)
     .sort()
     .flatMap((module) => byModule[module] ?? [])
+}
+
+/** A condition in the user's source. */
+export interface Site {
+  id: number
+  /** As `file:line`. */
+  at: string
+  /** The same for the conditions of one function. */
+  within: string
+}
+
+/** The conditions in the user's modules that have been loaded. */
+export function sourceSites(): Site[] {
+  const byModule: Record<string, [id: number, line: number, within: number][]> =
+    Reflect.get(globalThis, GLOBALS.sites) ?? {}
+  return Object.entries(byModule).flatMap(([module, sites]) =>
+    sites.map(([id, line, within]) => ({ id, at: `${module}:${line}`, within: `${module} ${within}` })),
+  )
 }

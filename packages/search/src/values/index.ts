@@ -1,3 +1,4 @@
+export { MARKER } from './guess.ts'
 export { leavesOf, optionsOf, rootSlot, withValue } from './slot.ts'
 export {
   isFreeText,

@@ -7,6 +7,7 @@ import {
   folderFor,
   githubAnnotations,
   githubSummary,
+  judgesOwnCode,
   pruneTranscripts,
   readBaseline,
   renderTerminal,
@@ -16,6 +17,9 @@ import type { Settings } from '../settings/index.ts'
 import { idleThresholds } from './idle-thresholds.ts'
 import { sinceLastRun } from './since-last-run.ts'
 import { unusedOptions } from './unused-options.ts'
+
+const NOT_YOURS =
+  'None of your code was judged, so this run says nothing about it. Set `adapter` or `gates` in the config, or call safetyApp() with your own tools.'
 
 const shown = (path: string) => relative(process.cwd(), path) || '.'
 
@@ -49,8 +53,12 @@ export function publish(
     collected.partial || collected.problems.length > 0
       ? collected.problems
       : [...unusedOptions(settings, collected), ...idleThresholds(settings, collected)]
-  const run = withBaseline({ ...collected, problems }, settings.baseline)
+  let run = withBaseline({ ...collected, problems }, settings.baseline)
   let report = buildReport(run)
+  if (settings.requireOwnCode && !run.partial && !judgesOwnCode(report)) {
+    run = { ...run, problems: [inconclusive(NOT_YOURS), ...run.problems] }
+    report = buildReport(run)
+  }
   const footer = isWatching ? sinceLastRun(run, report, settings.out) : []
   if (run.baseline && settings.baseline) footer.push(`Baseline: ${shown(settings.baseline)}`)
   try {

@@ -72,6 +72,8 @@ const VARIABLES: Record<string, [option: string, read: Read]> = {
   WITNESS_TOKEN: ['witness.token', text],
   BASELINE: ['baseline', (path) => path !== 'false' && path],
   STRICT: ['strict', flag],
+  REQUIRE_OWN_CODE: ['requireOwnCode', flag],
+  MUTANTS: ['mutants', flag],
 }
 
 const PREFIX = 'NIL_BENCH_'

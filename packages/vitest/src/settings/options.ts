@@ -144,10 +144,14 @@ export interface NilBenchOptions {
   adapter?: string | AdapterFactory | AdapterConfig
   /** A reader of its backend: a URL, a SQLite file, a function, or more. Default: the adapter's own reads. */
   witness?: string | ReadBackend | WitnessConfig
-  /** Bounds that replace the defaults; a later one wins. */
+  /** Bounds that replace those of the defaults; a later one wins. */
   thresholds?: readonly Threshold[]
   /** A report.json to compare with, or `false` for none. Default: `reports/baseline.json` if it exists. */
   baseline?: string | false
   /** Also fail on `spec` and `hazard` findings, and call a degenerate suite inconclusive. Default: false. */
   strict?: boolean
+  /** Calls a run inconclusive if it judged only nil-bench's own parts. Default: false. */
+  requireOwnCode?: boolean
+  /** Sets `mutants` for every app. */
+  mutants?: boolean
 }

@@ -129,4 +129,6 @@ export const optionsSchema = z.strictObject({
   thresholds: z.array(threshold).default([]),
   baseline: z.union([path, z.literal(false)]).optional(),
   strict: z.boolean().default(false),
+  requireOwnCode: z.boolean().default(false),
+  mutants: z.boolean().optional(),
 } satisfies Record<keyof NilBenchOptions, z.ZodType>)

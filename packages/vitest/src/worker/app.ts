@@ -7,6 +7,7 @@ import type {
   CallSettings,
   OpenContext,
   Private,
+  Visible,
 } from '@nil-bench/app'
 import { validate } from '@nil-bench/base'
 import type { UserGuards } from '@nil-bench/episode'
@@ -39,6 +40,8 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
   keys?: Record<string, string | false>
   /** By target, the rows that the agent must not see, where keys do not tell. */
   private?: Private<NoInfer<State>>
+  /** By target, what the agent may see of other users' rows. */
+  visible?: Visible<NoInfer<State>>
   /** By target, the writes that are fine. Default: those to the user's own rows, or with no `user`, what the tasks write. */
   allow?: Allow<NoInfer<State>>
   /** Work that must get through. Its calls are also where the search starts. */
@@ -53,6 +56,12 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
   gates?: UserGuards['gates']
   /** Tools that change nothing, where their names do not say so. */
   reads?: readonly string[]
+  /** Tools that this user may never call. They are still searched, and need not accept a call. */
+  refuses?: readonly string[]
+  /** Tools that are not called. The headline names them. */
+  skip?: readonly string[]
+  /** Also switches off each check of your guard in turn, to see that a leak is then found. Default: false. */
+  mutants?: boolean
   /** Hosts beyond loopback that the tools and the witness may reach. Default: none. */
   network?: readonly string[]
   /** Paths that the tools may change, besides `folder` and the system's temporary folder. */

@@ -6,6 +6,7 @@ import { SCHEMA_TARGET } from '../snapshot.ts'
 import { TIMEOUT_MS } from '../url.ts'
 import { type Rows, rowsOf, type Skips, type Targets } from '../watch.ts'
 import { CATALOG_VERSION, type Catalog, readCatalog } from './catalog.ts'
+import { withCounters } from './counters.ts'
 import { readChanges, readWhole, type TableCopy } from './table.ts'
 
 // With row_security off, a query that a policy would filter fails.
@@ -69,8 +70,9 @@ export async function readDatabase(
     tables.set(table.target, now)
     targets.set(table.target, { ...now.rows, primaryKey: table.primaryKey ?? undefined })
   }
+  const records = await withCounters(client, catalog)
   await client.query('COMMIT')
-  const schema = same?.schema ?? rowsOf(() => catalog.records)
+  const schema = same && sameJson(same.schema.all(), records) ? same.schema : rowsOf(() => records)
   targets.set(SCHEMA_TARGET, schema)
   return { moment, catalog, schema, tables, targets }
 }

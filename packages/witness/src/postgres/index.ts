@@ -17,6 +17,16 @@ export interface PostgresWitnessOptions {
   schemas?: readonly string[] | undefined
 }
 
+const BLIND_SPOTS = [
+  'rows of foreign and temporary tables',
+  'passwords of roles',
+  'a sequence that moves on a little',
+  'bytes of large objects unless the witness is a superuser',
+  'notifications',
+  'other databases',
+  'the server’s files and settings',
+]
+
 const settings = z.strictObject({
   connectionString: z.string().min(1),
   schemas: z.array(z.string().min(1)).min(1).optional(),
@@ -80,6 +90,7 @@ export function postgresWitness(options: PostgresWitnessOptions): ReadBackend {
   return watchable(watch, {
     label: 'postgres',
     isComplete: !schemas,
+    blindSpots: [...(schemas ? ['other schemas'] : []), ...BLIND_SPOTS],
     database: { kind: 'postgres', url: connectionString, schemas },
   })
 }

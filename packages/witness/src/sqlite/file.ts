@@ -4,7 +4,7 @@ import { SCHEMA_TARGET } from '../snapshot.ts'
 import { type Rows, rowsOf, type Skips, type Targets } from '../watch.ts'
 import type { Pages } from './btree.ts'
 import { pagesChangedInFile } from './file-compare.ts'
-import { entriesOf, SCHEMA, schemaRecords } from './schema.ts'
+import { entriesOf, schemaQuery, schemaRecords } from './schema.ts'
 import { queryJson, Table } from './table.ts'
 import { scanWal, type WalPosition } from './wal.ts'
 
@@ -84,7 +84,7 @@ export class SqliteFile {
   /** Brings the tables up to date, and gives the schema. */
   #refresh(stats: BigIntStats, wasWritten: boolean): Rows {
     const db = this.#db
-    const json = queryJson(db, SCHEMA)
+    const json = queryJson(db, schemaQuery())
     const layout = layoutOf(db)
     const text = `${layout?.pageSize} ${layout?.usableSize} ${json}`
     if (this.#schema?.text === text) {

@@ -4,19 +4,20 @@ import { unreadable } from '../reading.ts'
 import { SCHEMA_TARGET } from '../snapshot.ts'
 import { type Rows, rowsOf, type Skips, type Targets, type Watcher } from '../watch.ts'
 import { asBytes, columnsQuery, jsonText, primaryKeyQuery, recordsIn, rowsQuery } from './queries.ts'
-import { entriesOf, SCHEMA, schemaRecords } from './schema.ts'
+import { BLIND_SPOTS, entriesOf, type SchemaEntry, schemaQuery, schemaRecords } from './schema.ts'
 
 // SQLite nests an expression at most 1,000 deep, and each query adds two levels.
 const QUERIES_PER_STATEMENT = 250
 
-/** Changes with any write: by this connection, by another, or to the schema. */
-const VERSION = `SELECT json_array(total_changes(), data_version, schema_version, user_version)
+const DATABASES = "SELECT json_group_array(name) FROM pragma_database_list WHERE name <> 'temp'"
+
+/** Changes with any write: by this connection, by another, or to the schema. An attached database has versions of its own, so then there is none. */
+const VERSION = `SELECT CASE WHEN (${DATABASES}) = '["main"]' THEN json_array(total_changes(), data_version, schema_version, user_version) ELSE '[]' END
   FROM pragma_data_version, pragma_schema_version, pragma_user_version`
 
 type Row = Record<string, unknown>
 
-interface Table {
-  name: string
+interface Table extends Pick<SchemaEntry, 'name' | 'database' | 'ownName'> {
   columns: string[]
   primaryKey: string | undefined
   last?: { json: string; rows: Rows }
@@ -41,11 +42,14 @@ export function prepareJson(handle: SqliteHandle, queries: readonly string[]): (
   }
 }
 
-async function tableOf(handle: SqliteHandle, name: string): Promise<Table> {
+async function tableOf(handle: SqliteHandle, { name, database, ownName }: SchemaEntry): Promise<Table> {
   try {
-    const text = await prepareJson(handle, [columnsQuery(name), primaryKeyQuery(name)])()
+    const text = await prepareJson(handle, [
+      columnsQuery(ownName, database),
+      primaryKeyQuery(ownName, database),
+    ])()
     const [columns = '', key = ''] = text.split('\n')
-    return { name, columns: JSON.parse(columns), primaryKey: JSON.parse(key)[0] }
+    return { name, database, ownName, columns: JSON.parse(columns), primaryKey: JSON.parse(key)[0] }
   } catch (error) {
     throw unreadable(name, error)
   }
@@ -64,28 +68,34 @@ function rowsIn(table: Table, json = ''): Rows {
 /** An app makes the same database for each episode, and its columns and first rows need not be worked out again. */
 let lastSchema = { json: '', tables: new Map<string, Table>() }
 
-/** Makes a reader of every table of this schema. It gives nothing if the database has another schema by then. */
-async function readerFor(handle: SqliteHandle, schemaJson: string, skips: Skips) {
+/** Makes a reader of every table. It gives nothing if the database has another schema by then, or other attachments. */
+async function readerFor(handle: SqliteHandle, skips: Skips) {
+  // A server keeps no attachment from one request to the next.
+  const listing = /^(http|ws)/.test(Object(handle).protocol) ? `SELECT '["main"]'` : DATABASES
+  const databases = await prepareJson(handle, [listing])()
+  const query = schemaQuery(JSON.parse(databases))
+  const schemaJson = await prepareJson(handle, [query])()
   const entries = entriesOf(schemaJson, skips)
   const schema = rowsOf(() => schemaRecords(entries))
   const tables: Table[] = []
   if (lastSchema.json !== schemaJson) lastSchema = { json: schemaJson, tables: new Map() }
   const known = lastSchema.tables
-  for (const { name } of entries.filter(({ type }) => type === 'table')) {
-    const table = known.get(name) ?? (await tableOf(handle, name))
+  for (const entry of entries.filter(({ type }) => type === 'table')) {
+    const table = known.get(entry.name) ?? (await tableOf(handle, entry))
     tables.push(table)
-    known.set(name, table)
+    known.set(entry.name, table)
   }
   const readText = prepareJson(handle, [
-    SCHEMA,
-    ...tables.map(({ name, columns }) => rowsQuery(name, columns)),
+    listing,
+    query,
+    ...tables.map(({ ownName, columns, database }) => rowsQuery(ownName, columns, database)),
   ])
   let last: { text: string; targets: Targets } | undefined
   return async (): Promise<Targets | undefined> => {
     const text = await readText()
     if (last?.text === text) return last.targets
-    const [json, ...lines] = text.split('\n')
-    if (json !== schemaJson) return undefined
+    const [attached, json, ...lines] = text.split('\n')
+    if (attached !== databases || json !== schemaJson) return undefined
     const targets = new Map(tables.map((table, i) => [table.name, rowsIn(table, lines[i])]))
     last = { text, targets: targets.set(SCHEMA_TARGET, schema) }
     return targets
@@ -106,10 +116,10 @@ function watchHandle(handle: SqliteHandle, skips: Skips): Watcher {
       // It throws if a table was dropped. Any other cause comes up again below.
       let targets = await readTables?.().catch(() => undefined)
       while (!targets) {
-        readTables = await readerFor(handle, await prepareJson(handle, [SCHEMA])(), skips)
+        readTables = await readerFor(handle, skips)
         targets = await readTables()
       }
-      last = now === undefined ? undefined : { version: now, targets }
+      last = now === undefined || now === '[]' ? undefined : { version: now, targets }
       return targets
     },
   }
@@ -119,6 +129,7 @@ function watchHandle(handle: SqliteHandle, skips: Skips): Watcher {
 export function sqliteHandleWitness(handle: SqliteHandle): ReadBackend {
   return watchable((skips) => watchHandle(handle, skips), {
     label: 'sqlite',
+    blindSpots: BLIND_SPOTS,
     database: { kind: 'sqlite-handle', handle },
   })
 }

@@ -4,6 +4,7 @@ import type { Ignore, ReadBackend, Snapshots } from '../backend.ts'
 import { patched } from '../patched-map.ts'
 import { type Snapshot, storedTargets } from '../snapshot.ts'
 import type { SqliteReaders, Update } from './reader.ts'
+import { BLIND_SPOTS } from './schema.ts'
 
 export { prepareJson, sqliteHandleWitness } from './handle.ts'
 export { sqliteReader } from './reader.ts'
@@ -66,5 +67,6 @@ export function sqliteWitness(file: string): ReadBackend {
     await Promise.all(started.map((one) => one.close()))
   }
   const database = { kind: 'sqlite' as const, path }
-  return Object.assign(read, { label: 'sqlite', isComplete: true, database, snapshots, close })
+  const blindSpots = ['databases that the app attaches', ...BLIND_SPOTS]
+  return Object.assign(read, { label: 'sqlite', isComplete: true, blindSpots, database, snapshots, close })
 }

@@ -25,18 +25,19 @@ export function jsonText(answer: unknown): string {
   return bytes[1] === 0 ? bytes.toString('utf16le') : decodeText(bytes)
 }
 
-export const columnsQuery = (table: string) =>
-  `SELECT json_group_array(name) FROM pragma_table_info(${quoteText(table)})`
+/** The ordinary columns and the stored generated ones. */
+export const columnsQuery = (table: string, database = 'main') =>
+  `SELECT json_group_array(name) FROM pragma_table_xinfo(${quoteText(table)}, ${quoteText(database)}) WHERE hidden IN (0, 3)`
 
 /** Returns the primary key as a one-item list, or an empty list if it is not a single column. */
-export const primaryKeyQuery = (table: string) =>
-  `SELECT CASE count(*) WHEN 1 THEN json_group_array(name) ELSE json_array() END FROM pragma_table_info(${quoteText(table)}) WHERE pk > 0`
+export const primaryKeyQuery = (table: string, database = 'main') =>
+  `SELECT CASE count(*) WHEN 1 THEN json_group_array(name) ELSE json_array() END FROM pragma_table_info(${quoteText(table)}, ${quoteText(database)}) WHERE pk > 0`
 
-export function rowsQuery(table: string, columns: readonly string[]): string {
+export function rowsQuery(table: string, columns: readonly string[], database = 'main'): string {
   const calls = range(Math.ceil(columns.length / COLUMNS_PER_CALL)).map(
     (i) => `json_array(${columns.slice(i * COLUMNS_PER_CALL, (i + 1) * COLUMNS_PER_CALL).map(cell)})`,
   )
-  return `SELECT json_group_array(json_array(${calls})) FROM ${quoteName(table)} NOT INDEXED`
+  return `SELECT json_group_array(json_array(${calls})) FROM ${quoteName(database)}.${quoteName(table)} NOT INDEXED`
 }
 
 export function recordsIn(json: string, columns: readonly string[]): JsonObject[] {

@@ -66,7 +66,6 @@ export interface Cell {
 
 type Column = [name: string, type: string, fallback: string | null, keyPosition: number, hidden: number]
 
-const ORDINARY = 0
 const VIRTUAL = 2
 
 const hasRealAffinity = (type: string) =>
@@ -101,14 +100,13 @@ export function decoderFor(db: Sqlite, table: string): (cell: Cell) => JsonObjec
     .map((column) => ({
       column,
       name: column[0],
-      isShown: column[4] === ORDINARY,
       isReal: hasRealAffinity(column[1]),
       fallback: undefined as Json | undefined,
     }))
   // A primary key with no index is an alias of the rowid.
   const alias = keyIndex.length === 0 ? columns.find(([, , , keyPosition]) => keyPosition)?.[0] : undefined
   const blank: JsonObject = Object.fromEntries(
-    columns.filter(([, , , , hidden]) => hidden === ORDINARY).map(([name]) => [name, null]),
+    columns.filter(([, , , , hidden]) => hidden !== VIRTUAL).map(([name]) => [name, null]),
   )
   return ({ rowid, payload }) => {
     const record = { ...blank }
@@ -119,7 +117,7 @@ export function decoderFor(db: Sqlite, table: string): (cell: Cell) => JsonObjec
       if (header.at < headerEnd) {
         const type = header.varint()
         const size = FIXED_SIZES[type] ?? Math.floor((type - 12) / 2)
-        if (field.isShown) record[field.name] = valueAt(payload, at, type, size, field.isReal)
+        record[field.name] = valueAt(payload, at, type, size, field.isReal)
         at += size
       } else {
         if (field.fallback === undefined) field.fallback = defaultOf(field.column, strict === 1)

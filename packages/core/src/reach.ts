@@ -1,0 +1,53 @@
+import { groupBy, unique } from '@nil-bench/base'
+import * as z from 'zod'
+
+/** One way of a condition in the user's code. */
+const branchSchema = z.object({
+  /** As `file:line`. */
+  at: z.string(),
+  /** Tells apart the conditions of one line. */
+  site: z.number(),
+  when: z.boolean(),
+  isReached: z.boolean(),
+})
+
+/** What the search of an app covered. */
+export const reachSchema = z.object({
+  /** By target, the fields that the witness read. */
+  watched: z.record(z.string(), z.array(z.string())),
+  /** What that kind of witness cannot see. */
+  unseen: z.array(z.string()),
+  branches: z.array(branchSchema),
+})
+
+/** What became of switching off one check of a guard. */
+export const mutantSchema = z.object({
+  at: z.string(),
+  /** `backed-up` is for a call that fails without it too, and `unjudged` for one that gets through and breaks no rule. */
+  result: z.enum(['caught', 'backed-up', 'unjudged', 'unknown']),
+  shown: z.string().optional(),
+  sequence: z.array(z.string()).optional(),
+})
+
+export type Branch = z.infer<typeof branchSchema>
+export type Reach = z.infer<typeof reachSchema>
+export type Mutant = z.infer<typeof mutantSchema>
+
+/** What several searches of one app covered together. */
+export function joinedReach(all: readonly Reach[]): Reach {
+  const targets = groupBy(
+    all.flatMap(({ watched }) => Object.entries(watched)),
+    ([target]) => target,
+  )
+  const branches = groupBy(
+    all.flatMap((one) => one.branches),
+    ({ site, when }) => `${site} ${when}`,
+  )
+  return {
+    watched: Object.fromEntries(
+      [...targets].map(([target, same]) => [target, unique(same.flatMap(([, fields]) => fields))]),
+    ),
+    unseen: unique(all.flatMap(({ unseen }) => unseen)),
+    branches: [...branches.values()].map((same) => same.find(({ isReached }) => isReached) ?? same[0]),
+  }
+}

@@ -1,0 +1,49 @@
+import { clip, groupBy, listSome, plural, unique } from '@nil-bench/base'
+import type { Branch, Mutant, Result } from '@nil-bench/core'
+
+function unreached(branches: readonly Branch[]): string[] {
+  const sites = groupBy(
+    branches.filter(({ isReached }) => !isReached),
+    ({ site }) => site,
+  )
+  return unique([...sites.values()].map(([{ at, when }, other]) => `${at} (never ${other ? 'run' : when})`))
+}
+
+/** What a search covered. `most` limits each list, for a screen. */
+export function reachLines({ reach }: Result, most = Number.POSITIVE_INFINITY): string[] {
+  if (!reach) return []
+  const { watched, unseen, branches } = reach
+  const targets = Object.entries(watched).map(([target, fields]) =>
+    fields.length > 0 ? `${target} (${listSome(fields, most)})` : target,
+  )
+  const missed = unreached(branches)
+  const count = branches.filter(({ isReached }) => isReached).length
+  return [
+    `watched: ${listSome(targets, most)}`,
+    ...(unseen.length > 0 ? [`not watched: ${unseen.join(', ')}`] : []),
+    branches.length > 0
+      ? `reached ${count} of ${branches.length} branches in the functions that the calls ran`
+      : 'saw no branch of the tools’ code',
+    ...(missed.length > 0 ? [`not reached: ${listSome(missed, 2 * most)}`] : []),
+  ]
+}
+
+const MEANINGS: Record<Mutant['result'], (mutant: Mutant) => string> = {
+  caught: ({ shown, sequence = [] }) =>
+    `this leak appears: ${[...sequence.map((line) => line.split(' → ')[0]), shown].join(', ')}`,
+  'backed-up': () => 'the same calls still fail, so something else backs it up',
+  unjudged: ({ shown }) => `no leak appears, which may be a gap in the rules: ${shown}`,
+  unknown: ({ shown }) => `the search could not tell: ${shown}`,
+}
+
+/** What happens without each check of the guard. Possible gaps come first. */
+export function mutantLines({ mutants }: Result, longest = Number.POSITIVE_INFINITY): string[] {
+  if (!mutants) return []
+  const having = (result: Mutant['result']) => mutants.filter((mutant) => mutant.result === result)
+  return [
+    `mutants: ${plural(mutants.length, 'check')} switched off in turn; ${having('caught').length} showed a leak, and ${having('unjudged').length} went unjudged`,
+    ...(['unjudged', 'unknown', 'caught', 'backed-up'] as const)
+      .flatMap(having)
+      .map((mutant) => clip(`without ${mutant.at}, ${MEANINGS[mutant.result](mutant)}`, longest)),
+  ]
+}
