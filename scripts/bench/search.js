@@ -7,7 +7,7 @@ import { median, printMachine } from './measure.js'
 import { plainFastCheck } from './plain-fast-check.js'
 
 // PARTS picks among these. SEEDS and SOUND_SEEDS are numbers of seeds. WITHOUT names feedbacks and mutators, or is
-// `all`, and each is left out in a run of its own. BESIDE is the path of another checkout, whose search runs too.
+// `all`, and each is left out in a run of its own, on the bugs that the whole search found. BESIDE is the path of another checkout, whose search runs too.
 const { PARTS = 'small,large,own,plain,jazzer,sound,heap', WITHOUT, BESIDE } = process.env
 const has = (part) => PARTS.split(',').includes(part)
 /** `10` is the seeds from 1 to 10, and `11-20` those ten. */
@@ -36,16 +36,20 @@ if (has('plain')) contenders.push(['plain fast-check', plainFastCheck])
 if (has('jazzer'))
   contenders.push(['Jazzer.js', (_, tally, ...bug) => Object.assign(tally, jazzer(folder, ...bug))])
 
+/** A miss takes the whole budget, and leaving out a part would seldom find it. */
+let hopeless = []
+
 async function printScore(label, apps, search) {
   const [firsts, missed] = [[], []]
   for (const [name, { app, bugs }] of Object.entries(apps))
     for (const bug of Object.keys(bugs)) {
       only(name)
       const { definition, tally } = counted(app(bug))
-      await search(definition, tally, name, bug)
+      if (!(label.includes('without') && hopeless.includes(bug))) await search(definition, tally, name, bug)
       if (tally.first) firsts.push(tally.first)
       else missed.push(bug)
     }
+  if (label.endsWith('seed 1')) hopeless = missed
   const [calls, ms] = ['calls', 'ms'].map((key) => median(firsts.map((first) => first[key])).toFixed(0))
   console.log(
     `${label}: ${firsts.length} of ${firsts.length + missed.length} found; median ${calls} calls and ${ms} ms to the first leak; missed ${missed.join(', ') || 'none'}`,

@@ -9,7 +9,7 @@ export interface Stall {
 }
 
 const LONGEST_EPISODE = 12
-const FIRST_CHECK = 256
+const FIRST_CHECK = 512
 const PER_CHECK = 2
 
 const worksLike = (was: Step, is: Step | undefined) =>

@@ -141,9 +141,9 @@ class Fuzzer {
       this.#canaries.offer(trace)
       const learnt = this.#learner.learn(await this.#shortened(steps, job), job)
       if (learnt) this.#scheduler.add(learnt.entry)
-      if (!learnt?.isNews) return
-      job?.reward()
-      this.#lastNewAt = this.#executor.spent
+      if (learnt?.news.length) job?.reward()
+      // New arguments and states turn up for as long as the search runs, and matter once they lead down a new path.
+      if (learnt?.news.includes('path')) this.#lastNewAt = this.#executor.spent
     }
   }
 

@@ -47,13 +47,17 @@ export class Learner {
     return this.featuresOf(steps).filter((feature) => (!isJunk || feature.shows === 'path') && isNew(feature))
   }
 
-  /** Gives the entry if the input joined the corpus. `isNews` is false for one that is only shorter than another. */
-  learn(steps: Step[][], source: Source | undefined): { entry: Entry; isNews: boolean } | undefined {
+  /** Gives the entry if the input joined the corpus, with the kinds of its features that no input has had. */
+  learn(
+    steps: Step[][],
+    source: Source | undefined,
+  ): { entry: Entry; news: Feedback['shows'][] } | undefined {
     const { corpus, dictionary } = this.#context
     const [features, last] = [this.newFeatures(steps, source), steps.at(-1)?.[0]]
     if (last?.effects.length && !source?.offer.isJunk) corpus.noteWrite(last)
     if (!last || features.length === 0) return undefined
-    const isNews = last.reply.status !== 'invalid' && features.some(({ key }) => !this.#lengths.has(key))
+    const unseen =
+      last.reply.status === 'invalid' ? [] : features.filter(({ key }) => !this.#lengths.has(key))
     for (const { key } of this.featuresOf(steps))
       this.#lengths.set(key, Math.min(steps.length, this.#lengths.get(key) ?? steps.length))
     // A refused call is no part of the way to a state.
@@ -64,8 +68,8 @@ export class Learner {
     if (!corpus.add(entry)) return undefined
     // A refusal may quote the arguments, and an id that was just made is in no other episode.
     const isTelling = isAccepted(last) || typeof last.reply.value !== 'string' || steps.length === 1
-    if (isNews && isTelling && steps.flat().every(({ gives }) => gives.length === 0))
+    if (unseen.length > 0 && isTelling && steps.flat().every(({ gives }) => gives.length === 0))
       dictionary.add(last.tool, isAccepted(last) ? last.reply.value : textsIn(last.reply.value))
-    return { entry, isNews }
+    return { entry, news: unseen.map(({ shows }) => shows) }
   }
 }

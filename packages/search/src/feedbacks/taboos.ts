@@ -1,6 +1,6 @@
 import { sameJson } from '@nil-bench/base'
 import type { Corpus } from '../corpus.ts'
-import { isHandleName, visitScalars } from '../values/words.ts'
+import { isFreeText, isHandleName, visitScalars } from '../values/words.ts'
 import type { Feedback } from './feedback.ts'
 
 const MOST_TABOOS = 500
@@ -20,7 +20,7 @@ export function taboos({ corpus }: { corpus: Corpus }): Feedback {
       const features: string[] = []
       for (const argument of changed)
         visitScalars(args[argument], argument, (value, name) => {
-          if (typeof value === 'number' && !isHandleName(name)) return
+          if (typeof value === 'number' ? !isHandleName(name) : isFreeText(name, value)) return
           const refusal = refusals.get(value)
           if (isTelling && !refusal && refusals.size < MOST_TABOOS)
             refusals.set(value, `${branches.at(-1) ?? tool}`)

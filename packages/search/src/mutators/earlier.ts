@@ -1,6 +1,6 @@
 import { callsNeededBy, type Input } from '../input.ts'
 import { interleaved } from '../random.ts'
-import { type Mutator, USUAL } from './mutator.ts'
+import { type Mutator, RARE, USUAL } from './mutator.ts'
 import { edges, lookalikes, options, stored } from './values.ts'
 
 /** Other values in a call whose result a later one uses. What is proposed often takes effect only when it is confirmed. */
@@ -16,5 +16,6 @@ export const earlier: Mutator = ({ steps, last, isLead }, context) =>
         for (const { args } of input?.at(-1) ?? [])
           yield (steps as Input).with(at, [{ tool: call.tool, args, gives: call.gives }])
     }
-    return { weight: USUAL, about: call.tool, decay: 1, inputs }
+    // Where the source is seen, `operands` tries the values that matter.
+    return { weight: last.branches.length > 0 ? RARE / 2 : USUAL, about: call.tool, decay: 1, inputs }
   })
