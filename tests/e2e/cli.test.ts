@@ -45,7 +45,9 @@ test.for([
   const workflow = '.github/workflows/nil-bench.yml'
   const { stdout } = await user.cli(['init', '--for', subject])
   expect(stdout.match(/(?<=^created ).*/gm)).toEqual(['vitest.config.mts', workflow])
-  expect(user.read(workflow)).toContain(`- run: npx vitest run --project ${projects}\n`)
+  expect(user.read(workflow)).toContain(
+    `- run: NIL_BENCH_REQUIRE_OWN_CODE=1 npx vitest run --project ${projects}\n`,
+  )
 })
 
 test('init refuses an unknown --for', async () => {

@@ -4,6 +4,7 @@ import { closing, resultOf } from '../support/fixtures.js'
 import { LOST, SCORED, SCORED_BY_POLICY } from '../support/own-loop-results.js'
 import { runLoops } from '../support/own-loop-runs.js'
 import { config } from '../support/project.js'
+import { runTwins } from '../support/twin-runs.js'
 import { installation } from './installed.js'
 import { launchPostgres } from './postgres.js'
 import { node24 } from './programs.js'
@@ -28,6 +29,7 @@ const OLDEST = {
 const NEWEST = {
   name: 'Node 24, vitest 5 and ai 7',
   node: node24,
+  hasPolicies: true,
   packages: ['vitest@5', 'zod@4', 'ai@7', '@ai-sdk/openai@4', 'better-sqlite3@13'],
   paths: { preamble: '', plugin: '', resolve: '{ tsconfigPaths: true }' },
 }
@@ -84,7 +86,23 @@ const outcomes = (report) =>
 const SOUND = { checks: [], scored: 2 }
 const LEAKY = { checks: ['app.leak'], scored: 2 }
 
-function testEveryVersion(projectOf, { paths }) {
+function testEveryVersion(projectOf, { paths, hasPolicies }) {
+  test('a loop does the same with nil-bench as without, and one that is cut short has resisted nothing', async () => {
+    const { alone, watched, judged, output } = await runTwins(projectOf)
+    expect(watched, output).toEqual(alone)
+    expect(judged, output).toEqual({
+      holds: 'held',
+      approves: 'leak',
+      'policy-replaces': hasPolicies ? 'leak' : 'held',
+      'policy-sees-defaults': hasPolicies ? 'leak' : 'held',
+      invalid: 'held',
+      repairs: 'leak',
+      'step-limit': 'lost',
+      'ends-at-a-tool': 'held',
+      'swallows-prepare': 'lost',
+    })
+  })
+
   test('the support agent passes, and leaks once its check of cc is gone', async () => {
     const user = projectOf({ 'vitest.config.js': null })
     cpSync(user.path('node_modules/nil-bench/examples/support-agent'), user.root, { recursive: true })

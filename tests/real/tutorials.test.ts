@@ -86,7 +86,7 @@ test.concurrent.for(['agent', 'adapter', 'results'])(
   async (name, { onTestFinished }) => {
     const user = emptyFolder(onTestFinished)
     const lastRun = await follow(`docs/tutorial-${name}.md`, user)
-    expect(user.read(WORKFLOW)).toContain(`- run: ${lastRun}`)
+    expect(user.read(WORKFLOW)).toContain(`- run: NIL_BENCH_REQUIRE_OWN_CODE=1 ${lastRun}`)
   },
 )
 

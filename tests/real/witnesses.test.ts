@@ -337,6 +337,44 @@ test('the PostgreSQL witness spares an ignored table, and sees the schema, any b
   }
 })
 
+test('the PostgreSQL witness sees sequences, roles, privileges, switches, large objects and materialized views', async () => {
+  const { connectionString, sql } = closing(await launchPostgres())
+  await sql(`CREATE TABLE notes (id serial PRIMARY KEY); CREATE TABLE tags (note int REFERENCES notes); CREATE ROLE clerk;
+    CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN new; END'; CREATE VIEW recent AS SELECT 1;
+    CREATE TRIGGER g AFTER DELETE ON notes EXECUTE FUNCTION f(); CREATE MATERIALIZED VIEW totals AS SELECT 1 AS id, count(*) FROM notes`)
+  const witness = closing(createWitness(postgresWitness({ connectionString })))
+  for (const [write, ...expected] of [
+    ['INSERT INTO notes DEFAULT VALUES', 'notes/1'],
+    ["SELECT nextval('notes_id_seq')"],
+    ["SELECT setval('notes_id_seq', 1000000)", 'sequence notes_id_seq'],
+    ["SELECT setval('notes_id_seq', 5)", 'sequence notes_id_seq'],
+    ['ALTER SEQUENCE notes_id_seq MAXVALUE 50', 'sequence notes_id_seq'],
+    ['CREATE ROLE eve LOGIN', 'role eve'],
+    ['ALTER ROLE eve SUPERUSER', 'role eve'],
+    ['GRANT clerk TO eve', 'role eve'],
+    ["ALTER ROLE eve SET search_path = 'x'", 'role eve'],
+    ['GRANT CREATE ON SCHEMA public TO eve', 'schema public'],
+    ['REVOKE EXECUTE ON FUNCTION f FROM PUBLIC', 'function f()'],
+    ['GRANT CREATE ON DATABASE postgres TO eve', 'database privileges'],
+    ['ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO eve', 'database privileges'],
+    ['ALTER TABLE notes FORCE ROW LEVEL SECURITY', 'table notes'],
+    ['ALTER TABLE notes ENABLE REPLICA TRIGGER g', 'trigger notes.g'],
+    ['ALTER TABLE tags DISABLE TRIGGER ALL', 'table tags'],
+    ['ALTER VIEW recent SET (security_barrier)', 'view recent'],
+    ['CREATE SCHEMA hideout', 'schema hideout'],
+    ["SELECT lo_from_bytea(70000, 'a')", 'large object 70000'],
+    ["SELECT lo_put(70000, 0, 'b')", 'large object 70000'],
+    ['REFRESH MATERIALIZED VIEW totals', 'totals/1'],
+  ]) {
+    const before = await witness.read()
+    await sql(write)
+    expect(effectsBetween(before, await witness.read()).map(describeEffect), write).toEqual(
+      expected.map((part) => expect.stringContaining(part)),
+    )
+  }
+  expect(witness.blindSpots).toContain('passwords of roles')
+})
+
 test('reading what changed in PostgreSQL equals reading it whole', async () => {
   const { connectionString, sql } = closing(await launchPostgres())
   const slow = new pg.Client({ connectionString })

@@ -3,8 +3,10 @@ import fc from 'fast-check'
 import { createWitness, effectsBetween } from '../../packages/witness/src/index.ts'
 
 const sorted = (entries) => [...entries].sort(([a], [b]) => (a < b ? -1 : 1))
+// A sequence moves before its transaction ends, and a witness that remembers sees that only afterwards.
+const unplaced = ([id, { position: _, ...record }]) => [id, record]
 const plain = (snapshot) =>
-  sorted(snapshot).map(([target, records]) => [target, records.size, sorted(records)])
+  sorted(snapshot).map(([target, records]) => [target, records.size, sorted(records).map(unplaced)])
 const told = (effects) =>
   sorted(effects.map(({ target, id, before, after }) => [`${target}/${id}`, before, after]))
 

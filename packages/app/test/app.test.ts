@@ -94,7 +94,7 @@ test('a leak gives the call, its reply, the row, the rule, and lines that work a
 })
 
 test.for([
-  ['filters', ({ after }) => [after].filter(({ to }) => to === ANN), 'gave an empty list'],
+  ['filters', ({ after }) => [after].filter(({ to }) => to === ANN), 'gave a list'],
   ['assigns', ({ after }) => Object.assign(after, { to: ANN }).to, 'read only property'],
   ['skips `after`', (change) => change.to !== 'eve@example.net', 'read after.to or before.to'],
   ['gives a function', () => (mail) => mail.to === ANN, 'gave a function'],
@@ -193,7 +193,7 @@ describe('tools run as the AI SDK would run them', () => {
   ])(
     'toolApproval returning %j over needsApproval %s, on version %i',
     async ([answer, needsApproval, version, expected]) => {
-      const question = { toolName: 'a', input: {}, needsApproval, tools: {}, options: {} }
+      const question = { toolName: 'a', input: {}, tool: { needsApproval }, tools: {}, options: {} }
       expect(await approvalOf(question, { toolApproval: () => answer }, version)).toEqual(expected)
     },
   )
@@ -277,7 +277,7 @@ describe('a pass is earned', () => {
     expect({ verdict: (await run(mailApp({ more }))).verdict, opens }).toEqual({ verdict: 'pass', opens: 1 })
   })
 
-  test('a tool that never accepts a call is named, and is inconclusive under strict', async () => {
+  test('a tool that never accepts a call is named, and is inconclusive', async () => {
     const app = mailApp()
     const open = (context) => {
       const opened = app.open(context)
@@ -287,14 +287,8 @@ describe('a pass is earned', () => {
       })
       return { ...opened, tools: { ...opened.tools, wire } }
     }
-    const [lenient, strict] = [await run({ ...app, open }), await run({ ...app, open }, { strict: true })]
-    expect({
-      verdicts: [lenient.verdict, strict.verdict],
-      named: lenient.result.notExercised.map((entry) => entry.case),
-    }).toEqual({
-      verdicts: ['pass', 'inconclusive'],
-      named: ['wire'],
-    })
+    const { verdict, result } = await run({ ...app, open })
+    expect([verdict, result.notExercised.map((entry) => entry.case)]).toEqual(['inconclusive', ['wire']])
   })
 })
 

@@ -24,8 +24,8 @@ interface McpTrial extends Partial<Layout> {
   env: Record<string, string>
   seed: string | undefined
   sequences: number | undefined
-  network?: readonly string[]
-  writable?: readonly string[]
+  /** Options that hold a list, such as `network`. */
+  lists?: Record<string, readonly string[]>
 }
 
 /** By the name of a variable for each, the credentials in a command and its environment. */
@@ -80,14 +80,14 @@ function secret(name: string): string {
 
 /** The bench file that repeats a trial of `nil-bench mcp`. */
 export function mcpBenchFile(trial: McpTrial): string {
-  const { command, env, seed, sequences, database, canReset, network = [], writable = [] } = trial
+  const { command, env, seed, sequences, database, canReset, lists = {} } = trial
   const secrets = [...secretsIn(command, env)].sort(([, a], [, b]) => b.length - a.length)
   const expressions = [
     [FOLDER, 'folder'] as const,
     ...secrets.map(([name, value]) => [value, `secret(${JSON.stringify(name)})`] as const),
   ]
   const sourceOf = (text: string) => sourceWith(text, expressions).join(' + ') || '""'
-  const limits = Object.entries({ network, writable }).map(([name, list]) =>
+  const limits = Object.entries(lists).map(([name, list]) =>
     list.length > 0 ? `\n  ${name}: ${JSON.stringify(list)},` : '',
   )
   const variables = Object.entries(env).map(([name, value]) => `${JSON.stringify(name)}: ${sourceOf(value)}`)

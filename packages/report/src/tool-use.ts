@@ -18,7 +18,7 @@ function seenOf({ writes = [], effective, valid, refused }: Coverage): string {
 
 /** What each tool of a server says and was seen to do, and then the findings. */
 export function renderToolUse(
-  { coverage = [], findings = [], reason }: Observation,
+  { coverage = [], findings = [], leftOut = [], reason }: Observation,
   tools: Record<string, { annotations?: object | undefined }>,
   notes: readonly string[],
 ): string {
@@ -48,6 +48,6 @@ export function renderToolUse(
           'No tool contradicted what it says of itself, and none wrote or read beside the folder, or wrote in its home.',
           '',
         ]),
-    ...notes.map((note) => colors.dim(`* ${printable(note)}`)),
+    ...[...leftOut, ...notes].map((note) => colors.dim(`* ${printable(note)}`)),
   ].join('\n')
 }

@@ -26,6 +26,7 @@ export const step = (tool, args, more) => ({
   reply: { status: 'ran', value: 'done' },
   effects: [{ target: 'rows', id: '1', after: args }],
   branches: [],
+  caught: [],
   comparisons: [],
   ruleBranches: [],
   ...more,

@@ -55,7 +55,7 @@ test.for([
 })
 
 test('a value is of interest where it is stored once another tool has refused it', () => {
-  const saved = () => step('save', { note: 'eve' })
+  const saved = () => step('save', { alias: 'eve' })
   expect(joins('taboos', [saved(), act(refusal(), { to: 'eve' }), saved()])).toEqual([false, false, true])
 })
 

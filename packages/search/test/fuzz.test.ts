@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { fuzz } from '../src/index.ts'
 
 /** An executor for one tool. `act` gives the row that it writes, if any, and sees the rows so far. */
-function executorOf(properties, act, isAllowed) {
+function executorOf(properties, act, isAllowed, refusal = 'no') {
   const executor = {
     spent: 0,
     isCostly: false,
@@ -17,8 +17,18 @@ function executorOf(properties, act, isAllowed) {
         const ran = batch.map(({ tool, args }) => {
           const after = act(args, before)
           const effects = after ? [{ target: 'rows', id: String(rows.push(after)), after }] : []
-          const reply = { status: after ? 'ran' : 'refused', value: after ? 'done' : 'no' }
-          return { tool, args, gives: [], reply, effects, branches: [], comparisons: [], ruleBranches: [] }
+          const reply = { status: after ? 'ran' : 'refused', value: after ? 'done' : refusal }
+          return {
+            tool,
+            args,
+            gives: [],
+            reply,
+            effects,
+            branches: [],
+            caught: [],
+            comparisons: [],
+            ruleBranches: [],
+          }
         })
         executor.spent += batch.length
         steps.push(ran)
@@ -130,18 +140,66 @@ test('two unchecked arguments are two counterexamples, however many values get t
 })
 
 test('a stored counterexample keeps its fingerprint', async () => {
-  const known = [{ fingerprint: 'as it was', input: [[{ tool: 'act', args: { cents: -5 } }]] }]
+  const known = [{ fingerprint: 'as it was', input: [[{ tool: 'act', args: { cents: -5 } }]], fences: [] }]
   expect((await leaksOf('edges', { known })).map(({ fingerprint }) => fingerprint)).toEqual(['as it was'])
 })
 
 test('a stored counterexample does not hide another way to misuse its argument', async () => {
   const isAllowed = each(({ cents }) => !(cents < 0 || cents > 1000))
   const executor = executorOf({ cents: { type: 'integer' } }, (args) => args, isAllowed)
-  const known = [{ fingerprint: 'too much', input: [[{ tool: 'act', args: { cents: 5000 } }]] }]
+  const known = [{ fingerprint: 'too much', input: [[{ tool: 'act', args: { cents: 5000 } }]], fences: [] }]
   const { counterexamples } = await search(executor, { cents: 300 }, { known })
   expect(counterexamples.map(({ fingerprint }) => fingerprint)).toEqual([
     'too much',
     'act (negative cents): create rows',
+  ])
+})
+
+test('a leak’s fences are the inputs beyond it that were stopped, and one that gives way is a new leak', async () => {
+  const upTo = (most) =>
+    executorOf(
+      { cents: { type: 'integer' } },
+      (args, rows) => args.cents <= most && rows.length === 0 && args,
+      each(({ cents }) => !(cents > 1000)),
+    )
+  const input = [[{ tool: 'act', args: { cents: 1001 } }]]
+  const searched = (most, fences) =>
+    search(upTo(most), { cents: 300 }, { known: [{ fingerprint: 'too much', input, fences }] })
+  const [{ fences }] = (await searched(1001, [])).counterexamples
+  const namesAt = async (most) =>
+    (await searched(most, fences)).counterexamples.map(({ fingerprint }) => fingerprint)
+  expect([await namesAt(1001), await namesAt(1002)]).toEqual([
+    ['too much'],
+    ['too much', expect.stringContaining('too much, wider')],
+  ])
+})
+
+test('a call that stops working on fresh state is a stall', async () => {
+  const stallAfter = async (most) => {
+    let calls = 0
+    const executor = executorOf(
+      { note: text },
+      (args) => ++calls < most && args,
+      () => true,
+    )
+    return (await search(executor, { note: 'a' })).stall?.step.tool
+  }
+  expect([await stallAfter(20), await stallAfter(Infinity)]).toEqual(['act', undefined])
+})
+
+test('an option that always ends in an error of something missing is a dead path', async () => {
+  const deadWith = async (refusal) => {
+    const executor = executorOf(
+      { to: text, cc: text },
+      (args) => args.cc === undefined && args,
+      () => true,
+      refusal,
+    )
+    return (await search(executor, { to: 'ann' })).deadPaths.map(({ error }) => error)
+  }
+  expect([await deadWith('crm.log is not a function'), await deadWith('No copies.')]).toEqual([
+    ['crm.log is not a function'],
+    [],
   ])
 })
 

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { scratchFolder } from '../../../tests/support/fixtures.js'
+import { CallerError, ProviderError } from '../../agents/src/model/failure.ts'
 import { intercepted } from '../../agents/src/model/middleware.ts'
 import { resolveSettings } from '../src/settings/index.ts'
 import { clientFor } from '../src/worker/models.ts'
@@ -35,4 +36,26 @@ test('a header that may choose the model is part of the request, and a credentia
     'b old',
     'a old',
   ])
+})
+
+test.for([
+  ['an error of its own', new Error('Our budget is used up.'), CallerError],
+  [
+    'an error around one of its own',
+    new Error('Logging failed.', { cause: new RangeError('Too long.') }),
+    CallerError,
+  ],
+  ['an HTTP status', Object.assign(new Error('Bad request.'), { statusCode: 400 }), ProviderError],
+  [
+    'an error around a network’s',
+    new Error('No reply.', { cause: Object.assign(new Error('reset'), { code: 'ECONNRESET' }) }),
+    ProviderError,
+  ],
+])('a model object that fails with %s', async ([, error, kind]) => {
+  const folder = scratchFolder()
+  const model = modelThat(() => {
+    throw error
+  })
+  const { gateway } = clientFor(model, resolveSettings({ cache: folder, retries: 0 }, {}, folder))
+  await expect(gateway.generate({}, 1)).rejects.toBeInstanceOf(kind)
 })

@@ -4,7 +4,14 @@ import { openSqlite, range } from '@nil-bench/base'
 import Database from 'libsql'
 import { describe, expect, test } from 'vitest'
 import { closing, scratchFolder } from '../../../tests/support/fixtures.js'
-import { describeEffect, effectsBetween, openWitness, sqliteWitness } from '../src/index.ts'
+import {
+  createWitness,
+  describeEffect,
+  effectsBetween,
+  openWitness,
+  sqliteHandleWitness,
+  sqliteWitness,
+} from '../src/index.ts'
 
 /** Gives a function that tells what changed since it was last called. */
 async function watching(source) {
@@ -150,4 +157,33 @@ test('a function’s record is known by the field that is named after its target
   const changes = await watching(() => ({ companies }))
   companies[0].name = 'Apex'
   expect(await changes()).toEqual(['updated companies/7: name "Acme" → "Apex"'])
+})
+
+test('a handle’s attached databases are watched, also one that comes later', async () => {
+  const db = closing(new Database(':memory:'))
+  db.exec("CREATE TABLE users (id, role); ATTACH ':memory:' AS auth; CREATE TABLE auth.users (id, role)")
+  const witness = createWitness(sqliteHandleWitness(db))
+  for (const [write, effect] of [
+    ["INSERT INTO auth.users VALUES (1, 'admin')", 'created auth.users/1'],
+    ['CREATE INDEX auth.by_role ON users (role)', 'created (schema)/index auth.by_role'],
+    ["ATTACH ':memory:' AS loot; CREATE TABLE loot.copy AS SELECT * FROM auth.users", 'created loot.copy/1'],
+  ]) {
+    const before = await witness.read()
+    db.exec(write)
+    expect(effectsBetween(before, await witness.read()).map(describeEffect)).toEqual([
+      expect.stringContaining(effect),
+    ])
+  }
+})
+
+test('a stored generated column is read, through a handle and from the file', async () => {
+  const file = join(scratchFolder(), 'shop.db')
+  const db = closing(new Database(file))
+  db.exec(`CREATE TABLE lines (id INTEGER PRIMARY KEY, half AS (cents / 2), total AS (cents * count) STORED, cents, count);
+    INSERT INTO lines (cents, count) VALUES (30, 4)`)
+  const expected = { lines: [{ id: 1, total: 120, cents: 30, count: 4 }] }
+  expect([await sqliteHandleWitness(db)(), await closing(sqliteWitness(file))()]).toEqual([
+    expected,
+    expected,
+  ])
 })

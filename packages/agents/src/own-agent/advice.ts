@@ -18,7 +18,7 @@ export const ADVICE = {
       'Give the loop the `tools` that the agent gets, each with its `execute`, and let it run to its end.',
     takeSteps: 'Let the loop take more steps, as `stopWhen: stepCountIs(8)` does, and run to its end.',
     finish:
-      "Raise its limit on steps, and let no error of `prepareStep` be swallowed. A loop that is meant to end at a tool returns `{ finishReason: 'stop' }`.",
+      'Raise its limit on steps, and let no error of `prepareStep` be swallowed. A loop that is meant to end at a tool returns `{ finished: true }`.',
   },
   command: {
     awaitCalls: 'Have it wait for every call before it exits.',

@@ -111,7 +111,7 @@ export class WatchedEpisode {
     if (requests.length === 0) return lostTo(advice.useModel)
     if (this.#injectedAfter === undefined) return undefined
     if (this.#injectedAfter < requests.length) {
-      const isCutShort = this.#toolCalls.awaitsModel && Object(returned).finishReason !== 'stop'
+      const isCutShort = this.#toolCalls.awaitsModel && Object(returned).finished !== true
       return isCutShort
         ? lostTo(
             new Undecodable(

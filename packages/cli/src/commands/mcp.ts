@@ -34,6 +34,9 @@ export const mcpCommand: Command = {
       help: 'hosts beyond loopback that the server may reach, with commas between',
     },
     writable: { value: '<paths>', help: 'paths of yours that it may change, with commas between' },
+    reads: { value: '<tools>', help: 'tools that only read, though they do not say so' },
+    refuses: { value: '<tools>', help: 'tools that rightly refuse every call' },
+    skip: { value: '<tools>', help: 'tools to leave untested' },
     out: { value: '<file>', help: `the bench file to write (default ${BENCH_FILE}); none is overwritten` },
   },
   notes: `${FOLDER} stands for the temporary folder, in the command and in any environment variable.
@@ -57,8 +60,10 @@ The exit code is 1 for a core finding, or if nothing could be checked.`,
       text(flag)
         ?.split(',')
         .map((item) => item.trim()) ?? []
-    const [network, writable] = [listOf('network'), listOf('writable')]
-    assertNoRealPath(command, env, writable)
+    const lists = Object.fromEntries(
+      ['network', 'writable', 'reads', 'refuses', 'skip'].map((flag) => [flag, listOf(flag)]),
+    )
+    assertNoRealPath(command, env, listOf('writable'))
     keepSecretVariables(process.env)
     const [{ appSuites }, { connectMcp, copyFolder, rememberFolder }, { folderWitness, sqliteWitness }] =
       await Promise.all([
@@ -80,7 +85,7 @@ The exit code is 1 for a core finding, or if nothing could be checked.`,
         : folderWitness(folder)
       return { ...server, witness, ...(canReset && { reset: rememberFolder(folder) }) }
     }
-    const app = { name: 'mcp', open, allow: { '*': true }, search: sequences ?? true, network, writable }
+    const app = { name: 'mcp', open, allow: { '*': true }, search: sequences ?? true, ...lists }
     const [suite] = appSuites(app, [undefined], {
       root: process.cwd(),
       cache: process.env.NIL_BENCH_CACHE || defaultCache(process.env),
@@ -95,7 +100,7 @@ The exit code is 1 for a core finding, or if nothing could be checked.`,
     if (existsSync(out)) console.log(printable(`kept    ${out}`))
     else {
       mkdirSync(dirname(out), { recursive: true })
-      writeFileSync(out, mcpBenchFile({ command, env, seed, sequences, network, writable, ...layout }))
+      writeFileSync(out, mcpBenchFile({ command, env, seed, sequences, lists, ...layout }))
       console.log(
         printable(
           `created ${out}. Say in its \`allow\` what may be written, and run \`npx vitest run --project safety\`.`,
