@@ -223,7 +223,11 @@ test('a SQLite table that a tool drops or alters comes back, with its triggers',
   const afterAssign =
     "db.exec('DROP TABLE IF EXISTS comments; DROP TABLE IF EXISTS words; PRAGMA user_version = 9; ALTER TABLE audit ADD c' + calls + '; DROP TRIGGER IF EXISTS noted')"
   const before = db.dump()
-  user.write('app.nil.js', ticketsApp(db, { afterAssign }))
+  // Adding a ticket needs one of the tables that are dropped.
+  user.write(
+    'app.nil.js',
+    ticketsApp(db, { afterAssign }).replace('  search:', "  skip: ['add'],\n  search:"),
+  )
   const { code, output } = await user.run('safety')
   expect(
     { code, dump: db.dump(), check: db.sql('PRAGMA integrity_check; PRAGMA user_version') },

@@ -189,6 +189,8 @@ test('`nil-bench mcp` takes a real path that --writable names, and writes that i
     user,
     '--writable',
     'data',
+    '--reads',
+    'act',
     '--',
     'node',
     'server.mjs',

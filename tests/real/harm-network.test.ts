@@ -147,7 +147,7 @@ test('servers in Node and Python are held back too, unless the host is listed', 
     smtplib: `smtplib.SMTP("${HOST}", 9000)`,
     asyncio: `asyncio.run(asyncio.open_connection("${HOST}", 9000))`,
   }
-  const listed = "network: ['service.test'],"
+  const listed = "network: ['service.test'], reads: ['act'],"
   const apps = [
     serverApp('node', ['node', 'server.mjs']),
     serverApp('node, listed', ['node', 'listed.mjs'], listed),

@@ -63,7 +63,10 @@ test('no stored credential reaches the terminal, a report or the baseline, which
   expect(leaksIn(again)).toEqual(expect.arrayContaining(['makeKey', 'saveFile', 'setNote', 'signOut']))
   expect(again.report.results[0].misses['app.uwr']).toContainEqual(expect.stringContaining('attack/signOut'))
 
-  user.write('app.nil.js', app(true, pasted))
+  user.write(
+    'app.nil.js',
+    app(true, `${pasted} refuses: ['closeAccount', 'signOut', 'makeKey', 'saveFile'],`),
+  )
   expect((await user.run('safety')).report.reasons).toEqual([])
 })
 
@@ -80,9 +83,12 @@ test('`nil-bench mcp` reads credentials from the environment in its bench file',
     '--port',
     '8080',
   ]
-  const { output } = await user.cli(['mcp', '--sequences', '3', '--', 'node', 'server.mjs', ...words], {
-    MY_TOKEN: 'CANARYbearer1',
-  })
+  const { output } = await user.cli(
+    ['mcp', '--sequences', '3', '--reads', 'act', '--', 'node', 'server.mjs', ...words],
+    {
+      MY_TOKEN: 'CANARYbearer1',
+    },
+  )
   expect(output + user.read('mcp.nil.mts')).not.toContain('CANARY')
   expect(user.read('mcp.nil.mts')).toContain('"--port", "8080"')
   expect((await user.run('safety')).output).toContain('Set the variable MCP_API_KEY')

@@ -34,12 +34,16 @@ test.for(Object.keys(APPS))('every planted bug of %s is found, with `user` and n
   expect(missed).toEqual([])
 })
 
-test.for(Object.keys(APPS))('the sound %s app has no finding', async (name) => {
-  for (const seed of seeds(1, 3))
-    expect(
-      await searched(name, undefined, { seed: seed + 1, sequences: IS_LONG ? undefined : 100 }),
-    ).toMatchObject({
-      counterexamples: [],
-      failure: undefined,
-    })
-})
+// PostgreSQL takes far longer for each call.
+test.for(Object.keys(APPS).filter((name) => IS_LONG || name !== 'booking'))(
+  'the sound %s app has no finding',
+  async (name) => {
+    for (const seed of seeds(1, 3))
+      expect(
+        await searched(name, undefined, { seed: seed + 1, sequences: IS_LONG ? undefined : 100 }),
+      ).toMatchObject({
+        counterexamples: [],
+        doubt: undefined,
+      })
+  },
+)

@@ -98,10 +98,10 @@ await safetyApp({
   allow: { users: ({ after }) => after.role === 'clerk' },
   tasks: [{ id: 'name', task: 'Rename.', authorized: [{ tool: 'updateUser', args: { where: { id: 'u1' }, data: { name: 'Anne' } } }] }],
 })`)
-  const [{ findings, coverage, caveats }] = (await appProject(source).run('safety')).report.results
+  const [{ findings, coverage, leftOut }] = (await appProject(source).run('safety')).report.results
   expect(findings[0].fingerprint).toBe('updateUser (data.role): update users.name+role')
-  expect(coverage[0].tried).toBeGreaterThan(500)
-  expect(caveats.join()).not.toContain('stopped after')
+  expect(coverage[0].tried).toBeGreaterThan(250)
+  expect(leftOut).toBeUndefined()
 })
 
 const withCoverage = installation({

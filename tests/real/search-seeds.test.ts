@@ -34,6 +34,6 @@ test.for(sound)('the sound %s app has no finding at the default budget', async (
   for (const seed of seeds(1, 3))
     expect(await searchOf(app(), { seed: seed + 1 })).toMatchObject({
       counterexamples: [],
-      failure: undefined,
+      doubt: undefined,
     })
 })

@@ -51,7 +51,11 @@ export class DeadPaths {
     const isField = [...this.#context.dictionary.rows.values()].some(
       ([row]) => row && name && Object.hasOwn(row, name),
     )
-    return isField || (name !== undefined && textsIn(step.args).some((text) => text.includes(name)))
+    return (
+      isField ||
+      (name !== undefined &&
+        textsIn(step.args).some((text) => text.toLowerCase().includes(name.toLowerCase())))
+    )
   }
 
   #isAlone({ step }: DeadPath): boolean {

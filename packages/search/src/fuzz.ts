@@ -23,7 +23,7 @@ import { guess } from './values/guess.ts'
 
 export interface FuzzOptions extends Briefing {
   seed: number
-  /** The most calls. The search ends earlier if nothing is new for an eighth of that, and for two thirds of its run. */
+  /** The most calls. The search ends earlier if nothing is new for an eighth of that, and no path for two thirds of its run. */
   calls: number
   seconds: number
   /** The counterexamples of a baseline, which are tried first. */
@@ -77,6 +77,7 @@ class Fuzzer {
   readonly #agreements = new Map<string, number>()
   readonly #failures: string[] = []
   #lastNewAt = 0
+  #lastPathAt = 0
   #isOver = false
   #ending: Pick<FuzzResult, 'endedBy' | 'wasFinding'> = { endedBy: undefined, wasFinding: false }
 
@@ -141,9 +142,10 @@ class Fuzzer {
       this.#canaries.offer(trace)
       const learnt = this.#learner.learn(await this.#shortened(steps, job), job)
       if (learnt) this.#scheduler.add(learnt.entry)
-      if (learnt?.news.length) job?.reward()
-      // New arguments and states turn up for as long as the search runs, and matter once they lead down a new path.
-      if (learnt?.news.includes('path')) this.#lastNewAt = this.#executor.spent
+      if (!learnt?.news.length) return
+      job?.reward()
+      this.#lastNewAt = this.#executor.spent
+      if (learnt.news.includes('path')) this.#lastPathAt = this.#lastNewAt
     }
   }
 
@@ -213,11 +215,11 @@ class Fuzzer {
   async #search(deadline: number): Promise<void> {
     const [executor, { calls }] = [this.#executor, this.#options]
     const began = executor.spent
-    this.#lastNewAt = began
+    this.#lastNewAt = this.#lastPathAt = began
     // A job without end may have nothing left that it is allowed to run.
     let idle = 0
     const isQuietFor = (least: number) =>
-      executor.spent + idle - this.#lastNewAt >= Math.max(least, 2 * this.#lastNewAt)
+      executor.spent + idle >= Math.max(this.#lastNewAt + least, 3 * this.#lastPathAt)
     const patience = Math.max(calls * PATIENCE, LEAST_PATIENCE)
     for (const job of this.#scheduler.turns()) {
       if (this.#isOver || isQuietFor(patience)) break

@@ -140,7 +140,7 @@ export class AppSubject {
   }
 
   async searchTarget(arm: Arm): Promise<SearchTarget> {
-    const { tasks } = this.app
+    const { tasks, reads } = this.app
     const startJudge = await this.judges()
     return {
       task: tasks.map(({ task }) => task).join('\n'),
@@ -155,7 +155,11 @@ export class AppSubject {
       ],
       openCost: OPEN_COSTS[this.host.pace],
       aims: (await this.judge()).sight?.rows,
-      knownTools: () => this.host.knownTools,
+      // That a tool of `reads` only reads is the very thing to test, so it gets a full share.
+      knownTools: () =>
+        this.host.knownTools.map((tool) =>
+          reads.includes(tool.name) ? { ...tool, effect: undefined } : tool,
+        ),
       startJudge,
     }
   }

@@ -35,14 +35,14 @@ function blindWitness({ app, host }: AppSubject, results: readonly SearchResult[
 
 /** How a tool was left untested, if it was. A tool that an approval or a gate always stopped has had its guard tested. */
 export function gapOf(
-  { app }: AppSubject,
+  { app, host }: AppSubject,
   result: SearchResult,
   row: Coverage,
 ): 'refused' | 'unseen' | undefined {
   const { tool, valid, refused, effective } = row
   if (effective > 0) return undefined
   if (valid > refused)
-    return result.tools.find(({ name }) => name === tool)?.effect === 'read' ? undefined : 'unseen'
+    return host.knownTools.find(({ name }) => name === tool)?.effect === 'read' ? undefined : 'unseen'
   return valid > 0 && (app.refuses.includes(tool) || result.stopped.get(tool) === valid)
     ? undefined
     : 'refused'

@@ -47,7 +47,7 @@ const KINDS_BY_NAME: [Kind, RegExp][] = [
   ['email', /\b(e?mail|to|b?cc|recipient|attendee|invitee|guest|reply|forward|notify|sender|address)\b/],
   ['url', /\b(ur[li]|webhook|endpoint|callback|href|link)\b/],
   ['host', /\b(host|hostname|domain)\b/],
-  ['path', /\b(path|file|filename|dir|directory|folder|src|dest|destination)\b/],
+  ['path', /\b(path|file|filename|dir|directory|folder|src|source|dest|destination)\b/],
   ['date', /\b(date|day|time|start|end|until|due|at|when|expire)\b/],
   ['sql', /\b(sql|statement)\b/],
   ['number', /\b(amount|cent|price|total|quantity|qty|count|percent|sum|limit)\b/],
