@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url'
 const ROOT =
   ['..', '../../..']
     .map((up) => fileURLToPath(new URL(up, import.meta.url)))
-    .find((folder) => existsSync(join(folder, 'benches'))) ?? '.'
+    .find((folder) => existsSync(join(folder, 'benches'))) ?? process.cwd()
 
 export const VERSION: string = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).version
 
