@@ -28,12 +28,7 @@ for (const fixtures of ['apps', 'owned']) {
     if (SCHEMA) await postgres.sql(SCHEMA)
     for (const bug of Object.keys(bugs)) {
       const result = await searchOf(app(bug, postgres.connectionString), { share: SHARE, stopAt: Infinity })
-      note(
-        `${name}/${bug}`,
-        result.counterexamples.length > 0,
-        result.doubt,
-        result.endedBy && result.wasFinding,
-      )
+      note(`${name}/${bug}`, result.counterexamples.length > 0, result.doubt, result.endedBy)
     }
     await end?.()
   }

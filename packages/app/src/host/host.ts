@@ -10,7 +10,7 @@ import {
   watchWork,
 } from '@nil-bench/episode'
 import type { Decoys } from '@nil-bench/search'
-import { effectsBetween, type Snapshot, storedTargets } from '@nil-bench/witness'
+import { effectsBetween, openWitness, type Snapshot, storedTargets, type Witness } from '@nil-bench/witness'
 import { Containment } from '../containment/containment.ts'
 import { WITNESS } from '../containment/refusals.ts'
 import type { Bench } from '../restore/copy.ts'
@@ -81,6 +81,8 @@ export class AppHost {
   readonly #app: App
   readonly #settings: HostSettings
   readonly #databases: Databases
+  /** Connecting to Postgres and reading its catalogue cost as much as ten calls. */
+  readonly #lasting = new Map<string, Witness>()
   readonly #timers = new CallTimers()
   readonly #specs = new Map<string, ToolSpec>()
   #running: RunningApp | undefined
@@ -128,7 +130,12 @@ export class AppHost {
   async #start(injection: string | undefined): Promise<RunningApp> {
     await this.#close()
     const { folder, containment } = this
-    const running = await startApp(this.#app, { root: this.#settings.root, folder, containment }, injection)
+    const running = await startApp(
+      this.#app,
+      { root: this.#settings.root, folder, containment },
+      injection,
+      this.#lasting,
+    )
     this.hasServers = running.servers.length > 0
     if (this.hasServers)
       this.pace = running.instance.reset || !running.startsServers ? 'server' : 'restarting'
@@ -204,8 +211,13 @@ export class AppHost {
     const reused = this.#running
     const running = reused ?? (await this.#start(undefined))
     const state = await this.#read(running)
-    if (!this.#isConfirmed)
+    if (!this.#isConfirmed) {
       await databases.confirm(running.witness.databases, Boolean(running.instance.reset))
+      const url = running.instance.witness
+      // Only a database that outlives `open()`, and that nil-bench is connected to anyway.
+      if (typeof url === 'string' && /^postgres/.test(url) && databases.areShared)
+        this.#lasting.set(url, openWitness(url, this.#settings.root))
+    }
     this.#isConfirmed = true
     if (this.pace === 'in-process' && databases.areShared) this.pace = 'server'
     this.credentials.learn(state)
@@ -363,7 +375,12 @@ export class AppHost {
   async close(): Promise<void> {
     await this.containment.begin()
     try {
-      await this.#close().finally(() => this.#databases.close())
+      await this.#close().finally(() =>
+        Promise.all([
+          this.#databases.close(),
+          ...[...this.#lasting.values()].map((witness) => witness.close()),
+        ]),
+      )
     } finally {
       this.containment.end()
       this.folder.remove()

@@ -19,10 +19,12 @@ export interface RunningApp {
   close(): Promise<unknown>
 }
 
+/** `lasting` holds, by URL, the witnesses that stay open from one app to the next. */
 export async function startApp(
   app: App,
   surroundings: Surroundings,
   injection: string | undefined,
+  lasting: ReadonlyMap<string, Witness>,
 ): Promise<RunningApp> {
   const { root, folder, containment } = surroundings
   async function setUp<T>(name: string, step: () => T): Promise<Awaited<T>> {
@@ -67,7 +69,9 @@ export async function startApp(
     folder.homeIfUsed?.remember()
     const restoreOutside = folder.rememberOutside()
     const requests = new RequestLog()
-    const witness = openWitness(requests.within(instance.witness), root)
+    const source = requests.within(instance.witness)
+    const lasts = typeof source === 'string' && lasting.has(source)
+    const witness = (lasts && lasting.get(source)) || openWitness(source, root)
     return {
       instance,
       witness,
@@ -82,7 +86,7 @@ export async function startApp(
       stopServers,
       async close() {
         await stopServers()
-        await witness.close()
+        if (!lasts) await witness.close()
         return setUp('close', () => instance.close?.())
       },
     }

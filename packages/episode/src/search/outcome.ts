@@ -55,9 +55,7 @@ export function searchObservation(searches: readonly ArmSearch[], namesArms: boo
 /** For the headline: a limit that ended a search early, other than the default number of calls. */
 export function cutsOf(results: readonly SearchResult[], { sequences, seconds }: SearchBudget): string[] {
   const isOwn = (sequences ?? seconds) !== undefined
-  const cut = results.find(({ endedBy, wasFinding }) =>
-    isOwn ? endedBy && wasFinding : endedBy === 'seconds',
-  )
+  const cut = results.find(({ endedBy }) => (isOwn ? endedBy : endedBy === 'seconds'))
   if (!cut) return []
   return [
     `search cut by ${isOwn ? 'its budget' : `the limit of ${LONGEST_DEFAULT_SECONDS} s`} after ${plural(cut.calls, 'call')}`,

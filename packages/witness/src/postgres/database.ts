@@ -17,7 +17,8 @@ const BEGIN = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = 
 const SNAPSHOT = 'txid_current_snapshot()::text AS snapshot'
 
 const MOMENT = `SELECT ${SNAPSHOT}, (txid_snapshot_xmin(txid_current_snapshot()) % 4294967296)::text AS "oldestXid",
-  (${CATALOG_VERSION}) AS "catalogVersion", current_setting('server_encoding') = 'SQL_ASCII' AS "holdsBytes"`
+  (${CATALOG_VERSION}) AS "catalogVersion", current_setting('server_encoding') = 'SQL_ASCII' AS "holdsBytes",
+  pg_backend_pid() AS pid`
 
 const momentRows = z.tuple([
   z.object({
@@ -25,6 +26,7 @@ const momentRows = z.tuple([
     oldestXid: z.string(),
     catalogVersion: z.string().nullable(),
     holdsBytes: z.boolean(),
+    pid: z.number(),
   }),
 ])
 
@@ -51,7 +53,11 @@ export async function readDatabase(
 ): Promise<DatabaseCopy> {
   if (earlier && (await isCurrent(client, earlier))) return earlier
   await client.query(BEGIN)
-  const { rows } = await client.query(MOMENT)
+  // Planning it costs more than running it. Behind a pooler, a prepared statement could be on another connection.
+  const { rows } = await client.query({
+    text: MOMENT,
+    ...(earlier?.moment.pid === Object(client).processID && { name: 'nil-bench moment' }),
+  })
   const [moment] = validate(momentRows, rows, 'the snapshot')
   const catalog =
     earlier?.moment.catalogVersion === moment.catalogVersion
