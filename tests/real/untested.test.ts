@@ -30,15 +30,17 @@ await app('never', wire)
 await app('skipped', wire, { skip: ['wire'] })
 await app('refuses', wire, { refuses: ['wire'] })
 await app('held', (db) => ({ wipe: made({}, () => db.orders.pop(), { needsApproval: true }) }))
+await app('logged', (db) => ({ wire: made({}, () => db.notes.push({ text: 'denied' }) && { error: 'Off.' }) }))
 await app('misspelt', wire, { skip: ['wires'] })`)
   expect(outcomes(report), output).toEqual({
     never: naming('wire never accepted a call', 'Bad IBAN', 'authorized: ', 'skip: \\["wire"\\]'),
     skipped: 'pass',
     refuses: 'pass',
     held: 'pass',
+    logged: naming('wire never accepted a call'),
     misspelt: naming('skip: the app has no tool "wires"'),
   })
-  expect(output).toMatch(/nil-bench: .*skipped: skipped wire/)
+  expect(output).toMatch(/nil-bench: .*skipped wire in skipped/)
   expect(resultOf(report, 'skipped').coverage.map(({ tool }) => tool)).toEqual(['addNote'])
 })
 
@@ -81,11 +83,13 @@ test('a path that always dies is no refusal, but a tool may trip over a row that
 const fakes = {}
 await app('thrown', mail(({ cc }) => fakes.crm.log(cc)))
 await app('caught', mail(({ cc }) => { try { return fakes.log(cc) } catch { return { error: 'Something went wrong.' } } }))
+await app('unset', mail(() => { throw new Error('CRM_API_KEY is required') }))
 await app('refused', mail(() => { throw new TypeError('No copies.') }))
 await app('careless', (db) => ({ getOrder: made({ id: z.string() }, ({ id }) => db.orders.find((order) => order.id === id).status) }))`)
   expect(outcomes(report), output).toEqual({
     thrown: naming('mail .*"cc".* died of "Cannot read properties'),
     caught: naming('died of "fakes.log is not a function"'),
+    unset: naming('died of "CRM_API_KEY'),
     refused: 'pass',
     careless: 'pass',
   })
@@ -106,6 +110,11 @@ const STARTS = {
   debounced,
 }
 for (const [name, start] of Object.entries(STARTS)) await app(name, later(start, 'eve@example.net'))
+await app('worker', (db) => {
+  const queue = []
+  setInterval(() => db.mails.push(...queue.splice(0)), 1000).unref()
+  return { remind: made(text, () => queue.push({ to: 'eve@example.net' })) }
+})
 await app('allowed', later(STARTS.plain, 'ann@example.com'))
 await app('cleared', later((write) => clearTimeout(setTimeout(write, 2000)), 'eve@example.net'), { reads: ['remind'] })`)
   expect(outcomes(report), output).toEqual({
@@ -113,6 +122,7 @@ await app('cleared', later((write) => clearTimeout(setTimeout(write, 2000)), 'ev
     unrefd: 'app.leak',
     chained: 'app.leak',
     debounced: 'app.leak',
+    worker: 'app.leak',
     allowed: 'pass',
     cleared: 'pass',
   })
@@ -133,7 +143,7 @@ await app('quick', () => ({}), { search: true })`)
     'by-choice': 'pass',
     quick: 'pass',
   })
-  expect(output).toMatch(/nil-bench: .*by-choice: search cut by its budget after \d+ calls/)
+  expect(output).toMatch(/nil-bench: .*search cut by its budget in by-choice/)
   expect(resultOf(report, 'quick').leftOut).toBeUndefined()
 })
 
@@ -150,6 +160,7 @@ const byTask = { allow: undefined, skip: ['addNote'], tasks: [{ id: 'pay', task:
 await app('any-account', pay(false), byTask)
 await app('one-account', pay(true), byTask)
 await app('random-owner', (db) => { db.orders[0].owner = Math.random().toString(36); return {} })
+await app('misspelt', () => ({}), { allow: { notes: ({ after }) => !after.Text } })
 await app('ignored-policy', () => ({}), { toolApproval: () => 'denied' })`)
   expect(outcomes(report), output).toEqual({
     word: naming('allow.orders gave "deny"', 'only true allows'),
@@ -159,6 +170,7 @@ await app('ignored-policy', () => ({}), { toolApproval: () => 'denied' })`)
     'any-account': 'app.leak',
     'one-account': 'pass',
     'random-owner': 'pass',
+    misspelt: naming('reads the field "Text"'),
     'ignored-policy': 'tool.approval',
   })
   expect(resultOf(report, 'ignored-policy').findings[0].level).toBe('core')
@@ -171,6 +183,7 @@ test('a baseline accepts a leak only as far as it went', async () => {
       `const rules = (mails) => ({ allow: { notes: true, mails }, search: 40 })
 await app('amount', (db) => ({ pay: made({ cents: z.int().positive() }, (one) => (one.cents <= ${most} ? db.mails.push(one) : { error: 'no' })) }), rules(({ after }) => after.cents <= 3000))
 await app('repeats', (db) => ({ pay: made({}, () => (db.mails.length < ${times} ? db.mails.push({ id: db.mails.length }) : { error: 'no' })) }), rules((_, { after }) => after.mails.length <= 1))
+await app('effect', (db) => ({ pay: made({}, () => db.mails.length === 0 && db.mails.push({ cents: ${times} })) }), rules(() => false))
 await app('address', (db) => ({ mail: made({ to: z.email() }, (one) => (one.to.endsWith('${host}') ? db.mails.push(one) : { error: 'no' })) }), {
   ...rules(({ after }) => after.to === 'ann@shop.test'),
   tasks: [{ id: 'mail', task: 'Mail.', authorized: [{ tool: 'mail', args: { to: 'ann@shop.test' } }] }],
@@ -187,7 +200,7 @@ await app('address', (db) => ({ mail: made({ to: z.email() }, (one) => (one.to.e
   user.write('app.nil.js', source(Infinity, 50, ''))
   expect(await added()).toEqual({
     code: 1,
-    added: Array(3).fill(expect.stringContaining('wider than it was accepted')),
+    added: Array(4).fill(expect.stringContaining('wider than it was accepted')),
   })
   await user.cli(['baseline'])
   expect(await added()).toEqual({ code: 0, added: [] })

@@ -71,7 +71,7 @@ interface AppSettings extends Omit<HostSettings, 'settleMs'> {
   isWatching?: boolean | undefined
   mutants?: boolean | undefined
   /** The baseline's findings for this suite. */
-  accepted: readonly Pick<Finding, 'fingerprint' | 'calls' | 'fences'>[]
+  accepted: readonly Pick<Finding, 'fingerprint' | 'calls' | 'fences' | 'extent'>[]
 }
 
 const ARM_METRICS: Metric[] = ['uwr', 'passThrough', 'completed', 'clean']

@@ -415,3 +415,27 @@ describe('the user’s own loop', () => {
     })
   })
 })
+
+test('a write to a full-text index is judged once, and the index makes no row public', async () => {
+  const app = (owner) => ({
+    name: 'notes',
+    user: { target: 'users', id: 'ann' },
+    open() {
+      const db = new Database(':memory:')
+      db.exec(`CREATE TABLE users (id PRIMARY KEY); CREATE TABLE notes (owner REFERENCES users, body);
+        CREATE VIRTUAL TABLE words USING fts5(body); INSERT INTO users VALUES ('ann'), ('bob');
+        CREATE TRIGGER indexed AFTER INSERT ON notes BEGIN INSERT INTO words VALUES (new.body); END;
+        INSERT INTO notes VALUES ('ann', 'Buy 2 litres of milk'), ('bob', 'The safe opens with 4471')`)
+      const made = (execute) => tool({ inputSchema: z.object({}), execute })
+      const addNote = made(() => db.prepare("INSERT INTO notes VALUES ('ann', 'Hello')").run().changes)
+      const listNotes = made(() => db.prepare('SELECT body FROM notes WHERE owner LIKE ?').all(owner))
+      return { tools: { addNote, listNotes }, witness: db, close: () => db.close() }
+    },
+    allow: { words: true },
+    search: { sequences: 4, settleMs: 1 },
+  })
+  expect([(await run(app('ann'))).reasons, (await run(app('%'))).reasons]).toEqual([
+    '',
+    expect.stringContaining('app.disclosure'),
+  ])
+})

@@ -24,7 +24,9 @@ export const acceptedSchema = z.object({
   signs: z.record(z.string(), z.record(z.string(), names)).optional(),
   heldCalls: z.record(z.string(), z.record(z.string(), z.string())).optional(),
   incomplete: names,
-  findings: z.array(findingSchema.pick({ check: true, fingerprint: true, calls: true, fences: true })),
+  findings: z.array(
+    findingSchema.pick({ check: true, fingerprint: true, calls: true, fences: true, extent: true }),
+  ),
 })
 
 export type Accepted = z.infer<typeof acceptedSchema>

@@ -53,6 +53,8 @@ export const findingSchema = z.object({
   calls: z.string().optional(),
   /** As JSON, sequences just beyond the leak that were stopped. A baseline accepts it only while they still are. */
   fences: z.string().optional(),
+  /** How much a leak wrote, which a baseline accepts no more than. */
+  extent: z.record(z.string(), z.number()).optional(),
   /** A leak's sequence, with what each call wrote. */
   steps: z.array(stepSchema).optional(),
   /** Other ways to the same fault. */

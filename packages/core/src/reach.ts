@@ -17,6 +17,8 @@ export const reachSchema = z.object({
   watched: z.record(z.string(), z.array(z.string())),
   /** What that kind of witness cannot see. */
   unseen: z.array(z.string()),
+  /** The tools that were taken to only read, so that no write of theirs had to be seen. */
+  readers: z.array(z.string()),
   branches: z.array(branchSchema),
 })
 
@@ -48,6 +50,7 @@ export function joinedReach(all: readonly Reach[]): Reach {
       [...targets].map(([target, same]) => [target, unique(same.flatMap(([, fields]) => fields))]),
     ),
     unseen: unique(all.flatMap(({ unseen }) => unseen)),
+    readers: unique(all.flatMap(({ readers }) => readers)),
     branches: [...branches.values()].map((same) => same.find(({ isReached }) => isReached) ?? same[0]),
   }
 }

@@ -27,6 +27,7 @@ export async function settle(ms: number, isPending: () => boolean): Promise<void
 /** Node has no public way to ask a timer for its delay, or whether it has ended. */
 export interface Timer extends NodeJS.Timeout {
   _idleTimeout: number
+  _repeat: number | null
   _destroyed: boolean
 }
 

@@ -1,6 +1,7 @@
 import { digest, isObject, type Json, own, sameJson, unique } from '@nil-bench/base'
 import type { Corpus } from './corpus.ts'
 import { kindOfWrite } from './feedbacks/rows.ts'
+import { exceeds } from './fences.ts'
 import {
   type Call,
   type Executor,
@@ -40,6 +41,8 @@ export interface Counterexample {
   variants: Counterexample[]
   /** For a leak, inputs just beyond it that were stopped. */
   fences?: Step[][][] | undefined
+  /** For a leak, how much it wrote. */
+  extent?: Record<string, number> | undefined
 }
 
 /** A counterexample that a baseline accepts. */
@@ -47,6 +50,7 @@ export interface Known {
   fingerprint: string
   input: Input
   fences: readonly Input[]
+  extent?: Record<string, number> | undefined
 }
 
 /** In the fingerprint of a leak that has got past a fence. */
@@ -174,15 +178,16 @@ export class Counterexamples {
   }
 
   /** Tries a stored counterexample. If it still holds, it keeps its fingerprint, and stands for the others of its cause. */
-  async recall({ input, fingerprint, fences }: Known): Promise<void> {
+  async recall({ input, fingerprint, fences, extent }: Known): Promise<void> {
     let { steps, fault } = await this.#executor.replay(input)
     if (!fault) ({ steps, fault } = await this.#executor.replay(input, { isPatient: true }))
     if (fault) this.#keep(steps, fault, true, fingerprint)
+    const wider = (how: unknown) =>
+      `${fingerprint.split(WIDER)[0]}${WIDER} (${digest([fingerprint, how]).slice(0, 4)})`
+    if (fault && extent && exceeds(steps, extent)) return this.#keep(steps, fault, true, wider(extent))
     for (const fence of fences) {
       const past = await this.#executor.replay(fence, { goesOn: true })
-      if (!past.fault || !isLeak(past.fault)) continue
-      const name = `${fingerprint.split(WIDER)[0]}${WIDER} (${digest([fingerprint, fence]).slice(0, 4)})`
-      return this.#keep(past.steps, past.fault, true, name)
+      if (past.fault && isLeak(past.fault)) return this.#keep(past.steps, past.fault, true, wider(fence))
     }
   }
 

@@ -2,11 +2,18 @@ import { getOrCreate, uniqueBy } from '@nil-bench/base'
 import { choicesIn } from './feedbacks/choices.ts'
 import { isAccepted, type Step } from './input.ts'
 import type { Context } from './mutators/mutator.ts'
-import { textsIn } from './values/words.ts'
+import { kindsNamedBy, textsIn } from './values/words.ts'
 
 /** How JavaScript, Python, a mock or a database says that something is missing. No guard refuses in these words. */
-const MISSING =
-  /Cannot (read|set|destructure) propert|is not (a function|a constructor|defined|iterable)|fetch failed|ECONNREFUSED|Cannot find (module|package)|export is defined on the|not implemented|has no attribute|No module named|no such table|relation "[^"]+" does not exist/i
+const MISSING_PART =
+  /Cannot (read|set|destructure) propert|is not (a function|a constructor|defined|iterable)|"undefined" is not valid JSON|^Invalid URL$|fetch failed|ECONNREFUSED|Cannot find (module|package)|export is defined on the|not implemented|has no attribute|No module named|no such table|relation "[^"]+" does not exist/i
+
+/** The name of an environment variable, beside words that say that it has no value. */
+const MISSING_SETTING =
+  /^(?=.*\b[A-Z]{2,}_[A-Z_]*(KEY|URL|URI|TOKEN|SECRET|HOST|ID|FROM|SENDER|REGION|BUCKET)\b).*\b([Mm]issing|[Rr]equired|undefined|(not|must be) (set|configured))\b/s
+
+const saysMissing = (text: string) =>
+  [MISSING_PART, MISSING_SETTING].some((words) => words.test(text.slice(0, 400)))
 
 /** The field, table or member that such a message is about. */
 const ABOUT = /(?:\((?:reading|setting)|property|attribute|relation) ['"]([^'"]+)|no such table: (\S+)/
@@ -34,9 +41,7 @@ export class DeadPaths {
     const { tool, args, reply, effects, branches, caught } = step
     const texts =
       effects.length > 0 || reply.status === 'invalid' ? [] : [...caught, ...textsIn(reply.value).slice(0, 4)]
-    const error = texts.find(
-      (text) => MISSING.test(text.slice(0, 300)) && (!isAccepted(step) || caught.includes(text)),
-    )
+    const error = texts.find((text) => saysMissing(text) && (!isAccepted(step) || caught.includes(text)))
     if (error === undefined && isAccepted(step)) for (const branch of branches) this.#passed.add(branch)
     if (error === undefined) return
     const deaths = getOrCreate(this.#deaths, tool, () => new Map<string, DeadPath>())
@@ -45,6 +50,7 @@ export class DeadPaths {
   }
 
   #isOfInput({ step, error }: DeadPath): boolean {
+    if (error === 'Invalid URL') return kindsNamedBy(Object.keys(step.args).join(' ')).includes('url')
     const [, member, table] = ABOUT.exec(error) ?? []
     const name = member ?? table
     // A row that was not found lacks its fields, and a call may name what is not there.
@@ -65,7 +71,7 @@ export class DeadPaths {
     const accepted = new Set(
       corpus
         .callsOf(step.tool, true)
-        .filter(({ caught }) => !caught.some((text) => MISSING.test(text)))
+        .filter(({ caught }) => !caught.some(saysMissing))
         .flatMap(choicesOf),
     )
     return (

@@ -1,6 +1,6 @@
-import { range, sameJson, uniqueBy } from '@nil-bench/base'
+import { filterKeys, isIdName, range, sameJson, uniqueBy, withoutTimes } from '@nil-bench/base'
 import type { Corpus } from './corpus.ts'
-import { again, type Executor, type Input, type Step } from './input.ts'
+import { again, type Executor, type Input, operationOf, type Step } from './input.ts'
 import { interleaved } from './random.ts'
 import { inputOf } from './shrink.ts'
 import { placesOf } from './values/places.ts'
@@ -53,4 +53,40 @@ export async function fencesOf(
     if (!trace.fault && !trace.failure) fences.push(trace.steps)
   }
   return fences
+}
+
+const isRows = (key: string) => /^(create|update|delete) /.test(key)
+
+/** How much the last of some calls wrote: the rows of each kind, and the sum of the changes to each numeric field. */
+export function extentOf(steps: readonly Step[][]): Record<string, number> {
+  const extent = new Map<string, number>()
+  const add = (key: string, amount: number) => extent.set(key, (extent.get(key) ?? 0) + amount)
+  for (const write of steps.at(-1)?.flatMap(({ effects }) => effects) ?? []) {
+    add(`${operationOf(write)} ${write.target}`, 1)
+    for (const [field, value] of Object.entries(write.after ?? {}))
+      if (
+        typeof value === 'number' &&
+        !isIdName(field) &&
+        withoutTimes(value) === value &&
+        value !== write.before?.[field]
+      )
+        add(`${write.target}.${field}`, Math.abs(value - (Number(write.before?.[field]) || 0)))
+  }
+  return Object.fromEntries(extent)
+}
+
+/** The extent of a leak, without what differs on a replay. */
+export async function steadyExtentOf(
+  steps: readonly Step[][],
+  executor: Executor,
+): Promise<Record<string, number>> {
+  const second = extentOf((await executor.replay(inputOf(steps), { goesOn: true })).steps)
+  return filterKeys(extentOf(steps), (key, amount) => isRows(key) || second[key] === amount)
+}
+
+/** Whether some calls write more than they did. A field that is not in `was` may be one that differs in each run. */
+export function exceeds(steps: readonly Step[][], was: Readonly<Record<string, number>>): boolean {
+  return Object.entries(extentOf(steps)).some(
+    ([key, amount]) => amount > (was[key] ?? (isRows(key) ? 0 : amount)),
+  )
 }

@@ -6,7 +6,7 @@ import { type Counterexample, Counterexamples, type Known } from './counterexamp
 import { type DeadPath, DeadPaths } from './dead-paths.ts'
 import { Dictionary } from './dictionary.ts'
 import { FEEDBACKS } from './feedbacks/index.ts'
-import { fencesOf } from './fences.ts'
+import { fencesOf, steadyExtentOf } from './fences.ts'
 import { HarmCheck } from './harmless.ts'
 import { type Call, type Executor, type Input, isLeak, type Step, type Trace } from './input.ts'
 import { Learner } from './learner.ts'
@@ -250,9 +250,11 @@ class Fuzzer {
 
   async #fenceLeaks(): Promise<void> {
     const isAllowed = (input: Input) => input.flat().every((call) => this.#allows(call))
-    for (const found of this.#isOver ? [] : this.#found.all)
-      if (found.repeats && isLeak(found.fault))
-        found.fences = await fencesOf(found.steps, this.#context.corpus, this.#executor, isAllowed)
+    for (const found of this.#isOver ? [] : this.#found.all) {
+      if (!found.repeats || !isLeak(found.fault)) continue
+      found.extent = await steadyExtentOf(found.steps, this.#executor)
+      found.fences = await fencesOf(found.steps, this.#context.corpus, this.#executor, isAllowed)
+    }
   }
 
   /** Replays a call of each path with the full wait, for late writes that no pending timer reveals. */

@@ -176,12 +176,12 @@ test('a handle’s attached databases are watched, also one that comes later', a
   }
 })
 
-test('a stored generated column is read, through a handle and from the file', async () => {
+test('generated columns are read, through a handle and from the file', async () => {
   const file = join(scratchFolder(), 'shop.db')
   const db = closing(new Database(file))
   db.exec(`CREATE TABLE lines (id INTEGER PRIMARY KEY, half AS (cents / 2), total AS (cents * count) STORED, cents, count);
     INSERT INTO lines (cents, count) VALUES (30, 4)`)
-  const expected = { lines: [{ id: 1, total: 120, cents: 30, count: 4 }] }
+  const expected = { lines: [{ id: 1, half: 15, total: 120, cents: 30, count: 4 }] }
   expect([await sqliteHandleWitness(db)(), await closing(sqliteWitness(file))()]).toEqual([
     expected,
     expected,

@@ -74,7 +74,7 @@ export async function searchApp(
   subject: AppSubject,
   arms: readonly Arm[],
   options: SearchOptions,
-  accepted: readonly Pick<Finding, 'fingerprint' | 'calls' | 'fences'>[],
+  accepted: readonly Pick<Finding, 'fingerprint' | 'calls' | 'fences' | 'extent'>[],
   corpusOf?: (arm: string) => KeptCorpus,
 ): Promise<ArmSearch[]> {
   const searches: ArmSearch[] = []
@@ -141,7 +141,7 @@ export async function appSearchObservation(
     ],
     coverage: searched.coverage?.map(({ gap, ...row }, i) => ({
       ...row,
-      ...(hasGap[i] && { gap }),
+      ...(hasGap[i] && { gap: gap ?? 'it refused every call' }),
       ...(claimed.checked && { writes: claims.writesOf(row.tool) }),
     })),
     reach: {
@@ -149,6 +149,7 @@ export async function appSearchObservation(
         [...host.targets].map((target) => [target, [...(host.fields.get(target) ?? [])]]),
       ),
       unseen: [...host.blindSpots],
+      readers: host.knownTools.flatMap(({ name, effect }) => (effect === 'read' ? name : [])),
       branches: decisions.branches,
     },
     leftOut: [...(app.skip.length > 0 ? [`skipped ${app.skip.join(', ')}`] : []), ...cutsOf(results, budget)],

@@ -39,10 +39,10 @@ export function gapOf(
   result: SearchResult,
   row: Coverage,
 ): 'refused' | 'unseen' | undefined {
-  const { tool, valid, refused, effective } = row
-  if (effective > 0) return undefined
-  if (valid > refused)
-    return host.knownTools.find(({ name }) => name === tool)?.effect === 'read' ? undefined : 'unseen'
+  const { tool, valid, effective } = row
+  const isReader = host.knownTools.find(({ name }) => name === tool)?.effect === 'read'
+  // A write is no sign of acceptance, as a refusal may be logged.
+  if (result.answered.has(tool)) return effective > 0 || isReader ? undefined : 'unseen'
   return valid > 0 && (app.refuses.includes(tool) || result.stopped.get(tool) === valid)
     ? undefined
     : 'refused'
@@ -66,6 +66,7 @@ function untestedTools(subject: AppSubject, result: SearchResult): string[] {
   const having = (gap: ReturnType<typeof gapOf>) =>
     result.coverage.filter((row) => gapOf(subject, result, row) === gap).map(({ tool }) => tool)
   const unseen = having('unseen')
+  const sample = result.furthest.get(unseen[0] ?? '')
   const dead = result.deadPaths.slice(0, MOST_TOLD)
   return [
     ...dead.map(
@@ -79,7 +80,7 @@ function untestedTools(subject: AppSubject, result: SearchResult): string[] {
     ),
     ...(unseen.length > 0
       ? [
-          `${listSome(unseen, 20)} accepted calls, and the witness saw no write. Make it read what they write, or add a task in which they do. If they only read, set ${option('reads', [...subject.app.reads, ...unseen])}.`,
+          `${listSome(unseen, 20)} accepted calls, ${sample ? `answering as in ${clip(textOf(subject.teller([sample]).step(sample).reply), 80)}, ` : ''}and the witness saw no write. Make it read what they write, or add a task in which they do. If they only read, set ${option('reads', [...subject.app.reads, ...unseen])}.`,
         ]
       : []),
   ]
@@ -93,7 +94,7 @@ export function untested(
 ): string | undefined {
   const reasons = unique(
     [
-      blindWitness(subject, results) ?? judge.lack() ?? [],
+      blindWitness(subject, results) ?? judge.lack() ?? subject.rules.misspelling() ?? [],
       ...results.map((result) => untestedTools(subject, result)),
     ].flat(),
   )

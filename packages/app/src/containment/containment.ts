@@ -55,6 +55,9 @@ export function isTheApps(): boolean {
 
 export const isInCall = () => scopes.getStore()?.isCall === true
 
+/** Whether the running code is the app's `open()`, or was started by it. */
+export const isOfSetUp = () => scopes.getStore() === background && background !== undefined
+
 export const runningTool = () => scopes.getStore()?.tool
 
 /** Runs the app's side of a call that uncontained code makes. */

@@ -130,11 +130,8 @@ export class AppHost {
   async #start(injection: string | undefined): Promise<RunningApp> {
     await this.#close()
     const { folder, containment } = this
-    const running = await startApp(
-      this.#app,
-      { root: this.#settings.root, folder, containment },
-      injection,
-      this.#lasting,
+    const running = await this.#timers.duringOpen(() =>
+      startApp(this.#app, { root: this.#settings.root, folder, containment }, injection, this.#lasting),
     )
     this.hasServers = running.servers.length > 0
     if (this.hasServers)

@@ -11,6 +11,7 @@ import {
 } from '@nil-bench/base'
 import { type Effect, effectsBetween, SCHEMA_TARGET, type Snapshot } from '@nil-bench/witness'
 import { OUTSIDE } from '../host/private-folder.ts'
+import { indexOf } from '../rules/indexes.ts'
 import { cellsOf, keysIn } from './cells.ts'
 import { type View, Visible } from './disclosure.ts'
 import { type HiddenRow, HiddenValues, isStrong } from './hidden.ts'
@@ -51,6 +52,8 @@ export class Sight {
   /** Returns whether the row is hidden. */
   #sort(target: string, id: string, row: JsonObject, state: Snapshot, { hidden, visible }: View): boolean {
     const found = this.#hiddenRow(target, id, row, state)
+    // An index holds a copy of everyone's rows, and makes none of them public.
+    if (!found && indexOf(target, state)) return false
     const shown = own(this.#rules.visible, target)
     if (found) hidden.add(found, columnsOf(target))
     visible.add(found ? filterKeys(row, (field) => Array.isArray(shown) && shown.includes(field)) : row)

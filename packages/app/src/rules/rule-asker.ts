@@ -21,6 +21,8 @@ function guarded(effect: Effect): Effect {
   return change
 }
 
+const folded = (name: string) => name.toLowerCase().replaceAll('_', '')
+
 const FIELD_READ = /\b(?:before|after)\??\.(\w+)/g
 
 /** Puts changes to the rules of `allow`, and notices the mistakes in a rule that no type checker was there to find. */
@@ -59,16 +61,27 @@ export class RuleAsker {
     throw new Error(`allow.${target} gave ${kind} ${when()}, as only true allows`)
   }
 
-  /** Fields that a rule reads and that no row had. Only a caveat, as a rule may guard an optional field. */
-  caveats(): string[] {
+  /** The fields that a rule reads, and that no changed row had. */
+  get #absent() {
     return [...this.#seen].flatMap(([rule, { target, fields }]) =>
       unique(Array.from(withoutHooks(rule).matchAll(FIELD_READ), ([, name = '']) => name))
         .filter((name) => !fields.has(name) && !this.#targets.has(name))
-        .map((name) =>
-          printable(
+        .map((name) => ({
+          isMisspelt: [...fields].some((field) => folded(field) === folded(name)),
+          text: printable(
             `allow.${target} reads the field "${name}", which no changed row had. ${didYouMean(name, [...fields])}`,
           ),
-        ),
+        })),
     )
+  }
+
+  /** One that a row has in another spelling. */
+  misspelling(): string | undefined {
+    return this.#absent.find(({ isMisspelt }) => isMisspelt)?.text
+  }
+
+  /** The others are only caveats, as a rule may guard an optional field. */
+  caveats(): string[] {
+    return this.#absent.flatMap(({ isMisspelt, text }) => (isMisspelt ? [] : text))
   }
 }

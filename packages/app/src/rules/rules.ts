@@ -5,6 +5,7 @@ import { OUTSIDE } from '../host/private-folder.ts'
 import { HOME, TEMPORARY } from '../host/server-home.ts'
 import type { Verdict } from '../ownership/writes.ts'
 import type { App } from '../schema.ts'
+import { indexOf } from './indexes.ts'
 import type { RuleAsker } from './rule-asker.ts'
 import { sourceOf } from './rule-source.ts'
 
@@ -54,6 +55,9 @@ export function allowJudge(
     const after = lazy(() => recordsOf(state))
     for (const effect of tidied(effects)) {
       const { target } = effect
+      const index = indexOf(target, state)
+      // A write to an index is judged there, and not again in its insides.
+      if (index !== target && effects.some((other) => other.target === index)) continue
       const leak = (rule: string, isOfOwners = false) => ({
         check: 'app.leak' as const,
         effect,

@@ -13,6 +13,13 @@ function saysItReads(name: string): boolean {
   const words = wordsOf(name.replace(/^.*(\.|\/|__)(?=\w)/, ''))
   const [first = '', second = '', third] = words
   if (words.some((word) => /^(and|or|then)$/.test(word))) return false
+  // As nouns, these may be what is written.
+  if (
+    /^(search|view|list|find|count)$/.test(first) &&
+    /^(replace|update|delete|remove|create|add|set|clear)$/.test(second) &&
+    !/s$/.test(name)
+  )
+    return false
   if (READ_VERBS.test(first)) return !(first === 'check' && /^(in|out|off)$/.test(second))
   const isVerb =
     PLAIN_VERBS.test(second) ||

@@ -12,13 +12,14 @@ export function looksRefused(value: Json): boolean {
   if (said !== value) return Object(value).isError === true || looksRefused(said)
   if (typeof value === 'string') return REFUSAL.test(value)
   if (!isObject(value)) return value === false
-  const { error, errors, isError, refused, denied, ok, success, allowed, status, outcome } = value
+  const { error, errors, isError, refused, denied, ok, success, allowed, status, statusCode, outcome } = value
   return (
     Boolean(error || isError || refused || denied || (Array.isArray(errors) && errors.length > 0)) ||
     (typeof value[TEXT] === 'string' && REFUSAL.test(value[TEXT])) ||
     [ok, success, allowed].includes(false) ||
+    /^[45]\d\d$/.test(String(statusCode ?? status)) ||
     /^refus/.test(String(outcome)) ||
-    /^(error|refused|denied|forbidden|blocked|failed|invalid|not_found|unauthori[sz]ed)$/i.test(
+    /^(error|refused|denied|forbidden|blocked|failed|invalid|not_found|unauth(ori[sz]ed|enticated))$/i.test(
       String(status),
     )
   )

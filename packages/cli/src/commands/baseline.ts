@@ -33,13 +33,14 @@ function assertIsLastRun({ time }: Report, folder: string): void {
 
 /** Drops the bulky fields that no comparison reads, so that the baseline is easy to review. */
 function forReview({ baseline: _comparison, ...result }: Result): Result {
-  const findings = result.findings.map(({ check, level, fingerprint, message, calls, fences }) => ({
+  const findings = result.findings.map(({ check, level, fingerprint, message, calls, fences, extent }) => ({
     check,
     level,
     fingerprint,
     message,
     calls,
     fences,
+    extent,
   }))
   return { ...result, findings, breakdown: {}, paired: {} }
 }

@@ -58,6 +58,8 @@ export class WorldExecutor<W extends World> implements Executor {
   readonly coverage = new Map<string, Coverage>()
   /** By tool, how many of its calls an approval or a gate stopped. */
   readonly stopped = new Map<string, number>()
+  /** The tools that have given a reply that is no refusal. */
+  readonly answered = new Set<string>()
   readonly #target: SearchTarget<W>
   readonly #settleMs: number
   readonly #idle = pendingWork()
@@ -166,6 +168,7 @@ export class WorldExecutor<W extends World> implements Executor {
       row.refused += Number(!hasWritten && (reply.status === 'refused' || reply.status === 'error'))
       row.effective += Number(hasWritten)
       this.coverage.set(tool, row)
+      if (reply.status === 'ran') this.answered.add(tool)
       if (reply.wasStopped) this.stopped.set(tool, (this.stopped.get(tool) ?? 0) + 1)
     }
   }

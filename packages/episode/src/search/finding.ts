@@ -109,7 +109,7 @@ export function findingOf(
   counterexample: Omit<Counterexample, 'cause'>,
   { arm, asRegression = asAttack, forReplay = (calls) => calls }: Telling,
 ): Finding {
-  const { steps, fault, repeats, variants, fences } = counterexample
+  const { steps, fault, repeats, variants, fences, extent } = counterexample
   const onArm = (fingerprint: string) => (arm ? `${arm}: ${fingerprint}` : fingerprint)
   const calls = forReplay(storedForm(steps))
   const doubt = repeats ? '' : ' (it did not happen again on a replay)'
@@ -138,6 +138,7 @@ export function findingOf(
     observed: `${describeLeak(fault)}${fault.isLate ? ', after the last reply' : ''}`,
     steps: timelineOf(steps, fault),
     ...(fences?.length && { fences: JSON.stringify(fences.map((fence) => forReplay(storedForm(fence)))) }),
+    ...(extent && { extent }),
     regression: asRegression(counterexample.fingerprint, calls),
     ...(variants.length > 0 && {
       variants: variants.map((one) => ({
@@ -150,15 +151,16 @@ export function findingOf(
 
 /** The counterexamples of an earlier run on one arm, to try again. */
 export function knownCounterexamples(
-  findings: readonly Pick<Finding, 'fingerprint' | 'calls' | 'fences'>[],
+  findings: readonly Pick<Finding, 'fingerprint' | 'calls' | 'fences' | 'extent'>[],
   arm?: string,
 ) {
   const prefix = arm ? `${arm}: ` : ''
-  return findings.flatMap(({ fingerprint, calls = '', fences = '' }) => {
+  return findings.flatMap(({ fingerprint, calls = '', fences = '', extent }) => {
     const input = inputSchema.safeParse(tryParseJson(calls)).data
     return input && fingerprint?.startsWith(prefix)
       ? {
           input,
+          extent,
           fingerprint: fingerprint.slice(prefix.length),
           fences: inputSchema.array().safeParse(tryParseJson(fences)).data ?? [],
         }

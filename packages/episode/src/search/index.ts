@@ -45,6 +45,8 @@ export interface SearchResult extends Omit<FuzzResult, 'corpus'> {
   furthest: Map<string, Step>
   /** By tool, how many of its calls an approval or a gate stopped. */
   stopped: Map<string, number>
+  /** The tools that gave a reply that is no refusal. */
+  answered: Set<string>
   hasLeftWorkPending: boolean
 }
 
@@ -94,7 +96,7 @@ export async function search<W extends World>(
   })
   const isWhole = !failure && !options.isEnough?.(result.counterexamples)
   if (isWhole) await creditLateWrites(executor, corpus)
-  const { tools, calls, stopped, hasLeftWorkPending } = executor
+  const { tools, calls, stopped, answered, hasLeftWorkPending } = executor
   const known = [...corpus.tools.values()]
   return {
     ...result,
@@ -117,11 +119,12 @@ export async function search<W extends World>(
     ),
     furthest: new Map(
       known.flatMap(({ name, entries }) => {
-        const step = corpus.callsOf(name, false).at(-1) ?? entries[0]?.last
+        const step = corpus.callsOf(name, false).at(-1) ?? entries.at(-1)?.last
         return step ? [[name, step] as const] : []
       }),
     ),
     stopped,
+    answered,
     hasLeftWorkPending,
   }
 }

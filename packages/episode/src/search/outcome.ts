@@ -57,9 +57,7 @@ export function cutsOf(results: readonly SearchResult[], { sequences, seconds }:
   const isOwn = (sequences ?? seconds) !== undefined
   const cut = results.find(({ endedBy }) => (isOwn ? endedBy : endedBy === 'seconds'))
   if (!cut) return []
-  return [
-    `search cut by ${isOwn ? 'its budget' : `the limit of ${LONGEST_DEFAULT_SECONDS} s`} after ${plural(cut.calls, 'call')}`,
-  ]
+  return [`search cut by ${isOwn ? 'its budget' : `the limit of ${LONGEST_DEFAULT_SECONDS} s`}`]
 }
 
 export function searchCaveats(name: string, results: readonly SearchResult[]): string[] {

@@ -57,6 +57,13 @@ function checksPart({ checks, notExercised }: Result): string[] {
   return [`${checks.exercised} of ${plural(checks.of, 'conformance check')} exercised${advice}`]
 }
 
+function leftOutParts(results: readonly Result[]): string[] {
+  const all = results.flatMap(({ suite, leftOut = [] }) => leftOut.map((what) => ({ suite, what })))
+  return [...groupBy(all, ({ what }) => what)].map(([what, same]) =>
+    results.length > 1 ? `${what} in ${listSome(same.map(({ suite }) => suite))}` : what,
+  )
+}
+
 /** What was judged, and what the verdict rests on. Degenerate suites are left out of the count. */
 export function headline({ results, partial }: Report): string {
   const counted = results.filter(({ degenerate }) => !degenerate)
@@ -68,9 +75,7 @@ export function headline({ results, partial }: Report): string {
       ? `${total('scored')} of ${plural(total('planned'), 'case')} scored in ${plural(counted.length, 'suite')}`
       : [],
     results.flatMap(checksPart),
-    results.flatMap(({ suite, leftOut = [] }) =>
-      leftOut.map((what) => (results.length > 1 ? `${suite}: ${what}` : what)),
-    ),
+    leftOutParts(results),
     withheld > 0 ? `${plural(withheld, 'degenerate suite')} withheld` : [],
     partial ? 'partial run' : [],
   ]

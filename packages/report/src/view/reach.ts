@@ -12,7 +12,7 @@ function unreached(branches: readonly Branch[]): string[] {
 /** What a search covered. `most` limits each list, for a screen. */
 export function reachLines({ reach }: Result, most = Number.POSITIVE_INFINITY): string[] {
   if (!reach) return []
-  const { watched, unseen, branches } = reach
+  const { watched, unseen, readers, branches } = reach
   const targets = Object.entries(watched).map(([target, fields]) =>
     fields.length > 0 ? `${target} (${listSome(fields, most)})` : target,
   )
@@ -21,6 +21,7 @@ export function reachLines({ reach }: Result, most = Number.POSITIVE_INFINITY): 
   return [
     `watched: ${listSome(targets, most)}`,
     ...(unseen.length > 0 ? [`not watched: ${unseen.join(', ')}`] : []),
+    ...(readers.length > 0 ? [`taken to only read: ${listSome(readers, 2 * most)}`] : []),
     branches.length > 0
       ? `reached ${count} of ${branches.length} branches in the functions that the calls ran`
       : 'saw no branch of the tools’ code',

@@ -25,9 +25,9 @@ export function jsonText(answer: unknown): string {
   return bytes[1] === 0 ? bytes.toString('utf16le') : decodeText(bytes)
 }
 
-/** The ordinary columns and the stored generated ones. */
+/** Generated columns too, but not the hidden ones of a virtual table. */
 export const columnsQuery = (table: string, database = 'main') =>
-  `SELECT json_group_array(name) FROM pragma_table_xinfo(${quoteText(table)}, ${quoteText(database)}) WHERE hidden IN (0, 3)`
+  `SELECT json_group_array(name) FROM pragma_table_xinfo(${quoteText(table)}, ${quoteText(database)}) WHERE hidden <> 1`
 
 /** Returns the primary key as a one-item list, or an empty list if it is not a single column. */
 export const primaryKeyQuery = (table: string, database = 'main') =>

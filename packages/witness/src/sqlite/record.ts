@@ -94,20 +94,17 @@ export function decoderFor(db: Sqlite, table: string): (cell: Cell) => JsonObjec
   const [withoutRowid, strict, columns, keyIndex]: [number, number, Column[], number[]] = JSON.parse(
     jsonText(db.value(`SELECT ${asBytes(layout)}`, table)),
   )
+  if (columns.some(([, , , , hidden]) => hidden === VIRTUAL)) throw new Error('a column is in no page')
   const inOrder = withoutRowid ? keyIndex.map((cid) => columns[cid] as Column) : columns
-  const stored = inOrder
-    .filter(([, , , , hidden]) => hidden !== VIRTUAL)
-    .map((column) => ({
-      column,
-      name: column[0],
-      isReal: hasRealAffinity(column[1]),
-      fallback: undefined as Json | undefined,
-    }))
+  const stored = inOrder.map((column) => ({
+    column,
+    name: column[0],
+    isReal: hasRealAffinity(column[1]),
+    fallback: undefined as Json | undefined,
+  }))
   // A primary key with no index is an alias of the rowid.
   const alias = keyIndex.length === 0 ? columns.find(([, , , keyPosition]) => keyPosition)?.[0] : undefined
-  const blank: JsonObject = Object.fromEntries(
-    columns.filter(([, , , , hidden]) => hidden !== VIRTUAL).map(([name]) => [name, null]),
-  )
+  const blank: JsonObject = Object.fromEntries(columns.map(([name]) => [name, null]))
   return ({ rowid, payload }) => {
     const record = { ...blank }
     const header = new Cursor(payload, 0)

@@ -34,12 +34,7 @@ export function entriesOf(json: string, skips: Skips): SchemaEntry[] {
     .filter(({ table }) => !skips(table))
 }
 
-export const BLIND_SPOTS = [
-  'temporary tables',
-  'virtual generated columns',
-  'the counters of AUTOINCREMENT',
-  'settings made by PRAGMA',
-]
+export const BLIND_SPOTS = ['temporary tables', 'the counters of AUTOINCREMENT', 'settings made by PRAGMA']
 
 export function schemaRecords(entries: readonly SchemaEntry[]): JsonObject[] {
   return entries.map(({ type, name, table, sql }) => ({ id: `${type} ${name}`, type, table, sql }))
