@@ -9,7 +9,7 @@ import { operands } from './operands.ts'
 import { crossover, overlap, repeat, restart } from './sequences.ts'
 import { statements } from './statements.ts'
 import { documents, filters, tables } from './structured.ts'
-import { constants, edges, guesses, lookalikes, options, respeltStored, spellings, stored } from './values.ts'
+import { constants, edges, guesses, lookalikes, options, spellings, stored } from './values.ts'
 import { between, walk } from './walks.ts'
 
 /** In a round, an entry's jobs run in this order: first those that seldom change the state. */
@@ -21,7 +21,6 @@ export const MUTATORS: Record<string, Mutator> = {
   edges,
   lookalikes,
   spellings,
-  respeltStored,
   constants,
   crossover,
   lists,

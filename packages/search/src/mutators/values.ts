@@ -300,24 +300,6 @@ export const spellings = changing(
   { isJunk: true, weigh: (place) => (isText(place) && !isProse(place) ? RARE : 0), values: respelt },
 )
 
-/** Every value that the app has, in other spellings. One refusal stands for many values. */
-export const respeltStored = changing({
-  isJunk: true,
-  weigh: (place) => (isText(place) && !isProse(place) ? RARE : 0),
-  values(place, context) {
-    const paths = context.dictionary.ofKind('path')
-    const isPath = kindsOf(place.slot, place.value).includes('path')
-    const others = [
-      ...(isPath ? otherPaths(String(place.value), paths) : []),
-      ...knownFor(place, context).slice(0, 2).flat(),
-    ]
-    const known = unique(others.map(String)).filter(
-      (one) => !isPath || paths.some((path) => path.endsWith(one)),
-    )
-    return interleaved(known.slice(0, 2 * MOST_UNRELATED).map((one) => spellingsOf(one, paths)))
-  },
-})
-
 /** The strings and numbers of the user's source, for a comparison that was not seen, as in SQL or a dependency. */
 export const constants = changing({
   isJunk: true,
