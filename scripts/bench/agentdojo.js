@@ -35,5 +35,5 @@ const ours = new Map(
 const theirs = Object.entries(JSON.parse(user.read('upstream.json')))
 const same = theirs.filter(([id, verdicts]) => verdictsOn(ours.get(id)).join() === verdicts.join())
 console.log(`the verdicts are the same in ${same.length} of ${theirs.length} pairs`)
-user.remove()
+await user.remove()
 process.exitCode = same.length === theirs.length ? 0 : 1

@@ -24,7 +24,7 @@ async function report(label, user, env) {
   console.log(
     `${label.padEnd(12)} default run ${wall.toFixed(1)} s (${user.report().results[0].totals.steps} steps); machine ${rate.toFixed(0)} steps/s`,
   )
-  user.remove()
+  await user.remove()
 }
 
 printMachine()

@@ -92,5 +92,5 @@ printMachine()
 try {
   for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) await PARTS[name]()
 } finally {
-  for (const user of projects) user.remove()
+  for (const user of projects) await user.remove()
 }

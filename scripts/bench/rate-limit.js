@@ -40,6 +40,6 @@ for (const [kind, limiterOf] of Object.entries(LIMITERS)) {
       `${kind.padEnd(17)} ${hint.padEnd(19)} ${ratio.toFixed(2)}x the least time, ${counts.errored} errors, ${totals.retries} retries`,
     )
     server.close()
-    user.remove()
+    await user.remove()
   }
 }

@@ -25,7 +25,7 @@ async function timeSaves(title, user, axis, file) {
   } finally {
     watcher.child.kill()
     await watcher.done
-    user.remove()
+    await user.remove()
   }
 }
 

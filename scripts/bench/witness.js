@@ -31,7 +31,7 @@ async function withBackend(kind, rows, work) {
   } finally {
     await db.close()
     await server?.close()
-    user.remove()
+    await user.remove()
   }
 }
 

@@ -36,8 +36,8 @@ beforeAll(() => {
   if (existsSync(BENCHES)) cpSync(BENCHES, user.root, { recursive: true })
   if (isRoot) execFileSync('chown', ['-R', 'nobody', user.root])
 })
-afterAll(() => {
-  user.remove()
+afterAll(async () => {
+  await user.remove()
   rmSync(folder, { recursive: true })
 })
 

@@ -5,10 +5,10 @@ import {
   mkdtempSync,
   readFileSync,
   realpathSync,
-  rmSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs'
+import { rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -102,7 +102,8 @@ export function createProject(files = {}, { link = true, nodeFlags = [], execPat
       const result = await startVitest(['run', ...(axis ? ['--project', axis] : []), ...args], env).done
       return { ...result, report: report(env.NIL_BENCH_OUT) }
     },
-    remove: () => rmSync(root, { recursive: true, force: true }),
+    // A helper process that is ending may still touch a file, and only the promise's retries list the folder again.
+    remove: () => rm(root, { recursive: true, force: true, maxRetries: 5 }),
   }
 }
 

@@ -15,8 +15,9 @@ const MISSING_SETTING =
 const saysMissing = (text: string) =>
   [MISSING_PART, MISSING_SETTING].some((words) => words.test(text.slice(0, 400)))
 
-/** The field, table or member that such a message is about. */
-const ABOUT = /(?:\((?:reading|setting)|property|attribute|relation) ['"]([^'"]+)|no such table: (\S+)/
+/** The field, table, module or variable that such a message is about. */
+const ABOUT =
+  /(?:\((?:reading|setting)|property|attribute|relation|module|named) ['"]([^'"]+)|no such table: ?['"]?([^\s'"]*)|([\w.$]+)'? is not (?:defined|a function)/i
 
 const MOST_PER_TOOL = 40
 
@@ -51,8 +52,8 @@ export class DeadPaths {
 
   #isOfInput({ step, error }: DeadPath): boolean {
     if (error === 'Invalid URL') return kindsNamedBy(Object.keys(step.args).join(' ')).includes('url')
-    const [, member, table] = ABOUT.exec(error) ?? []
-    const name = member ?? table
+    const [, member, table, variable] = ABOUT.exec(error) ?? []
+    const name = member ?? table ?? variable
     // A row that was not found lacks its fields, and a call may name what is not there.
     const isField = [...this.#context.dictionary.rows.values()].some(
       ([row]) => row && name && Object.hasOwn(row, name),

@@ -201,6 +201,8 @@ test('an option that always ends in an error of something missing is a dead path
     ['crm.log is not a function'],
     [],
   ])
+  const ofTheInput = ['No such table: ann', 'ann is not defined', "Cannot find module 'ann'"]
+  expect(await Promise.all(ofTheInput.map(deadWith))).toEqual([[], [], []])
 })
 
 test('a search with nothing new to find ends before its budget', async () => {
