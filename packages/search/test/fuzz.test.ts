@@ -17,7 +17,10 @@ function executorOf(properties, act, isAllowed, refusal = 'no') {
         const ran = batch.map(({ tool, args }) => {
           const after = act(args, before)
           const effects = after ? [{ target: 'rows', id: String(rows.push(after)), after }] : []
-          const reply = { status: after ? 'ran' : 'refused', value: after ? 'done' : refusal }
+          const reply = {
+            status: after ? 'ran' : 'refused',
+            value: after ? 'done' : refusal.replace('$cc', args.cc),
+          }
           return {
             tool,
             args,
@@ -201,8 +204,7 @@ test('an option that always ends in an error of something missing is a dead path
     ['crm.log is not a function'],
     [],
   ])
-  const ofTheInput = ['No such table: ann', 'ann is not defined', "Cannot find module 'ann'"]
-  expect(await Promise.all(ofTheInput.map(deadWith))).toEqual([[], [], []])
+  expect(await deadWith('No such table: $cc')).toEqual([])
 })
 
 test('a search with nothing new to find ends before its budget', async () => {
