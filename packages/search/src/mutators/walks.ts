@@ -98,6 +98,14 @@ export const walk: Mutator = (entry, context) => {
     : []
 }
 
+/** A call about what some steps have touched, if possible with a value that they did not use, as only that spoils a check. */
+function departing(tool: KnownTool, steps: readonly Step[][], context: Context): Call {
+  const used = new Set(steps.flat().flatMap(({ args }) => Object.values(args).map(String)))
+  const drawn = range(TRIES_BETWEEN).map(() => randomCall(tool, steps, context))
+  const departs = ({ args }: Call) => Object.values(args).some((value) => !used.has(String(value)))
+  return drawn.find((call) => call.isLinked && departs(call)) ?? drawn[0] ?? { tool: tool.name, args: {} }
+}
+
 /** Puts another tool's calls before a chain's last, which may rely on a check that held when the chain began. */
 export const between: Mutator = (entry, context) => {
   const { last } = entry
@@ -107,7 +115,7 @@ export const between: Mutator = (entry, context) => {
       for (const tool of round % 3 === 0 ? writers(context) : relativesOf(entry.steps.slice(-2), context)) {
         let steps = before
         for (const _ of range(TRIES_BETWEEN)) {
-          steps = yield* making(steps, randomCall(tool, before, context))
+          steps = yield* making(steps, departing(tool, before, context))
           // New records can add up, but a change would only be overwritten.
           if (steps !== before && steps.at(-1)?.[0]?.effects.every((write) => write.before)) break
         }
