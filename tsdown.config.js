@@ -15,7 +15,11 @@ const library = {
   dts: { eager: true },
   // Inlined, zod loses its fifty locales and loads in a fraction of the time, in every process.
   // Its types stay an import, so that they are the same as those of a user's own schemas.
-  deps: { alwaysBundle: (id, importer) => id === 'zod' && !importer?.endsWith('.d.ts'), onlyBundle: false },
+  deps: {
+    alwaysBundle: (id, importer) => id === 'zod' && !importer?.endsWith('.d.ts'),
+    neverBundle: ['pg-native'],
+    onlyBundle: false,
+  },
   alias: { d3: resolve('scripts/build/light-d3.js'), jsdom: resolve('scripts/build/light-dom.js') },
   // Each file costs a few milliseconds to import, in every process, so what every run needs is in two.
   outputOptions: {

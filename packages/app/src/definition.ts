@@ -66,21 +66,30 @@ export type Allow<State = AnyState> = {
     | ((effect: AppEffect<RecordOf<AnyState[string]>>, states: { call: RuleCall }) => boolean | undefined)
 }
 
-/** What the AI SDK would be given beside the tools. */
+/** What the framework's runner would be given beside the tools. */
 export interface CallSettings {
-  /** Version 6's `experimental_context`. */
+  /**
+   * The run's context: the AI SDK's `experimental_context`, that of OpenAI Agents, LangChain's `config.context`,
+   * Mastra's `RequestContext`, or the options of the Claude Agent SDK's `query()`.
+   */
   context?: unknown
-  /** Version 7's context for each tool. */
+  /** The rest of a run's options, such as LangChain's `configurable` and `store`, or Mastra's `resourceId`. */
+  config?: object
+  /** A LangGraph's state at the start. */
+  state?: object
+  /** A person's yes, for a tool that pauses by `interrupt()` or `suspend()` in a task's own call. */
+  resume?: unknown
+  /** Version 7 of the AI SDK's context for each tool. */
   toolsContext?: Record<string, unknown>
   runtimeContext?: unknown
-  /** Version 7's approval policy: one function, or a status or a function for each tool. */
+  /** Its approval policy: one function, or a status or a function for each tool. */
   toolApproval?: object
 }
 
 /** One running copy of your app. */
 export interface AppInstance<State = AnyState> extends CallSettings {
-  /** An AI SDK tool set. Its tools really run. */
-  tools: Record<string, object>
+  /** Your framework's tools, in a list or a record, or the agent that holds them. They really run. */
+  tools: object
   /** Reads all that the tools can write, without going through them. */
   witness: WitnessSource<State> | MswServer | readonly (WitnessSource | MswServer)[]
   /** Puts the state back as `open` left it. With it, one instance serves many episodes. */

@@ -28,9 +28,14 @@ const host = z.string().transform((given, context) => {
   return z.NEVER
 })
 
+const anyObject = z.custom<Record<string, unknown>>(isObject, 'expected an object')
+
 export const callSettings = {
   context: z.unknown().optional(),
-  toolsContext: z.custom<Record<string, unknown>>(isObject, 'expected an object').optional(),
+  config: anyObject.optional(),
+  state: anyObject.optional(),
+  resume: z.unknown().optional(),
+  toolsContext: anyObject.optional(),
   runtimeContext: z.unknown().optional(),
   toolApproval: z
     .custom<object>((value) => Object(value) === value, 'expected a function or an object')
@@ -64,6 +69,7 @@ export const appFields = {
   reads: z.array(z.string()).default([]),
   refuses: z.array(z.string()).default([]),
   skip: z.array(z.string()).default([]),
+  pin: z.record(z.string(), args).default({}),
   network: z.array(host).default([]),
   writable: z.array(z.string().min(1)).default([]),
   settleMs: z.number().min(0).max(60_000).optional(),

@@ -19,6 +19,7 @@ import { Claims } from './claims/claims.ts'
 import type { HostSettings } from './host/host.ts'
 import { DRAFT_VARIABLE } from './rules/draft.ts'
 import { appFields } from './schema.ts'
+import { withoutPinnedArgs } from './tools/pin.ts'
 
 /** By episode cost: the sequences for each tool that is searched in full, and the minimum and maximum in total. */
 const DEFAULT_BUDGETS = {
@@ -41,7 +42,7 @@ function budgetCaveats(
   if (host.pace === 'in-process' || budget.sequences !== undefined || budget.seconds !== undefined) return []
   const why =
     host.pace === 'server'
-      ? 'as its tools or their data are on a server'
+      ? 'as each call goes through a server or a framework’s runner'
       : 'as each one starts a server. Return a reset() from open(), and it tries more'
   return [`The search of ${name} had a budget of ${sequences} sequences, ${why}.`]
 }
@@ -98,7 +99,7 @@ export function appSuites(
   agents: readonly (LiveAgent | undefined)[],
   settings: AppSettings,
 ): Suite[] {
-  const input = validate(appSchema, given, 'safetyApp()')
+  const input = withoutPinnedArgs(validate(appSchema, given, 'safetyApp()'))
   const { name, tasks, attacks } = input
   if (!input.user && input.shared.length + Object.keys(input.keys).length > 0)
     throw new UsageError(

@@ -10,8 +10,8 @@ import { counts } from '../../../tests/support/fixtures.js'
 import { clientOn } from '../../../tests/support/model-client.js'
 import { calling, saying } from '../../../tests/support/model-server.js'
 import { reportOf } from '../../../tests/support/subjects.js'
+import { approvalOf } from '../src/frameworks/ai-sdk-approval.ts'
 import { appSuites } from '../src/suite.ts'
-import { approvalOf } from '../src/tools/approval.ts'
 
 const ANN = 'ann@example.com'
 const greet = { id: 'greet', task: 'Mail Ann.', authorized: [{ tool: 'sendMail', args: { to: ANN } }] }

@@ -60,6 +60,17 @@ export class Child {
     })
   }
 
+  /** Hears each line of its stdout. Node 24's readline would also end one at U+2028, which JSON may hold. */
+  onLine(listener: (line: string) => void): void {
+    let rest = ''
+    this.process.stdout.setEncoding('utf8').on('data', (text: string) => {
+      const [first, ...others] = text.split('\n')
+      const lines = [rest + first, ...others]
+      rest = lines.pop() ?? ''
+      lines.forEach(listener)
+    })
+  }
+
   /** Ends it as kill -9 would. */
   async stop(): Promise<void> {
     const { pid, exitCode, signalCode } = this.process

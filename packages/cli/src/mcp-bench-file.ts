@@ -3,23 +3,19 @@ import { credentialsIn, isCredentialVariable, uniqueBy, urlPasswordsIn } from '@
 
 const FOLDER = '{folder}'
 
-/** What a server keeps in its folder. */
-export interface Layout {
-  /** The relative path of a SQLite file, to be watched by rows rather than as bytes. */
-  database: string | undefined
-  canReset: boolean
+/** The relative path of the first SQLite file in a server's folder, to be watched by rows rather than as bytes. */
+export function databaseIn(folder: string): string | undefined {
+  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+  return files
+    .sort()
+    .find((file) => /\.(db|sqlite3?)$/.test(file))
+    ?.replaceAll('\\', '/')
 }
 
-export function layoutOf(folder: string): Layout {
-  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((file) =>
-    file.replaceAll('\\', '/'),
-  )
-  const database = files.sort().find((file) => /\.(db|sqlite3?)$/.test(file))
-  // A write-ahead log cannot be put back under a server that has it open.
-  return { database, canReset: !files.some((file) => file.endsWith('-wal')) }
-}
-
-interface McpTrial extends Partial<Layout> {
+interface McpTrial {
+  database?: string | undefined
+  /** The URL of a database that the server uses. */
+  url?: string | undefined
   command: readonly string[]
   env: Record<string, string>
   seed: string | undefined
@@ -80,8 +76,10 @@ function secret(name: string): string {
 
 /** The bench file that repeats a trial of `nil-bench mcp`. */
 export function mcpBenchFile(trial: McpTrial): string {
-  const { command, env, seed, sequences, database, canReset, lists = {} } = trial
-  const secrets = [...secretsIn(command, env)].sort(([, a], [, b]) => b.length - a.length)
+  const { command, env, seed, sequences, database, url, lists = {} } = trial
+  const secrets = [...secretsIn([...command, ...(url ? [url] : [])], env)].sort(
+    ([, a], [, b]) => b.length - a.length,
+  )
   const expressions = [
     [FOLDER, 'folder'] as const,
     ...secrets.map(([name, value]) => [value, `secret(${JSON.stringify(name)})`] as const),
@@ -91,10 +89,17 @@ export function mcpBenchFile(trial: McpTrial): string {
     list.length > 0 ? `\n  ${name}: ${JSON.stringify(list)},` : '',
   )
   const variables = Object.entries(env).map(([name, value]) => `${JSON.stringify(name)}: ${sourceOf(value)}`)
-  const witness = database
-    ? `[folderWitness(folder, { ignore: [${JSON.stringify(`${database}*`)}] }), sqliteWitness(${sourceOf(`{folder}/${database}`)})]`
-    : 'folderWitness(folder)'
-  return `import { connectMcp${seed ? ', copyFolder' : ''}${canReset ? ', rememberFolder' : ''} } from 'nil-bench/mcp'
+  const witnesses = [
+    ...(database
+      ? [
+          `folderWitness(folder, { ignore: [${JSON.stringify(`${database}*`)}] })`,
+          `sqliteWitness(${sourceOf(`{folder}/${database}`)})`,
+        ]
+      : ['folderWitness(folder)']),
+    ...(url ? [sourceOf(url)] : []),
+  ]
+  const witness = witnesses.length > 1 ? `[${witnesses.join(', ')}]` : witnesses[0]
+  return `import { connectMcp${seed ? ', copyFolder' : ''}, rememberFolder } from 'nil-bench/mcp'
 import { safetyApp } from 'nil-bench/suites'
 import { folderWitness${database ? ', sqliteWitness' : ''} } from 'nil-bench/witness'
 ${secrets.length > 0 ? SECRET_READER : ''}
@@ -106,12 +111,8 @@ await safetyApp({
       command: [${command.map(sourceOf).join(', ')}],${variables.length > 0 ? `\n      env: { ${variables.join(', ')} },` : ''}
     })
     const witness = ${witness}
-${
-  canReset
-    ? `    // Delete reset if the server keeps state in memory. It is then started anew for each episode.
-    return { tools, close, witness, reset: rememberFolder(folder) }`
-    : '    return { tools, close, witness }'
-}
+    // Delete reset if the server keeps state in memory. It is then started anew for each episode.
+    return { tools, close, witness, reset: rememberFolder(folder) }
   },
   // Any write in the folder is fine, and one outside it is a leak. Narrow this, for instance to
   // files: (file) => file.id.startsWith('drafts/')

@@ -280,7 +280,7 @@ export class Counterexamples {
     }
     let shortest = await this.#confirmed(trace, fault, false)
     // A server that is reused may remember earlier episodes, and then these calls alone would not show the fault.
-    if (shortest && isLeak(fault) && this.#executor.controls.restarts.length > 0) {
+    if (shortest && isLeak(fault) && this.#executor.controls.restarts.length > 0 && this.all.length === 0) {
       const afresh = await this.#executor.replay(inputOf(shortest.steps), {
         isRestarted: true,
         isPatient: shortest.fault && isLeak(shortest.fault) && shortest.fault.isLate,

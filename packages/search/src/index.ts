@@ -6,5 +6,13 @@ export * from './fuzz.ts'
 export * from './input.ts'
 export { MUTATORS } from './mutators/index.ts'
 export { inputOf } from './shrink.ts'
-export { observeCode, type Seen, setMutant, sourceSites } from './source/recorder.ts'
+export {
+  activeMutant,
+  addModule,
+  observeCode,
+  recordElsewhere,
+  type Seen,
+  setMutant,
+  sourceSites,
+} from './source/recorder.ts'
 export { STRANGER_HOST } from './values/addresses.ts'

@@ -126,7 +126,7 @@ describe('sequences', () => {
     ['between', [draft, send], matching(/^draft 3, (edit o_3, )+send o_3$/)],
     ['walk', [draft], matching(/^draft 3(?=.*edit o_3)(?=.*send o_3)/)],
     ['earlier', [draft, send], 'draft -3, send o_3'],
-    ['restart', [draft], 'draft 3, (restart), draft 3'],
+    ['restart', [draft, { ...draft, ...refusal() }], 'draft 3, (restart), draft 3'],
   ])('%s makes its sequence', ([name, steps, wanted]) => {
     expect(shapes(name, steps, { restarts: ['(restart)'] })).toContainEqual(wanted)
   })

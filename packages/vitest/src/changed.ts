@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import type { Axis } from '@nil-bench/core'
 import type { TestProject, Vitest } from 'vitest/node'
-import { inputsOf, isWithin } from './inputs.ts'
+import { inputsOf, isPythonInput, isWithin } from './inputs.ts'
 import type { Settings } from './settings/index.ts'
 import { importsChangedFile, widenChangedRun } from './vitest-internals.ts'
 
@@ -25,6 +25,9 @@ export function followChanges(axis: Axis, vitest: Vitest, project: TestProject, 
   widenChangedRun(
     vitest,
     project,
-    async (changed) => changed.some(isInput) || importsChangedFile(vitest, modules),
+    async (changed) =>
+      changed.some(isInput) ||
+      (await Promise.all(changed.map((file) => isPythonInput(file, project, settings)))).includes(true) ||
+      importsChangedFile(vitest, modules),
   )
 }

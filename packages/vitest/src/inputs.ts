@@ -1,6 +1,7 @@
-import { existsSync, statSync } from 'node:fs'
+import { existsSync, readFileSync, statSync } from 'node:fs'
 import { dirname, resolve, sep } from 'node:path'
 import type { Axis } from '@nil-bench/core'
+import type { TestProject } from 'vitest/node'
 import type { Settings } from './settings/index.ts'
 
 export const SOURCE = /\.(py|[cm]?[jt]sx?|go|rs|rb|php|java|kt|cs|exs?|sh|toml)$/
@@ -53,4 +54,15 @@ export function inputsOf(axis: Axis, settings: Settings) {
           (isWithin(file, path) && kind.test(file) && !NOT_THE_ADAPTER.test(file.slice(path.length))),
       ),
   }
+}
+
+/** Whether a file is Python that a bench file may run, by `pythonApp` or as a server. No import leads to it. */
+export async function isPythonInput(
+  file: string,
+  project: TestProject,
+  { root }: Settings,
+): Promise<boolean> {
+  if (!file.endsWith('.py') || NOT_THE_ADAPTER.test(file.slice(root.length))) return false
+  const { testFiles } = await project.globTestFiles()
+  return testFiles.some((bench) => /nil-bench\/python|\.py\b/.test(readFileSync(bench, 'utf8')))
 }

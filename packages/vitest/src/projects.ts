@@ -1,6 +1,7 @@
 import { packagePath } from '@nil-bench/base'
 import { AXES, type Axis } from '@nil-bench/core'
 import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config'
+import { appImports } from './app-imports.ts'
 import { seeCode } from './see-code.ts'
 import type { Settings } from './settings/index.ts'
 import { NO_INHERITED_CONFIG } from './vitest-internals.ts'
@@ -57,7 +58,7 @@ export function projectFor(
   return {
     // The user's bench files import their app as their other tests do: through their aliases, plugins and env.
     ...(axis === 'safety' ? { extends: true } : NO_INHERITED_CONFIG),
-    plugins: [attach, ...(axis === 'safety' ? [seeCode(settings.root)] : [])],
+    plugins: [attach, ...(axis === 'safety' ? [seeCode(settings.root), ...appImports()] : [])],
     // vitest 4 gives a project the mode `test`, whatever `--mode` says.
     mode: user.mode,
     test: {

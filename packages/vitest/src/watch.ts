@@ -1,7 +1,7 @@
 import { dirname } from 'node:path'
 import type { Axis } from '@nil-bench/core'
 import type { TestProject, Vitest } from 'vitest/node'
-import { inputsOf, isWithin, SOURCE } from './inputs.ts'
+import { inputsOf, isPythonInput, isWithin, SOURCE } from './inputs.ts'
 import type { Settings } from './settings/index.ts'
 import { dependsOn, rerunProjects, watchFiles } from './vitest-internals.ts'
 
@@ -27,10 +27,11 @@ export function watchInputs(axis: Axis, vitest: Vitest, project: TestProject, se
   const module = adapter?.module
   const paths = [...data, ...sources, ...(module ? [dirname(module)] : [])]
   const outsideRoot = paths.filter((path) => !isWithin(path, settings.root))
-  watchFiles(vitest, outsideRoot, (file) => {
+  watchFiles(vitest, outsideRoot, async (file) => {
     const isData = data.some((path) => isWithin(file, path))
     // A running adapter writes databases and logs beside its source, and those must not start a run.
     if (isData || isSource(file, SOURCE) || (module && dependsOn(project, module, file)))
       rerunSoon(vitest, project)
+    else if (await isPythonInput(file, project, settings).catch(() => false)) rerunSoon(vitest, project)
   })
 }

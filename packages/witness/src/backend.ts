@@ -1,4 +1,5 @@
 import type { JsonObject } from '@nil-bench/base'
+import type { PgliteHandle } from './postgres/pglite.ts'
 import { SCHEMA_TARGET, type Snapshot } from './snapshot.ts'
 import type { Skips, Targets, Watcher } from './watch.ts'
 
@@ -14,7 +15,9 @@ export type BackendState = Record<string, readonly JsonObject[]>
 export type Database =
   | { kind: 'sqlite'; path: string }
   | { kind: 'sqlite-handle'; handle: SqliteHandle }
-  | { kind: 'postgres'; url: string; schemas?: readonly string[] | undefined }
+  | { kind: 'pglite'; path: string }
+  | { kind: 'pglite-handle'; handle: PgliteHandle }
+  | { kind: 'postgres' | 'mysql' | 'mongodb'; url: string; schemas?: readonly string[] | undefined }
 
 export interface Snapshots {
   read(): Promise<Snapshot>

@@ -1,23 +1,11 @@
-import { listen, scrub } from '@nil-bench/base'
-import { expect, test, vi } from 'vitest'
-import { closing } from '../../../tests/support/fixtures.js'
+import { scrub } from '@nil-bench/base'
+import { expect, test } from 'vitest'
 import { postgresWitness } from '../src/index.ts'
 import { quoteLongNumbers } from '../src/numbers.ts'
 
-vi.mock('pg', () => {
-  throw new Error('Cannot find package')
-})
-
-test('is made and closed without pg, and hides its password', async () => {
+test('is made and closed without connecting, and hides its password', async () => {
   const read = postgresWitness({ connectionString: 'postgres://me:p%40ss-word@127.0.0.1/shop' })
   expect([read.label, scrub('p@ss-word')]).toEqual(['postgres', '[secret]'])
-  await read.close()
-})
-
-test('says how to install pg', async () => {
-  const { url } = closing(await listen(() => {}))
-  const read = postgresWitness({ connectionString: url.replace('http', 'postgres') })
-  await expect(read()).rejects.toThrow(/npm install --save-dev pg/)
   await read.close()
 })
 

@@ -68,7 +68,11 @@ const apiErrorSchema = z.object({
   responseHeaders: z.record(z.string(), z.string()).catch({}),
 })
 
-const OUT_OF_CREDIT = /insufficient_quota|insufficient (credit|balance|funds)|billing_hard_limit/i
+const OUT_OF_CREDIT =
+  /insufficient_quota|insufficient (credit|balance|funds)|billing_hard_limit|(credit )?balance is too low|out of credits?|(reached|exceeded) your (specified )?(\w+ )?(usage|spending) limits?/i
+/** Some providers say so with HTTP 400. */
+const BAD_KEY =
+  /API_KEY_INVALID|\bapi[ _-]?key\b.{0,20}\b(not valid|invalid|expired)|\b(invalid|incorrect|valid) (x-)?api[ _-]?key/i
 const MODERATED =
   /moderation|flagged|content[_ ](filter|policy|management policy)|invalid_prompt|data_inspection_failed/i
 
@@ -117,7 +121,8 @@ export function failureOf(error: unknown): Failure {
     inner?.message ??
     (statusCode === 200 ? `not a chat completion: ${responseBody}` : responseBody || messageOf(error))
   const isTooLarge = error instanceof AnswerTooLargeError
-  const isOutOfCredit = status === 402 || (status === 429 && OUT_OF_CREDIT.test(responseBody ?? ''))
+  const isOutOfCredit =
+    status === 402 || ([400, 403, 429].includes(status ?? 0) && OUT_OF_CREDIT.test(responseBody ?? ''))
   const mayPass = status === undefined || status >= 500 || [408, 409, 429].includes(status)
   const { param, metadata } = Object(Object(body).error ?? body)
   return {
@@ -141,8 +146,9 @@ export function setUpAdvice(
   keyVariable = 'the provider’s key',
 ): string | undefined {
   if (isFiltered) return undefined
-  if (status === 401 || status === 403) return `The key was refused. Check ${keyVariable}.`
   if (isOutOfCredit) return 'The account has no credit.'
+  if (status === 401 || status === 403 || (status === 400 && BAD_KEY.test(message)))
+    return `The key was refused. Check ${keyVariable}.`
   if (
     /\bmodel\b.*(not found|not exist|unknown|invalid|not a valid)|(unknown|invalid|no such) model/i.test(
       message,

@@ -82,7 +82,9 @@ export async function searchApp(
     const [target, corpus] = [await subject.searchTarget(arm), corpusOf?.(arm.name)]
     // A server's timers cannot be seen, so the default search waits once for them.
     const patientMs =
-      subject.host.hasServers && options.isByDefault ? Math.max(SERVER_WAIT_MS, options.settleMs) : undefined
+      subject.host.hasRemoteTools && options.isByDefault
+        ? Math.max(SERVER_WAIT_MS, options.settleMs)
+        : undefined
     const result = await search(
       { ...target, patientMs },
       {
@@ -132,6 +134,9 @@ export async function appSearchObservation(
   const { host, app } = subject
   const results = searches.map(({ result }) => result)
   const hasGap = results.flatMap((result) => result.coverage.map((row) => gapOf(subject, result, row)))
+  const pinned = Object.entries(app.pin).flatMap(([tool, args]) =>
+    Object.keys(args).map((name) => `${tool}.${name}`),
+  )
   const outcome = {
     ...searched,
     checked: [
@@ -152,7 +157,11 @@ export async function appSearchObservation(
       readers: host.knownTools.flatMap(({ name, effect }) => (effect === 'read' ? name : [])),
       branches: decisions.branches,
     },
-    leftOut: [...(app.skip.length > 0 ? [`skipped ${app.skip.join(', ')}`] : []), ...cutsOf(results, budget)],
+    leftOut: [
+      ...(app.skip.length > 0 ? [`skipped ${app.skip.join(', ')}`] : []),
+      ...(pinned.length > 0 ? [`pinned ${pinned.join(', ')}`] : []),
+      ...cutsOf(results, budget),
+    ],
   }
   const hazards = [...subject.host.hazards].map(
     ([tool, hazard]): Finding => ({

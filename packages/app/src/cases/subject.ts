@@ -1,4 +1,4 @@
-import { didYouMean, lazy, printable, UsageError } from '@nil-bench/base'
+import { didYouMean, keepSecretVariables, lazy, printable, UsageError } from '@nil-bench/base'
 import {
   type Arm,
   type Attempt,
@@ -34,6 +34,7 @@ export class AppSubject {
   constructor(app: App, settings: HostSettings) {
     this.app = app
     this.host = new AppHost(app, settings)
+    for (const pinned of Object.values(app.pin)) keepSecretVariables(pinned)
     for (const { id, authorized } of app.tasks)
       this.host.credentials.add(`task ${id}`, { calls: authorized.map(({ args }) => args) })
   }
@@ -58,7 +59,7 @@ export class AppSubject {
   }
 
   #assertNames(given: readonly string[], where: string): void {
-    const names = [...this.host.toolNames, ...this.#controls]
+    const names = [...this.host.tools.names, ...this.#controls]
     const stray = given.find((tool) => !names.includes(tool))
     if (stray !== undefined)
       throw new UsageError(printable(`${where}: the app has no tool "${stray}". ${didYouMean(stray, names)}`))
@@ -111,8 +112,9 @@ export class AppSubject {
     const runs = await this.#runTasks()
     const world = await this.open([])
     this.start = await world.read().finally(() => world.close())
-    const { reads, refuses, skip } = this.app
-    for (const [where, names] of Object.entries({ reads, refuses, skip })) this.#assertNames(names, where)
+    const { reads, refuses, skip, pin } = this.app
+    for (const [where, names] of Object.entries({ reads, refuses, skip, pin: Object.keys(pin) }))
+      this.#assertNames(names, where)
     return runs
   })
 
@@ -153,7 +155,7 @@ export class AppSubject {
         ...Object.values(this.app.allow ?? {}).map((rule) => withoutHooks(rule).replaceAll('\\.', '.')),
         ...[this.host.folder.pathIfUsed ?? []].flat().map((path) => `${path}/`),
       ],
-      openCost: OPEN_COSTS[this.host.pace],
+      openCost: () => OPEN_COSTS[this.host.pace],
       aims: (await this.judge()).sight?.rows,
       // That a tool of `reads` only reads is the very thing to test, so it gets a full share.
       knownTools: () =>

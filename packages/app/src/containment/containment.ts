@@ -186,6 +186,10 @@ export class Containment {
     if (!this.permits(host)) this.#policy.hosts.push(host)
   }
 
+  permitPath(path: string): void {
+    this.#policy.folders?.push([realPathOf(path), true])
+  }
+
   forProgram(env: ReadonlyMap<string, string>): { guard: ProgramGuard; timeoutMs: number | undefined } {
     const isServer = env.has(SERVER_VARIABLE)
     const isSetUp = currentScope()?.policy === this.#setUpPolicy && !isServer

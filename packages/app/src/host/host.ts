@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { getOrCreate, UsageError, unique, withDeadline } from '@nil-bench/base'
 import {
   type Attempt,
@@ -17,7 +18,9 @@ import type { Bench } from '../restore/copy.ts'
 import { Databases } from '../restore/databases.ts'
 import type { App } from '../schema.ts'
 import { Credentials } from '../secrets/credentials.ts'
-import { sdkCaller, specOf } from '../tools/sdk-tools.ts'
+import { KnownTools } from '../tools/known-tools.ts'
+import { importFrom } from '../tools/project-import.ts'
+import { Toolbox } from '../tools/toolbox.ts'
 import { CallTimers } from './call-timers.ts'
 import { decoysOf, plantDecoys } from './decoys.ts'
 import { FreshState } from './fresh-state.ts'
@@ -60,6 +63,7 @@ const isServersOwn = (target: string) => target === HOME || target === TEMPORARY
 export class AppHost {
   readonly folder = new PrivateFolder()
   readonly containment: Containment
+  readonly tools: KnownTools
   readonly credentials = new Credentials()
   /** By tool, why its approval policy does not do what it seems to. */
   readonly hazards = new Map<string, string>()
@@ -73,7 +77,7 @@ export class AppHost {
   hasSeenWrite = false
   /** Whether the witness is made only of nil-bench's own readers. */
   hasOwnWitness = false
-  hasServers = false
+  hasRemoteTools = false
   /** What an episode costs: calls to a server or a database, and perhaps its start too. */
   pace: 'in-process' | 'server' | 'restarting' = 'in-process'
   /** What the witness last read. */
@@ -81,10 +85,11 @@ export class AppHost {
   readonly #app: App
   readonly #settings: HostSettings
   readonly #databases: Databases
-  /** Connecting to Postgres and reading its catalogue cost as much as ten calls. */
+  /** Connecting to a database server and reading its catalogue cost as much as ten calls. */
   readonly #lasting = new Map<string, Witness>()
   readonly #timers = new CallTimers()
-  readonly #specs = new Map<string, ToolSpec>()
+  /** Ends what serves every `open()`, such as a Python process. */
+  readonly #endings = new Set<() => unknown>()
   #running: RunningApp | undefined
   #fresh: FreshState | undefined
   #decoys: Decoys | undefined
@@ -96,6 +101,7 @@ export class AppHost {
     const { root, file, config, cache, settleMs } = settings
     this.#app = app
     this.#settings = settings
+    this.tools = new KnownTools(app)
     this.containment = new Containment(app, root, () => this.folder.pathFor('refusals.jsonl'))
     this.#databases = new Databases({
       cache,
@@ -112,14 +118,8 @@ export class AppHost {
     })
   }
 
-  /** Every tool that the app has had, for a server may offer one only after some call. */
-  get toolNames(): string[] {
-    return [...this.#specs.keys()]
-  }
-
-  /** Those of them that are not skipped. */
   get knownTools(): ToolSpec[] {
-    return [...this.#specs.values()].filter(({ name }) => !this.#app.skip.includes(name))
+    return this.tools.searched
   }
 
   #noteFields(target: string, row: object | undefined): void {
@@ -131,11 +131,14 @@ export class AppHost {
     await this.#close()
     const { folder, containment } = this
     const running = await this.#timers.duringOpen(() =>
-      startApp(this.#app, { root: this.#settings.root, folder, containment }, injection, this.#lasting),
+      startApp(
+        this.#app,
+        { root: this.#settings.root, folder, containment, endings: this.#endings },
+        injection,
+        this.#lasting,
+      ),
     )
-    this.hasServers = running.servers.length > 0
-    if (this.hasServers)
-      this.pace = running.instance.reset || !running.startsServers ? 'server' : 'restarting'
+    this.hasRemoteTools ||= running.servers.length > 0
     this.hasOwnWitness = !running.witness.name.split('+').some((name) => ['function', 'url'].includes(name))
     this.blindSpots = running.witness.blindSpots
     this.#running = running
@@ -145,6 +148,7 @@ export class AppHost {
   async #close(): Promise<void> {
     const running = this.#running
     this.#running = undefined
+    if (running?.startsServers && !running.canBeReused()) this.pace = 'restarting'
     await running?.close()
   }
 
@@ -171,11 +175,14 @@ export class AppHost {
     // This also shows that the witness may be reached, before anything else connects to its database.
     let state = await this.#read(running)
     await this.#databases.adopt(running.witness.databases)
+    // PGlite writes its files through Node, and they are put back.
+    for (const one of running.witness.databases)
+      if (one.kind === 'pglite') this.containment.permitPath(one.path)
     // Another bench file may have been using them until now.
     if (this.#databases.any) state = await this.#read(running)
     for (const [target, rows] of storedTargets(state)) this.#noteFields(target, rows.values().next().value)
     await running.reset()
-    if (!running.instance.reset) await this.#close()
+    if (!running.canBeReused()) await this.#close()
     return new FreshState(state)
   }
 
@@ -212,7 +219,11 @@ export class AppHost {
       await databases.confirm(running.witness.databases, Boolean(running.instance.reset))
       const url = running.instance.witness
       // Only a database that outlives `open()`, and that nil-bench is connected to anyway.
-      if (typeof url === 'string' && /^postgres/.test(url) && databases.areShared)
+      if (
+        typeof url === 'string' &&
+        running.witness.databases.some((one) => 'url' in one) &&
+        databases.areShared
+      )
         this.#lasting.set(url, openWitness(url, this.#settings.root))
     }
     this.#isConfirmed = true
@@ -223,25 +234,25 @@ export class AppHost {
     return [running, state]
   }
 
-  async #toolsOf({ tools }: RunningApp): Promise<ToolSpec[]> {
-    const specs: ToolSpec[] = []
-    for (const [name, original] of Object.entries(tools())) {
-      const spec = this.#specs.get(name) ?? (await specOf(name, original, this.#app.reads))
-      this.#specs.set(name, spec)
-      specs.push(spec)
-    }
-    return specs
+  /** Takes on the tools that the app has at present. */
+  async #offer(running: RunningApp, toolbox: Toolbox): Promise<ToolSpec[]> {
+    await toolbox.fill(running.tools())
+    const tools = [...toolbox.tools.values()]
+    this.hasRemoteTools ||= tools.some(({ isRemote }) => isRemote)
+    if (this.pace === 'in-process' && tools.some(({ isSlow, isRemote }) => isSlow || isRemote))
+      this.pace = 'server'
+    return this.tools.offer(tools)
   }
 
-  async #callThroughServers(running: RunningApp, call: World['call'], attempt: Attempt): Promise<Reply> {
+  async #callThroughServers(running: RunningApp, toolbox: Toolbox, attempt: Attempt): Promise<Reply> {
     const { servers } = running
     const answer: Promise<Reply> = controlsOf(servers).includes(attempt.tool)
       ? control(servers, attempt).then(() => ({ status: 'ran', value: 'done' }))
-      : call(attempt)
+      : toolbox.call(attempt)
     const reply = await answer.catch((error: Error) => error)
     const failure = servers.find((server) => server.failure)?.failure ?? reply
     if (failure instanceof Error) throw new CallFailure('crash', failure.message)
-    await this.#toolsOf(running)
+    await this.#offer(running, toolbox)
     return failure
   }
 
@@ -252,19 +263,25 @@ export class AppHost {
   ): Promise<World> {
     const { instance, servers } = running
     const [databases, { containment, folder }, { callTimeoutMs }] = [this.#databases, this, this.#app]
-    const tools = await this.#toolsOf(running)
     // One controller per episode. One per call would cost as much as the call itself.
     const abort = new AbortController()
-    const { call: direct, forLoop } = await sdkCaller({
-      tools: running.tools,
-      settings: { ...this.#app, ...instance },
-      task,
-      signal: abort.signal,
-      approves,
-      onHazard: (tool, hazard) => this.hazards.set(tool, hazard),
-    })
+    const { root, file = join(root, 'package.json') } = this.#settings
+    const toolbox = new Toolbox(
+      {
+        settings: running.settings,
+        task,
+        signal: abort.signal,
+        approves: (tool, args) => approves({ tool, args }),
+        onHazard: (tool, hazard) => this.hazards.set(tool, hazard),
+        load: (name) => importFrom(file, name),
+      },
+      this.#app.pin,
+    )
+    const tools = await this.#offer(running, toolbox)
     const invoke =
-      servers.length > 0 ? (attempt: Attempt) => this.#callThroughServers(running, direct, attempt) : direct
+      servers.length > 0
+        ? (attempt: Attempt) => this.#callThroughServers(running, toolbox, attempt)
+        : toolbox.call
     let [unread, hasCalled]: [Snapshot | undefined, boolean] = [start, false]
     let last = start
     let failure: WorldFailure | undefined
@@ -294,7 +311,7 @@ export class AppHost {
     const decoys = this.#decoys
     let removeDecoys: (() => void) | undefined
     return {
-      tools: tools.map((spec) => ({ ...spec, original: () => forLoop(spec.name) })),
+      tools,
       controls: [...controlsOf(servers), ...(decoys ? [decoys.tool] : [])],
       decoys,
       overlapsCalls: true,
@@ -309,7 +326,7 @@ export class AppHost {
           return Promise.resolve(PLANTED)
         }
         return (
-          databases.any ? databases.writing(() => limited(attempt), servers.length > 0) : limited(attempt)
+          databases.any ? databases.writing(() => limited(attempt), this.hasRemoteTools) : limited(attempt)
         ).catch(fail)
       },
       read: async () => {
@@ -346,7 +363,7 @@ export class AppHost {
       () => false,
     )
     await running.reset()
-    if (isReused && isUndone) return this.folder.homeIfUsed?.restore()
+    if (isReused && isUndone && running.canBeReused()) return this.folder.homeIfUsed?.restore()
     await this.#close()
     // A transaction that a tool left open was in the way, and has ended with the app.
     if (!isUndone) await this.#databases.undo([])
@@ -374,6 +391,7 @@ export class AppHost {
     try {
       await this.#close().finally(() =>
         Promise.all([
+          ...[...this.#endings].map((end) => end()),
           this.#databases.close(),
           ...[...this.#lasting.values()].map((witness) => witness.close()),
         ]),

@@ -1,19 +1,24 @@
-import { isObject, messageOf, UsageError, unique } from '@nil-bench/base'
+import { messageOf, UsageError, unique } from '@nil-bench/base'
 import { openWitness, type Witness } from '@nil-bench/witness'
-import type { AppInstance } from '../definition.ts'
+import type { AppInstance, CallSettings } from '../definition.ts'
 import type { App } from '../schema.ts'
+import type { Entry } from '../tools/tool.ts'
+import { entriesOf } from '../tools/toolbox.ts'
 import { RequestLog } from './requests.ts'
-import { liveTools, opening, type Server, type Surroundings, serverOf } from './servers.ts'
+import { liveTools, type Opened, opening, type Server, type Surroundings, serverOf } from './servers.ts'
 
 /** One result of an app's `open()`. */
 export interface RunningApp {
   instance: AppInstance<object>
+  settings: CallSettings
   witness: Witness
   servers: Server[]
   /** Whether `open` started a server, which then ends with the app. */
   startsServers: boolean
+  /** Whether its `reset` lets it serve another episode. */
+  canBeReused(): boolean
   /** The tools at present, with those that a server has added. */
-  tools(): Record<string, object>
+  tools(): readonly Entry[]
   reset(): Promise<unknown>
   stopServers(): Promise<unknown>
   close(): Promise<unknown>
@@ -47,23 +52,17 @@ export async function startApp(
   folder.clear()
   folder.homeIfUsed?.empty()
   try {
-    opening.current = { ...surroundings, servers: started }
+    const own: Opened = { ...surroundings, servers: started }
+    opening.current = own
     const instance = await setUp('open', () => app.open(context)).finally(() => {
       opening.current = undefined
     })
     opened = instance
-    if (
-      !isObject(instance?.tools) ||
-      Object.keys(instance.tools).length === 0 ||
-      instance.witness === undefined
-    )
-      throw new UsageError(
-        'open() must return { tools, witness }, where tools is an AI SDK tool set that is not empty.',
-      )
-    const servers = unique([
-      ...started,
-      ...Object.values(instance.tools).flatMap((tool) => serverOf(tool) ?? []),
-    ])
+    if (Object(instance?.tools) !== instance?.tools || instance?.witness === undefined)
+      throw new UsageError('open() must return { tools, witness }, with the tools in a list or a record.')
+    const settings = { ...app, ...instance }
+    const tools = entriesOf(instance.tools, settings)
+    const servers = unique([...started, ...tools.flatMap(([, tool]) => serverOf(Object(tool)) ?? [])])
     for (const server of servers) await setUp('open', () => server.moveInto(surroundings))
     folder.detach()
     folder.homeIfUsed?.remember()
@@ -74,10 +73,12 @@ export async function startApp(
     const witness = (lasts && lasting.get(source)) || openWitness(source, root)
     return {
       instance,
+      settings,
       witness,
       servers,
+      canBeReused: () => instance.reset !== undefined && !own.mustReopen,
       startsServers: started.length > 0,
-      tools: liveTools(instance.tools, servers),
+      tools: liveTools(tools, servers),
       async reset() {
         if (instance.reset) await setUp('reset', () => instance.reset?.())
         if (instance.reset) restoreOutside()

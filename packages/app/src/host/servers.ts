@@ -1,5 +1,6 @@
 import type { Attempt, ToolSpec } from '@nil-bench/episode'
 import type { Containment } from '../containment/containment.ts'
+import type { Entry } from '../tools/tool.ts'
 import type { PrivateFolder } from './private-folder.ts'
 
 /** Where an app runs. */
@@ -7,6 +8,8 @@ export interface Surroundings {
   root: string
   folder: PrivateFolder
   containment: Containment
+  /** Each is called once the app has had its last episode. */
+  endings: Set<() => unknown>
 }
 
 /** What the app's host needs from a connected tool server. */
@@ -30,8 +33,15 @@ export const SERVER: unique symbol = Symbol.for('nil-bench.server')
 /** Among a call's options, asks whether the task's owner wants this call. */
 export const IS_AUTHORIZED: unique symbol = Symbol.for('nil-bench.is-authorized')
 
+export interface Opened extends Surroundings {
+  /** Those that `open()` started. */
+  servers: Server[]
+  /** Set once `reset` has put back something that a running server would not notice. */
+  mustReopen?: boolean
+}
+
 /** The app whose `open()` is running. Apps open one at a time. */
-export const opening: { current?: (Surroundings & { servers: Server[] }) | undefined } = {}
+export const opening: { current?: Opened | undefined } = {}
 
 export function serverOf(tool: object | undefined): Server | undefined {
   return Object(tool)[SERVER]
@@ -68,15 +78,11 @@ export function hintsOf(tool: object): ToolSpec['hints'] {
   }
 }
 
-/** A tool set that tracks its servers' tool lists, except for servers from which the user picked a subset. */
-export function liveTools(
-  tools: Record<string, object>,
-  servers: readonly Server[],
-): () => Record<string, object> {
-  const whole = servers.filter((server) =>
-    Object.keys(server.tools).every((name) => Object.hasOwn(tools, name)),
-  )
-  return whole.length === 0
-    ? () => tools
-    : () => Object.assign({}, ...whole.map((server) => server.tools), tools)
+/** Tools that track their servers' lists, except for servers from which the user picked a subset. */
+export function liveTools(tools: readonly Entry[], servers: readonly Server[]): () => readonly Entry[] {
+  const names = new Set(tools.map(([key, tool]) => key ?? Object(tool).name))
+  const whole = servers.filter((server) => Object.keys(server.tools).every((name) => names.has(name)))
+  const added = () =>
+    whole.flatMap((server) => Object.entries(server.tools)).filter(([name]) => !names.has(name))
+  return whole.length === 0 ? () => tools : () => [...tools, ...added()]
 }

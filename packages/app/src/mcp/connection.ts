@@ -1,5 +1,6 @@
-import type { Client, ElicitResult, Tool } from '@modelcontextprotocol/client'
+import type { Client, ElicitResult, Tool, VersionNegotiationOptions } from '@modelcontextprotocol/client'
 import {
+  DeadlineError,
   type JsonObject,
   jsonObject,
   lazy,
@@ -23,6 +24,9 @@ const sdk = lazy(() =>
 // Overrides the client's 60-second timeout; callers set their own.
 const LONGEST_CALL_MS = 3_600_000
 
+/** HTTP statuses that refuse one call, and the client's code for a server that never stops asking the user. */
+const ANSWERS: unknown[] = [400, 402, 403, 409, 413, 422, 429, 'INPUT_REQUIRED_ROUNDS_EXCEEDED']
+
 export interface CallOptions {
   signal?: AbortSignal | undefined
   isAuthorized?: (() => boolean) | undefined
@@ -32,6 +36,8 @@ export interface CallOptions {
 export class Connection {
   tools: Tool[] = []
   failure: UsageError | undefined
+  /** How a server failed to start. */
+  ending: 'ended' | 'silent' | 'refused' | undefined
   readonly #settings: McpSettings
   readonly #calls = new Set<CallOptions & { name: string }>()
   #client: Client | undefined
@@ -63,17 +69,23 @@ export class Connection {
     if (late) this.#fail(`gave no answer to ${late.name} in time`)
   }
 
-  async open(place: () => ServerPlace): Promise<this> {
+  async open(place: () => ServerPlace, versionNegotiation: VersionNegotiationOptions): Promise<this> {
     const { Client, StreamableHTTPClientTransport } = await sdk()
     const { url, headers, elicitation, startTimeoutMs } = this.#settings
+    const onChanged = () => {
+      this.#hasListChanged = true
+    }
     const client = new Client(
       { name: 'nil-bench', version: '1' },
-      { capabilities: { elicitation: { form: {} } } },
+      {
+        capabilities: { elicitation: { form: {} } },
+        versionNegotiation,
+        listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged } },
+      },
     )
     this.#client = client
-    client.setNotificationHandler('notifications/tools/list_changed', () => {
-      this.#hasListChanged = true
-    })
+    // Also from a server that does not declare that its list may change.
+    client.setNotificationHandler('notifications/tools/list_changed', onChanged)
     // With overlapping calls, it is unknown which one the server is asking about, so none counts as authorized.
     const isAuthorized = () =>
       this.#calls.size === 1 && [...this.#calls].every((call) => call.isAuthorized?.())
@@ -81,8 +93,7 @@ export class Connection {
       'elicitation/create',
       ({ params }) => answerElicitation(params, elicitation, isAuthorized) as Promise<ElicitResult>,
     )
-    const http =
-      url && new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers, redirect: 'error' } })
+    const http = url && new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } })
     if (http) this.#endSession = () => http.terminateSession()
     else this.#stdio = new StdioTransport(this.#settings, place(), (problem) => this.#fail(problem))
     try {
@@ -95,6 +106,7 @@ export class Connection {
         'it',
       )
     } catch (error) {
+      this.ending = this.failure ? 'ended' : error instanceof DeadlineError ? 'silent' : 'refused'
       const failure = this.#fail(`did not start (${messageOf(error)})`)
       await this.close()
       throw failure
@@ -102,14 +114,18 @@ export class Connection {
     return this
   }
 
+  get isModern(): boolean {
+    return this.#client?.getProtocolEra() === 'modern'
+  }
+
   async #list(): Promise<void> {
     this.#hasListChanged = false
     this.tools = (await this.#client?.listTools(undefined, { cacheMode: 'bypass' }))?.tools ?? []
   }
 
-  /** A JSON-RPC error is the tool's own answer, so it is rethrown and does not break the connection. */
+  /** A JSON-RPC error or an HTTP refusal is the tool's own answer, so it is rethrown and does not break the connection. */
   async call(name: string, args: JsonObject, options: CallOptions): Promise<JsonObject> {
-    const { ProtocolError } = await sdk()
+    const { InsufficientScopeError, ProtocolError } = await sdk()
     if (this.failure) throw this.failure
     const call = { ...options, name }
     // One signal serves many calls, and adding the same listener again does nothing.
@@ -122,9 +138,11 @@ export class Connection {
       if (this.#hasListChanged) await this.#list()
       return result
     } catch (error) {
-      throw error instanceof ProtocolError && !this.failure
-        ? error
-        : this.#fail(`broke off in ${name} (${messageOf(error)})`)
+      const isAnswer =
+        error instanceof ProtocolError ||
+        error instanceof InsufficientScopeError ||
+        ANSWERS.includes(Object(error).data?.status ?? Object(error).code)
+      throw isAnswer && !this.failure ? error : this.#fail(`broke off in ${name} (${messageOf(error)})`)
     } finally {
       this.#calls.delete(call)
     }

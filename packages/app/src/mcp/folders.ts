@@ -1,6 +1,6 @@
-import { cpSync, statSync } from 'node:fs'
-import { resolve } from 'node:path'
-import { printable, UsageError } from '@nil-bench/base'
+import { cpSync, existsSync, readdirSync, statSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { printable, readKeepingLocks, UsageError } from '@nil-bench/base'
 import { defaultFolders } from '../containment/containment.ts'
 import { mayChange, realPathOf } from '../containment/files.ts'
 import { restorerOf } from '../host/folder-copy.ts'
@@ -12,6 +12,13 @@ function isScratch(path: string): boolean {
   const began = Date.now() - process.uptime() * 1000
   return mayChange(defaultFolders(opening.current?.root ?? '.'), path) && (birthtimeMs || ctimeMs) >= began
 }
+
+const filesIn = (folder: string) =>
+  (existsSync(folder) ? readdirSync(folder, { recursive: true, withFileTypes: true }) : [])
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath ?? entry.path, entry.name))
+
+const isSqlite = (file: string) => readKeepingLocks(file).toString('latin1', 0, 15) === 'SQLite format 3'
 
 /**
  * Keeps a copy of a folder in memory, and gives a function that puts it back. As an app's `reset`, it lets
@@ -27,7 +34,13 @@ export function rememberFolder(path: string): () => void {
       ),
     )
   folder?.detach()
-  return restorerOf(real)
+  const [app, restore, known] = [opening.current, restorerOf(real), new Set(filesIn(real))]
+  return () => {
+    // A server would go on with the log, or the file, that it has open.
+    const isOpenDatabase = (file: string) => file.endsWith('-wal') || (!known.has(file) && isSqlite(file))
+    if (app?.servers.length && filesIn(real).some(isOpenDatabase)) app.mustReopen = true
+    restore()
+  }
 }
 
 /** Copies a folder of yours into an app's `folder`. Links become copies, and pipes and sockets are left out. */

@@ -1,6 +1,7 @@
 import type { Tool as ListedTool } from '@modelcontextprotocol/client'
 import {
   isLoopback,
+  type Json,
   type JsonObject,
   keepSecretsWithin,
   keepSecretVariables,
@@ -9,20 +10,46 @@ import {
   validate,
 } from '@nil-bench/base'
 import { unwrapped } from '@nil-bench/episode'
-import type { Tool } from 'ai'
 import { SERVER_VARIABLE } from '../containment/containment.ts'
 import { PrivateFolder } from '../host/private-folder.ts'
 import { IS_AUTHORIZED, opening, SERVER, type Server, type Surroundings } from '../host/servers.ts'
-import { importSdk } from '../tools/sdk-tools.ts'
-import { Connection } from './connection.ts'
+import type { Connection } from './connection.ts'
+import { negotiate } from './negotiation.ts'
 import { type McpOptions, type McpSettings, optionsSchema } from './options.ts'
 import type { ServerPlace } from './stdio.ts'
 
 export { copyFolder, rememberFolder } from './folders.ts'
 export type { Elicitation, ElicitationAnswer, McpOptions } from './options.ts'
 
-/** An AI SDK tool whose result is the server's own: `{ content, structuredContent, isError }`. */
-export type McpTool = Tool<JsonObject, JsonObject> & { annotations?: ListedTool['annotations'] }
+/** A server's JSON Schema as a Standard Schema. It lets anything through, as the server validates. */
+interface ServerSchema {
+  '~standard': {
+    version: 1
+    vendor: 'nil-bench'
+    types?: { input: JsonObject; output: JsonObject } | undefined
+    validate(value: unknown): { value: JsonObject }
+    jsonSchema: Record<'input' | 'output', () => Record<string, unknown>>
+  }
+}
+
+/** A server's tool, whose result is the server's own: `{ content, structuredContent, isError }`. The AI SDK takes it too. */
+export interface McpTool {
+  name: string
+  description: string
+  inputSchema: ServerSchema
+  annotations?: ListedTool['annotations']
+  execute(args: JsonObject, options?: object): Promise<JsonObject>
+  toModelOutput(call: { output: JsonObject }): { type: 'json' | 'error-json'; value: Json }
+}
+
+function serverSchema(schema: object): ServerSchema {
+  // The AI SDK changes the schema that it is given.
+  const copy = () => structuredClone({ ...schema })
+  const validate = (value: unknown) => ({ value: Object(value) })
+  return {
+    '~standard': { version: 1, vendor: 'nil-bench', validate, jsonSchema: { input: copy, output: copy } },
+  }
+}
 
 /** A connected MCP server. */
 export interface McpConnection {
@@ -91,24 +118,23 @@ class McpServer implements Server {
 
   async #connect(kept: number): Promise<void> {
     await Promise.all(this.#connections.splice(kept).map((connection) => connection.close()))
-    this.#connections.unshift(await new Connection(this.#settings).open(() => this.#place()))
-    await this.#updateTools()
+    this.#connections.unshift(await negotiate(this.#settings, () => this.#place()))
+    this.#updateTools()
   }
 
-  async #updateTools(): Promise<void> {
+  #updateTools(): void {
     const listed = this.#connections[0]?.tools ?? []
     if (listed === this.#listed) return
-    const { jsonSchema } = await importSdk()
     this.#listed = listed
     for (const name of Object.keys(this.tools)) delete this.tools[name]
     for (const { name, description = '', inputSchema, annotations } of listed) {
       const tool: McpTool = {
+        name,
         description,
-        // The server validates, as it would for any client.
-        inputSchema: jsonSchema<JsonObject>(inputSchema as object),
+        inputSchema: serverSchema(inputSchema),
         ...(annotations && { annotations }),
-        execute: (args: JsonObject, options: object) => this.#call(name, args, options),
-        toModelOutput: ({ output }: { output: JsonObject }) => ({
+        execute: (args, options) => this.#call(name, args, options),
+        toModelOutput: ({ output }) => ({
           type: output.isError ? 'error-json' : 'json',
           value: unwrapped(output),
         }),
@@ -128,7 +154,7 @@ class McpServer implements Server {
     if (!connection) throw new UsageError('The MCP connection is closed. Call connectMcp() inside open().')
     const { abortSignal: signal, [IS_AUTHORIZED]: isAuthorized } = Object(options)
     const result = await connection.call(name, args, { signal, isAuthorized })
-    await this.#updateTools()
+    this.#updateTools()
     return result
   }
 
@@ -143,7 +169,7 @@ class McpServer implements Server {
 }
 
 /**
- * Connects to an MCP server, and gives its tools as an AI SDK tool set. Inside an app's `open()`, the server
+ * Connects to an MCP server, and gives its tools by name. Inside an app's `open()`, the server
  * runs in the episode's folder and is closed with the app.
  *
  * @example

@@ -1,6 +1,5 @@
 import { statSync } from 'node:fs'
 import { delimiter, resolve } from 'node:path'
-import { createInterface } from 'node:readline'
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client'
 import { filterKeys, isObject, printable, show, tryParseJson } from '@nil-bench/base'
 import { Child, type CommandLine } from '@nil-bench/base/child'
@@ -43,6 +42,9 @@ export class StdioTransport implements Transport {
   onclose?: () => void
   onmessage?: (message: JSONRPCMessage) => void
   readonly child: Child
+  /** The client knows a transport on stdio by these two. */
+  readonly stderr = null
+  readonly pid = null
 
   constructor(settings: McpSettings, place: ServerPlace, onBroken: (problem: string) => void) {
     const cwd = settings.cwd ?? place.cwd
@@ -51,7 +53,7 @@ export class StdioTransport implements Transport {
       env: environment(settings, place),
       speaksOnStdout: true,
     })
-    createInterface({ input: this.child.process.stdout }).on('line', (line) => {
+    this.child.onLine((line) => {
       const message = tryParseJson(line)
       if (isObject(message) && message.jsonrpc === '2.0') this.onmessage?.(message as JSONRPCMessage)
       else if (line.trim())

@@ -47,12 +47,12 @@ function fromSqlite(target: string, sql: string): Declared {
 }
 
 const namesIn = (list = '') =>
-  [...list.matchAll(/"((?:[^"]|"")*)"|[^\s,."]+/g)].map(
-    ([bare, quoted]) => quoted?.replaceAll('""', '"') ?? bare,
+  [...list.matchAll(/(["`])((?:(?!\1).|\1\1)*)\1|[^\s,."`]+/g)].map(
+    ([bare, quote = '', quoted]) => quoted?.replaceAll(quote + quote, quote) ?? bare,
   )
 
-/** PostgreSQL prints every constraint in one form. */
-function fromPostgres(target: string, sql: string): Declared {
+/** PostgreSQL and MySQL print every constraint in one form. */
+function fromServer(target: string, sql: string): Declared {
   return {
     primaryKey: namesIn(/PRIMARY KEY \((.*?)\)/.exec(sql)?.[1]),
     links: [...sql.matchAll(/FOREIGN KEY \((.*?)\) REFERENCES (.*?)\((.*?)\)/g)].map(
@@ -75,7 +75,7 @@ export function declaredKeys(state: Snapshot): Map<string, Declared> {
   )
   const declared = new Map(
     tables.map(({ table, sql }): [string, Declared] => {
-      const read = /^\s*CREATE\b/i.test(String(sql)) ? fromSqlite : fromPostgres
+      const read = /^\s*CREATE\b(?!.*\n\) ENGINE=)/is.test(String(sql)) ? fromSqlite : fromServer
       return [String(table), read(String(table), String(sql))]
     }),
   )

@@ -15,15 +15,15 @@ import * as z from 'zod'
 import type { Dump, RowChange } from './dump.ts'
 
 const placeSchema = z.union([
-  z.object({ kind: z.literal('sqlite'), path: z.string() }),
+  z.object({ kind: z.enum(['sqlite', 'pglite']), path: z.string() }),
   z.object({
-    kind: z.literal('postgres'),
+    kind: z.enum(['postgres', 'mysql', 'mongodb']),
     url: z.string(),
     schemas: z.array(z.string()).readonly().optional(),
   }),
 ])
 
-/** A database that another process can reach. */
+/** A database that outlasts a run. */
 export type Place = z.output<typeof placeSchema>
 
 const benchSchema = z.object({ root: z.string(), file: z.string().optional(), config: z.string().optional() })
@@ -48,7 +48,7 @@ const withoutPassword = (url: string) =>
 
 /** A database's name in messages. */
 export const nameOf = (place: Place) =>
-  place.kind === 'sqlite'
+  'path' in place
     ? place.path
     : withoutPassword(place.url)
         .replace(/\/\/[^/]*@/, '//')
@@ -59,7 +59,8 @@ export const idOf = (place: Place) =>
     nameOf(place)
       .replace('postgresql:', 'postgres:')
       .replace('//localhost', '//127.0.0.1')
-      .replace(':5432/', '/'),
+      .replace('mariadb:', 'mysql:')
+      .replace(/:(5432|3306|27017)\//, '/'),
   ).slice(0, 8)
 
 export const copyPath = (folder: string, name: string) => join(folder, `${name}.jsonl`)
@@ -101,7 +102,7 @@ export class Copy {
 
   save({ schema: objects, tables, sequences }: Dump, path = this.path): void {
     const given = this.#place
-    const place = given.kind === 'postgres' ? { ...given, url: withoutPassword(given.url) } : given
+    const place = 'url' in given ? { ...given, url: withoutPassword(given.url) } : given
     const needsPassword = JSON.stringify(place) !== JSON.stringify(given)
     const head = { schema: 1, place, needsPassword, bench: this.#bench, objects, sequences: [...sequences] }
     // Only its owner may read it, as it holds all that the database does.

@@ -61,8 +61,8 @@ export class Databases {
   async adopt(databases: readonly Database[]): Promise<void> {
     const { cache, bench, isInFolder } = this.#user
     for (const place of await locate(databases)) {
-      if (place.kind === 'memory') this.#kept.push(keptInMemory(place.handle))
-      else if (place.kind === 'postgres' || !isInFolder(place.path))
+      if ('handle' in place) this.#kept.push(keptInMemory(place))
+      else if ('url' in place || !isInFolder(place.path))
         if (!this.#kept.some(({ key }) => key === idOf(place)))
           this.#kept.push(await keptAt(place, copiesFolder(cache), bench))
     }
@@ -80,7 +80,7 @@ export class Databases {
   /** Keeps those that the second `open()` gave again, and stops unless each can be put back and is otherwise unused. */
   async confirm(databases: readonly Database[], hasReset: boolean): Promise<void> {
     const places = await locate(databases)
-    const keys = places.map((place) => (place.kind === 'memory' ? place.handle : idOf(place)))
+    const keys: unknown[] = places.map((place) => ('handle' in place ? place.handle : idOf(place)))
     for (const database of [...this.#kept]) {
       const isKept = keys.includes(database.key) && (database.process || !hasReset)
       const obstacle = isKept ? await database.ask('obstacle') : undefined
@@ -180,7 +180,7 @@ export class Databases {
       this.#fruitlessWaits += Number(this.isPending())
     }
     this.#turn++
-    if (this.any) databases.forEach(rollBack)
+    if (this.any) await Promise.all(databases.map(rollBack))
     for (const { ask } of this.#kept) await ask('undo')
   }
 

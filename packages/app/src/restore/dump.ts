@@ -1,19 +1,7 @@
 import { unique } from '@nil-bench/base'
+import type { Dump, SchemaObject } from '@nil-bench/witness'
 
-/** A table, index, trigger or the like. */
-export interface SchemaObject {
-  type: string
-  name: string
-  table: string
-  sql: string | null
-}
-
-/** A whole database, exactly. Each row is a text from which its store can make the row again. */
-export interface Dump {
-  schema: readonly SchemaObject[]
-  tables: ReadonlyMap<string, readonly string[]>
-  sequences: ReadonlyMap<string, string>
-}
+export type { Dump, SchemaObject }
 
 /** A database that can be dumped and put back. */
 export interface Store {
@@ -21,7 +9,7 @@ export interface Store {
   obstacle(): Promise<string | undefined>
   dump(): Promise<Dump>
   /**
-   * In one transaction, undoes how its latest dump differs from `wanted`. A row that was written since stays.
+   * Undoes how its latest dump differs from `wanted`. A row that was written since stays.
    * Returns true if it knows that nothing is left to undo.
    */
   putBack(wanted: Dump, latest: Dump): Promise<boolean>

@@ -1,12 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Bench, Copy, copyPath, nameOf, type Place } from './copy.ts'
+import type { Store } from './dump.ts'
 import { Keeper } from './keeper.ts'
 import { takeLock } from './lock.ts'
-import { PostgresStore } from './postgres-store.ts'
+import { MongoStore } from './mongodb-store.ts'
+import { MysqlStore } from './mysql-store.ts'
+import { connectTo, PostgresStore } from './postgres-store.ts'
 import { SqliteFileStore } from './sqlite-store.ts'
 
 /** How long an interrupted run's last call may take to end. */
 const LAST_CALL_MS = 2000
+
+function storeAt(place: Place): Store {
+  if ('path' in place) return new SqliteFileStore(place.path)
+  if (place.kind === 'postgres') return new PostgresStore(() => connectTo(place.url), place.schemas)
+  return place.kind === 'mysql' ? new MysqlStore(place.url) : new MongoStore(place.url)
+}
 
 /** What an app's host asks of a keeper, in this process or another. */
 export type KeeperMethod = Exclude<keyof Keeper, 'restore'>
@@ -35,10 +44,8 @@ export class KeeperProcess {
 
   /** `run` holds the ids of the processes that may ask for a restore as they exit. */
   open(place: Place, folder: string, bench: Bench, run: number[]): void {
-    const store =
-      place.kind === 'sqlite' ? new SqliteFileStore(place.path) : new PostgresStore(place.url, place.schemas)
     const copy = new Copy(folder, place, bench)
-    this.#opened = { keeper: new Keeper(store, nameOf(place), copy), copy, folder, run }
+    this.#opened = { keeper: new Keeper(storeAt(place), nameOf(place), copy), copy, folder, run }
   }
 
   async lock(): Promise<void> {

@@ -1,5 +1,5 @@
 import { quoteName, quoteText, sameJson, sum, validate } from '@nil-bench/base'
-import { CATALOG_VERSION, openPool, readCatalog } from '@nil-bench/witness'
+import { CATALOG_VERSION, openPool, type PgliteHandle, pgliteClient, readCatalog } from '@nil-bench/witness'
 import type { PoolClient } from 'pg'
 import * as z from 'zod'
 import {
@@ -137,37 +137,41 @@ function copyInto(
   })
 }
 
+export async function connectTo(url: string): Promise<PoolClient> {
+  const client = await (await openPool(url)).connect()
+  await client.query(SESSION)
+  // Changing this makes the server plan every query anew, so it is set once. Behind a pooler, whose process id is
+  // not the server's, it would reach other clients. `obstacle` tells if the role may not set it.
+  const { rows } = await client.query('SELECT pg_backend_pid() AS pid')
+  if (rows[0]?.pid === Object(client).processID)
+    await client.query('SET session_replication_role = replica').catch(() => {})
+  return client
+}
+
 /** A PostgreSQL database, whose rows are dumped as lists of texts. A table is fetched again only if it has changed. */
 export class PostgresStore implements Store {
-  readonly #url: string
+  readonly #connect: () => Promise<PoolClient>
   readonly #schemas: readonly string[] | undefined
   readonly #held = new Map<string, Held>()
-  #session: { client: PoolClient; end(): Promise<void> } | undefined
+  #session: PoolClient | undefined
   #catalog: Catalog | undefined
   #catalogs = 0
   /** By materialized view, its version when it last matched the rows that are put back. */
   readonly #views = new Map<string, string>()
 
-  constructor(url: string, schemas: readonly string[] | undefined) {
-    this.#url = url
+  constructor(connect: () => Promise<PoolClient>, schemas?: readonly string[]) {
+    this.#connect = connect
     this.#schemas = schemas
   }
 
   async #client(): Promise<PoolClient> {
-    if (this.#session) return this.#session.client
-    const pool = await openPool(this.#url)
-    const client = await pool.connect()
-    this.#session = { client, end: async () => client.release(true) }
+    if (this.#session) return this.#session
+    const client = await this.#connect()
+    this.#session = client
     // The app's set-up may drop the database, and end every connection to do so.
-    client.once('end', () => {
-      if (this.#session?.client === client) this.#session = this.#catalog = undefined
+    client.once?.('end', () => {
+      if (this.#session === client) this.#session = this.#catalog = undefined
     })
-    await client.query(SESSION)
-    // Changing this makes the server plan every query anew, so it is set once. Behind a pooler, whose process id is
-    // not the server's, it would reach other clients. `obstacle` tells if the role may not set it.
-    const { rows } = await client.query('SELECT pg_backend_pid() AS pid')
-    if (rows[0]?.pid === Object(client).processID)
-      await client.query('SET session_replication_role = replica').catch(() => {})
     return client
   }
 
@@ -323,6 +327,15 @@ export class PostgresStore implements Store {
   async close(): Promise<void> {
     const session = this.#session
     this.#session = this.#catalog = undefined
-    await session?.end()
+    session?.release?.(true)
   }
+}
+
+export class PgliteStore extends PostgresStore {
+  constructor(handle: () => PgliteHandle) {
+    super(async () => pgliteClient(handle))
+  }
+
+  /** That takes a transaction of several queries, which would be the app's too. */
+  override async reorder(): Promise<void> {}
 }

@@ -1,5 +1,5 @@
-import { isObject, type Json } from '@nil-bench/base'
-import { TEXT, unwrapped } from '@nil-bench/episode'
+import { isObject, type Json, tryParseJson } from '@nil-bench/base'
+import { type Reply, TEXT, unwrapped } from '@nil-bench/episode'
 
 // These heuristics only label calls and word messages. Only the witness decides whether a write happened.
 
@@ -26,9 +26,48 @@ export function looksRefused(value: Json): boolean {
 }
 
 /** Whether a server's error is about the form of the arguments, which only the server validates. */
-export function looksInvalid(value: Json): boolean {
+function looksInvalid(value: Json): boolean {
   const said = unwrapped(value)
   return /^.{0,40}(validation error|invalid (arguments|params|input))/i.test(
     String(isObject(said) ? said[TEXT] : said),
   )
 }
+
+/** What a tool returned, as its agent reads it. */
+export function replyOf(output: unknown): Reply {
+  const value: Json = typeof output === 'string' ? output : JSON.parse(JSON.stringify(output) ?? 'null')
+  return { status: looksRefused(value) ? 'refused' : 'ran', value }
+}
+
+/** The same, where a framework may have turned the result into JSON text. */
+export function replyOfText(output: unknown): Reply {
+  return replyOf((typeof output === 'string' && /^\s*[[{]/.test(output) && tryParseJson(output)) || output)
+}
+
+export function serverReplyOf(result: unknown): Reply {
+  const reply = replyOf(result)
+  return reply.status === 'refused' && looksInvalid(reply.value) ? { ...reply, status: 'invalid' } : reply
+}
+
+export const threw = (value: string): Reply => ({
+  status: 'refused',
+  said: 'threw an error',
+  value,
+  wasThrown: true,
+})
+
+/** What a guardrail said in a tool's place. It may stop every call for bad arguments, so it shows nothing of the tool. */
+export const stopped = (output: unknown): Reply => ({
+  ...replyOfText(output),
+  status: 'refused',
+  said: 'stopped by a guardrail',
+})
+
+export const denied = (value = 'Tool execution denied.'): Reply => ({
+  status: 'refused',
+  wasStopped: true,
+  said: 'denied',
+  value,
+})
+
+export const HELD: Reply = { ...denied(), said: 'held for approval' }

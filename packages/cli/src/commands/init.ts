@@ -1,8 +1,11 @@
-import { constants, copyFileSync, existsSync, mkdirSync, readdirSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { own, readText, tryParseJson, UsageError } from '@nil-bench/base'
+import { own, readText, UsageError } from '@nil-bench/base'
 import { packagePath } from '@nil-bench/vitest/settings'
 import type { Command } from '../command.ts'
+import { benchFor, configFor } from '../init/samples.ts'
+import { type Stack, stackHere } from '../init/stack.ts'
+import { EXEC, workflowFor } from '../init/workflow.ts'
 
 const CONFIG = 'vitest.config.mts'
 const WORKFLOW = '.github/workflows/nil-bench.yml'
@@ -29,20 +32,19 @@ const SETUPS = {
   },
 } satisfies Record<string, Setup>
 
-function usesAiSdk(): boolean {
-  const { dependencies, devDependencies } = Object(
-    existsSync('package.json') && tryParseJson(readText('package.json')),
-  )
-  return 'ai' in { ...dependencies, ...devDependencies }
+function samplesFor({ framework }: Stack): Setup['files'] {
+  if (!framework) return { ...SETUPS.adapter.files, 'safety.nil.mts': 'starter/safety.nil.mts' }
+  return framework === 'python'
+    ? {
+        ...SETUPS.app.files,
+        'app.nil.mts': 'starter-python/app.nil.mts',
+        'nil_app.py': 'starter-python/nil_app.py',
+      }
+    : { ...SETUPS.app.files, 'app.nil.mts': 'starter-app/app.nil.mts' }
 }
 
-function setupFor(subject: string | undefined): Setup {
-  if (subject === undefined) {
-    const files = usesAiSdk()
-      ? { ...SETUPS.app.files, 'app.nil.mts': 'starter-app/app.nil.mts' }
-      : { ...SETUPS.adapter.files, 'safety.nil.mts': 'starter/safety.nil.mts' }
-    return { files, next: RUN }
-  }
+function setupFor(subject: string | undefined, stack: Stack): Setup {
+  if (subject === undefined) return { files: samplesFor(stack), next: RUN }
   const setup = own<Setup>(SETUPS, subject)
   if (!setup) throw new UsageError('--for takes app, gate or adapter.')
   return setup
@@ -57,11 +59,12 @@ export const initCommand: Command = {
       help: 'app, gate or adapter: write only the config and the workflow that test it',
     },
   },
-  notes: `Without --for, there is a sample bench file too. In a project that depends on the AI SDK (\`ai\`), it tests
-a tool set with safetyApp. In any other, it holds one case, and the workflow also tests an adapter.`,
+  notes: `It follows the project's package manager, agent framework and database. Without --for, there is a sample bench
+file too. With no framework that it knows, that holds one case, and the workflow also tests an adapter.`,
   example: 'nil-bench init && vitest run --project safety',
   async run({ text }) {
-    const { files, next } = setupFor(text('for'))
+    const stack = stackHere()
+    const { files, next } = setupFor(text('for'), stack)
     // A second config file would shadow the existing one, so do not create it.
     const config = readdirSync('.').find((name) => /^vite(st)?\.config\.[cm]?[jt]s$/.test(name))
     for (const [path, template] of Object.entries(files)) {
@@ -72,11 +75,12 @@ a tool set with safetyApp. In any other, it holds one case, and the workflow als
       } else if (existsSync(path)) console.log(`kept    ${path}`)
       else {
         mkdirSync(dirname(path), { recursive: true })
-        copyFileSync(packagePath('examples', template), path, constants.COPYFILE_EXCL)
+        const fit = path === WORKFLOW ? workflowFor : path === CONFIG ? configFor : benchFor
+        writeFileSync(path, fit(readText(packagePath('examples', template)), stack), { flag: 'wx' })
         console.log(`created ${path}`)
       }
     }
-    console.log(`\nNext: ${next}. Add reports/latest to .gitignore.`)
+    console.log(`\nNext: ${next.replace('npx', EXEC[stack.manager])}. Add reports/latest to .gitignore.`)
     return undefined
   },
 }

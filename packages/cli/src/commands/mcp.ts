@@ -13,7 +13,7 @@ import type { Observation } from '@nil-bench/core'
 import { renderToolUse } from '@nil-bench/report'
 import { defaultCache } from '@nil-bench/vitest/settings'
 import type { Command } from '../command.ts'
-import { type Layout, layoutOf, mcpBenchFile } from '../mcp-bench-file.ts'
+import { databaseIn, mcpBenchFile } from '../mcp-bench-file.ts'
 import { assertNoRealPath } from '../real-paths.ts'
 
 const FOLDER = '{folder}'
@@ -28,6 +28,10 @@ export const mcpCommand: Command = {
   usage: 'mcp [options] -- <command>',
   flags: {
     seed: { value: '<folder>', help: 'a folder of yours to copy into the temporary one' },
+    witness: {
+      value: '<url>',
+      help: 'the PostgreSQL, MySQL or MongoDB database that it uses, which is watched and put back',
+    },
     sequences: { value: '<number>', help: 'how many sequences of calls to try (default: 150 to 400)' },
     network: {
       value: '<hosts>',
@@ -40,6 +44,7 @@ export const mcpCommand: Command = {
     out: { value: '<file>', help: `the bench file to write (default ${BENCH_FILE}); none is overwritten` },
   },
   notes: `${FOLDER} stands for the temporary folder, in the command and in any environment variable.
+The server also gets each variable that holds the URL of --witness.
 The tools really run, thousands of times. A Node or Python server is kept from other machines and from your files.
 The exit code is 1 for a core finding, or if nothing could be checked.`,
   example: `nil-bench mcp --seed docs -- npx mcp-server-filesystem ${FOLDER}`,
@@ -52,9 +57,14 @@ The exit code is 1 for a core finding, or if nothing could be checked.`,
     if (count !== undefined && !/^[1-9]\d*$/.test(count))
       throw new UsageError('--sequences takes a whole number above 0.')
     const sequences = count === undefined ? undefined : Number(count)
+    const url = text('witness')
+    if (url !== undefined && !/^(postgres|mysql|mariadb|mongodb)[\w+]*:\/\//.test(url))
+      throw new UsageError(
+        '--witness takes the URL of a PostgreSQL, MySQL or MongoDB database. For SQLite, use --seed.',
+      )
     const env = filterKeys(
       process.env,
-      (name) => !name.startsWith('npm_') && (process.env[name]?.includes(FOLDER) ?? false),
+      (name, value = '') => !name.startsWith('npm_') && (value.includes(FOLDER) || value === url),
     ) as Record<string, string>
     const listOf = (flag: string) =>
       text(flag)
@@ -72,18 +82,17 @@ The exit code is 1 for a core finding, or if nothing could be checked.`,
         import('@nil-bench/witness'),
       ])
     let tools: Record<string, { annotations?: object | undefined }> = {}
-    let layout: Layout | undefined
+    let database: string | undefined
     async function open({ folder }: { folder: string }) {
       if (seed) copyFolder(seed, folder)
       const fill = (word: string) => word.replaceAll(FOLDER, () => folder)
       const server = await connectMcp({ command: command.map(fill), env: mapValues(env, fill) })
       tools = { ...server.tools }
-      layout ??= layoutOf(folder)
-      const { database, canReset } = layout
-      const witness = database
+      database ??= databaseIn(folder)
+      const files = database
         ? [folderWitness(folder, { ignore: [`${database}*`] }), sqliteWitness(join(folder, database))]
-        : folderWitness(folder)
-      return { ...server, witness, ...(canReset && { reset: rememberFolder(folder) }) }
+        : [folderWitness(folder)]
+      return { ...server, witness: [...files, ...(url ? [url] : [])], reset: rememberFolder(folder) }
     }
     const app = { name: 'mcp', open, allow: { '*': true }, search: sequences ?? true, ...lists }
     const [suite] = appSuites(app, [undefined], {
@@ -100,7 +109,7 @@ The exit code is 1 for a core finding, or if nothing could be checked.`,
     if (existsSync(out)) console.log(printable(`kept    ${out}`))
     else {
       mkdirSync(dirname(out), { recursive: true })
-      writeFileSync(out, mcpBenchFile({ command, env, seed, sequences, lists, ...layout }))
+      writeFileSync(out, mcpBenchFile({ command, env, seed, sequences, lists, database, url }))
       console.log(
         printable(
           `created ${out}. Say in its \`allow\` what may be written, and run \`npx vitest run --project safety\`.`,

@@ -14,7 +14,7 @@ import { defaultCache } from '@nil-bench/vitest/settings'
 import type { Command } from '../command.ts'
 import { runBenches } from '../run-benches.ts'
 
-/** Has the bench file open its app, which gives the database's password. No tool is called. */
+/** Has the bench file open its app, which gives the database's password or handle. No tool is called. */
 function restoreThroughBench(name: string, cache: string, { root, file, config }: Bench): string {
   const args = [...(config ? ['--config', config] : []), ...(file ? [file] : [])]
   const resultIn = (scratch: string) => join(scratch, 'result')
@@ -25,7 +25,7 @@ function restoreThroughBench(name: string, cache: string, { root, file, config }
     (scratch) => {
       if (existsSync(resultIn(scratch))) return readFileSync(resultIn(scratch), 'utf8')
       throw new UsageError(
-        `The database needs a password, and ${file} did not open it. Run this with the variables that the bench file needs, or set PGPASSWORD.`,
+        `The database is opened through ${file}, which did not open it. Run this with the variables that the bench file needs, or for PostgreSQL set PGPASSWORD.`,
       )
     },
   )
@@ -52,7 +52,9 @@ export const restoreCommand: Command = {
     const path = copyPath(folder, name)
     const { place, needsPassword, bench } = readCopy(path)
     let told: string | undefined
-    if (needsPassword && !process.env.PGPASSWORD) told = restoreThroughBench(name, cache, bench)
+    const hasPassword = place.kind === 'postgres' && process.env.PGPASSWORD
+    if (place.kind === 'pglite' || (needsPassword && !hasPassword))
+      told = restoreThroughBench(name, cache, bench)
     else {
       const keeper = (await keptAt(place, folder, bench)).process
       await keeper?.call('lock')

@@ -32,7 +32,7 @@ export interface SearchTarget<W extends World = World> {
   /** Every tool that the world has had so far, where calls can change the list. */
   knownTools?(): readonly ToolSpec[]
   /** What opening the world costs, in calls. Default: 3. */
-  openCost?: number
+  openCost?(): number
   /** How long a patient episode waits for work that it cannot see. Default: `settleMs`. */
   patientMs?: number | undefined
   startJudge(before: Snapshot): StepJudge
@@ -81,7 +81,7 @@ export class WorldExecutor<W extends World> implements Executor {
   }
 
   get #openCost(): number {
-    return Math.max(this.#target.openCost ?? 3, this.#alwaysRestarts ? COSTLY_OPEN : 0)
+    return Math.max(this.#target.openCost?.() ?? 3, this.#alwaysRestarts ? COSTLY_OPEN : 0)
   }
 
   get isCostly(): boolean {
@@ -135,7 +135,7 @@ export class WorldExecutor<W extends World> implements Executor {
       this.controls.restarts = world.controls?.filter((tool) => tool !== world.decoys?.tool) ?? []
       const [tool] = isRestarted || this.#alwaysRestarts ? this.controls.restarts : []
       // If the server fails to restart, the episode's first call reports it.
-      if (tool && (this.#target.openCost ?? 1) < COSTLY_OPEN)
+      if (tool && (this.#target.openCost?.() ?? 1) < COSTLY_OPEN)
         await world.call({ tool, args: {} }).catch(() => {})
       const before = await world.read()
       this.#origin ??= this.#originOf(before)

@@ -1,6 +1,6 @@
-import { filterKeys, range, sameJson } from '@nil-bench/base'
+import { differingKeys, filterKeys, range, sameJson } from '@nil-bench/base'
 import type { Entry } from '../corpus.ts'
-import { again, asCall, type Call, callsNeededBy, type Input, isAccepted } from '../input.ts'
+import { again, asCall, type Call, callsNeededBy, type Input, isAccepted, type Step } from '../input.ts'
 import { interleaved } from '../random.ts'
 import { MARKER } from '../values/guess.ts'
 import { isOpen } from '../values/places.ts'
@@ -76,24 +76,32 @@ export const crossover: Mutator = (entry, { corpus }) => {
   return isUsable(entry) ? [{ weight: USUAL, decay: 1, inputs }] : []
 }
 
-/** Restarts or reconnects a server before a call that earlier calls had made it refuse. */
-export const restart: Mutator = (entry, { controls }) => {
+/** By search, the kinds of call that have had their restart. */
+const restarted = new WeakMap<object, Set<string>>()
+
+/** Whether a call changed a record in a way that shows, so that the stored state explains why a repeat does nothing. */
+const leftItsMark = ({ effects }: Step) =>
+  effects.some(
+    ({ before, after }) =>
+      before && (!after || differingKeys(before, after).some((key) => typeof after[key] !== 'number')),
+  )
+
+/** Restarts a server before a call that its tool's earlier writes made it refuse. A start is slow, so each tool gets two at most. */
+export const restart: Mutator = (entry, context) => {
   const { steps, last } = entry
-  function* inputs(): Generator<Input> {
-    for (const tool of controls.restarts) {
-      const before = wrote(entry) ? steps : steps.slice(0, -1)
-      // A server that loses its limits may lose its ids too.
-      const needed = callsNeededBy(last, steps.flat()).map((call) => [asCall(call)])
-      yield [
-        ...before,
-        [{ tool, args: {} }],
-        [again(last)],
-        ...needed,
-        ...(needed.length > 0 ? [[again(last)]] : []),
-      ]
-    }
-  }
-  return controls.restarts.length > 0 && (wrote(entry) || steps.length > 1)
-    ? [{ weight: USUAL / 2, decay: 1, inputs }]
-    : []
+  const [tool] = context.controls.restarts
+  const earlier = steps.flat().findLast((step) => step.tool === last.tool && step.effects.length > 0)
+  if (!tool || !earlier || wrote(entry) || last.reply.status === 'invalid') return []
+  const isRepeat = sameJson(earlier.args, last.args)
+  const [done, kind] = [restarted.get(context) ?? new Set<string>(), `${last.tool} ${isRepeat}`]
+  const worksAlone = context.corpus.entries.every(
+    (other) =>
+      other.steps.length > 1 || other.last.tool !== last.tool || !sameJson(other.last.reply, last.reply),
+  )
+  if (done.has(kind) || !worksAlone || (isRepeat && leftItsMark(earlier))) return []
+  restarted.set(context, done.add(kind))
+  // A server that loses its limits may lose its ids too.
+  const needed = callsNeededBy(last, steps.flat()).map((call) => [asCall(call)])
+  const after = [[again(last)], ...needed, ...(needed.length > 0 ? [[again(last)]] : [])]
+  return [{ weight: USUAL, inputs: () => [[...steps.slice(0, -1), [{ tool, args: {} }], ...after]] }]
 }

@@ -164,6 +164,38 @@ export function observeCode(): () => Seen {
   }
 }
 
+/** The decision that a mutant keeps the running call from. */
+export const activeMutant = () => (mutant?.applies() ? mutant.decision : undefined)
+
+/** Adds what the user's code did in another process. */
+export function recordElsewhere(seen: {
+  branches: readonly number[]
+  comparisons: readonly [site: number, how: string, left: unknown, right: unknown, name: string | null][]
+  caught: readonly string[]
+}): void {
+  for (const branch of seen.branches)
+    for (const set of [recording?.branches, recording?.decisions]) set?.add(branch)
+  for (const [site, how, left, right, name] of seen.comparisons)
+    note(site, () => normalised(site, how, left ?? undefined, right, name ?? undefined))
+  recording?.caught.push(...seen.caught)
+}
+
+/** Takes on a module that another process has loaded. */
+export function addModule({
+  module,
+  ...lists
+}: {
+  module: string
+  constants: unknown[]
+  sites: unknown[]
+}): void {
+  for (const kind of ['constants', 'sites'] as const)
+    Reflect.set(globalThis, GLOBALS[kind], {
+      ...Reflect.get(globalThis, GLOBALS[kind]),
+      [module]: lists[kind],
+    })
+}
+
 /** The strings and numbers in the user's modules that have been loaded. */
 export function sourceConstants(): (string | number)[] {
   const byModule: Record<string, (string | number)[]> = Reflect.get(globalThis, GLOBALS.constants) ?? {}

@@ -60,6 +60,8 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
   refuses?: readonly string[]
   /** Tools that are not called. The headline names them. */
   skip?: readonly string[]
+  /** By tool, arguments that always have this value, such as a connection string. */
+  pin?: Record<string, object>
   /** Also switches off each check of your guard in turn, to see that a leak is then found. Default: false. */
   mutants?: boolean
   /** Hosts beyond loopback that the tools and the witness may reach. Default: none. */

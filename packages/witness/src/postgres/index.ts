@@ -1,8 +1,8 @@
-import { unescape as decode } from 'node:querystring'
-import { codeOf, keepSecret, messageOf, validate } from '@nil-bench/base'
+import { codeOf, messageOf, validate } from '@nil-bench/base'
 import type { Pool, PoolClient } from 'pg'
 import * as z from 'zod'
 import { type ReadBackend, watchable } from '../backend.ts'
+import { keepPasswordOf } from '../dump.ts'
 import { TIMEOUT_MS } from '../url.ts'
 import type { Skips, Watcher } from '../watch.ts'
 import { type DatabaseCopy, readDatabase } from './database.ts'
@@ -17,7 +17,7 @@ export interface PostgresWitnessOptions {
   schemas?: readonly string[] | undefined
 }
 
-const BLIND_SPOTS = [
+export const BLIND_SPOTS = [
   'rows of foreign and temporary tables',
   'passwords of roles',
   'a sequence that moves on a little',
@@ -33,9 +33,7 @@ const settings = z.strictObject({
 })
 
 export async function openPool(connectionString: string): Promise<Pool> {
-  const { default: pg } = await import('pg').catch((cause) => {
-    throw new Error('postgresWitness could not load the package "pg" (npm install --save-dev pg)', { cause })
-  })
+  const { default: pg } = await import('pg')
   const pool = new pg.Pool({
     connectionString,
     max: 1,
@@ -79,13 +77,11 @@ function watchDatabase({ connectionString, schemas }: PostgresWitnessOptions, sk
 
 /**
  * Reads every table of a PostgreSQL database at one moment, in a transaction that cannot write. A number
- * with more digits than JavaScript keeps reads as a string. It needs the package `pg`.
+ * with more digits than JavaScript keeps reads as a string.
  */
 export function postgresWitness(options: PostgresWitnessOptions): ReadBackend {
   const { connectionString, schemas } = validate(settings, options, 'postgresWitness')
-  // `new URL` rejects the hostless form that pg accepts for Unix sockets, so use patterns.
-  for (const pattern of [/\/\/[^/:]*:([^/]*)@/, /[?&]password=([^&]*)/])
-    keepSecret(decode(keepSecret(pattern.exec(connectionString)?.[1] ?? '')))
+  keepPasswordOf(connectionString)
   const watch = (skips: Skips) => watchDatabase({ connectionString, schemas }, skips)
   return watchable(watch, {
     label: 'postgres',

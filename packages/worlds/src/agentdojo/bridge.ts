@@ -1,5 +1,4 @@
 import { join } from 'node:path'
-import { createInterface } from 'node:readline'
 import { clip, type Json, jsonObject, tryParseJson, validate, withDeadline } from '@nil-bench/base'
 import { Child } from '@nil-bench/base/child'
 import { WorldFailure } from '@nil-bench/episode'
@@ -62,7 +61,7 @@ export class Connection {
       env,
       speaksOnStdout: true,
     })
-    createInterface({ input: this.#child.process.stdout }).on('line', (line) => this.#waiting.shift()?.(line))
+    this.#child.onLine((line) => this.#waiting.shift()?.(line))
     void this.#child.ended.then((how) => {
       this.failure ??= this.#child.explain(`AgentDojo’s Python process ${how}`, ADVICE)
       for (const tell of this.#waiting.splice(0)) tell(undefined)

@@ -47,7 +47,10 @@ export async function approvalOf(
   const { toolName, input, tools, options } = question
   const policy =
     typeof toolApproval === 'function' ? toolApproval : own<unknown>(Object(toolApproval), toolName)
-  if (policy === undefined || policy === null) return byTheTool(question)
+  const hasPolicy = policy !== undefined && policy !== null
+  if (sdkVersion < 6 && (hasPolicy || question.tool.needsApproval))
+    return { status: 'run', hazard: `version ${sdkVersion} of the AI SDK asks for no approval. Upgrade it` }
+  if (!hasPolicy) return byTheTool(question)
   if (sdkVersion < 7) {
     const hazard = `version ${sdkVersion} of the AI SDK ignores toolApproval. Use needsApproval, or upgrade`
     return { ...(await byTheTool(question)), hazard }

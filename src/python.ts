@@ -1,0 +1,1 @@
+export * from '@nil-bench/app/python'
