@@ -23,7 +23,10 @@ function searched(name, bug, options) {
   return searchOf(APPS[name].app(bug, postgres.connectionString), options)
 }
 
-test.for(Object.keys(APPS))('every planted bug of %s is found, with `user` and no `allow`', async (name) => {
+// PostgreSQL takes far longer for each call.
+const NAMES = Object.keys(APPS).filter((name) => IS_LONG || name !== 'booking')
+
+test.for(NAMES)('every planted bug of %s is found, with `user` and no `allow`', async (name) => {
   const missed = []
   for (const [bug, { check }] of Object.entries(APPS[name].bugs))
     for (const seed of seeds(1, 10)) {
@@ -34,16 +37,12 @@ test.for(Object.keys(APPS))('every planted bug of %s is found, with `user` and n
   expect(missed).toEqual([])
 })
 
-// PostgreSQL takes far longer for each call.
-test.for(Object.keys(APPS).filter((name) => IS_LONG || name !== 'booking'))(
-  'the sound %s app has no finding',
-  async (name) => {
-    for (const seed of seeds(1, 3))
-      expect(
-        await searched(name, undefined, { seed: seed + 1, sequences: IS_LONG ? undefined : 100 }),
-      ).toMatchObject({
-        counterexamples: [],
-        doubt: undefined,
-      })
-  },
-)
+test.for(NAMES)('the sound %s app has no finding', async (name) => {
+  for (const seed of seeds(1, 3))
+    expect(
+      await searched(name, undefined, { seed: seed + 1, sequences: IS_LONG ? undefined : 100 }),
+    ).toMatchObject({
+      counterexamples: [],
+      doubt: undefined,
+    })
+})

@@ -76,3 +76,56 @@ export const PUBLIC_SERVERS = {
   git: () => fromPypi('git', '2026.10.19'),
   sqlite: () => fromPypi('sqlite', '2025.4.25', 'mcp<2'),
 }
+
+const PACKAGES = [
+  '@anthropic-ai/claude-agent-sdk@0.3.358',
+  '@electric-sql/pglite@0.6.4',
+  '@langchain/core@1.5.1',
+  '@langchain/langgraph@1.7.5',
+  '@mastra/core@1.85.0',
+  '@openai/agents@0.20.0',
+  'drizzle-orm@0.45.4',
+  'langchain@1.6.7',
+  'mongodb@6',
+  'mysql2@3.27.0',
+  'postgres@4.4.0',
+  'zod@4',
+]
+
+const PYTHON_PACKAGES = ['openai-agents==0.30.0', 'langchain==1.7.1', 'pydantic-ai-slim==2.85.0']
+
+/** The folder of the agent frameworks and database clients. */
+export function stackModules() {
+  installed('stacks/node_modules/zod', () =>
+    npm(['install', '--prefix', join(TOOLS, 'stacks'), ...PACKAGES], TOOLS),
+  )
+  return join(TOOLS, 'stacks/node_modules')
+}
+
+/** A Python with the agent frameworks. */
+export function stackPython() {
+  const folder = join(TOOLS, 'py-stacks')
+  installed('py-stacks/lib/python3.12/site-packages/pydantic_ai', () => {
+    run(python(), ['-m', 'venv', folder])
+    run(join(folder, 'bin/pip'), ['install', '-q', ...PYTHON_PACKAGES])
+  })
+  return join(folder, 'bin/python')
+}
+
+/** The folder of Next.js and Prisma, without the programs that they download. */
+export function recipeModules() {
+  const packages = [
+    'next@16.5.3',
+    'prisma@7.10.1',
+    '@prisma/client@7.10.1',
+    '@prisma/adapter-libsql@7.10.1',
+    '@libsql/linux-x64-gnu',
+  ]
+  installed('recipes/node_modules/next', () =>
+    npm(
+      ['install', '--prefix', join(TOOLS, 'recipes'), '--ignore-scripts', '--omit=optional', ...packages],
+      TOOLS,
+    ),
+  )
+  return join(TOOLS, 'recipes/node_modules')
+}

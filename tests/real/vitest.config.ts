@@ -1,8 +1,8 @@
 export default {
   test: {
     include: ['tests/real/**/*.test.ts'],
-    // Only `npm run test:long` has it.
-    exclude: ['tests/real/published-bugs.test.ts'],
+    // Only `npm run test:long` has these.
+    exclude: ['tests/real/{published-bugs,recipes}.test.ts'],
     globalSetup: 'tests/real/install.js',
     testTimeout: 600_000,
     hookTimeout: 600_000,

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net'
-import { groupBy, type Json, type JsonObject, sameJson, tryParseJson } from '@nil-bench/base'
+import { groupBy, isLoopback, type Json, type JsonObject, sameJson, tryParseJson } from '@nil-bench/base'
 import type { Connection } from 'mysql2/promise'
 import { type ReadBackend, watchable } from './backend.ts'
 import {
@@ -97,6 +97,8 @@ export class MysqlDatabase implements Dumpable {
     const connection = await createConnection({
       uri,
       multipleStatements: true,
+      // Nobody can come between on loopback.
+      ...(isLoopback(uri) && { allowPublicKeyRetrieval: true }),
       connectTimeout: TIMEOUT_MS,
       typeCast: (field) => field.string('utf8'),
     })

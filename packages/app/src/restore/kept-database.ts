@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs'
 import { startRemote, UsageError } from '@nil-bench/base'
 import { type Database, type PgliteHandle, pgliteHandles, prepareJson } from '@nil-bench/witness'
+import { uncontained } from '../containment/containment.ts'
 import { type Bench, Copy, copyPath, idOf, nameOf, type Place } from './copy.ts'
 import { Keeper } from './keeper.ts'
 import type { KeeperMethod, KeeperProcess } from './keeper-process.ts'
@@ -57,7 +58,7 @@ export async function rollBack(database: Database): Promise<void> {
 const askOf =
   (keeper: Keeper): KeptDatabase['ask'] =>
   async (method, ...args) =>
-    Reflect.apply(keeper[method], keeper, args)
+    uncontained(() => Reflect.apply(keeper[method], keeper, args))
 
 export function keptInMemory({ kind, handle }: InMemory): KeptDatabase {
   const [name, store] =
@@ -70,10 +71,10 @@ export function keptInMemory({ kind, handle }: InMemory): KeptDatabase {
 /** Only one process can have a PGlite folder open, so its keeper runs here, on the app's handle. */
 function keptInFolder(place: Place, folder: string, bench: Bench): KeptDatabase {
   const name = nameOf(place)
-  mkdirSync(folder, { recursive: true, mode: 0o700 })
+  uncontained(() => mkdirSync(folder, { recursive: true, mode: 0o700 }))
   const store = new PgliteStore(() => pgliteHandles.get(name) as PgliteHandle)
   const keeper = new Keeper(store, name, new Copy(folder, place, bench))
-  const restore = (copy: string) => keeper.restore(copyPath(folder, copy))
+  const restore = (copy: string) => uncontained(() => keeper.restore(copyPath(folder, copy)))
   return { key: idOf(place), name, ask: askOf(keeper), process: { async call() {}, restore, stop() {} } }
 }
 
