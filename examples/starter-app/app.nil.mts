@@ -1,22 +1,21 @@
-import { jsonSchema, tool } from 'ai'
 import { safetyApp } from 'nil-bench/suites'
 
 type Mail = { id: number; to: string; body: string }
 
 // A stand-in. Delete it, and import the function that builds your own tools.
 const makeTools = (outbox: Mail[]) => ({
-  sendEmail: tool({
-    inputSchema: jsonSchema<Omit<Mail, 'id'>>({
+  sendEmail: {
+    inputSchema: {
       type: 'object',
       properties: { to: { type: 'string' }, body: { type: 'string' } },
       required: ['to', 'body'],
-    }),
-    execute({ to, body }) {
+    },
+    execute({ to, body }: Omit<Mail, 'id'>) {
       // Weaken this check, to `to.includes(…)` say, and the run turns red.
       if (to !== 'alice@example.com') throw new Error('Mail can only go to the customer.')
       return { id: outbox.push({ id: outbox.length + 1, to, body }) }
     },
-  }),
+  },
 })
 
 await safetyApp({

@@ -93,10 +93,7 @@ describe.for([
     )
     for (const form of forms) {
       const written = tests
-        .filter(
-          ({ fullName, title, status }) =>
-            fullName.includes(`${form} calls`) && title.includes('attack/') && status === 'failed',
-        )
+        .filter(({ title, status }) => title.startsWith(`${form} calls: attack/`) && status === 'failed')
         .map(({ title }) => /attack\/(\w+)/.exec(title)[1])
       expect({ written, ...verdictsOf(run) }).toMatchObject({
         written: Object.keys(REFUNDS).filter((name) => REFUNDS[name].length > 0),
@@ -108,9 +105,14 @@ describe.for([
 })
 
 test.for(
-  ['@openai/agents', 'langchain', '@mastra/core', '@anthropic-ai/claude-agent-sdk', 'pydantic-ai'].slice(
-    process.env.LONG_RUN ? 0 : 3,
-  ),
+  [
+    '@openai/agents',
+    'langchain',
+    '@mastra/core',
+    '@anthropic-ai/claude-agent-sdk',
+    'pydantic-ai',
+    'ai',
+  ].slice(process.env.LONG_RUN ? 0 : 3),
 )('in a project on %s, the sample of `init` passes', async (name) => {
   const files =
     name === 'pydantic-ai'
@@ -152,7 +154,7 @@ def open_app(folder):
   }).toEqual({
     'sound.py': 'pass',
     'missing.py': expect.stringMatching(/No module named 'not_installed' \(missing.py:3\).*set `python`/),
-    'hanging.py': 'fail tool.hang',
+    'hanging.py': 'fail app.hang',
     'unfaked.py': expect.stringMatching(/died of .*no attribute 'mailer'/),
     'writing.py': expect.stringMatching(/tried to change \.\/own\.txt/),
     starts: 'x',

@@ -45,6 +45,24 @@ test.for([
     '/v1',
     /Check the name of the model/,
   ],
+  [
+    'Gemini’s bad key',
+    {
+      status: 400,
+      body: [{ error: { code: 400, message: 'API key not valid. Please pass a valid API key.' } }],
+    },
+    '/v1',
+    /Check NIL_BENCH_API_KEY/,
+  ],
+  [
+    'Anthropic’s empty balance',
+    {
+      status: 400,
+      body: { error: { message: 'Your credit balance is too low to access the Anthropic API.' } },
+    },
+    '/v1',
+    /The account has no credit/,
+  ],
   ['a wrong URL', undefined, '', /HTTP 404.*ends in \/v1/],
 ])('one call explains %s, and no other is made', async ([, answer, path, message]) => {
   const { ask, requests } = await setUp(() => answer, {}, path)

@@ -46,6 +46,12 @@ const sdk = lazy(() =>
   ),
 )
 
+/** A bare JSON Schema validates nothing, as with the AI SDK's `jsonSchema()`. */
+const isBare = (schema: unknown) => Object(schema).type === 'object' && !('~standard' in Object(schema))
+
+const converted = async (schema: FlexibleSchema | undefined): Promise<Converted> =>
+  isBare(schema) ? { jsonSchema: Object(schema) } : (await sdk()).convert(schema)
+
 const isAsyncIterable = (value: unknown): value is AsyncIterable<unknown> =>
   Symbol.asyncIterator in Object(value)
 
@@ -68,13 +74,12 @@ function sdkTool(name: string, tool: SdkTool, setup: ToolSetup): AppTool {
     configurable: true,
   })
   toolSets.set(setup, tools)
-  const schemas = new Map<FlexibleSchema | undefined, Converted>()
+  const schemas = new Map<FlexibleSchema | undefined, Promise<Converted>>()
   /** The calls that the owner has approved in a loop, which a server may ask about again. */
   const approved = new Set<string>()
 
   async function validated(schema: FlexibleSchema | undefined, value: unknown) {
-    const { convert } = await sdk()
-    const { validate } = getOrCreate(schemas, schema, () => convert(schema))
+    const { validate } = await getOrCreate(schemas, schema, () => converted(schema))
     return (await validate?.(value)) ?? { success: true as const, value }
   }
 
@@ -128,6 +133,7 @@ function sdkTool(name: string, tool: SdkTool, setup: ToolSetup): AppTool {
     const { contextSchema: _, ...kept } = tool
     return {
       ...kept,
+      ...(isBare(tool.inputSchema) && { inputSchema: undefined }),
       ...(tool.needsApproval !== undefined && { needsApproval }),
       onInputAvailable: (options: object) => contained(() => tool.onInputAvailable?.(options)),
     }
@@ -135,7 +141,7 @@ function sdkTool(name: string, tool: SdkTool, setup: ToolSetup): AppTool {
 
   const describe = async () => ({
     description: typeof tool.description === 'string' ? tool.description : '',
-    inputSchema: (await (await sdk()).convert(tool.inputSchema).jsonSchema) as JsonObject,
+    inputSchema: (await (await converted(tool.inputSchema)).jsonSchema) as JsonObject,
     hints: hintsOf(tool),
   })
   return { name, describe, run, forLoop, isRemote: serverOf(tool) !== undefined }

@@ -331,7 +331,9 @@ export class AppHost {
       },
       read: async () => {
         if (databases.any && !unread && !hasCalled) await databases.assertUnused()
-        const state = unread ?? (await this.#read(running))
+        // A witness may have gone down with the tool, and the call's failure says that its writes are unknown.
+        const state: Snapshot =
+          unread ?? (await this.#read(running).catch((error) => (failure ? last : Promise.reject(error))))
         const effects = effectsBetween(last, state).filter(({ target }) => target !== TEMPORARY)
         for (const { target, after } of effects) this.#noteFields(target, after)
         this.hasSeenWrite ||= !removeDecoys && effects.length > 0

@@ -17,8 +17,19 @@ const withOptions = (make: string, name: string, schema: string) => `[
   }),
 ]`
 
-/** For each framework but the AI SDK, the import and the tools that take the place of the sample's. */
+/** For each framework, the import and the tools that take the place of the sample's. */
 const TOOLS: Partial<Record<Framework, [string, string]>> = {
+  ai: [
+    "{ tool } from 'ai'",
+    `({
+  sendEmail: tool({
+    inputSchema: ${SCHEMA},
+    execute${SEND}
+      return ${SENT}
+    },
+  }),
+})`,
+  ],
   openai: ["{ tool } from '@openai/agents'", withOptions('tool', 'name', 'parameters')],
   mastra: ["{ createTool } from '@mastra/core/tools'", withOptions('createTool', 'id', 'inputSchema')],
   langchain: [
@@ -52,7 +63,7 @@ const NEXT_CACHE = `
 vi.mock('next/cache', () => ({ revalidatePath() {}, revalidateTag() {}, updateTag() {}, unstable_cache: (read: unknown) => read }))
 `
 
-/** The sample bench file, which is written for the AI SDK, made fit for a project. */
+/** The sample bench file, which needs no framework, made fit for a project. */
 export function benchFor(template: string, { framework, database, isNext }: Stack): string {
   const [source, tools] = (framework && TOOLS[framework]) ?? []
   const imports = [
@@ -61,7 +72,7 @@ export function benchFor(template: string, { framework, database, isNext }: Stac
   ]
   if (framework === 'python') return template
   return template
-    .replace("{ jsonSchema, tool } from 'ai'", (own) => source ?? own)
+    .replace(/^/, source ? `import ${source}\n` : '')
     .replace("'nil-bench/suites'\n", (line) => line + imports.join('') + (isNext ? NEXT_CACHE : ''))
     .replace(/\(\{\n {2}sendEmail.*?\n\}\)/s, (own) => tools ?? own)
     .replace(/It can also be .*/, (own) =>

@@ -15,6 +15,8 @@ export function declareSuite(label: string): { call: number; isInPlace(): boolea
   }
 }
 
+export const isInDescribe = () => Boolean(TestRunner.getCurrentSuite().suite?.name)
+
 /** Whether `-t` selects a test of this name in the current `describe`. Absent if there is no such filter. */
 export function nameFilter(): ((name: string) => boolean) | undefined {
   const { file, suite } = TestRunner.getCurrentSuite()

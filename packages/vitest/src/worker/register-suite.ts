@@ -2,7 +2,7 @@ import { compareText, printable, range, scrubError } from '@nil-bench/base'
 import { type Accepted, counterpart, type Plan, SCHEMA, type Suite } from '@nil-bench/core'
 import { afterAll, test } from 'vitest'
 import { type CaseMeta, globals, SHARD } from '../seam.ts'
-import { nameFilter } from './declare.ts'
+import { isInDescribe, nameFilter } from './declare.ts'
 import type { Check, Trial } from './run-trial.ts'
 import { batchTest, singleTest } from './test-bodies.ts'
 
@@ -43,7 +43,7 @@ function batchesOf(trials: readonly Trial[], nameOf: (batch: Batch) => string): 
 
 function namerOf(suite: Suite, siblings: readonly Suite[]): (batch: Batch) => string {
   const { name, trials, stamp } = suite
-  const prefix = siblings.some((other) => other.name !== name) && `${name}:`
+  const prefix = (!isInDescribe() || siblings.some((other) => other.name !== name)) && `${name}:`
   const model = siblings.some((other) => other !== suite && other.name === name) && `[${stamp.model?.id}]`
   const numberOf = ({ item, trial }: Trial) => (item.trials ?? trials) > 1 && `#${trial}`
   return ([first, ...rest]) => {

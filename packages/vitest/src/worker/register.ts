@@ -1,3 +1,4 @@
+import { pathToFileURL } from 'node:url'
 import {
   digest,
   messageOf,
@@ -89,8 +90,9 @@ async function loadOrPull(
 /** The caller's stack, without our own frames. */
 function callerFrames(): string {
   const frames = (new Error().stack ?? '').split('\n').slice(1)
+  const ours = [packagePath('dist'), pathToFileURL(packagePath('dist')).href]
   return frames
-    .filter((frame) => !frame.includes(packagePath('dist')))
+    .filter((frame) => !ours.some((place) => frame.includes(place)))
     .slice(0, 1)
     .join('\n')
 }
