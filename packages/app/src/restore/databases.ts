@@ -89,7 +89,7 @@ export class Databases {
           `No tool was called, because nil-bench could not put ${database.name} back afterwards: ${obstacle}. Or, for a database that you would not miss, return a reset() from open().`,
         )
       if (!isKept || obstacle) await this.#drop(database)
-      else if (database.process) await this.#judge(database, await database.ask('changesByItself'))
+      else if (database.isShared) await this.#judge(database, await database.ask('changesByItself'))
     }
     if (this.any) this.#work = new CallWork()
   }
@@ -164,7 +164,7 @@ export class Databases {
   async #markIdle(isOpaque: boolean): Promise<void> {
     const turn = ++this.#turn
     const wait = async (ms: number) => ms > 0 && sleep(ms, undefined, { ref: false })
-    const shared = this.#kept.filter(({ process }) => process)
+    const shared = this.#kept.filter(({ isShared }) => isShared)
     const pauses = await Promise.all(shared.map(({ ask }) => ask('pauseMs')))
     while (turn === this.#turn && this.isPending()) await wait(POLL_MS)
     // Longer than settleMs, as the episode would otherwise wait for this timer.

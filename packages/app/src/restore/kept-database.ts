@@ -17,6 +17,8 @@ export interface KeptDatabase {
     method: Method,
     ...args: Parameters<Keeper[Method]>
   ): Promise<Awaited<ReturnType<Keeper[Method]>>>
+  /** Whether another program could write to it. */
+  isShared?: true
   /** Absent for a database in memory, which no other run can reach. */
   process?: {
     call(method: 'lock' | 'unlock'): Promise<void>
@@ -90,6 +92,7 @@ export async function keptAt(place: Place, folder: string, bench: Bench): Promis
   return {
     key: idOf(place),
     name: nameOf(place),
+    isShared: true,
     ask: (method, ...args) => remote.call('ask', method, args).catch(asUsageError) as Promise<never>,
     process: {
       call: (method) => remote.call(method).catch(asUsageError),

@@ -80,7 +80,9 @@ export class MysqlStore extends MysqlDatabase implements Store {
   }
 
   async #create(objects: readonly SchemaObject[]): Promise<void> {
-    for (const { sql } of objects) await this.query(String(sql)).finally(() => this.query(MYSQL_SESSION))
+    // A trigger's text keeps a final semicolon only if another statement follows it.
+    for (const { sql } of objects)
+      await this.query(String(sql).replace(/;$/, '; DO 0')).finally(() => this.query(MYSQL_SESSION))
   }
 
   async putBack(wanted: Dump, given: Dump): Promise<boolean> {
