@@ -1,14 +1,16 @@
 import { rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { launchPostgres } from '../../tests/real/postgres.js'
 import { bundled, seenApps } from '../../tests/support/seen-apps.js'
 import { counted } from './counted.js'
 import { jazzer } from './jazzer.js'
 import { median, printMachine } from './measure.js'
 import { plainFastCheck } from './plain-fast-check.js'
 
-// PARTS picks among these. SEEDS and SOUND_SEEDS are numbers of seeds. WITHOUT names feedbacks and mutators, or is
-// `all`, and each is left out in a run of its own, on the bugs that the whole search found. BESIDE is the path of another checkout, whose search runs too.
-const { PARTS = 'small,large,own,plain,jazzer,sound,heap', WITHOUT, BESIDE } = process.env
+// PARTS picks among these. SEEDS and SOUND_SEEDS are numbers of seeds, and SHARE is the share of the default budget
+// that a sound app gets. WITHOUT names feedbacks and mutators, or is `all`, and each is left out in a run of its own, on
+// the bugs that the whole search found. BESIDE is the path of another checkout, whose search runs too.
+const { PARTS = 'small,large,own,plain,jazzer,sound,owned,heap', WITHOUT, BESIDE, SHARE = 1 } = process.env
 const has = (part) => PARTS.split(',').includes(part)
 /** `10` is the seeds from 1 to 10, and `11-20` those ten. */
 function seedsOf(name) {
@@ -61,15 +63,32 @@ for (const [part, apps] of Object.entries({ small: SMALL_APPS, large: LARGE_APPS
   for (const [label, search] of has(part) ? contenders : [])
     await printScore(`${part} apps, ${label}`, apps, search)
 
-for (const [name, { app }] of has('sound') ? Object.entries(APPS) : []) {
-  only(name)
+async function printAlarms(name, definition) {
   const runs = []
-  for (const seed of seedsOf('SOUND_SEEDS')) runs.push(await searchOf(app(), { seed }))
+  for (const seed of seedsOf('SOUND_SEEDS'))
+    runs.push(await searchOf(definition(), { seed, share: Number(SHARE) }))
   const [{ ms, calls }] = runs
   const alarms = runs.filter(({ counterexamples, failure }) => counterexamples.length > 0 || failure).length
   console.log(
     `sound ${name.padEnd(10)} ${(ms / 1000).toFixed(1)} s, ${calls} calls; a finding on ${alarms} of ${runs.length} seeds`,
   )
+}
+
+for (const [name, { app }] of has('sound') ? Object.entries(APPS) : []) {
+  only(name)
+  await printAlarms(name, app)
+}
+
+if (has('owned')) {
+  const owned = await seenApps(folder, 'owned')
+  const postgres = await launchPostgres()
+  for (const [name, { app, SCHEMA, end }] of Object.entries(owned.APPS)) {
+    owned.only(name)
+    if (SCHEMA) await postgres.sql(SCHEMA)
+    await printAlarms(name, () => app(undefined, postgres.connectionString))
+    await end?.()
+  }
+  await postgres.close()
 }
 
 for (const sequences of has('heap') ? [400, 4000] : []) {
