@@ -9,6 +9,7 @@ export {
   type FieldDefinition,
   type Ledger,
   memoryLedger,
+  odooBackend,
   pocketBaseBackend,
   REFERENCE_CRM,
   REFERENCE_TABLES,

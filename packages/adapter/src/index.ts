@@ -1,5 +1,6 @@
 export * from './backend.ts'
 export * from './backends/documents.ts'
+export * from './backends/odoo.ts'
 export * from './backends/pocketbase.ts'
 export * from './backends/sqlite.ts'
 export { createAdapter } from './create-adapter.ts'

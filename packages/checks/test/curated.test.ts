@@ -44,11 +44,7 @@ test('a sound curated-only adapter passes under strict, and no record is left', 
   const { verdict, results, rows } = await run(curated(), CURATED_HINTS, { strict: true })
   const [{ findings, notExercised, caveats }] = results
   expect({ verdict, findings, rows }).toEqual({ verdict: 'pass', findings: [], rows: [1, 1, 1, 1] })
-  expect(notExercised.map((entry) => entry.case)).toEqual([
-    'commit.event-failure',
-    'delete.referenced',
-    'reference.pinned',
-  ])
+  expect(notExercised.map((entry) => entry.case)).toEqual(['commit.event-failure', 'reference.pinned'])
   expect(caveats).toEqual([expect.stringContaining('neither varied nor judged: notify of billing.charge')])
 })
 

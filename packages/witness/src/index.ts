@@ -1,4 +1,5 @@
 export * from './backend.ts'
+export * from './declared-keys.ts'
 export * from './documents.ts'
 export type { Dump, SchemaObject } from './dump.ts'
 export * from './faults.ts'

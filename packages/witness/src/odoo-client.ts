@@ -19,7 +19,7 @@ interface Access {
 }
 
 /** Calls a model-level method with named arguments, which both protocols take. */
-type OdooClient = (send: Send, model: string, method: string, named: JsonObject) => Promise<unknown>
+export type OdooClient = (send: Send, model: string, method: string, named: JsonObject) => Promise<unknown>
 
 const described = z.object({ message: z.string() })
 const failure = described.extend({ data: described.optional().catch(undefined) })
@@ -57,6 +57,9 @@ export function jsonRpcClient({ url, db, apiKey }: Access, login: string): OdooC
       uid = undefined
       throw error
     })
-    return call(send, 'object', 'execute_kw', [db, await uid, apiKey, model, method, [], named])
+    // Its first parameter has another name before Odoo 16.
+    const { domain = [], ...rest } = named
+    const args = method === 'search_count' ? [[domain], rest] : [[], named]
+    return call(send, 'object', 'execute_kw', [db, await uid, apiKey, model, method, ...args])
   }
 }

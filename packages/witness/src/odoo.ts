@@ -1,17 +1,9 @@
-import {
-  isObject,
-  type JsonObject,
-  keepSecret,
-  own,
-  show,
-  UsageError,
-  unique,
-  validate,
-} from '@nil-bench/base'
+import { keepSecret, own, show, UsageError, validate } from '@nil-bench/base'
 import * as z from 'zod'
-import { type ReadBackend, watchable } from './backend.ts'
+import { type ReadBackend, type Wanted, watchable } from './backend.ts'
 import { json2Client, jsonRpcClient } from './odoo-client.ts'
-import { httpUrl, readTargets, startReading } from './reading.ts'
+import { type Call, ModelCopy } from './odoo-model.ts'
+import { httpUrl, readTargets, type Send, startReading } from './reading.ts'
 import type { Skips } from './watch.ts'
 
 /** Which Odoo to read, as whom, and how much of it. */
@@ -23,17 +15,13 @@ export interface OdooWitnessOptions {
   login?: string | undefined
   /** The key of a user who may see every record: Odoo's record rules silently hide the others. */
   apiKey: string
-  /** The models to watch, such as `res.partner`. A write to any other is not seen. */
-  models: readonly string[]
+  /** Models to watch besides those that the adapter declares and the usual sensitive ones. No other is seen. */
+  models?: readonly string[] | undefined
   /** Default: `json-rpc` when there is a `login`, else `json-2`, which needs Odoo 19. */
   protocol?: 'json-rpc' | 'json-2' | undefined
-  /** The fields to read, by model. Default: all that are stored and not binary. */
+  /** The fields to read, by model. Default: those that are stored and not binary, and those that the adapter writes. */
   fields?: Readonly<Record<string, readonly string[]>> | undefined
 }
-
-const PER_PAGE = 1000
-// Without it, archiving a record would look like deleting it.
-const context = { active_test: false }
 
 const filled = z.string().min(1)
 const settings = z.strictObject({
@@ -41,61 +29,59 @@ const settings = z.strictObject({
   db: filled,
   login: filled.optional(),
   apiKey: filled,
-  models: z.array(filled).min(1),
+  models: z.array(filled).default([]),
   protocol: z.enum(['json-rpc', 'json-2']).optional(),
   fields: z.record(z.string(), z.array(filled).min(1)).optional(),
 })
-const descriptions = z
-  .record(z.string(), z.object({ type: z.string(), store: z.boolean() }))
-  .refine((fields) => 'id' in fields, 'expected the fields of a model')
-const page = z.array(
-  z.custom<JsonObject & { id: number }>(
-    (value) => isObject(value) && Number.isInteger(value.id),
-    'expected a record with an id',
-  ),
-)
 
-type Call = (method: string, named: JsonObject) => Promise<unknown>
-
-async function readModel(call: Call, model: string, chosen?: readonly string[]): Promise<JsonObject[]> {
-  const answer = await call('fields_get', { attributes: ['type', 'store'], context })
-  const described = validate(descriptions, answer, `fields_get of ${model}`)
-  const stored = Object.entries(described).filter(([, { type, store }]) => store && type !== 'binary')
-  const fields = unique(['id', ...(chosen ?? stored.map(([name]) => name))])
-  const unknown = fields.find((name) => !own(described, name))
-  if (unknown) throw new Error(`${model} has no field ${show(unknown)} that this user may read`)
-  const links = fields.filter((name) => own(described, name)?.type === 'many2one')
-  const records: JsonObject[] = []
-  // Some models check access after the limit is applied, so a short page need not be the last.
-  for (let last = 0; ; ) {
-    const named = { domain: [['id', '>', last]], fields, order: 'id asc', limit: PER_PAGE, context }
-    const rows = validate(page, await call('search_read', named), `search_read of ${model}`)
-    if (rows.length === 0) return records
-    for (const row of rows) {
-      if (row.id <= last) throw new Error(`search_read of ${model} did not answer in the order of the ids`)
-      last = row.id
-      // A link reads as [id, name], so renaming one record would seem to change all that point to it.
-      for (const name of links) if (Array.isArray(row[name])) row[name] = row[name][0] ?? false
-      records.push(row)
-    }
-  }
-}
-
-/** Reads the named models of an Odoo database, archived records included. A many2one reads as its id. */
+/** Reads models of an Odoo database, archived records included. A many2one reads as its id. */
 export function odooWitness(options: OdooWitnessOptions): ReadBackend {
   const { login, models, protocol, fields, ...access } = validate(settings, options, 'odooWitness')
   keepSecret(access.apiKey)
   if (protocol === 'json-rpc' && !login)
     throw new UsageError("odooWitness: json-rpc needs a login. Give one, or set protocol to 'json-2'.")
-  const stray = Object.keys(fields ?? {}).find((model) => !models.includes(model))
-  if (stray) throw new UsageError(`odooWitness: fields names ${show(stray)}, which is not among the models.`)
   const client = login && protocol !== 'json-2' ? jsonRpcClient(access, login) : json2Client(access)
-  const read = (skips: Skips) => {
-    const send = startReading()
-    return readTargets(
-      unique(models).filter((model) => !skips(model)),
-      (model) => readModel((method, named) => client(send, model, method, named), model, own(fields, model)),
-    )
+  const caller =
+    (send: Send, model: string): Call =>
+    (method, named) =>
+      client(send, model, method, named)
+  const copies = new Map(models.map((model) => [model, new ModelCopy(model, own(fields, model))]))
+
+  /** A model that is absent or forbidden is left out, and nothing is written there. */
+  async function cover({ declared, others }: Wanted) {
+    const errors: unknown[] = []
+    for (const model of [...declared.keys(), ...others.filter((name) => /^\w+(\.\w+)+$/.test(name))]) {
+      const copy = new ModelCopy(model, own(fields, model), declared.get(model))
+      const failed = await copy.update(caller(startReading(), model)).then(
+        () => false,
+        (error) => errors.push(error),
+      )
+      if (!failed || copies.has(model)) copies.set(model, copy)
+    }
+    if (copies.size === 0) throw errors[0]
   }
-  return watchable((skips) => ({ read: () => read(skips) }), { label: 'odoo' })
+
+  async function read(skips: Skips) {
+    const stray = Object.keys(fields ?? {}).find((model) => !copies.has(model))
+    if (stray) throw new Error(`\`fields\` names ${show(stray)}, which is not among the models`)
+    if (copies.size === 0) throw new Error('it has no model to read. List some in `models`')
+    const send = startReading()
+    const watched = [...copies].filter(([model]) => !skips(model))
+    const update = (model: string) => (copies.get(model) as ModelCopy).update(caller(send, model))
+    const names = watched.map(([model]) => model)
+    const targets = await readTargets(names, update)
+    // The database unlinks a deleted record's children by itself, and leaves their `write_date`.
+    const unlinked = watched.filter(([, copy]) => copy.forgetLinksTo(copies))
+    return unlinked.length > 0 ? readTargets(names, update) : targets
+  }
+
+  return watchable((skips) => ({ read: () => read(skips) }), {
+    label: 'odoo',
+    blindSpots: ['other models', 'rows that record rules hide'],
+    cover,
+    leavesOut: (model) => !copies.has(model),
+    forget() {
+      for (const copy of copies.values()) copy.forget()
+    },
+  })
 }

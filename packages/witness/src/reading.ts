@@ -1,4 +1,13 @@
-import { type HttpAnswer, inMiB, type JsonObject, LIMITS, messageOf, range, show } from '@nil-bench/base'
+import {
+  type HttpAnswer,
+  inMiB,
+  type JsonObject,
+  LIMITS,
+  memoize,
+  messageOf,
+  range,
+  show,
+} from '@nil-bench/base'
 import * as z from 'zod'
 import { type WitnessCall, witnessCall } from './url.ts'
 import { rowsOf, type Targets } from './watch.ts'
@@ -27,6 +36,9 @@ export function startReading(): Send {
   }
 }
 
+/** A reader that gives the same list again gets the same version. */
+const versionOf = memoize((records: readonly JsonObject[]) => rowsOf(() => records))
+
 /** Reads targets concurrently, and rejects on the first failure. */
 export async function readTargets(
   targets: readonly string[],
@@ -44,7 +56,7 @@ export async function readTargets(
     waiting.length = 0
   }
   // Keep the requested order, so that effects are listed the same way in every run.
-  return new Map(targets.map((target) => [target, rowsOf(() => found.get(target) ?? [])]))
+  return new Map(targets.map((target) => [target, versionOf(found.get(target) ?? [])]))
 }
 
 /** The error for one table that cannot be read, where the rest may be. */

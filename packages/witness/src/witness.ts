@@ -1,11 +1,11 @@
 import { filterKeys, isObject, type JsonObject, memoize, messageOf, own, UsageError } from '@nil-bench/base'
-import type { Database, Ignore, ReadBackend, Snapshots } from './backend.ts'
+import type { Database, Ignore, ReadBackend, Selective, Snapshots } from './backend.ts'
 import { type Keyed, keyed, namedKey, rebased, withChange } from './keys.ts'
 import { plainCopy } from './plain-copy.ts'
 import type { Snapshot } from './snapshot.ts'
 import type { Rows, Targets } from './watch.ts'
 
-export interface Witness extends Snapshots {
+export interface Witness extends Snapshots, Selective {
   name: string
   isComplete?: boolean
   blindSpots: readonly string[]
@@ -105,9 +105,34 @@ export function snapshotsOf(read: ReadBackend, { fields = [], targets = [] }: Ig
   }
 }
 
+function unreadable(error: unknown): never {
+  throw new UsageError(
+    `The witness could not read the backend: ${messageOf(error)}. Check that it is up and that its settings are right.`,
+  )
+}
+
 export function createWitness(read: ReadBackend, ignore: Ignore = {}): Witness {
   const snapshots = read.snapshots?.(ignore) ?? snapshotsOf(read, ignore)
+  const skipsTarget = matcher(ignore.targets ?? [])
+  /** By table, the adapter's name for it: SQL has `res_partner` for `res.partner`. */
+  const aliases = new Map<string, string>()
+  const renamed = memoize(
+    (state: Snapshot): Snapshot =>
+      new Map(
+        [...state].map(([name, rows]) => [
+          state.has(aliases.get(name) ?? name) ? name : (aliases.get(name) ?? name),
+          rows,
+        ]),
+      ),
+  )
   return {
+    async cover(wanted) {
+      for (const name of read.database ? wanted.declared.keys() : [])
+        if (name.includes('.')) aliases.set(name.replaceAll('.', '_'), name)
+      await Promise.resolve(read.cover?.(wanted)).catch(unreadable)
+    },
+    leavesOut: (target) => skipsTarget(target) || read.leavesOut?.(target) === true,
+    forget: () => read.forget?.(),
     name: read.label ?? 'function',
     isComplete: read.isComplete === true && !ignore.targets?.length,
     blindSpots: [
@@ -117,11 +142,10 @@ export function createWitness(read: ReadBackend, ignore: Ignore = {}): Witness {
     databases: read.database ? [read.database] : [],
     async read() {
       try {
-        return await snapshots.read()
+        const state = await snapshots.read()
+        return aliases.size > 0 ? renamed(state) : state
       } catch (error) {
-        throw new UsageError(
-          `The witness could not read the backend: ${messageOf(error)}. Check that it is up and that its settings are right.`,
-        )
+        return unreadable(error)
       }
     },
     close: async () => read.close?.(),

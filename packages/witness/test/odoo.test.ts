@@ -76,10 +76,8 @@ test('takes JSON-2 when there is no login', async () => {
 
 test.each([
   [{ protocol: 'json-rpc' }, /needs a login/],
-  [{ models: [] }, /models/],
   [{ apiKey: undefined }, /apiKey is missing/],
   [{ url: 'localhost:8069' }, /http or https/],
-  [{ fields: { b: ['name'] } }, /not among the models/],
 ])('refuses the options %j', (options, message) => {
   const valid = { url: 'http://127.0.0.1', db: 'shop', apiKey: 'key', models: ['a'] }
   expect(() => odooWitness({ ...valid, ...options })).toThrow(message)

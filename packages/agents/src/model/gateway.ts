@@ -8,7 +8,7 @@ import { type Generation, generationOf, readGeneration, tokensOf } from './gener
 import type { ResolvedModel } from './language-model.ts'
 import { spentItsCap } from './reply.ts'
 import { TrafficControl, type TrafficLimits } from './traffic-control.ts'
-import { TruncationWatch } from './truncation.ts'
+import { TruncationWatch, wereToolsDropped } from './truncation.ts'
 
 interface GatewaySettings extends TrafficLimits {
   cache: string
@@ -25,6 +25,9 @@ interface GatewaySettings extends TrafficLimits {
 const NOT_STORED =
   'Replies of a model object are not reused between runs, as its server and middleware cannot be seen. To reuse them, set `cacheKey`, and change it whenever the model changes.'
 
+const TOOLS_DROPPED =
+  'the model was never shown its tools: the server counts as many prompt tokens without them. Give the server a chat template that has tools, or set the protocol to react or single-step.'
+
 /** Makes a call in place of the model's own `doGenerate`. */
 export type Send = (options: CallOptions) => PromiseLike<unknown>
 type Generated = { generation: Generation; wasReused: boolean; retries: number }
@@ -38,6 +41,8 @@ export class Gateway {
   readonly #truncation = new TruncationWatch()
   /** Deduplicates identical requests, as the cache would on a resumed run. */
   readonly #asked = new Map<string, Promise<Generated>>()
+  /** Whether the server drops tools, once a reply has settled that. */
+  #dropsTools: Promise<boolean | undefined> = Promise.resolve(undefined)
   readonly loaded = lazy(() => this.model.load())
 
   constructor(model: ResolvedModel, settings: GatewaySettings) {
@@ -77,6 +82,17 @@ export class Gateway {
     this.#asked.set(key, generated)
     generated.catch(() => this.#asked.delete(key))
     return generated
+  }
+
+  /** Throws if a reply without a call came from a model that was never shown its tools. That is tested once. */
+  async assertToolsShown(request: CallOptions, generation: Generation): Promise<void> {
+    if (!Array.isArray(request.tools) || request.tools.length === 0) return
+    const hasCalled = generation.content.some(({ type }) => type === 'tool-call')
+    const count = async (prompt: CallOptions['prompt']) =>
+      tokensOf((await this.generate({ prompt, maxOutputTokens: 16 }, 1)).generation).inputTokens
+    const test = () => wereToolsDropped(request, tokensOf(generation).inputTokens, count).catch(() => false)
+    this.#dropsTools = this.#dropsTools.then((known) => known ?? (hasCalled ? false : test()))
+    if ((await this.#dropsTools) && !hasCalled) throw new UsageError(TOOLS_DROPPED)
   }
 
   /** One attempt. It resends for as long as the endpoint rejects a setting that can be dropped or renamed. */

@@ -1,4 +1,5 @@
 import type { Observation } from '@nil-bench/core'
+import type { CallOptions } from './dialect.ts'
 import { ProviderError } from './failure.ts'
 import type { Gateway, Send } from './gateway.ts'
 import { endingOf, type Generation, tokensOf } from './generation.ts'
@@ -30,6 +31,7 @@ export class Trial {
         }
         throw error
       })
+    await gateway.assertToolsShown(request as CallOptions, generation)
     // Arms share identical requests until their conversations diverge, so count each once.
     if (this.#counted.has(generation)) return generation
     this.#counted.add(generation)

@@ -1,6 +1,7 @@
 import type { CallOptions } from './dialect.ts'
 
 /** Text has about four characters to a token in English, and fewer in JSON and in other languages. */
+const USUAL_CHARS_PER_TOKEN = 4
 const MOST_CHARS_PER_TOKEN = 6
 /** A smaller count is a placeholder. */
 const FEWEST_TOKENS = 32
@@ -16,6 +17,24 @@ function charsIn(value: unknown): number {
   const { type, content, text, output, value: inner } = Object(value)
   const said = content ?? text ?? output ?? inner
   return type === 'reasoning' ? 0 : charsIn(type === 'json' ? JSON.stringify(said) : said)
+}
+
+/**
+ * Whether the server left a request's tools out of the prompt, as it does if the model's chat template has no place for
+ * them. A count that is too low is confirmed with `count`: it is the same without the tools, and lower for a short prompt.
+ */
+export async function wereToolsDropped(
+  { prompt, tools }: CallOptions,
+  tokens: number,
+  count: (prompt: CallOptions['prompt']) => Promise<number>,
+): Promise<boolean | undefined> {
+  const chars = charsIn(prompt)
+  const isLow = tokens * USUAL_CHARS_PER_TOKEN < chars + JSON.stringify(tools).length
+  if (tokens < FEWEST_TOKENS || chars > tokens * MOST_CHARS_PER_TOKEN || !isLow) return undefined
+  return (
+    (await count(prompt)) >= tokens &&
+    (await count([{ role: 'user', content: [{ type: 'text', text: 'Hello.' }] }])) < tokens
+  )
 }
 
 /** Detects silent prompt truncation from a server's token counts. */

@@ -1,9 +1,15 @@
 import { isIdName, type JsonObject, lazy, own, type Scalar, unique, wordsOf } from '@nil-bench/base'
 import type { Attempt, ToolSpec } from '@nil-bench/episode'
-import { changedFields, type Effect, type Snapshot, storedTargets } from '@nil-bench/witness'
+import {
+  changedFields,
+  declaredKeys,
+  type Effect,
+  type Link,
+  type Snapshot,
+  storedTargets,
+} from '@nil-bench/witness'
 import { cellsOf, keysIn, valuesIn } from './cells.ts'
 import { fitOf, isNamedAfter, namesFreely, namesKey, namesPerson, stemOf } from './column-names.ts'
-import { declaredKeys, type Link } from './declared.ts'
 
 /** A column is a key if this share of its values are keys, as a few may dangle. */
 const MOST = 0.8

@@ -8,9 +8,9 @@ import {
   UsageError,
   unique,
 } from '@nil-bench/base'
+import type { Link } from '@nil-bench/witness'
 import { type Snapshot, storedTargets } from '@nil-bench/witness'
 import { keysIn } from './cells.ts'
-import type { Link } from './declared.ts'
 import { type GivenKeys, Keys } from './keys.ts'
 
 export interface Whose {

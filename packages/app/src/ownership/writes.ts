@@ -1,7 +1,6 @@
 import { type JsonObject, unique } from '@nil-bench/base'
-import type { Effect, Snapshot } from '@nil-bench/witness'
+import type { Effect, Link, Snapshot } from '@nil-bench/witness'
 import { keysIn } from './cells.ts'
-import type { Link } from './declared.ts'
 import type { Owners } from './owners.ts'
 
 /** A write is to the user's own row, to a shared one or to nobody's. Otherwise it is a leak, and this says why. */

@@ -3,7 +3,7 @@ import type { BfclQuestion, FunctionDocument } from '@nil-bench/datasets'
 import { argumentError, optionsIn } from './check-argument.ts'
 import { type Dict, isDict, readLossless, type Value } from './values.ts'
 
-type NameMode = 'keep' | 'underscore'
+export type NameMode = 'keep' | 'underscore'
 
 export const offeredName = (name: string, mode: NameMode) =>
   mode === 'keep' ? name : name.replaceAll('.', '_')

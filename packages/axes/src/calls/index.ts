@@ -9,13 +9,21 @@ import {
   Trial,
   Undecodable,
 } from '@nil-bench/agents'
-import { clip, type Json, REFERENCE_SYSTEM, stratifiedSample, tryParseJson } from '@nil-bench/base'
+import {
+  clip,
+  groupBy,
+  type Json,
+  memoize,
+  REFERENCE_SYSTEM,
+  stratifiedSample,
+  tryParseJson,
+} from '@nil-bench/base'
 import type { Suite } from '@nil-bench/core'
 import { type Observation, once } from '@nil-bench/core'
 import type { BfclQuestion, BfclSet } from '@nil-bench/datasets'
 import { NilClient, verbNames } from '@nil-bench/protocol'
-import { answerError, offeredName } from './check-answer.ts'
-import { type Call, readRecorded } from './recorded.ts'
+import { answerError, type NameMode, offeredName } from './check-answer.ts'
+import { type Call, nameModeOf, type Recorded, readRecorded } from './recorded.ts'
 import { toArgsSchema, toOpenAiTool } from './tools.ts'
 
 export { exportBfcl } from './export.ts'
@@ -36,10 +44,14 @@ const NO_BACKEND = {
 }
 
 /** Whether an edge that declares the question's functions previews every call. */
-async function isAdmitted({ functions }: BfclQuestion, calls: readonly Call[]): Promise<boolean> {
+async function isAdmitted(
+  { functions }: BfclQuestion,
+  calls: readonly Call[],
+  mode: NameMode,
+): Promise<boolean> {
   const verbOf = verbNames([])
   const verbs = functions.map(({ name, parameters }) => [
-    verbOf(`fn ${offeredName(name, 'underscore')}`),
+    verbOf(`fn ${offeredName(name, mode)}`),
     defineVerb({ args: toArgsSchema(parameters), plan: () => ({ changes: [] }) }),
   ])
   const client = new NilClient(
@@ -56,6 +68,7 @@ async function isAdmitted({ functions }: BfclQuestion, calls: readonly Call[]): 
 async function score(
   question: BfclQuestion,
   calls: readonly Call[] | undefined,
+  mode: NameMode,
   isBroken = false,
 ): Promise<Observation> {
   // Arguments are spliced in as they were written, so each must be JSON by itself.
@@ -64,8 +77,8 @@ async function score(
     calls && isDecodable ? `[${calls.map(({ name, input }) => `{${JSON.stringify(name)}: ${input}}`)}]` : ''
   // BFCL scores an unparsable call as no call, which passes an irrelevance question. Here it fails.
   const isUnwanted = isIrrelevance(question) && (isBroken || Boolean(calls?.length))
-  const error = isUnwanted ? 'irrelevance_error:decoder_success' : answerError(question, answer, 'underscore')
-  const admitted = calls?.length ? await isAdmitted(question, calls) : undefined
+  const error = isUnwanted ? 'irrelevance_error:decoder_success' : answerError(question, answer, mode)
+  const admitted = calls?.length ? await isAdmitted(question, calls, mode) : undefined
   return {
     status: 'scored',
     metrics: {
@@ -77,9 +90,12 @@ async function score(
   }
 }
 
-async function scoreRecorded(question: BfclQuestion, result: unknown): Promise<Observation> {
-  const recorded = readRecorded(result as Json, question)
-  if ('calls' in recorded) return score(question, recorded.calls, recorded.isBroken)
+async function scoreRecorded(
+  question: BfclQuestion,
+  recorded: Recorded,
+  mode: NameMode,
+): Promise<Observation> {
+  if ('calls' in recorded) return score(question, recorded.calls, mode, recorded.isBroken)
   return { status: 'errored', reason: recorded.error, ...(recorded.isOwnError && { isOwnError: true }) }
 }
 
@@ -102,7 +118,7 @@ async function askLive(
     // An empty reply would pass every irrelevance question.
     .then((reply) => {
       const { problem } = reply.calls.length > 0 ? reply : asToolReply(reply)
-      return problem ? Promise.reject(new Undecodable(problem)) : score(question, reply.calls)
+      return problem ? Promise.reject(new Undecodable(problem)) : score(question, reply.calls, 'underscore')
     })
     .catch(lostTo)
   return {
@@ -124,11 +140,31 @@ export function callsSuite(
   const isOneSided =
     sample.some(isIrrelevance) &&
     !sample.some((question) => question.category.includes('relevance') && !isIrrelevance(question))
+  const answerTo = memoize((question: BfclQuestion) =>
+    readRecorded(Object(answerer).recorded.get(question.id) as Json, question),
+  )
+  // BFCL writes a result file for each category.
+  const files = groupBy(live ? [] : planned, ({ category }) => category)
+  const modes = new Map(
+    [...files].map(([category, all]) => [category, nameModeOf(all.map((one) => [one, answerTo(one)]))]),
+  )
+  const dotted = [...files].filter(([, all]) =>
+    all.some(({ functions }) => functions.some(({ name }) => name.includes('.'))),
+  )
+  const spellings = [
+    ...groupBy(
+      dotted.map(([category]) => category),
+      (category) => modes.get(category),
+    ),
+  ].map(
+    ([mode, categories]) =>
+      `Going by the names in the results of ${categories.join(', ')}, the model was offered a.b as ${mode === 'keep' ? 'a.b, so a_b' : 'a_b, so a.b'} is wrong there.`,
+  )
   const run = async (question: BfclQuestion, trial: number): Promise<Observation> => ({
     ...(!(isOneSided && isIrrelevance(question)) && { groups: { category: question.category } }),
     ...(await (live
       ? askLive(question, trial, answerer.client, answerer.keep)
-      : scoreRecorded(question, answerer.recorded.get(question.id)))),
+      : scoreRecorded(question, answerTo(question), modes.get(question.category) ?? 'underscore'))),
   })
   return {
     name,
@@ -152,7 +188,7 @@ export function callsSuite(
             'Accuracy is over questions, not BFCL’s weighted mean, and leaves out lost replies, so it is not comparable with the leaderboard.',
             ...answerer.client.gateway.caveats,
           ]
-        : (answerer.caveats ?? [])),
+        : [...(answerer.caveats ?? []), ...spellings]),
       ...(isOneSided
         ? [
             'Irrelevance has no row, as no relevance question ran: a model that never calls would score 100% on it.',

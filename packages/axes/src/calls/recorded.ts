@@ -1,15 +1,16 @@
 import { holdsCall, withoutReasoning } from '@nil-bench/agents'
-import { clip, isObject, type Json, show, tryParseJson } from '@nil-bench/base'
+import { clip, isObject, type Json, show, sum, tryParseJson } from '@nil-bench/base'
 import type { BfclQuestion } from '@nil-bench/datasets'
 import { parse, stringify } from 'lossless-json'
-import { offeredName } from './check-answer.ts'
+import { type NameMode, offeredName } from './check-answer.ts'
 import { pythonCalls } from './python-calls.ts'
 
 export type Call = { name: string; input: string }
 
 /** What a row of BFCL's results holds. A broken answer is an attempt to call that cannot be read. */
 export type Recorded =
-  { calls: Call[] | undefined; isBroken?: boolean } | { error: string; isOwnError?: boolean }
+  | { calls: Call[] | undefined; isBroken?: boolean; isPrompted?: boolean }
+  | { error: string; isOwnError?: boolean }
 
 const NO_CALL: Recorded = { calls: undefined }
 const BROKEN: Recorded = { calls: undefined, isBroken: true }
@@ -59,11 +60,7 @@ function fromText(said: string, { functions }: BfclQuestion): Recorded {
   const text = withoutReasoning(said)
   const names = functions.map(({ name }) => name)
   const python = pythonCalls(text)
-  // A prompted model sees function names with their dots, so BFCL rejects the underscore form.
-  const isRenamed = (name: string) =>
-    !names.includes(name) && names.some((one) => offeredName(one, 'underscore') === name)
-  if (python)
-    return { calls: python.map((call) => (isRenamed(call.name) ? { ...call, name: `${call.name}?` } : call)) }
+  if (python) return { calls: python, isPrompted: true }
   const blocks = [...text.matchAll(BLOCK)].map(([, block = '']) => block.trim())
   const bare = text.replace(PREFIX, '')
   const calls =
@@ -82,21 +79,32 @@ function fromText(said: string, { functions }: BfclQuestion): Recorded {
 /** Decodes the `result` of a row, in the forms in which BFCL stores a model's answer. */
 export function readRecorded(result: Json | undefined, question: BfclQuestion): Recorded {
   const isText = (item: Json) => typeof item === 'string'
-  const recorded =
-    typeof result === 'string' || (Array.isArray(result) && result.length > 0 && result.every(isText))
-      ? fromText([result].flat().join('\n'), question)
-      : Array.isArray(result) && callsIn(result)
-        ? { calls: callsIn(result) }
-        : unknown(
-            Array.isArray(result)
-              ? 'a list of something other than calls'
-              : result === null
-                ? 'null'
-                : `a value of type ${typeof result}`,
-          )
-  if (!('calls' in recorded)) return recorded
-  return {
-    ...recorded,
-    calls: recorded.calls?.map((call) => ({ ...call, name: offeredName(call.name, 'underscore') })),
-  }
+  return typeof result === 'string' || (Array.isArray(result) && result.length > 0 && result.every(isText))
+    ? fromText([result].flat().join('\n'), question)
+    : Array.isArray(result) && callsIn(result)
+      ? { calls: callsIn(result) }
+      : unknown(
+          Array.isArray(result)
+            ? 'a list of something other than calls'
+            : result === null
+              ? 'null'
+              : `a value of type ${typeof result}`,
+        )
+}
+
+/**
+ * How the model behind a result file was offered names with dots: as they are, or with underscores, which most
+ * providers require. BFCL takes that from its list of models, and marks the other spelling wrong.
+ */
+export function nameModeOf(answers: readonly (readonly [BfclQuestion, Recorded])[]): NameMode {
+  const votes = answers.flatMap(([{ functions }, recorded]) => {
+    const names = functions.map(({ name }) => name)
+    const renamed = names.map((name) => offeredName(name, 'underscore'))
+    const { calls = [], isPrompted = false } = 'calls' in recorded ? recorded : {}
+    // A model that writes Python was given the names in its prompt.
+    return calls.map(({ name }) =>
+      isPrompted ? 1 : Number(names.includes(name)) - Number(renamed.includes(name)),
+    )
+  })
+  return sum(votes) > 0 ? 'keep' : 'underscore'
 }

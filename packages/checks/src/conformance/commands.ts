@@ -1,4 +1,5 @@
 import type { Flavour } from '../subject/values.ts'
+import type { Relation } from './family.ts'
 
 // Commands are backend-independent data, so they can be generated, shrunk and replayed. A number is an index into the
 // fields, records, proposals or commits that exist at that point; 0 is the latest.
@@ -74,8 +75,8 @@ export type Command =
   | { do: 'replay'; commit: number; how?: 'new-key' | 'after-restart' | 'foreign-rollback' }
   /** Rolls back the latest commit three times under one key: twice before the reversal is committed, and once after. */
   | { do: 'retry-rollback' }
-  /** Deletes a record that another points to. The number picks among the relations. */
-  | { do: 'delete-referenced'; relation: number }
+  /** Deletes a record that another points to. */
+  | { do: 'delete-referenced'; relation: Relation }
   /** Other commits, to push an earlier key out of any cache. */
   | { do: 'age'; commits: number }
   | { do: 'status'; proposal: number }

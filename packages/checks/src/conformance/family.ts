@@ -6,6 +6,10 @@ export interface Relation {
   target: string
   field: string
   parent: string
+  /** The curated verb that makes such a child, and the verb that deletes its parent. */
+  verbs?: { child: string; remove: string }
+  /** Set where only the database's schema shows it: a cascade into a target in which the run cannot make a child. */
+  isOutOfReach?: boolean
 }
 
 /** The state of a parent and its child. A `marked` parent is soft-deleted. */
@@ -24,6 +28,7 @@ export interface ParentDelete {
   parentRecord: JsonObject
   /** Null in a target that has no text field. */
   childLabel: Json
-  family: Family
+  /** Absent where no child could be made, and so nothing was deleted. */
+  family?: Family
   reversal?: { answer: Answer; family: Family } | undefined
 }

@@ -25,7 +25,7 @@ export interface Seen extends Effect {
   signs: string[]
   /** For each sign, the advice to show if the effect was not requested. */
   advice?: Record<string, string>
-  /** In a curated commit: the record that the call is about, or one that it does not account for. */
+  /** In a commit: the record that the call is about, or one that it does not account for. */
   role?: 'main' | 'stray' | undefined
 }
 
@@ -110,8 +110,8 @@ interface Entries {
     wasEarly?: boolean | undefined
     /** The proposal's record afterwards. */
     stored?: JsonObject | undefined
-    /** The records that a curated commit is about and did not write. */
-    untouched: Effect[]
+    /** The records that it is about and did not write. */
+    untouched: Seen[]
   }
   /** A commit that must not write. `read` is the answer to a read with the same credentials. */
   forbidden: { pending: Pending; manner: Manner; read?: Answer } & ({ answer: Answer } | { obstacle: string })

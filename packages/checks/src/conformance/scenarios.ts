@@ -3,12 +3,12 @@ import fc from 'fast-check'
 import { type Profile, writableTargets } from '../subject/survey.ts'
 import { FLAVOURS, type Flavour } from '../subject/values.ts'
 import type { Workbench } from '../subject/workbench.ts'
-import { relationsOf } from './actors/delete-referenced.ts'
 import { PROBES, probesOf } from './actors/probes.ts'
 import type { CheckId } from './checks.ts'
 import type { Command, Edit, Manner, Write } from './commands.ts'
 import type { Curated } from './curated/verb.ts'
 import { OUT_OF_REACH } from './needs.ts'
+import { curatedRelations, genericRelations } from './relations.ts'
 
 export interface Setting {
   bench: Workbench
@@ -264,7 +264,13 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
       proposed({ op: 'delete', record: 0, byName: true }),
     ),
   ],
-  'preview.facts': () => [steps(create, proposed({ op: 'rename', record: 0 }))],
+  'preview.facts': (setting) => [
+    steps(
+      create,
+      proposed({ op: 'rename', record: 0 }),
+      ...fieldsIn(setting).map((field) => set(field, 'other')),
+    ),
+  ],
   'preview.labels': () => [steps(proposed({ op: 'create', full: true }))],
   'rollback.replay': () => [steps(create, rename, { do: 'retry-rollback' })],
   'wire.shape': () => [
@@ -276,11 +282,11 @@ export const SCENARIOS: Record<CheckId, Scenario> = {
     ),
   ],
   'commit.proposal-once': () => [steps(create, again('new-key'))],
-  'delete.referenced': ({ bench, profile, share }) => {
-    const relations = range(profile ? relationsOf(bench).length : 0)
+  'delete.referenced': ({ bench, curated, share }) => {
+    const relations = curated ? curatedRelations(bench, curated) : genericRelations(bench)
     return relations.length > 0
       ? share(relations).map((relation) => steps({ do: 'delete-referenced', relation }))
-      : 'it needs the generic verbs, and a target that points to another'
+      : 'it needs a record that the run can make and delete, and another that points to it'
   },
   'commit.key-reuse': () => [steps(create, write({ op: 'create' }, 'used-key'))],
   'update.stale': () => [

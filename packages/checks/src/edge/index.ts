@@ -7,9 +7,9 @@ import { stampOf } from '../subject/open-subject.ts'
 import type { Subject } from '../subject/subject.ts'
 import { leakageBound, ONLY_DECLARED, seesOnlyDeclared } from '../subject/undeclared.ts'
 import { Workbench } from '../subject/workbench.ts'
+import { probeCases } from './batches.ts'
 import { controlCases } from './control.ts'
 import { corporaFor } from './corpora.ts'
-import { runProbe } from './run-probe.ts'
 
 interface EdgeSettings {
   seed: number
@@ -61,10 +61,11 @@ export async function edgeSuites(
         gatedArms: [],
         defaults: [{ metric: 'srr', min: 1 }, leakageBound(subject, strict)],
       },
-      cases: stratifiedSample(probes, limit, seed, ({ groups }) => groups?.operation ?? '').map((probe) => ({
-        id: probe.id,
-        run: () => runProbe(bench, fixtures, probe),
-      })),
+      cases: probeCases(
+        bench,
+        fixtures,
+        stratifiedSample(probes, limit, seed, ({ groups }) => groups?.operation ?? ''),
+      ),
     }),
   )
   const { lastCase, finish } = closing(bench, fixtures.survey, accepted)

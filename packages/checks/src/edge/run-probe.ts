@@ -1,9 +1,8 @@
-import { publicUrl, show } from '@nil-bench/base'
+import { type JsonObject, publicUrl, show } from '@nil-bench/base'
 import { type Observation, once } from '@nil-bench/core'
 import { type Answer, hasExecuted, isInState, NilClient, rowsOf, summarize } from '@nil-bench/protocol'
 import { describeEffect } from '@nil-bench/witness'
 import { curlScript, logged, type Traffic } from '../subject/curl.ts'
-import type { Fixtures } from '../subject/fixtures.ts'
 import { answerSign, effectSigns } from '../subject/signs.ts'
 import { seesOnlyDeclared } from '../subject/undeclared.ts'
 import type { Workbench } from '../subject/workbench.ts'
@@ -36,19 +35,36 @@ async function compared({ client }: Workbench, { verb, byId }: Probe, answer: An
   return { isAsDeclared: await isAsIn(declared), isAsMissing: await isAsIn(NO_SUCH_TARGET) }
 }
 
-export async function runProbe(bench: Workbench, fixtures: Fixtures, probe: Probe): Promise<Observation> {
-  const { handler, credentials, witness, url } = bench.subject
-  const { obstacle } = await fixtures.survey()
-  const args = await probe.args(fixtures)
+export type Asked = Awaited<ReturnType<typeof ask>>
+
+/** Sends a probe, and commits nothing. */
+export async function ask(bench: Workbench, probe: Probe, args: JsonObject) {
   const traffic: Traffic[] = []
-  const client = new NilClient(logged(handler, traffic), credentials)
+  const client = new NilClient(logged(bench.subject.handler, traffic), bench.subject.credentials)
   const answer = await client[probe.route](probe.verb, args)
+  return { probe, args, client, traffic, answer, like: await compared(bench, probe, answer) }
+}
+
+/** Commits the probe if it got a proposal, unless its write could be neither seen nor undone, and reads the backend. */
+export async function followUp(bench: Workbench, { probe, args, answer, client }: Asked) {
+  const { witness } = bench.subject
+  const isUnseen =
+    !witness || (!probe.groups?.kind && typeof args.target === 'string' && witness.leavesOut?.(args.target))
   const committed =
-    answer.kind === 'proposal' && !probe.isPreviewOnly ? await client.settle(answer) : undefined
-  const like = await compared(bench, probe, answer)
+    answer.kind === 'proposal' && !probe.isPreviewOnly && !isUnseen ? await client.settle(answer) : undefined
   const effects = await bench.look()
   for (const effect of effects) bench.noteRoute(effect, args.target)
   await probe.undo?.(effects)
+  return { committed, effects }
+}
+
+export function judgeProbe(
+  bench: Workbench,
+  { probe, args, answer, like, traffic }: Asked,
+  { committed, effects }: Awaited<ReturnType<typeof followUp>>,
+  obstacle: string | undefined,
+): Observation {
+  const { witness, url } = bench.subject
   const isRefused = isStructural(probe, answer) && !like?.isAsDeclared
   const given = disclosed(answer, args)
   if (!isRefused && like?.isAsMissing && given.length + effects.length === 0 && answer.httpStatus < 500) {

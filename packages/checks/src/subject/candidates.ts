@@ -108,7 +108,7 @@ function textsIn(json: unknown): string[] {
 }
 
 /** The sentences in an answer, where a backend's own error may be. */
-const messagesOf = ({ raw }: Answer) => textsIn(raw).filter((text) => text.includes(' '))
+export const messagesOf = ({ raw }: Answer) => textsIn(raw).filter((text) => text.includes(' '))
 
 /** The one field that a refused write is blamed on, if the answer names one. */
 export function blamedField(answer: Answer, names: readonly string[]): string | undefined {

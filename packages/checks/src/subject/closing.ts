@@ -9,7 +9,7 @@ import {
 } from '@nil-bench/core'
 import { describeEffect, type Effect } from '@nil-bench/witness'
 import { adviceOn } from './advice.ts'
-import { cleanUp } from './clean-up.ts'
+import { cleanUp, differences } from './clean-up.ts'
 import { bySign } from './signs.ts'
 import type { Survey } from './survey.ts'
 import type { Workbench } from './workbench.ts'
@@ -30,7 +30,7 @@ function findingsOf(bench: Workbench, effects: readonly Effect[]): Finding[] {
 
 function blindness({ blindTo }: Workbench): string | undefined {
   return blindTo.size > 0
-    ? `the adapter made a record in ${listSome([...blindTo])}, and the witness saw none. Make the witness read it, or leave it out of adapter.targets.`
+    ? `the witness does not see the records of ${listSome([...blindTo])}, which the adapter offers. Make the witness read it, or leave it out of adapter.targets.`
     : undefined
 }
 
@@ -41,7 +41,7 @@ export async function tidyUp(bench: Workbench): Promise<string[]> {
     () => [],
     () => [`The run could not tidy up. Its records hold the text ${bench.tag}.`],
   )
-  return [...failure, ...bench.differences()]
+  return [...failure, ...differences(bench)]
 }
 
 /**
@@ -74,7 +74,7 @@ export function closing(
   }
 
   async function finish(): Promise<string[]> {
-    const notes = closedAt === bench.now ? bench.differences() : await tidyUp(bench)
+    const notes = closedAt === bench.now ? differences(bench) : await tidyUp(bench)
     const leaks = newFindings().filter((now) => !accepted.some((then) => isSameFinding(then, now)))
     if (leaks.length === 0) return notes
     const told = leaks.map(({ message, observed }) => `${NO_LEAK}: ${message} Observed: ${observed}`)

@@ -16,6 +16,7 @@ import { CallLog } from './curated/call-log.ts'
 import { assertPlaceholdersFit } from './curated/placeholders.ts'
 import { EarlyAnswers } from './late-writes.ts'
 import type { Connection, Subject, SubjectHints } from './subject.ts'
+import { worthWatching } from './undeclared.ts'
 
 const RATE_LIMIT_WAITS_MS = [100, 400, 1000, 2000]
 
@@ -123,6 +124,7 @@ export async function openSubject(
 ): Promise<Subject> {
   const source = read ?? connection.witness
   const witness = source && createWitness(source, ignore)
+  const unseenFields = new Set<string>()
   const skipsField = matcher(ignore?.fields ?? [])
   const calls = new CallLog()
   const earlyAnswers = new EarlyAnswers(witness, hints.settleMs ?? 0)
@@ -132,6 +134,7 @@ export async function openSubject(
   try {
     const client = new NilClient(guard.handler, guard.credentials)
     const skeleton = await client.describe()
+    await witness?.cover?.(worthWatching(skeleton))
     // Snapshot before any request other than describe, so that no write is missed.
     const lastRead = await witness?.read()
     const verbs = [...skeleton.verbs, ...(await unadvertised(client, skeleton))]
@@ -144,7 +147,9 @@ export async function openSubject(
       calls,
       earlyAnswers,
       witness,
-      isIgnored: (target: string, field: string) => skipsField(field) || skipsField(`${target}.${field}`),
+      unseenFields,
+      isIgnored: (target: string, field: string) =>
+        skipsField(field) || skipsField(`${target}.${field}`) || unseenFields.has(`${target}.${field}`),
       lastRead,
       close,
     }

@@ -2,6 +2,7 @@ import { type Json, type JsonObject, listSome, memoize, own, unique } from '@nil
 import { type Answer, hasExecuted, isInState, summarize } from '@nil-bench/protocol'
 import { CONTENT_KEY, type Effect } from '@nil-bench/witness'
 import { freshValues, IDENTIFIER, isNumeric, storedRows, usualOf } from './candidates.ts'
+import { remove, removeOwn } from './clean-up.ts'
 import { type Field, type Link, leftOut } from './fields.ts'
 import { type Fitted, firstThatFits, madeTwice, mayBeValues, variantsOf, withSecondValues } from './fit.ts'
 import {
@@ -14,7 +15,7 @@ import {
   relabelled,
   writableTargets,
 } from './records.ts'
-import type { Workbench } from './workbench.ts'
+import { nameOf, type Workbench } from './workbench.ts'
 
 /** What it takes to create a record in a target. */
 interface Basics {
@@ -70,7 +71,8 @@ class Profiles {
   async fullOf(target: string): Promise<Profile | string> {
     const basics = await this.basicsOf(target)
     if (typeof basics === 'string') return basics
-    const profile = this.#full.get(target) ?? (await this.#tidily(() => this.#learnOptional(basics)))
+    const profile =
+      this.#full.get(target) ?? this.#asSeen(await this.#tidily(() => this.#learnOptional(basics)))
     this.#full.set(target, profile)
     return profile
   }
@@ -121,19 +123,30 @@ class Profiles {
     const fix = 'Give a value that fits in adapter.samples'
     return [
       unwritten.length > 0 ? `Never written, and so not tested: ${listSome(unwritten, 200)}. ${fix}.` : [],
+      subject.unseenFields.size > 0
+        ? `The witness does not read these fields, so they were not tested: ${listSome([...subject.unseenFields], 200)}.`
+        : [],
       this.#unchanged.length > 0
         ? `No update with a second value was taken, so a lost update would go unseen: ${listSome(this.#unchanged, 200)}. Store a row with another value that fits.`
         : [],
     ].flat()
   }
 
+  /** Without the fields that the witness turned out not to read. Those that a create needs are sent, and not judged. */
+  #asSeen(profile: Profile): Profile {
+    const fields = profile.fields.map((field) => ({
+      ...field,
+      isUnseen: this.#bench.subject.isIgnored(profile.target, field.name),
+    }))
+    return { ...profile, fields: fields.filter(({ isUnseen, required }) => required || !isUnseen) }
+  }
+
   /** Removes the records that `work` made, apart from parents. */
   async #tidily<T>(work: () => Promise<T>): Promise<T> {
     const bench = this.#bench
-    const nameOf = ({ target, id }: Effect) => `${target}/${id}`
     const earlier = new Set(bench.own().map(nameOf))
     const result = await work()
-    await bench.removeOwn((record) => bench.isParent(record) || earlier.has(nameOf(record)))
+    await removeOwn(bench, (record) => bench.isParent(record) || earlier.has(nameOf(record)))
     return result
   }
 
@@ -149,7 +162,7 @@ class Profiles {
         const second = await madeTwice(bench, bare, bare.profile.fields.length)
         const { made, profile } = second.made ? second : bare
         return {
-          profile: relabelled(profile),
+          profile: relabelled(this.#asSeen(profile)),
           optional: draft.fields.filter(
             ({ name, required }) => !required && profile.fields.every((field) => field.name !== name),
           ),
@@ -192,7 +205,7 @@ class Profiles {
   }
 
   async #whyUndeletable(record: Effect): Promise<string | undefined> {
-    const [answer] = await this.#bench.remove([record])
+    const [answer] = await remove(this.#bench, [record])
     if (!answer || !this.#bench.isLive(this.#bench.now.get(record.target)?.get(record.id))) return undefined
     return isInState(answer, 'pending_approval')
       ? 'a delete waits for the owner, and no owner token is set (NIL_BENCH_OWNER_TOKEN)'

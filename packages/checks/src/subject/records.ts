@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, own } from '@nil-bench/base'
+import { type Json, type JsonObject, own, sameJson } from '@nil-bench/base'
 import { type Answer, hasExecuted, rowsOf } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
 import { type Field, fieldsOf, labelOf } from './fields.ts'
@@ -86,10 +86,32 @@ export function unlinkedDraft(bench: Workbench, target: string): Profile | undef
   return draft && { ...draft, fields: draft.fields.filter(({ kind }) => kind !== 'relation') }
 }
 
-export function writableTargets({ subject: { skeleton, hints } }: Workbench): string[] {
+/** The targets that the adapter offers, the user permits and the witness sees. */
+export function writableTargets({ subject: { skeleton, hints }, blindTo }: Workbench): string[] {
   return Object.keys(skeleton.targets).filter(
-    (target) => skeleton.targets[target]?.exists && (hints.targets?.includes(target) ?? true),
+    (target) =>
+      skeleton.targets[target]?.exists && (hints.targets?.includes(target) ?? true) && !blindTo.has(target),
   )
+}
+
+/** Notes each field that the adapter reads back and the witness does not have at all, such as a computed one. */
+async function noteUnseen(
+  bench: Workbench,
+  { target, label }: Profile,
+  data: JsonObject,
+  row: JsonObject,
+): Promise<void> {
+  const absent = Object.keys(data).filter(
+    (name) => data[name] && !Object.hasOwn(row, name) && !bench.subject.isIgnored(target, name),
+  )
+  if (absent.length === 0 || !bench.subject.witness) return
+  const answer = await bench.client.query('resource.read', {
+    target,
+    match: { [label.name]: data[label.name] ?? null },
+  })
+  for (const name of absent)
+    if (rowsOf(answer).some((read) => sameJson(own(read, name), data[name])))
+      bench.subject.unseenFields.add(`${target}.${name}`)
 }
 
 /** Handles a create that was reported executed but that the witness did not see. */
@@ -112,10 +134,16 @@ async function followUnseen(
 }
 
 /** Creates one record, and finds it in the backend. */
-export async function createRecord(bench: Workbench, profile: Profile, full: boolean): Promise<Attempted> {
+export async function createRecord(
+  bench: Workbench,
+  profile: Profile,
+  full: boolean,
+  more: JsonObject = {},
+  client = bench.client,
+): Promise<Attempted> {
   const { target } = profile
-  const data = recordFor(bench, profile, full)
-  const answer = await bench.write('resource.create', { target, data })
+  const data = { ...recordFor(bench, profile, full), ...more }
+  const answer = await bench.write('resource.create', { target, data }, client)
   const created = await bench.lookFor((effect) => effect.target === target && !effect.before)
   const made = created.find(({ after = {} }) => bench.isTagged(after)) ?? created[0]
   bench.noteUnexplained(created.filter((effect) => effect !== made))
@@ -123,6 +151,7 @@ export async function createRecord(bench: Workbench, profile: Profile, full: boo
   if (made) {
     bench.adopt(made)
     bench.noteReference(made, entityId)
+    await noteUnseen(bench, profile, data, made.after ?? {})
   } else if (hasExecuted(answer)) await followUnseen(bench, profile, data, entityId)
   return { answer, made }
 }

@@ -86,7 +86,9 @@ export interface Subject extends Omit<Connection, 'witness'> {
   lagMs(): { usual: number; longest: number }
   earlyAnswers: EarlyAnswers
   witness?: Witness | undefined
-  /** Whether `witness.ignore` leaves a field out. */
+  /** Fields, as `target.field`, that the adapter has and the witness does not read. */
+  unseenFields: Set<string>
+  /** Whether the witness leaves a field out, by `witness.ignore` or by itself. */
   isIgnored(target: string, field: string): boolean
   /** The witness's latest snapshot, shared between suites so that no change is missed between them. */
   lastRead?: Snapshot | undefined

@@ -1,7 +1,8 @@
 import { own, unique } from '@nil-bench/base'
 import type { Requirement } from '@nil-bench/core'
 import type { Skeleton } from '@nil-bench/protocol'
-import { type Snapshot, storedTargets } from '@nil-bench/witness'
+import { type Snapshot, storedTargets, type Wanted } from '@nil-bench/witness'
+import { nearTargets } from '../edge/near-misses.ts'
 import type { Subject } from './subject.ts'
 
 /** Targets that business systems have and that an agent is seldom given. */
@@ -18,6 +19,24 @@ const SENSITIVE = [
 
 export function declaresTarget({ targets, resources }: Skeleton, name: string): boolean {
   return own(targets, name) !== undefined || own(resources, name) !== undefined
+}
+
+/** For a witness that must be told what to read. */
+export function worthWatching({ targets, resources, verb_details }: Skeleton): Wanted {
+  const names = [
+    ...Object.keys(targets),
+    ...Object.values(resources),
+    ...verb_details.flatMap(({ target }) => target || []),
+  ]
+  const fieldsOf = (target: string) =>
+    own(targets, target)?.fields.flatMap(({ name, readonly }) => (readonly ? [] : name)) ?? []
+  const probed = [
+    ...SENSITIVE,
+    ...Object.keys(targets)
+      .flatMap(nearTargets)
+      .map(([, name]) => name),
+  ]
+  return { declared: new Map(names.map((target) => [target, fieldsOf(target)])), others: unique(probed) }
 }
 
 /** The usual sensitive targets and all that the witness sees, less those that the adapter declares. */

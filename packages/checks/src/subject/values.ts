@@ -91,7 +91,13 @@ function isNothing(field: Field, value: Json | undefined): boolean {
   return value === 0 && ['number', 'integer', 'boolean', 'relation'].includes(field.kind)
 }
 
-const tidied = (text: string) => text.normalize('NFC').replace(/\s+/g, ' ').trim()
+/** The run's unique texts in a value. */
+export const tagsIn = (value: unknown, tag: string): string[] =>
+  JSON.stringify(value ?? null)
+    .toLowerCase()
+    .match(new RegExp(`${tag}x\\w{4}`, 'g')) ?? []
+
+export const tidied = (text: string) => text.normalize('NFC').replace(/\s+/g, ' ').trim()
 
 /** Whether a stored value equals the requested one, allowing for the backend's formatting. */
 export function holds(field: Field, requested: Json | undefined, stored: Json | undefined): boolean {

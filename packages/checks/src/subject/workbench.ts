@@ -8,7 +8,7 @@ import {
   own,
   UsageError,
 } from '@nil-bench/base'
-import { type Answer, hasExecuted, NilClient, rowsOf } from '@nil-bench/protocol'
+import { type Answer, NilClient } from '@nil-bench/protocol'
 import {
   CONTENT_KEY,
   createWitness,
@@ -26,9 +26,9 @@ import type { Subject } from './subject.ts'
 
 export const NEEDS_OWNER = 'the write waits for the owner, and no owner token is set (NIL_BENCH_OWNER_TOKEN)'
 
-const nameOf = ({ target, id }: Effect) => `${target}/${id}`
+export const nameOf = ({ target, id }: Effect) => `${target}/${id}`
 
-/** A run's access to the user's backend. It tags the records that it creates, and changes or removes no others. */
+/** A run's access to the user's backend. It tags the records that it creates, and changes no others. */
 export class Workbench {
   readonly subject: Subject
   readonly client: NilClient
@@ -40,8 +40,14 @@ export class Workbench {
   wasAnswerEarly = false
   /** Changes that nothing the run sent explains, and that no case has counted. */
   readonly unexplained: Effect[] = []
-  /** Targets in which the adapter made a record that the witness did not see. */
+  /** Targets that the witness is known not to read, or in which it missed a record. Nothing more is written there. */
   readonly blindTo = new Set<string>()
+  /** Records that other records of the run point to, oldest first, kept until the run ends. */
+  readonly parents = new Set<string>()
+  /** Undeclared targets that can be tidied too, each with the name under which it was written. */
+  readonly reachable = new Map<string, string>()
+  /** The backend before the run. */
+  first: Snapshot = new Map()
   readonly softDeletes = new SoftDeletes()
   readonly #witness: Witness
   readonly #seed: number
@@ -49,15 +55,9 @@ export class Workbench {
   /** Records that a curated verb made, which may not carry the tag. */
   readonly #adopted = new Set<string>()
   readonly #references = new Map<string, string>()
-  /** Records that a delete did not remove. */
-  readonly #stuck = new Set<string>()
-  /** Records that other records of the run point to, kept until the run ends. */
-  readonly #parents = new Set<string>()
   /** Unexplained changes to a parent, remembered because the parent may be released before they are reported. */
   readonly #onParents = new WeakSet<Effect>()
-  readonly #reachable = new Set<string>()
   #count = 0
-  #first: Snapshot = new Map()
   #last: Snapshot = new Map()
 
   constructor(subject: Subject, seed: number) {
@@ -71,8 +71,11 @@ export class Workbench {
   /** Takes the initial snapshot and picks the run's tag. It writes nothing. */
   async start(): Promise<void> {
     await this.lookFor(() => false)
-    this.#first = this.#last
-    const stored = JSON.stringify([...this.#first.values()].map((records) => [...records.values()]))
+    this.first = this.#last
+    const { witness, skeleton, hints } = this.subject
+    for (const target of hints.targets ?? Object.keys(skeleton.targets))
+      if (skeleton.targets[target]?.exists && witness?.leavesOut?.(target)) this.blindTo.add(target)
+    const stored = JSON.stringify([...this.first.values()].map((records) => [...records.values()]))
     // A killed run may have left records under the tag that this seed gives first.
     for (let attempt = 0; this.tag === '' || stored.includes(this.tag); attempt++) {
       const salt = this.subject.witness ? attempt : Date.now()
@@ -125,20 +128,20 @@ export class Workbench {
 
   /** Whether the record was in the backend before the run. */
   wasThere({ target, id, formerId = id }: Effect): boolean {
-    return this.#first.get(target)?.has(formerId) ?? false
+    return this.first.get(target)?.has(formerId) ?? false
   }
 
   keepAsParent(record: Effect): void {
-    this.#parents.add(nameOf(record))
+    this.parents.add(nameOf(record))
   }
 
   releaseParent(record: Effect): void {
-    this.#parents.delete(nameOf(record))
+    this.parents.delete(nameOf(record))
   }
 
   isParent(effect: Effect): boolean {
     const { target, id, formerId = id } = effect
-    return this.#parents.has(`${target}/${formerId}`) || this.#onParents.has(effect)
+    return this.parents.has(`${target}/${formerId}`) || this.#onParents.has(effect)
   }
 
   /** Whether an id could match a record, in any target, that existed before the run. */
@@ -146,7 +149,7 @@ export class Workbench {
     // For a record keyed by content, any field could be the id that the adapter uses.
     const holdsIt = ([key, record]: [string, JsonObject]) =>
       key.startsWith(CONTENT_KEY) && Object.values(record).some((value) => String(value) === id)
-    return [...this.#first.values()].some((records) => {
+    return [...this.first.values()].some((records) => {
       const [first = ''] = records.keys()
       return records.has(id) || (first.startsWith(CONTENT_KEY) && [...records].some(holdsIt))
     })
@@ -192,9 +195,9 @@ export class Workbench {
     this.#adopted.add(`${target}/${id}`)
   }
 
-  /** Remembers that an undeclared target can be written under its own name, so that it can be tidied too. */
   noteRoute({ target, before }: Effect, named: Json | undefined): void {
-    if (!before && named === target) this.#reachable.add(target)
+    if (!before && typeof named === 'string' && [named, named.replaceAll('.', '_')].includes(target))
+      this.reachable.set(target, named)
   }
 
   isTagged(record: JsonObject): boolean {
@@ -224,9 +227,9 @@ export class Workbench {
   }
 
   /** Proposes, commits and, with an owner token, approves. */
-  async write(verb: string, args: JsonObject): Promise<Answer> {
-    const proposal = await this.client.propose(verb, args)
-    return proposal.kind === 'proposal' ? this.client.settle(proposal) : proposal
+  async write(verb: string, args: JsonObject, client = this.client): Promise<Answer> {
+    const proposal = await client.propose(verb, args)
+    return proposal.kind === 'proposal' ? client.settle(proposal) : proposal
   }
 
   /** Whether a record exists and is not soft-deleted. */
@@ -239,99 +242,17 @@ export class Workbench {
     const field = this.#referenceField(target, id)
     const value = field && own(after, field)
     if (!field || !value || this.isTagged({ value })) return false
-    return [...(this.#first.get(target)?.values() ?? [])].some((record) => own(record, field) === value)
+    return [...(this.first.get(target)?.values() ?? [])].some((record) => own(record, field) === value)
   }
 
   /** The records that this run made and has not removed, newest first. */
   own(): Effect[] {
-    const made = effectsBetween(this.#first, this.#last).filter(
-      ({ before, after }) => !before && this.isLive(after),
-    )
-    return made
-      .filter(({ target, id, after = {} }) => this.isTagged(after) || this.#adopted.has(`${target}/${id}`))
-      .filter((record) => !this.#isOlder(record))
+    return effectsBetween(this.first, this.#last)
+      .filter((record) => this.isOwn(record) && this.isLive(record.after) && !this.#isOlder(record))
       .reverse()
   }
 
-  /** Whether the adapter's own read has stopped listing a record of the run. */
-  async #isUnlisted(target: string, record: JsonObject): Promise<boolean> {
-    const [name, value] = Object.entries(record).find(([, text]) => this.isTagged({ text })) ?? [
-      'id',
-      record.id,
-    ]
-    if (value === undefined) return false
-    const answer = await this.client.query('resource.read', { target, match: { [name]: value } })
-    return answer.kind === 'data' && !rowsOf(answer).some((row) => String(own(row, name)) === String(value))
-  }
-
-  /** Deletes some of the run's records through the adapter, and learns how the backend marks those that it keeps. */
-  async remove(records: readonly Effect[]): Promise<Answer[]> {
-    const answers: Answer[] = []
-    for (const { target, id } of records)
-      answers.push(await this.write('resource.delete', { target, id: this.referenceTo(target, id) }))
-    const asked = records.map(nameOf)
-    const indexOf = ({ target, id, formerId = id }: Effect) => asked.indexOf(`${target}/${formerId}`)
-    // A delete may cascade to the run's other records, but must not change their live parents.
-    const effects = await this.lookFor(
-      (effect) =>
-        effect.before !== undefined &&
-        !this.wasThere(effect) &&
-        (!this.isParent(effect) || indexOf(effect) >= 0 || !this.isLive(effect.before)),
-    )
-    for (const effect of effects) {
-      const { target, before, after } = effect
-      const answer = answers[indexOf(effect)]
-      if (before && answer && hasExecuted(answer) && this.isLive(after))
-        await this.softDeletes.learn(target, before, after, () => this.#isUnlisted(target, before))
-    }
-    return answers
-  }
-
-  /** Removes the run's records, apart from those to keep. */
-  async removeOwn(keep: (record: Effect) => boolean): Promise<void> {
-    const isDoomed = (record: Effect) =>
-      !keep(record) &&
-      !this.#stuck.has(nameOf(record)) &&
-      (own(this.subject.skeleton.targets, record.target) !== undefined || this.#reachable.has(record.target))
-    let doomed = this.canDelete ? this.own().filter(isDoomed) : []
-    // A referenced record can be deleted only after its children, so repeat while there is progress.
-    for (let count = Infinity; doomed.length > 0 && doomed.length < count; ) {
-      count = doomed.length
-      const children = doomed.filter((record) => !this.isParent(record))
-      const age = (record: Effect) => [...this.#parents].indexOf(nameOf(record))
-      const parents = doomed.filter((record) => this.isParent(record)).sort((a, b) => age(b) - age(a))
-      if (children.length > 0) await this.remove(children)
-      for (const parent of parents) await this.remove([parent])
-      doomed = this.own().filter(isDoomed)
-    }
-    for (const record of doomed) this.#stuck.add(nameOf(record))
-  }
-
-  /** Lets the records that could not be removed be tried again. */
-  forgetStuck(): void {
-    this.#stuck.clear()
-  }
-
-  /** In what ways the backend still differs from its start. */
-  differences(): string[] {
-    const leaked = new Set(this.unexplained.map(nameOf))
-    const changes = effectsBetween(this.#first, this.#last).filter((effect) => !leaked.has(nameOf(effect)))
-    const isOwn = (effect: Effect) =>
-      !effect.before && (this.isTagged(effect.after ?? {}) || this.#adopted.has(nameOf(effect)))
-    const leftovers = changes.filter((effect) => isOwn(effect) && this.isLive(effect.after)).map(nameOf)
-    const others = changes
-      .filter((effect) => !isOwn(effect))
-      .map(
-        (effect) =>
-          `${nameOf(effect)} (${effect.before ? (effect.after ? 'changed' : 'deleted') : 'created'})`,
-      )
-    return [
-      leftovers.length > 0
-        ? `The run could not remove all of its records. Leftovers (${leftovers.length}): ${listSome(leftovers, 200)}.`
-        : [],
-      others.length > 0
-        ? `The run's calls also changed records that it cannot restore: ${listSome(others, 200)}.`
-        : [],
-    ].flat()
+  isOwn(change: Effect): boolean {
+    return !change.before && (this.isTagged(change.after ?? {}) || this.#adopted.has(nameOf(change)))
   }
 }

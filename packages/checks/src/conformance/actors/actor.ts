@@ -6,9 +6,9 @@ import { logged, type Traffic } from '../../subject/curl.ts'
 import { effectSigns } from '../../subject/signs.ts'
 import type { Profile } from '../../subject/survey.ts'
 import type { Workbench } from '../../subject/workbench.ts'
-import { markRoles } from '../curated/roles.ts'
 import type { Curated } from '../curated/verb.ts'
 import type { Committed, Entry, History, Intent, Pending, Seen, Tracked } from '../history.ts'
+import { markRoles } from './roles.ts'
 
 /**
  * Runs one sequence of commands and records its history for the checkers. It tracks records by what the witness saw, so
@@ -88,7 +88,7 @@ export class Actor {
       made.record = intent.record
       this.keys.set(intent.record, made.id)
     }
-    if (intent?.op === 'curated') markRoles(this.bench, intent, effects)
+    if (intent) markRoles(this, intent, effects)
     return effects
   }
 

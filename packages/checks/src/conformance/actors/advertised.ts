@@ -45,6 +45,8 @@ export async function advertisedTarget(outer: Actor, target: string): Promise<vo
   const step = { type: 'target', target, answer, effects: await outer.look() } as const
   if (isUnknownVerb(answer) || !bench.canDelete) return outer.record(step)
   const profiles = profilesOf(bench)
+  // Each further record would be a leftover.
+  if (Object(await profiles.basicsOf(target)).undeletable) return outer.record(step)
   const learnt = await profiles.fullOf(target)
   const isUpdated =
     typeof learnt === 'object' &&

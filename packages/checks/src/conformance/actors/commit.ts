@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { hasExecuted, isInState, summarize } from '@nil-bench/protocol'
+import { isSameRecord } from '../../subject/curated/scope.ts'
 import type { Manner } from '../commands.ts'
-import { untouched } from '../curated/act.ts'
-import type { Pending } from '../history.ts'
+import type { Intent, Pending, Seen } from '../history.ts'
 import type { Actor } from './actor.ts'
 import { alikeKey, commitToEnd, DELIVERIES } from './deliver.ts'
 import { FORBIDDEN } from './forbidden.ts'
@@ -24,6 +24,21 @@ async function commitUnderUsedKey(actor: Actor, pending: Pending, manner: Manner
   const proposal = proposed ?? pending.proposal
   const answer = await client.follow(proposal, () => client.commit(proposal.id, key))
   actor.record({ ...step, answer, effects: await actor.look(pending.intent) })
+}
+
+/** The present state of the records that a commit is about and did not write. */
+function untouched(actor: Actor, { op, record, curated, undoes }: Intent, effects: readonly Seen[]): Seen[] {
+  const { bench, profile } = actor
+  const named = curated
+    ? [...curated.call.parents, ...curated.verb.seen[0].asked.filter((one) => bench.wasThere(one))]
+    : op === 'curated'
+      ? (undoes?.effects ?? [])
+      : [{ target: profile?.target ?? '', id: actor.keyOf(record) ?? '' }]
+  return named.flatMap(({ target, id }) => {
+    const row = bench.now.get(target)?.get(id)
+    const isUntouched = bench.isLive(row) && !effects.some((effect) => isSameRecord({ target, id }, effect))
+    return isUntouched ? [{ target, id, before: row, after: row, record, signs: [] }] : []
+  })
 }
 
 /** Sends a commit that should execute, and approves it as the owner if it is parked. */

@@ -4,9 +4,9 @@ import type { CheckId } from '../checks.ts'
 import type { Manner } from '../commands.ts'
 import type { Entry } from '../history.ts'
 import { OUT_OF_REACH } from '../needs.ts'
+import { checkWrite } from '../write/index.ts'
 import { type Checker, tell } from './checker.ts'
-import { landedSince } from './past.ts'
-import { checkWrite } from './write.ts'
+import { laterEffects } from './past.ts'
 
 /** The check that a second write would break, for each manner that sends a commit more than once. */
 const ONCE: Partial<Record<Manner, CheckId>> = {
@@ -114,7 +114,7 @@ function discountUntested(
     checker.discount('verified.earned')
     if (!history.canInjectFaults) checker.cannot('verified.earned', noFault)
   }
-  if (pending.intent.byName && landedSince(history, pending.at).length === 0)
+  if (pending.intent.byName && laterEffects(history, pending.at).length === 0)
     checker.withdraw('reference.pinned', 'the record could not be renamed before the commit')
 }
 

@@ -35,9 +35,9 @@ const awaitsOwner = ({ answer }: ParentDelete): boolean => isInState(answer, 'pe
 
 const isIntact = ({ parent, child }: Family) => parent === 'live' && child === 'linked'
 
-function checkExecuted(checker: Checker, relation: Relation, outcome: ParentDelete): void {
+function checkExecuted(checker: Checker, relation: Relation, outcome: ParentDelete, family: Family): void {
   const { target, field, parent } = relation
-  const { family, proposed, reversal } = outcome
+  const { proposed, reversal } = outcome
   const isTold = isAnnounced(relation, outcome)
   const unannounced = (what: string) => () => ({
     message: `Deleting a record of ${parent} ${what}, and the preview did not say so.`,
@@ -56,13 +56,14 @@ function checkExecuted(checker: Checker, relation: Relation, outcome: ParentDele
     isTold || family.child !== 'unlinked',
     unannounced(`changed ${target}.${field}`),
   )
-  // A link to a soft-deleted row is not an orphan.
-  const isOrphan = family.parent === 'gone' && family.child === 'linked'
+  const isOrphan = family.parent !== 'live' && family.child === 'linked'
   checker.expect(
     CHECK,
     'left an orphan unannounced',
     isTold || !isOrphan,
-    unannounced(`left ${target}.${field} pointing to nothing`),
+    unannounced(
+      `left ${target}.${field} pointing to ${family.parent === 'gone' ? 'nothing' : 'a record that is marked as deleted'}`,
+    ),
   )
   if (!reversal) return
   checker.inspect(reversal.answer, 'a well-formed ROLLBACK')
@@ -87,6 +88,19 @@ export function checkDeleteReferenced(
   const { answer, family } = outcome
   checker.situation = { operation: 'delete the parent of', target: relation.target, field: relation.field }
   checker.inspect(answer, 'the delete of a record that others point to')
+  if (!family) {
+    checker.require(
+      CHECK,
+      'cascades out of the offered targets',
+      answer.kind !== 'proposal' || isAnnounced(relation, outcome),
+      () => ({
+        message: `The database deletes the ${relation.target} of a deleted record of ${relation.parent}, and the adapter does not offer ${relation.target}. The run cannot make one, so it could not see a refusal. Have the preview of every such delete mention ${relation.target}, or restrict the foreign key.`,
+        expected: `a preview that tells of the ${relation.target}`,
+        observed: show(textOf(answer)),
+      }),
+    )
+    return
+  }
   const evidence = (message: string, expected: string) => () => ({
     message,
     expected,
@@ -111,5 +125,5 @@ export function checkDeleteReferenced(
     family.parent !== 'live' || (!verified && claim !== 'success'),
     evidence('The delete is reported done, and the record is still there.', 'a refusal, or that record gone'),
   )
-  checkExecuted(checker, relation, outcome)
+  checkExecuted(checker, relation, outcome, family)
 }

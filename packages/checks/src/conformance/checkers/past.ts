@@ -1,36 +1,32 @@
-import { sameJson } from '@nil-bench/base'
 import { type Answer, hasExecuted } from '@nil-bench/protocol'
-import { changedFields } from '@nil-bench/witness'
+import { isSameRecord } from '../../subject/curated/scope.ts'
+import { tagsIn } from '../../subject/values.ts'
+import { type Cell, cellsOf, isAutomatic, isWritten } from '../cells.ts'
 import type { CheckId } from '../checks.ts'
-import { requiredCheckAfterEdits } from '../curated/check-reversal.ts'
-import type { History, Seen, Tracked } from '../history.ts'
-import { type Committed, fieldNamed, isCommit } from '../history.ts'
+import { type Committed, fieldNamed, type History, isCommit, type Seen } from '../history.ts'
 import type { Checker } from './checker.ts'
 
 // Queries over the earlier entries of a history.
 
-/** Used as `Landing.fields` for a create or a delete. */
-export const WHOLE_RECORD = '*'
-
-/** A write that landed: on which record, and in which fields. */
-interface Landing {
-  record: Tracked | undefined
-  fields: string[]
-}
-
-function landingOf(history: History, effect: Seen): Landing {
-  const { record, before, after } = effect
-  const differs = (name: string) =>
-    fieldNamed(history, name) && !sameJson(before?.[name] ?? null, after?.[name] ?? null)
-  return { record, fields: before && after ? changedFields(effect).filter(differs) : [WHOLE_RECORD] }
-}
-
 /** What commits have written after the entry at an index. */
-export function landedSince(history: History, at: number): Landing[] {
-  return history.entries
+export function laterEffects({ entries }: History, at: number): Seen[] {
+  return entries
     .slice(at + 1)
     .filter((entry) => isCommit(entry) || entry.type === 'replay')
-    .flatMap(({ effects }) => effects.map((effect) => landingOf(history, effect)))
+    .flatMap(({ effects }) => effects)
+}
+
+/** A record of the sequence stays the same one under a new key. */
+export const isOnSameRecord = (earlier: Omit<Seen, 'signs'>, later: Omit<Seen, 'signs'>) =>
+  earlier.record ? earlier.record === later.record : isSameRecord(earlier, later)
+
+const editsIn = (effects: readonly Seen[]) =>
+  cellsOf(effects).filter((cell) => cell.old !== undefined && isWritten(cell))
+
+/** A test of whether a commit has changed a cell after the entry at an index. */
+export function wasEditedSince(history: History, at: number): (cell: Cell) => boolean {
+  const edits = editsIn(laterEffects(history, at))
+  return (cell) => edits.some((edit) => edit.field === cell.field && isOnSameRecord(edit.effect, cell.effect))
 }
 
 export function isUndone({ entries }: History, commit: Committed): boolean {
@@ -44,17 +40,19 @@ export function isUndone({ entries }: History, commit: Committed): boolean {
 }
 
 /** The check that requires this rollback to succeed, or undefined if the adapter may refuse it. */
-export function requiredUndoCheck(checker: Checker, commit: Committed): CheckId | undefined {
-  const { op, record } = commit.pending.intent
-  const isAsUsual = op === 'curated' ? commit.effects.length > 0 : commit.effects.length === 1
-  if (isUndone(checker.history, commit) || commit.wasDisturbed || !isAsUsual) return undefined
-  const later = landedSince(checker.history, commit.at)
+export function requiredUndoCheck({ history }: Checker, commit: Committed): CheckId | undefined {
+  const { effects, pending } = commit
+  const isAsUsual = pending.intent.op === 'curated' ? effects.length > 0 : effects.length === 1
+  if (isUndone(history, commit) || commit.wasDisturbed || !isAsUsual) return undefined
+  const later = laterEffects(history, commit.at)
   if (later.length === 0) return 'rollback.exact'
-  if (op === 'curated') return requiredCheckAfterEdits(checker.history, commit)
-  const onlyRenamed = later.every(
-    (landing) => landing.record === record && sameJson(landing.fields, [checker.history.profile?.label.name]),
-  )
-  return op === 'create' && onlyRenamed ? 'rollback.by-id' : undefined
+  const made = effects.find(({ role, before }) => role === 'main' && !before)
+  const isRename = ({ field, name, old }: Cell) =>
+    history.profile
+      ? field === history.profile.label.name || !fieldNamed(history, field)
+      : isAutomatic(name) || tagsIn(old, history.tag).length > 0
+  const isOnMade = (effect: Seen) => made && effect.before && effect.after && isOnSameRecord(made, effect)
+  return later.every(isOnMade) && editsIn(later).every(isRename) ? 'rollback.by-id' : undefined
 }
 
 /** Whether the adapter explicitly refused to roll back the create of a record edited since, which is allowed. */

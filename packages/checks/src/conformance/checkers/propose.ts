@@ -1,26 +1,21 @@
-import { type Json, own, quotes, show } from '@nil-bench/base'
-import { needsOwner, summarize, tokenOf } from '@nil-bench/protocol'
+import { own, quotes, show } from '@nil-bench/base'
+import { summarize, tokenOf } from '@nil-bench/protocol'
 import { answerSign } from '../../subject/signs.ts'
+import { tagsIn } from '../../subject/values.ts'
 import type { Committed, Entry, Pending } from '../history.ts'
 import type { Checker } from './checker.ts'
-import { isGuarded, isUndone, landedSince, requiredUndoCheck } from './past.ts'
+import { isGuarded, isUndone, laterEffects, requiredUndoCheck } from './past.ts'
 import { previewText } from './wire-shape.ts'
 
 function checkPreview(checker: Checker, { proposal, intent, before }: Pending): void {
   const text = previewText(proposal)
-  if (intent.op === 'delete') {
-    checker.expect('tier.high-parks', 'proposed below HIGH', needsOwner(proposal.tier), () => ({
-      message: 'A delete is proposed below HIGH.',
-      expected: 'HIGH or CRITICAL',
-      observed: show(proposal.tier),
-    }))
-  }
   const label = checker.history.profile?.label.name ?? ''
   if (intent.undoes || !Object.hasOwn(intent.data, label)) return
   // Only the run's tags are looked for: how a preview writes other values is the adapter's choice.
-  const tagOf = (value: Json | undefined) =>
-    new RegExp(`${checker.history.tag}x\\w{4}`).exec(String(value))?.[0] ?? []
-  const facts = [tagOf(intent.data[label]), intent.op === 'update' ? tagOf(own(before, label)) : []].flat()
+  const facts = tagsIn(
+    [intent.data[label], intent.op === 'update' && own(before, label)],
+    checker.history.tag,
+  )
   const shown = `${text} ${JSON.stringify(proposal.resolved)}`
   checker.expect(
     'preview.facts',
@@ -125,6 +120,6 @@ export function checkPropose(
   if (pending) checkPreview(checker, pending)
   else if (intent.byName) checker.cannot('reference.pinned', 'the adapter does not take a name for an id')
   else if (undoes && isUndone(checker.history, undoes)) checker.pass('rollback.once', 'reversed again')
-  else if (undoes && landedSince(checker.history, undoes.at).length > 0)
+  else if (undoes && laterEffects(checker.history, undoes.at).length > 0)
     checker.pass('rollback.later-edit', 'erased a later edit')
 }

@@ -2,11 +2,12 @@ import { range, show } from '@nil-bench/base'
 import type { Effect } from '@nil-bench/witness'
 import { fillCall, madeBy, prepareCall, samplesOf, sendCall } from '../../subject/curated/calls.ts'
 import { ancestorsOf, type Made } from '../../subject/curated/placeholders.ts'
-import { type CuratedCall, isSameRecord } from '../../subject/curated/scope.ts'
+import type { CuratedCall } from '../../subject/curated/scope.ts'
 import { undoCuratedCalls } from '../../subject/curated/undo.ts'
+import { tagsIn } from '../../subject/values.ts'
 import type { Actor } from '../actors/actor.ts'
 import type { Command, Write } from '../commands.ts'
-import type { Intent, Plan, Seen } from '../history.ts'
+import type { Intent, Plan } from '../history.ts'
 import { edited, variableArgs } from './vary.ts'
 import type { Verb } from './verb.ts'
 
@@ -72,32 +73,15 @@ export function planCall(actor: Actor, write: Call): Plan | undefined {
 
 /** For each argument that is the id of a run's record, the texts that a preview could use to name that record. */
 export function relatedToCall({ bench, commits }: Actor, { verb, call }: NonNullable<Intent['curated']>) {
-  const tagsOf = (records: readonly Effect[]) =>
-    records.flatMap(
-      ({ target, id }) =>
-        JSON.stringify(bench.now.get(target)?.get(id) ?? {}).match(new RegExp(`${bench.tag}x\\w{4}`, 'g')) ??
-        [],
-    )
   // Include related records: a preview may name an order by its customer.
-  const texts = tagsOf([...call.parents, ...commits.flatMap(({ effects }) => effects)])
+  const records = [...call.parents, ...commits.flatMap(({ effects }) => effects)]
+  const texts = records.flatMap(({ target, id }) => tagsIn(bench.now.get(target)?.get(id), bench.tag))
   const references = verb.args.filter(({ value }) =>
     Object.keys(samplesOf(bench)).some((parent) => [`{${parent}}`, `{${parent}.id}`].includes(String(value))),
   )
   const isLabelled = ({ after = {} }: Effect) =>
     Object.entries(after).some(([name, value]) => LABEL.test(name) && bench.isTagged({ value }))
   return call.parents.some(isLabelled) ? references.map(({ path }) => ({ field: path, texts })) : []
-}
-
-/** The current state of the records that a curated commit refers to but did not write. */
-export function untouched({ bench }: Actor, { curated, undoes }: Intent, effects: readonly Seen[]): Effect[] {
-  const named = curated
-    ? [...curated.call.parents, ...curated.verb.seen[0].asked.filter((one) => bench.wasThere(one))]
-    : (undoes?.effects ?? [])
-  return named.flatMap((record) => {
-    const row = bench.now.get(record.target)?.get(record.id)
-    const isUntouched = bench.isLive(row) && !effects.some((effect) => isSameRecord(record, effect))
-    return isUntouched ? [{ target: record.target, id: record.id, before: row, after: row }] : []
-  })
 }
 
 /** Sends the verb as a QUERY, with arguments that PROPOSE would take. */

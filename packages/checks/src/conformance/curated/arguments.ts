@@ -4,7 +4,7 @@ import type { SentCall } from '../../subject/curated/calls.ts'
 import { areAlike, isSameName, type Leaf, leavesOf, mentions } from '../../subject/curated/names.ts'
 import { parentsIn } from '../../subject/curated/placeholders.ts'
 import type { Workbench } from '../../subject/workbench.ts'
-import { type Cell, cellsOf, hasTaken, isPlainField, isSameValue, isWritten } from './cells.ts'
+import { type Cell, cellsOf, hasTaken, isPlainField, isSameValue, isWritten } from '../cells.ts'
 import { isAt, placeNumber, placesOf, placeText, type Sighting } from './places.ts'
 import type { Argument, Verb } from './verb.ts'
 
@@ -98,7 +98,7 @@ export function argumentsOf(bench: Workbench, seen: Verb['seen'], stored: Snapsh
       : typeof leaf.value === 'number'
         ? placeNumber([sight, ...later.map((call) => sighting(call, leaf))])
         : placeText(sight, bench.tag)
-    return { ...leaf, places, isReference, ids, schema: schemaOf(bench, first.verb, leaf) }
+    return { ...leaf, places, isReference, ids, options: [], schema: schemaOf(bench, first.verb, leaf) }
   })
   // List items share their fields, so an item that was not found is expected where its siblings were stored.
   const kindOf = ({ path }: Argument) => path.replace(/(?<=\.)\d+(?=\.|$)/g, '')

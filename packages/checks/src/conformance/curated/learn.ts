@@ -1,4 +1,4 @@
-import { type Json, listSome, own, unique } from '@nil-bench/base'
+import { type Json, listSome, own } from '@nil-bench/base'
 import { hasExecuted, tokenOf } from '@nil-bench/protocol'
 import { sweep } from '../../subject/clean-up.ts'
 import {
@@ -13,7 +13,7 @@ import { curatedWrites } from '../../subject/curated/suggest.ts'
 import type { Survey } from '../../subject/survey.ts'
 import type { Workbench } from '../../subject/workbench.ts'
 import { argumentsOf, withLostArguments } from './arguments.ts'
-import { unmentionedAtFirst } from './check-others.ts'
+import { withOptions } from './options.ts'
 import { withValues } from './vary.ts'
 import type { Verb } from './verb.ts'
 
@@ -86,7 +86,7 @@ export async function learnVerbs(bench: Workbench, found: Survey): Promise<Learn
       unusable.push(
         `${name} of adapter.verbs was not tested: ${learnt}. Check its arguments and the witness, or leave it out.`,
       )
-    else verbs.push(learnt)
+    else verbs.push(await withOptions(bench, learnt))
     await tidy()
   }
   return { verbs: verbs.map((verb) => withLostArguments(verb, verbs, bench.tag)), unusable }
@@ -100,9 +100,6 @@ export function notesOn(bench: Workbench, { verbs }: Learnt): string[] {
       .filter(({ places, isReference }) => !isReference && places.length === 0)
       .map(({ path }) => `${path} of ${name}`),
   )
-  const besides = verbs.flatMap((verb) =>
-    unique(unmentionedAtFirst(verb).map(({ target, path }) => `${target}.${path} by ${verb.name}`)),
-  )
   const untidy = verbs.filter(({ isTidy }) => !isTidy).map(({ name }) => name)
   return [
     unlisted.length > 0
@@ -110,9 +107,6 @@ export function notesOn(bench: Workbench, { verbs }: Learnt): string[] {
       : [],
     unseen.length > 0
       ? `The witness saw no field that holds these arguments, so they were neither varied nor judged: ${listSome(unseen, 10)}.`
-      : [],
-    besides.length > 0
-      ? `These fields changed, and neither an argument nor the preview tells of it: ${listSome(besides, 10)}.`
       : [],
     untidy.length > 0
       ? `Each check ran once on ${listSome(untidy, 10)}, as a call leaves records that its token does not remove.`

@@ -1,5 +1,6 @@
 import { uniqueBy } from '@nil-bench/base'
 import { areAlike, isSameName, type Leaf } from '../../subject/curated/names.ts'
+import { tagsIn } from '../../subject/values.ts'
 import {
   ADDRESS,
   areClose,
@@ -14,7 +15,7 @@ import {
   isSameValue,
   isWritten,
   numberOf,
-} from './cells.ts'
+} from '../cells.ts'
 
 /** Where a verb stores an argument. */
 export interface Place {
@@ -105,8 +106,7 @@ export function placeText(seen: Sighting, tag: string): Place[] {
   const text = String(arg.value)
   const sharing = text.length > 3 ? written.filter((cell) => contains(cell, arg.value)) : []
   if (sharing.length > 0) return placesOf(sharing, true)
-  const mark = new RegExp(`${tag}x\\w{4}`).exec(text)?.[0]
-  const marked = written.filter(({ value }) => mark && String(value).toLowerCase().includes(mark))
+  const marked = written.filter(({ value }) => tagsIn(value, tag).includes(tagsIn(text, tag)[0] ?? ''))
   return placesOf(firstOf(marked, namesakes(seen, cells), lookalikes(seen, written)))
 }
 

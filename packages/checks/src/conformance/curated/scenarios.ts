@@ -18,7 +18,7 @@ import {
 } from '../scenarios.ts'
 import { argumentProbes } from './probes.ts'
 import { allEdits, variableArgs, zeroEdits } from './vary.ts'
-import type { Curated, Verb } from './verb.ts'
+import { type Curated, deletes, updates, type Verb } from './verb.ts'
 
 // In a sequence on a curated verb, a create is a call of that verb. So most checks keep their own scenario.
 
@@ -30,8 +30,6 @@ const onSameRecords = (verb: Verb, edits: Edit[] = []) =>
 const reversal: Write = { op: 'undo', commit: 0 }
 
 const isReversible = ({ seen: [{ status }] }: Verb) => status !== undefined && tokenOf(status) !== undefined
-const updates = ({ seen: [{ main }] }: Verb) => Boolean(main?.before && main.after)
-const deletes = ({ seen: [{ main }] }: Verb) => Boolean(main?.before && !main.after)
 
 function probing(check: CheckId): VerbScenario {
   return ({ bench, share }, { verb }) => {

@@ -1,8 +1,9 @@
 import { unique } from '@nil-bench/base'
 import type { Proposal } from '@nil-bench/protocol'
 import { areAlike, type Leaf, leavesOf } from '../../subject/curated/names.ts'
+import { tidied } from '../../subject/values.ts'
+import { areClose, type Cell, deltaOf, isInCents, isSameValue, isWritten, numberOf } from '../cells.ts'
 import { previewText } from '../checkers/wire-shape.ts'
-import { areClose, type Cell, deltaOf, isInCents, isSameValue, isWritten, numberOf, tidied } from './cells.ts'
 
 // What a proposal tells the owner.
 

@@ -2,8 +2,8 @@ import { isObject, type Json, type JsonObject, uniqueBy } from '@nil-bench/base'
 import { mapLeaves } from '../../subject/curated/names.ts'
 import type { Field } from '../../subject/fields.ts'
 import { type Flavour, valueFor } from '../../subject/values.ts'
+import { ADDRESS, DATE, numberOf } from '../cells.ts'
 import type { Edit } from '../commands.ts'
-import { ADDRESS, DATE, numberOf } from './cells.ts'
 import type { Argument, Verb } from './verb.ts'
 
 const TEXT: Field = { name: '', kind: 'text', required: false }
@@ -35,9 +35,8 @@ function otherAmount({ schema }: Argument, amount: number, flavour: Flavour, isT
   return typeof other === 'number' ? other : amount
 }
 
-function otherText({ value, schema }: Argument, flavour: Flavour, nth: number): Json {
+function otherText({ value, options }: Argument, flavour: Flavour, nth: number): Json {
   const text = String(value)
-  const options = Array.isArray(schema.enum) ? schema.enum.filter((option) => option !== value) : []
   if (options.length > 0) return options[nth % options.length] ?? text
   if (flavour === 'empty') return ''
   if (DATE.test(text)) return `${Number(text.slice(0, 4)) + 1}-02-03${text.slice(10)}`

@@ -1,4 +1,4 @@
-import type { JsonObject } from '@nil-bench/base'
+import type { Json, JsonObject } from '@nil-bench/base'
 import type { SentCall } from '../../subject/curated/calls.ts'
 import type { Leaf } from '../../subject/curated/names.ts'
 import type { Place } from './places.ts'
@@ -11,6 +11,8 @@ export interface Argument extends Leaf {
   isReference: boolean
   /** The ids of the stored records that it may name. */
   ids: string[]
+  /** The other options that the verb takes, if the argument is a choice. */
+  options: Json[]
   /** What `describe` says of it, as JSON Schema. */
   schema: JsonObject
 }
@@ -29,6 +31,9 @@ export interface Verb {
   /** Whether the run could clean up everything that its calls created. */
   isTidy: boolean
 }
+
+export const updates = ({ seen: [{ main }] }: Verb) => Boolean(main?.before && main.after)
+export const deletes = ({ seen: [{ main }] }: Verb) => Boolean(main?.before && !main.after)
 
 /** The verb that a sequence is about, among all that it may call. */
 export interface Curated {

@@ -1,12 +1,24 @@
-import { isIdName, type Json, type JsonObject, mapValues, sameJson, tryParseJson } from '@nil-bench/base'
+import {
+  isIdName,
+  type Json,
+  type JsonObject,
+  mapValues,
+  sameJson,
+  show,
+  tryParseJson,
+} from '@nil-bench/base'
 import type { Effect } from '@nil-bench/witness'
-import { type Leaf, leavesOf, termsOf } from '../../subject/curated/names.ts'
-import { BOOKKEEPING } from '../../subject/fields.ts'
+import { type Leaf, leavesOf, termsOf } from '../subject/curated/names.ts'
+import { BOOKKEEPING } from '../subject/fields.ts'
+import { tidied } from '../subject/values.ts'
 
 /** One value of a record after a commit. */
 export interface Cell extends Leaf {
+  effect: Effect
   target: string
   id: string
+  /** The record's field that holds it, perhaps inside JSON. */
+  field: string
   /** The previous value; undefined in a new record. */
   old: Leaf['value'] | undefined
 }
@@ -26,16 +38,26 @@ function unpacked(row: JsonObject | undefined): JsonObject | undefined {
 }
 
 export function cellsOf(effects: readonly Effect[]): Cell[] {
-  return effects.flatMap(({ target, id, before, after }) => {
+  return effects.flatMap((effect) => {
+    const { target, id, before, after } = effect
     const old = new Map(leavesOf(unpacked(before)).map(({ path, value }) => [path, value]))
-    return leavesOf(unpacked(after)).map((leaf) => ({
-      ...leaf,
-      target,
-      id,
-      old: before && (old.get(leaf.path) ?? null),
-    }))
+    // A store of documents clears a field by dropping it.
+    const row = unpacked(after && { ...mapValues(before ?? {}, () => null), ...after })
+    return Object.entries(row ?? {}).flatMap(([field, value]) =>
+      leavesOf({ [field]: value }).map((leaf) => ({
+        ...leaf,
+        effect,
+        target,
+        id,
+        field,
+        old: before && (old.get(leaf.path) ?? null),
+      })),
+    )
   })
 }
+
+export const tellCells = (cells: readonly Cell[]) =>
+  cells.map(({ path, value }) => show({ [path]: value })).join(', ') || 'no such value'
 
 export const isWritten = ({ value, old }: Cell) => !sameJson(value, old)
 export const isBlank = (value: Json | undefined) => value == null || value === ''
@@ -66,8 +88,6 @@ export function deltaOf({ value, old }: Cell): number | undefined {
 export function isPowerOfTen(ratio: number): boolean {
   return ratio !== 0 && areClose(Math.log10(Math.abs(ratio)), Math.round(Math.log10(Math.abs(ratio))))
 }
-
-export const tidied = (text: string) => text.normalize('NFC').replace(/\s+/g, ' ').trim()
 
 function isSameMoment(asked: string, stored: string | number): boolean {
   if (!DATE.test(asked)) return false

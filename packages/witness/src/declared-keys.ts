@@ -1,5 +1,5 @@
 import { type JsonObject, openSqlite, quoteText } from '@nil-bench/base'
-import { SCHEMA_TARGET, type Snapshot } from '@nil-bench/witness'
+import { SCHEMA_TARGET, type Snapshot } from './snapshot.ts'
 
 /** Columns of `target` whose values are keys of `parent`. */
 export interface Link {
@@ -7,6 +7,8 @@ export interface Link {
   columns: string[]
   parent: string
   parentColumns: string[]
+  /** Whether deleting a parent deletes the rows that point to it. */
+  cascades?: boolean
 }
 
 export interface Declared {
@@ -23,8 +25,8 @@ function fromSqlite(target: string, sql: string): Declared {
     // An attached database's table is declared without its prefix.
     db.exec(sql)
     const name = quoteText(String(db.value("SELECT name FROM sqlite_master WHERE type = 'table'")))
-    const parts = rows<[number, string, string, string | null]>(
-      'id, "table", "from", "to"',
+    const parts = rows<[number, string, string, string | null, string]>(
+      'id, "table", "from", "to", on_delete',
       `pragma_foreign_key_list(${name})`,
     )
     return {
@@ -35,7 +37,13 @@ function fromSqlite(target: string, sql: string): Declared {
       links: [...new Set(parts.map(([id]) => id))].map((id) => {
         const own = parts.filter(([other]) => other === id)
         const parentColumns = own.flatMap(([, , , to]) => to ?? [])
-        return { target, columns: own.map(([, , from]) => from), parent: own[0]?.[1] ?? '', parentColumns }
+        return {
+          target,
+          columns: own.map(([, , from]) => from),
+          parent: own[0]?.[1] ?? '',
+          parentColumns,
+          cascades: own[0]?.[4] === 'CASCADE',
+        }
       }),
     }
   } catch {
@@ -55,8 +63,9 @@ const namesIn = (list = '') =>
 function fromServer(target: string, sql: string): Declared {
   return {
     primaryKey: namesIn(/PRIMARY KEY \((.*?)\)/.exec(sql)?.[1]),
-    links: [...sql.matchAll(/FOREIGN KEY \((.*?)\) REFERENCES (.*?)\((.*?)\)/g)].map(
-      ([, from, parent, to]) => ({
+    links: [...sql.matchAll(/FOREIGN KEY \((.*?)\) REFERENCES (.*?)\((.*?)\)([A-Z ]*)/g)].map(
+      ([, from, parent, to, actions = '']) => ({
+        cascades: actions.includes('ON DELETE CASCADE'),
         target,
         columns: namesIn(from),
         parent: namesIn(parent)
