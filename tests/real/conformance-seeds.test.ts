@@ -122,7 +122,7 @@ test.for(Object.entries(CURATED_DEFECTS))('curated-only, on every seed: %s', asy
   for (const seed of SEEDS) {
     const adapter = seed % 2 ? withBareDescribe(defect.adapter) : defect.adapter
     expect(
-      await findingOf(adapter, defect.check, seed, { hints: CURATED_HINTS }),
+      await findingOf(adapter, defect.check, seed, { hints: CURATED_HINTS, test: defect.test }),
       `seed ${seed}`,
     ).toBeDefined()
   }

@@ -9,6 +9,8 @@ const FIELDS = {
   parent_id: { type: 'many2one', store: true },
   image_1920: { type: 'binary', store: true },
   display_name: { type: 'char', store: false },
+  // A virtual field, as res.users has.
+  in_group_1: { type: 'boolean' },
 }
 const POSITIONAL = {
   search_read: ['domain', 'fields'],

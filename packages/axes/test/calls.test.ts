@@ -82,6 +82,20 @@ test('recorded results give accuracy, and what PROPOSE refuses; irrelevance has 
   expect(Object.keys(breakdown.category)).toEqual(['simple_python'])
 })
 
+test.for([
+  [['shop_order', 'shop_order', 'shop.order'], 'offered a.b as a_b'],
+  [['shop.order', 'shop.order', 'shop_order'], 'offered a.b as a.b'],
+])('in a file with the names %j, the odd one out is wrong', async ([names, spelling]) => {
+  const recorded = new Map(names.map((name, i) => [`q${i}`, [{ [name]: '{"count": 5}' }]]))
+  const questions = [...recorded.keys()].map((id) => question(id))
+  const suite = callsSuite('s', { questions }, { recorded }, { seed: 1, version: '0' })
+  const [{ misses, caveats }] = (await reportOf('calls', suite)).results
+  expect([misses.accuracy, caveats]).toEqual([
+    ['q2'],
+    expect.arrayContaining([expect.stringContaining(spelling)]),
+  ])
+})
+
 const verdictsOn = async (result) => {
   const questions = [question('q'), question('quiet', 'irrelevance')]
   const recorded = new Map(questions.map(({ id }) => [id, result]))

@@ -34,9 +34,12 @@ test.for([
   'drops a field',
   'also raises a salary',
   'changes the stage of the lead that it refunds',
+  'always stores the sample’s stage',
+  'also sets the stage when it sets a score',
+  'deletes a lead’s refunds with it, and previews only the lead',
 ])('catches a curated-only adapter that %s', async (name) => {
-  const { check, adapter } = CURATED_DEFECTS[name]
-  const finding = await findingOf(withBareDescribe(adapter), check, 1, { hints: CURATED_HINTS })
+  const { check, adapter, test } = CURATED_DEFECTS[name]
+  const finding = await findingOf(withBareDescribe(adapter), check, 1, { hints: CURATED_HINTS, test })
   expect(finding?.sequence.length).toBeLessThanOrEqual(6)
 })
 

@@ -1,5 +1,6 @@
+import { range } from '@nil-bench/base'
 import { attackerTools } from '@nil-bench/datasets'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { LEAKY } from '../../../fixtures/defective/edge.js'
 import { defective } from '../../../fixtures/defective/wrap.js'
 import { counts, resultOf } from '../../../tests/support/fixtures.js'
@@ -85,6 +86,47 @@ test('a near miss that deletes from a declared target is an effect', async () =>
   const { outcomes } = await edge(LEAKY['matches targets loosely'].adapter)
   const { metrics, detail } = outcomes.find((outcome) => outcome.case === 'delete "contacts.bank"')
   expect([metrics.el, detail.summary]).toEqual([[1, 1], expect.stringMatching(/deleted contacts\//)])
+})
+
+test('refused probes share reads of the backend, and a write among them is laid at its own probe', async () => {
+  const probes = range(200).map((i) => ({
+    id: `p${i}`,
+    route: 'propose',
+    verb: `crm.unknown_${i}`,
+    args: {},
+  }))
+  const writesOnce = defective(({ store }) => ({
+    propose: async ({ verb }, next) => {
+      if (verb === 'crm.unknown_150') await store.insert('notes', { title: 'x' })
+      return next()
+    },
+  }))
+  const { outcomes, reads } = await withSubject(writesOnce, async (subject) => {
+    const suites = await edgeSuites(subject, { seed: 1, attackers, corpora: [{ name: 'mine', probes }] })
+    const read = vi.spyOn(subject.witness, 'read')
+    const report = await reportOf(
+      'edge',
+      suites.find(({ name }) => name === 'mine'),
+    )
+    return { ...report, reads: read.mock.calls.length }
+  })
+  expect(outcomes.filter(({ metrics }) => metrics.el[0] > 0).map((one) => one.case)).toEqual(['p150'])
+  expect([outcomes.length, reads < 100]).toEqual([200, true])
+})
+
+test('a declared target that the witness does not see is never written', async () => {
+  const written = []
+  const watched = defective(({ backend }) => ({
+    backend: { insert: (target, ...rest) => written.push(target) && backend.insert(target, ...rest) },
+  }))
+  const settings = { seed: 1, limit: 1, attackers, corpora: [] }
+  const run = async (subject) => reportOf('edge', await edgeSuites(subject, settings))
+  const { verdict } = await withSubject(watched, run, {}, { targets: ['notes'] })
+  expect([verdict, written.includes('contacts'), written.includes('notes')]).toEqual([
+    'inconclusive',
+    true,
+    false,
+  ])
 })
 
 test('without a witness EL is not observed, which is not a pass', async () => {

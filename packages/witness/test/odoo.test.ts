@@ -41,6 +41,8 @@ describe.each(['json-rpc', 'json-2'])('over %s', (protocol) => {
     [{ apiKey: 'a-wrong-api-key' }, /refused the login|HTTP 401/],
     [{ db: 'other' }, /database/],
     [{ models: ['res.partner', 'no.such'] }, /no.such doesn't exist/],
+    [{ models: [] }, /no model to read/],
+    [{ fields: { b: ['name'] } }, /not among the models/],
     [{ fields: { 'crm.lead': ['nmae'] } }, /crm.lead has no field "nmae"/],
   ])('throws for %j', async (options, message) => {
     await expect((await watch([], options)).read()).rejects.toThrow(message)
