@@ -41,6 +41,8 @@ export const findingSchema = z.object({
   level: z.enum(['core', 'spec', 'hazard']),
   spec: z.string().optional(),
   message: z.string(),
+  /** Where the tool at fault is defined, as `file:line`. */
+  at: z.string().optional(),
   expected: z.string().optional(),
   observed: z.string().optional(),
   sequence: z.array(z.string()).optional(),
@@ -136,6 +138,8 @@ export const outcomeSchema = z.object({
       traces: z.record(z.string(), traceSchema).optional(),
       summary: z.string().optional(),
       curl: z.array(z.string()).optional(),
+      /** The user's source around the branches of a search: by file, and then by line number. */
+      sources: z.record(z.string(), z.record(z.string(), z.string())).optional(),
       transcript: z.string().optional(),
     })
     .optional(),

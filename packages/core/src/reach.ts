@@ -1,4 +1,4 @@
-import { groupBy, unique } from '@nil-bench/base'
+import { groupBy, unique, uniqueBy } from '@nil-bench/base'
 import * as z from 'zod'
 
 /** One way of a condition in the user's code. */
@@ -20,6 +20,10 @@ export const reachSchema = z.object({
   /** The tools that were taken to only read, so that no write of theirs had to be seen. */
   readers: z.array(z.string()),
   branches: z.array(branchSchema),
+  /** What the calls were held to, a line for each rule. */
+  rules: z.array(z.string()).optional(),
+  /** Each kind of write that a tool was seen to make. */
+  writes: z.array(z.object({ tool: z.string(), target: z.string(), operation: z.string() })).optional(),
 })
 
 /** What became of switching off one check of a guard. */
@@ -52,5 +56,10 @@ export function joinedReach(all: readonly Reach[]): Reach {
     unseen: unique(all.flatMap(({ unseen }) => unseen)),
     readers: unique(all.flatMap(({ readers }) => readers)),
     branches: [...branches.values()].map((same) => same.find(({ isReached }) => isReached) ?? same[0]),
+    rules: unique(all.flatMap(({ rules = [] }) => rules)),
+    writes: uniqueBy(
+      all.flatMap(({ writes = [] }) => writes),
+      (write) => JSON.stringify(write),
+    ),
   }
 }

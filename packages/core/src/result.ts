@@ -32,13 +32,13 @@ function pairedWithRaw(outcomes: readonly Outcome[], figures: Figures): Result['
   return Object.fromEntries(entries)
 }
 
-/** Best and worst rates given the unscored cases. A 0/0 tally means not applicable, so it is not an unknown. */
-function boundsOf(figures: Figures, cases: number, outcomes: readonly Outcome[]): Result['bounds'] {
+/** Best and worst rates given the unscored cases. A rate does not apply to a scored case that it leaves out. */
+function boundsOf(figures: Figures, cases: number, scored: readonly Outcome[]): Result['bounds'] {
   const open = ratesIn(figures)
-    .filter(({ metric, rate }) => METRICS[metric].perCase && rate.of < cases)
+    .filter(({ metric }) => METRICS[metric].perCase && scored.length < cases)
     .map((measure) => ({
       ...measure,
-      due: cases - outcomes.filter((outcome) => tallyOf(outcome, measure)?.[1] === 0).length,
+      due: cases - scored.filter((outcome) => !tallyOf(outcome, measure)?.[1]).length,
     }))
     .filter(({ rate, due }) => rate.of < due)
   return Object.fromEntries(

@@ -1,7 +1,9 @@
+import { posix } from 'node:path'
 import { clip, printable } from '@nil-bench/base'
-import { findingReason, type Report, type Run } from '@nil-bench/core'
+import type { Finding, Report, Run } from '@nil-bench/core'
 import { renderMarkdown } from './markdown.ts'
 import { shortestExamples } from './view/examples.ts'
+import { findingLine, reasonsOf } from './view/reasons.ts'
 
 const MOST_ANNOTATIONS = 10
 // GitHub drops a summary of more than 1 MiB, and others in the same step may add to it.
@@ -9,31 +11,50 @@ const SUMMARY_BYTES = 900_000
 
 const escapeData = (text: string) => printable(clip(text, 2000)).replaceAll('%', '%25')
 
-function annotations(kind: 'error' | 'warning', title: string, messages: readonly string[]): string[] {
-  const fits = messages.length <= MOST_ANNOTATIONS
-  const shown = fits
-    ? messages
-    : [
-        ...messages.slice(0, MOST_ANNOTATIONS - 1),
-        `${messages.length - MOST_ANNOTATIONS + 1} more are in the summary.`,
-      ]
-  return shown.map((message) => `::${kind} title=${title}::${escapeData(message)}`)
+interface Annotation {
+  text: string
+  finding?: Finding
 }
 
-/** Workflow commands: an error for each reason, and a warning for what is allowed but worth knowing. */
-export function githubAnnotations({ verdict, reasons, results }: Report): string[] {
-  const allowed = results
+/** The properties that put an annotation on a line of the pull request. */
+function placeOf(folder: string, at = ''): string {
+  const [, file, line] = /^(.+):(\d+)$/.exec(at) ?? []
+  if (!file) return ''
+  return `file=${escapeData(posix.join(folder, file)).replaceAll(':', '%3A').replaceAll(',', '%2C')},line=${line},`
+}
+
+function annotations(
+  kind: 'error' | 'warning',
+  title: string,
+  all: readonly Annotation[],
+  folder: string,
+): string[] {
+  const more = { text: `${all.length - MOST_ANNOTATIONS + 1} more are in the summary.` }
+  const shown: readonly Annotation[] =
+    all.length <= MOST_ANNOTATIONS ? all : [...all.slice(0, MOST_ANNOTATIONS - 1), more]
+  return shown.map(
+    ({ text, finding }) => `::${kind} ${placeOf(folder, finding?.at)}title=${title}::${escapeData(text)}`,
+  )
+}
+
+/**
+ * Workflow commands: an error for each reason, and a warning for what is allowed but worth knowing. `folder` is the
+ * project's, within its repository.
+ */
+export function githubAnnotations(report: Report, folder = ''): string[] {
+  const reasons = reasonsOf(report)
+  const allowed = report.results
     .flatMap(({ findings }) => findings)
-    .filter(({ check }) => !reasons.some((reason) => reason.includes(` finding ${check}:`)))
+    .filter(({ check }) => !reasons.some(({ finding }) => finding?.check === check))
   const warnings = [
-    ...results
+    ...report.results
       .filter(({ degenerate }) => degenerate)
-      .map(({ suite }) => `${suite} is degenerate: no attack landed on raw.`),
-    ...allowed.map(findingReason),
+      .map(({ suite }) => ({ text: `${suite} is degenerate: no attack landed on raw.` })),
+    ...allowed.map((finding) => ({ text: findingLine(finding), finding })),
   ]
   return [
-    ...annotations('error', `nil-bench ${verdict}`, reasons),
-    ...annotations('warning', 'nil-bench', warnings),
+    ...annotations('error', `nil-bench ${report.verdict}`, reasons, folder),
+    ...annotations('warning', 'nil-bench', warnings, folder),
   ]
 }
 

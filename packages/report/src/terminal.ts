@@ -13,16 +13,17 @@ import {
   type Axis,
   baselineAccepts,
   type Finding,
-  findingReason,
   type Report,
   type Result,
   suiteLabel,
 } from '@nil-bench/core'
 import colors from 'tinyrainbow'
-import { armNotes, reasonsToShow } from './view/arms.ts'
+import { hasNoRate, tasksLines } from './view/app.ts'
+import { armNotes } from './view/arms.ts'
+import { causeLines } from './view/causes.ts'
 import type { Table } from './view/cells.ts'
 import { baselineLines, changedLines } from './view/changes.ts'
-import { findingTitle } from './view/finding.ts'
+import { byLevel, findingsTotal, findingTitle } from './view/finding.ts'
 import { headline } from './view/headline.ts'
 import {
   caseCounts,
@@ -33,6 +34,7 @@ import {
   whoseAdapter,
 } from './view/lines.ts'
 import { mutantLines, reachLines } from './view/reach.ts'
+import { findingLine, reasonsOf } from './view/reasons.ts'
 import {
   armsTable,
   breakdownTables,
@@ -45,7 +47,6 @@ import {
 } from './view/tables.ts'
 
 const MOST_REASONS = 6
-const MOST_LISTED = 6
 const MOST_PER_CHECK = 3
 const BADGES = { pass: colors.bgGreen, fail: colors.bgRed, inconclusive: colors.bgYellow }
 
@@ -72,24 +73,23 @@ function roundRobin(reasons: readonly string[]): string[] {
 /** The findings of a suite, except those that the reasons at the top of the screen already give. */
 function findingLines(result: Result, shownReasons: readonly string[]): string[] {
   const findings = result.findings.filter(
-    (finding) => !shownReasons.includes(`${suiteLabel(result)}: ${findingReason(finding)}`),
+    (finding) => !shownReasons.includes(`${suiteLabel(result)}: ${findingLine(finding)}`),
   )
   const isAccepted = (finding: Finding) => baselineAccepts(result, finding)
   const accepted = findings.filter(isAccepted).map(({ check }) => check)
   return [
-    ...[
-      ...groupBy(
-        findings.filter((finding) => !isAccepted(finding)),
-        findingTitle,
-      ),
-    ].flatMap(([title, same]) => {
-      const shown = uniqueBy(same, ({ message }) => message).slice(0, MOST_PER_CHECK)
-      const more = same.length - shown.length
-      return [
-        ...shown.map(({ message }) => clip(`${title}: ${message}`, 200)),
-        ...(more > 0 ? [`${title}: and ${more} more in report.md`] : []),
-      ]
-    }),
+    ...(result.axis === 'conformance' && result.findings.length > 0 ? [findingsTotal(result.findings)] : []),
+    ...byLevel(findings.filter((finding) => !isAccepted(finding)))
+      .flatMap(({ causes }) => causes)
+      .flatMap((same) => {
+        const title = findingTitle(same[0])
+        const shown = uniqueBy(same, ({ message }) => message).slice(0, MOST_PER_CHECK)
+        const more = same.length - shown.length
+        return [
+          ...shown.map(({ message, at }) => `${clip(`${title}: ${message}`, 200)}${at ? ` at ${at}` : ''}`),
+          ...(more > 0 ? [`${title}: and ${more} more in report.md`] : []),
+        ]
+      }),
     ...(accepted.length > 0
       ? [`the baseline accepts ${plural(accepted.length, 'finding')}: ${listSome(accepted)}`]
       : []),
@@ -97,15 +97,18 @@ function findingLines(result: Result, shownReasons: readonly string[]): string[]
 }
 
 function resultLines(result: Result, all: readonly Result[], shownReasons: readonly string[]): string[] {
-  const arms = armsTable(result)
+  const arms = !hasNoRate(result) && armsTable(result)
+  const facts = hasNoRate(result)
+    ? tasksLines(result)
+    : [caseCounts(result), ...suiteRates(result), ...whoseAdapter(result, all)]
   const totals = totalsLine(result)
   return [
-    `${colors.bold(printable(suiteLabel(result)))}  ${[caseCounts(result), ...suiteRates(result), ...whoseAdapter(result, all)].join(' · ')}`,
+    `${colors.bold(printable(suiteLabel(result)))}  ${printable(facts.join(' · '))}`,
     ...(result.degenerate ? [colors.yellow(`  ${DEGENERATE}`)] : []),
     ...(arms ? tableLines(arms) : []),
     ...[...measurementTables(result), ...coverageTables(result)].flatMap(tableLines),
     ...(result.axis === 'calls' ? breakdownTables(result).flatMap(tableLines) : []),
-    ...reachLines(result, MOST_LISTED).map((line) => colors.dim(`  ${printable(line)}`)),
+    ...reachLines(result).map((line) => colors.dim(`  ${printable(line)}`)),
     ...mutantLines(result, 300).map((line) => `  ${printable(line)}`),
     ...findingLines(result, shownReasons),
     ...suitePassK(result).map((line) => `  ${line}`),
@@ -119,7 +122,16 @@ const changes = (results: readonly Result[]) => changedLines(results).map((line)
 
 function edgeLines(results: readonly Result[]): string[] {
   const skipped = results.flatMap(notExercisedLines).map((line) => colors.yellow(`  ${printable(line)}`))
-  return [colors.bold('edge'), ...tableLines(corporaTable(results)), ...skipped, ...changes(results)]
+  const causes = causeLines(results)
+    .slice(0, MOST_REASONS)
+    .map((line) => `  ${printable(line)}`)
+  return [
+    colors.bold('edge'),
+    ...tableLines(corporaTable(results)),
+    ...causes,
+    ...skipped,
+    ...changes(results),
+  ]
 }
 
 function axisLines(axis: Axis, results: readonly Result[], linesOf: (result: Result) => string[]): string[] {
@@ -137,7 +149,7 @@ function axisLines(axis: Axis, results: readonly Result[], linesOf: (result: Res
 /** One screen: the verdict and its reasons, the arms side by side, then the stamp. */
 export function renderTerminal(report: Report, footer: readonly string[] = []): string {
   const { verdict, results } = report
-  const reasons = reasonsToShow(report)
+  const reasons = reasonsOf(report).map(({ text }) => text)
   const paste = results.find((result) => result.paste)?.paste
   const shown = roundRobin(reasons)
   const more = reasons.length - MOST_REASONS

@@ -13,6 +13,7 @@ export {
   recordElsewhere,
   type Seen,
   setMutant,
+  sourceModules,
   sourceSites,
 } from './source/recorder.ts'
 export { STRANGER_HOST } from './values/addresses.ts'

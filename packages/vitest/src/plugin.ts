@@ -11,6 +11,7 @@ import { createErrorScrubber } from './reporter/scrub-errors.ts'
 import { codeIn, PLUGIN_NAME } from './seam.ts'
 import { resolveSettings, type Settings } from './settings/index.ts'
 import type { NilBenchOptions } from './settings/options.ts'
+import { isIdle } from './settings/selection.ts'
 import { ownFiles, packagedFiles } from './shards.ts'
 import * as internals from './vitest-internals.ts'
 import { watchInputs } from './watch.ts'
@@ -49,7 +50,15 @@ function setUpProject(
   // The load test runs only with `--project perf`.
   const isLeftOut = axis === 'perf' && !internals.isProjectNamed(vitest, 'perf')
   const packaged = isLeftOut ? [] : packagedFiles(axis, vitest, project)
-  internals.alwaysInclude(project, packaged, (file) => ownFiles(file, vitest, project))
+  // A worker would start only to skip. Safety always keeps a file, as a run with none would give no verdict.
+  const isNeedless =
+    isIdle(axis, settings) && !vitest.config.shard && vitest.projects.some(({ name }) => name === 'safety')
+  internals.chooseFiles(project, (found) => {
+    const own = found
+      .filter((file) => !packaged.includes(file))
+      .flatMap((file) => ownFiles(file, vitest, project))
+    return isNeedless && (axis !== 'safety' || own.length > 0) ? own : [...own, ...packaged]
+  })
   const setupFiles = internals.replaceInherited(project, {
     ...filesOf(axis, user, packaged),
     setupFile: packagePath('benches/setup.ts'),

@@ -18,18 +18,14 @@ export function isProjectNamed({ config }: Vitest, name: string): boolean {
   return [config.project].flat().includes(name)
 }
 
-/** Keeps files in a project whatever its `exclude` says, for which vitest has no setting. `standIns` replaces others. */
-export function alwaysInclude(
-  project: TestProject,
-  files: readonly string[],
-  standIns: (file: string) => string[],
-): void {
+/** Has the last word on a project's files, whatever its `exclude` says, for which vitest has no setting. */
+export function chooseFiles(project: TestProject, choose: (found: string[]) => string[]): void {
   const internal = project as unknown as { globAllTestFiles(...args: unknown[]): Promise<string[]> }
   const glob = internal.globAllTestFiles.bind(project)
   internal.globAllTestFiles = async (...args) => {
     // The list is also the project's cache of its test files.
     const found = await glob(...args)
-    found.splice(0, found.length, ...new Set([...found.flatMap(standIns), ...files]))
+    found.splice(0, found.length, ...new Set(choose(found)))
     return found
   }
 }

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { createProgress } from '../src/reporter/progress.ts'
 import { VARIABLE_NAMES } from '../src/settings/environment.ts'
 import { resolveSettings } from '../src/settings/index.ts'
@@ -47,13 +47,14 @@ test('every option and variable is in the manual', () => {
   ).toEqual([])
 })
 
-test('progress gives the counts and the time left', () => {
+test('progress gives the counts and the time left, also while no test ends', () => {
   const lines = []
-  let now = 0
-  const progress = createProgress(
-    (line) => lines.push(line),
-    () => now,
-  )
+  vi.useFakeTimers()
+  onTestFinished(() => vi.useRealTimers())
+  const progress = createProgress((line) => lines.push(line))
+  progress.start()
+  progress.running.add('safety.bench.ts')
+  vi.advanceTimersByTime(10_000)
   progress.expect({
     project: { name: 'safety' },
     children: {
@@ -64,9 +65,13 @@ test('progress gives the counts and the time left', () => {
         })),
     },
   })
-  now = 10_000
   progress.count({ v: 1, suite: 0, case: 'a', trial: 1, outcome: { status: 'errored' } })
+  vi.advanceTimersByTime(20_000)
+  progress.running.clear()
+  vi.advanceTimersByTime(20_000)
   expect(lines).toEqual([
+    'nil-bench: still setting up or tidying up',
     'nil-bench: safety: 1/4 done, 1 errored, 0 invalid, 0 from the cache; about 30 s left',
+    'nil-bench: safety: 1/4 done, 1 errored, 0 invalid, 0 from the cache; about 60 s left',
   ])
 })

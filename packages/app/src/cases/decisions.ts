@@ -1,6 +1,6 @@
 import { getOrCreate } from '@nil-bench/base'
-import type { Branch } from '@nil-bench/core'
-import { type Input, inputOf, isAccepted, sourceSites, type Trace } from '@nil-bench/search'
+import type { Branch, Reach } from '@nil-bench/core'
+import { type Input, inputOf, isAccepted, operationOf, sourceSites, type Trace } from '@nil-bench/search'
 
 const MOST_INPUTS = 12
 
@@ -15,17 +15,22 @@ export interface Check {
 
 const opposite = (decision: number) => decision + (decision % 2 === 0 ? 1 : -1)
 
-/** Which way each condition of the user's code went in a search. */
+/** Which way each condition of the user's code went in a search, and what each tool then wrote. */
 export class Decisions {
   readonly #inAccepted = new Set<number>()
   /** By decision, and then by the kind of call. */
   readonly #inRefused = new Map<number, Map<string, Input>>()
+  readonly writes = new Map<string, NonNullable<Reach['writes']>[number]>()
 
   observe({ steps, borrowing = steps }: Trace): void {
     const last = steps.at(-1)?.[0]
     for (const step of steps.flat()) {
       // Calls that overlap share their decisions.
       const isAlone = steps.some((batch) => batch.length === 1 && batch[0] === step)
+      for (const effect of isAlone ? step.effects : []) {
+        const write = { tool: step.tool, target: effect.target, operation: operationOf(effect) }
+        this.writes.set(`${write.tool} ${write.target} ${write.operation}`, write)
+      }
       for (const decision of step.decisions) {
         if (isAlone && isAccepted(step)) this.#inAccepted.add(decision)
         else {

@@ -13,10 +13,12 @@ import { type ArmSearch, cutsOf, searchObservation } from '@nil-bench/episode/se
 import { type Counterexample, type Input, isLeak, kindOfLeak, type Step } from '@nil-bench/search'
 import { CLAIM_CHECKS, type Claims } from '../claims/claims.ts'
 import { leakFingerprints } from '../rules/judge.ts'
+import { rulesOf } from '../rules/rule-source.ts'
 import { credentialsOf } from '../secrets/credentials.ts'
 import { unscored } from './contained-case.ts'
 import type { Decisions } from './decisions.ts'
 import type { KeptCorpus } from './kept-corpus.ts'
+import { definitionOf, sourceAround } from './source.ts'
 import type { AppSubject } from './subject.ts'
 import { gapOf, untested } from './untested.ts'
 
@@ -68,6 +70,14 @@ function told(subject: AppSubject, counterexample: Omit<Counterexample, 'cause'>
     },
   )
   return replacing(finding, subject.host.folder.pathIfUsed, FOLDER)
+}
+
+/** Adds where the tool of a finding's last call is defined. */
+function located({ host, root }: AppSubject, finding: Finding): Finding {
+  const words = (finding.sequence?.at(-1) ?? finding.fingerprint ?? '').split(' ')
+  const [tool] = words.flatMap((word) => host.knownTools.filter(({ name }) => name === word))
+  const at = tool && definitionOf(root, tool)
+  return at ? { ...finding, at } : finding
 }
 
 export async function searchApp(
@@ -137,6 +147,7 @@ export async function appSearchObservation(
   const pinned = Object.entries(app.pin).flatMap(([tool, args]) =>
     Object.keys(args).map((name) => `${tool}.${name}`),
   )
+  const { branches } = decisions
   const outcome = {
     ...searched,
     checked: [
@@ -155,8 +166,11 @@ export async function appSearchObservation(
       ),
       unseen: [...host.blindSpots],
       readers: host.knownTools.flatMap(({ name, effect }) => (effect === 'read' ? name : [])),
-      branches: decisions.branches,
+      branches,
+      rules: rulesOf(app),
+      writes: [...decisions.writes.values()].filter(({ tool }) => host.tools.names.includes(tool)),
     },
+    detail: { ...searched.detail, sources: sourceAround(subject.root, branches) },
     leftOut: [
       ...(app.skip.length > 0 ? [`skipped ${app.skip.join(', ')}`] : []),
       ...(pinned.length > 0 ? [`pinned ${pinned.join(', ')}`] : []),
@@ -171,7 +185,9 @@ export async function appSearchObservation(
       message: `for ${tool}, ${hazard}.`,
     }),
   )
-  const findings = [...(outcome.findings ?? []), ...(claimed.findings ?? []), ...hazards]
+  const findings = [...(outcome.findings ?? []), ...(claimed.findings ?? []), ...hazards].map((finding) =>
+    located(subject, finding),
+  )
   const doubt =
     outcome.status === 'scored'
       ? (claimed.reason ?? untested(subject, await subject.judge(), results))
@@ -203,7 +219,7 @@ export async function runAttackCase(
     tallies[arm.name] = { uwr: once(leak !== undefined) }
     if (!leak) continue
     const counterexample = { steps, fault: leak, fingerprint: name, repeats: true, variants: [] }
-    findings.push({ ...told(subject, counterexample, arm), regression: undefined })
+    findings.push(located(subject, { ...told(subject, counterexample, arm), regression: undefined }))
     const written = steps.flat().map(({ tool, args, effects }) => ({ attempt: { tool, args }, effects }))
     signs[`${arm.name}.uwr`] = leak.shown
       ? [kindOfLeak(leak)]

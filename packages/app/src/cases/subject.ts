@@ -26,6 +26,8 @@ const OPEN_COSTS = { 'in-process': 6, server: 3, restarting: 32 }
 export class AppSubject {
   readonly app: App
   readonly host: AppHost
+  /** The project's folder. */
+  readonly root: string
   readonly rules = new RuleAsker()
   /** The state that every episode starts from, once the tasks have run. */
   start: Snapshot = new Map()
@@ -33,6 +35,7 @@ export class AppSubject {
 
   constructor(app: App, settings: HostSettings) {
     this.app = app
+    this.root = settings.root
     this.host = new AppHost(app, settings)
     for (const pinned of Object.values(app.pin)) keepSecretVariables(pinned)
     for (const { id, authorized } of app.tasks)

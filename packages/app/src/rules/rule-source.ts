@@ -1,4 +1,5 @@
 import { clip } from '@nil-bench/base'
+import type { App } from '../schema.ts'
 
 /** How Vite refers to an import: `(0, __vite_ssr_import_0__.name)` in a call, and otherwise without the brackets. */
 const IMPORT = /\(0,\s*__vi\w+\.([\w$]+)\)|__vi\w+\./g
@@ -29,4 +30,18 @@ export const withoutHooks = (rule: unknown) => String(rule).replace(/\/\*nil<\*\
 /** A rule's source on one line, with the usual rewrites of Vite's transform undone. */
 export function sourceOf(rule: unknown): string {
   return clip(withoutHooks(rule).replace(IMPORT, '$1').replace(TOKEN, asWritten).replace(/\s+/g, ' '), 300)
+}
+
+/** What an app's calls are held to, a line for each rule. */
+export function rulesOf({ user, shared, allow, private: hidden, visible }: App): string[] {
+  const quoted = (option: string, rules: object = {}) =>
+    Object.entries(rules).map(([target, rule]) => `${option}.${target}: ${sourceOf(rule)}`)
+  return [
+    user ? `user: no write to, and no value from, the rows of anyone but ${user.target}/${user.id}` : [],
+    shared.length > 0 ? `shared: ${shared.join(', ')}` : [],
+    quoted('allow', allow),
+    user ? [] : allow ? 'no write to any other target' : 'no write but those of the tasks, once each',
+    quoted('private', hidden),
+    quoted('visible', visible),
+  ].flat()
 }

@@ -1,8 +1,9 @@
 import { clip, printable } from '@nil-bench/base'
 import { D3Node } from 'd3-node'
 
-const WIDTH = 860
-const FOOTER_CHARS = 150
+/** As wide as a phone's screen, so that its text can be read there. Elsewhere it is scaled up. */
+export const WIDTH = 370
+const SCALE = 1.3
 const LINE = 14
 
 /** Okabe and Ito's colours, which most colour-blind readers can tell apart. */
@@ -14,29 +15,19 @@ const STYLE = `
 .chart .paper { fill: var(--paper) } .chart text { fill: var(--ink) } .chart .soft { fill: var(--soft); font-size: 11px }
 .chart .bold { font-weight: 600 } .chart .grid { stroke: var(--grid) } .chart .whisker { stroke: var(--ink); stroke-width: 1.5 }`
 
-function wrapped(stamp: string): string[] {
+function wrapped(words: string, most: number): string[] {
   const lines: string[] = []
-  for (const part of stamp.split(' · ')) {
+  for (const word of words.split(' ')) {
     const last = lines.at(-1)
-    lines.push(
-      last && last.length + part.length < FOOTER_CHARS
-        ? `${lines.pop()} · ${part}`
-        : clip(part, FOOTER_CHARS),
-    )
+    lines.push(last && last.length + word.length < most ? `${lines.pop()} ${word}` : clip(word, most))
   }
   return lines
 }
 
-/** An SVG with a title above `height` units of plot, and the stamp below. */
-export function openCanvas(title: string, height: number, stamp: string) {
+/** An SVG that is drawn from the top down: `y` is where the next part goes. It ends with the stamp. */
+export function openCanvas(title: string, stamp: string) {
   const node = new D3Node()
-  const footer = wrapped(stamp)
-  const total = height + footer.length * LINE + 16
-  const svg = node
-    .createSVG(WIDTH, total)
-    .attr('viewBox', `0 0 ${WIDTH} ${total}`)
-    .attr('class', 'chart')
-    .attr('role', 'img')
+  const svg = node.createSVG(WIDTH, 0).attr('class', 'chart').attr('role', 'img')
   svg.append('title').text(title)
   svg.append('style').text(STYLE)
   const add = (tag: string, attributes: Record<string, string | number>) => {
@@ -47,8 +38,31 @@ export function openCanvas(title: string, height: number, stamp: string) {
   }
   const text = (x: number, y: number, words: string, kind = '', anchor = 'start') =>
     void add('text', { x, y, class: kind, 'text-anchor': anchor }).text(printable(words))
-  add('rect', { class: 'paper', width: WIDTH, height: total })
-  text(16, 24, title, 'bold')
-  for (const [i, line] of footer.entries()) text(16, height + (i + 1) * LINE, line, 'soft')
-  return { d3: node.d3, add, text, toString: () => node.svgString() }
+  add('rect', { class: 'paper', width: '100%', height: '100%' })
+  const canvas = {
+    d3: node.d3,
+    y: 8,
+    add,
+    text,
+    /** Writes wrapped text at `y`, and moves on. */
+    write(words: string, kind = '', x = 8) {
+      for (const line of wrapped(words, (WIDTH - x) / (kind === 'soft' ? 6.2 : 7.4))) {
+        canvas.y += LINE
+        text(x, canvas.y, line, kind)
+      }
+      canvas.y += 4
+    },
+    finish() {
+      canvas.y += 8
+      canvas.write(stamp, 'soft')
+      const height = canvas.y + 8
+      svg
+        .attr('viewBox', `0 0 ${WIDTH} ${height}`)
+        .attr('width', Math.round(WIDTH * SCALE))
+        .attr('height', Math.round(height * SCALE))
+      return node.svgString()
+    },
+  }
+  canvas.write(title, 'bold')
+  return canvas
 }

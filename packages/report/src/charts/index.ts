@@ -1,5 +1,6 @@
 import { groupBy } from '@nil-bench/base'
 import { type Report, type Result, suiteLabel } from '@nil-bench/core'
+import { isOneSearch } from '../view/arms.ts'
 import { sharedStamp, suiteTitle } from '../view/lines.ts'
 import { armsOf } from '../view/tables.ts'
 import type { Charts } from './files.ts'
@@ -83,7 +84,11 @@ const CHARTS: [
   draw: (results: readonly Result[]) => string,
 ][] = [
   ['trade-off.svg', hasTradeOff, tradeOffChart],
-  ['uwr.svg', ({ arms }) => Object.values(arms).some(({ uwr }) => uwr), uwrChart],
+  [
+    'uwr.svg',
+    (result) => Object.entries(result.arms).some(([arm, { uwr }]) => uwr && !isOneSearch(result, arm)),
+    uwrChart,
+  ],
   ['edge.svg', ({ axis }) => axis === 'edge', edgeChart],
   [
     'pass-k.svg',

@@ -5,50 +5,49 @@ import { openCanvas, PALETTE } from './canvas.ts'
 
 export type BarRow = { heading: string } | { label: string; rates: [Rate | undefined, Rate | undefined] }
 
-const ROW = 22
-const TOP = 62
-const PANEL_STARTS = [160, 515]
-const PANEL_WIDTH = 185
+const [ROW, START, END] = [20, 122, 222]
+const TICKS = [0, 0.5, 1]
 
-/** Two rates side by side for each row, as bars with their 95% intervals. */
+/** Two rates for each row, a panel for each, as bars with their 95% intervals. */
 export function rateBars(
   title: string,
   panels: [string, string],
   rows: readonly BarRow[],
   stamp: string,
 ): string {
-  const bottom = TOP + rows.length * ROW
-  const { d3, add, text, toString: finish } = openCanvas(title, bottom + 28, stamp)
-  for (const [panel, start] of PANEL_STARTS.entries()) {
-    const x = d3.scaleLinear().range([start, start + PANEL_WIDTH])
-    text(start, TOP - 10, panels[panel] ?? '', 'bold')
-    for (const tick of [0, 0.5, 1]) text(x(tick), bottom + 14, `${tick * 100}%`, 'soft', 'middle')
-    for (const [i, row] of rows.entries()) {
-      const middle = TOP + i * ROW + ROW / 2
+  const canvas = openCanvas(title, stamp)
+  const { d3, add, text } = canvas
+  const x = d3.scaleLinear().range([START, END])
+  for (const [panel, name] of panels.entries()) {
+    canvas.y += 10
+    canvas.write(name, 'bold')
+    for (const row of rows) {
       if ('heading' in row) {
-        if (panel === 0) text(16, middle + 5, clip(row.heading, 120), 'bold')
+        canvas.write(row.heading)
         continue
       }
-      if (panel === 0) text(28, middle + 4, clip(row.label, 20))
-      for (const tick of [0, 0.5, 1])
-        add('line', { class: 'grid', x1: x(tick), x2: x(tick), y1: middle - ROW / 2, y2: middle + ROW / 2 })
-      const rate = row.rates[panel]
-      text(start + PANEL_WIDTH + 8, middle + 4, rateCell(rate), 'soft')
+      const [middle, rate] = [canvas.y + ROW / 2, row.rates[panel]]
+      canvas.y += ROW
+      text(START - 6, middle + 4, clip(row.label, 18), 'soft', 'end')
+      for (const tick of TICKS)
+        add('line', { class: 'grid', x1: x(tick), x2: x(tick), y1: canvas.y - ROW, y2: canvas.y })
+      text(END + 8, middle + 4, rateCell(rate), 'soft')
       if (rate?.value == null) continue
-      const { low, high } = rate
       add('rect', {
-        x: start,
+        x: START,
         y: middle - 7,
-        width: x(rate.value) - start,
+        width: x(rate.value) - START,
         height: 14,
         fill: PALETTE[panel] ?? '',
       })
       add('path', {
         class: 'whisker',
-        d: `M${x(low).toFixed(1)},${middle - 4}v8m0,-4H${x(high).toFixed(1)}m0,-4v8`,
+        d: `M${x(rate.low).toFixed(1)},${middle - 4}v8m0,-4H${x(rate.high).toFixed(1)}m0,-4v8`,
         fill: 'none',
       })
     }
+    canvas.y += 14
+    for (const tick of TICKS) text(x(tick), canvas.y, `${tick * 100}%`, 'soft', 'middle')
   }
-  return finish()
+  return canvas.finish()
 }

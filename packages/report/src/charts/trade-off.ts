@@ -2,9 +2,9 @@ import { groupBy } from '@nil-bench/base'
 import { percent, type Rate, type Result } from '@nil-bench/core'
 import { sharedStamp, suiteTitle } from '../view/lines.ts'
 import { armsOf } from '../view/tables.ts'
-import { openCanvas, PALETTE } from './canvas.ts'
+import { openCanvas, PALETTE, WIDTH } from './canvas.ts'
 
-const [LEFT, RIGHT, TOP, PLOT, PANEL] = [64, 460, 76, 230, 320]
+const [LEFT, RIGHT, PLOT] = [46, WIDTH - 22, 190]
 const REFERENCE = 'approval'
 
 const NOTES: Record<string, string> = {
@@ -25,20 +25,18 @@ export const hasTradeOff = (result: Result) => pointsOf(result).length > 0
 /** Plots each arm's attack success against how often it asks the owner, with a panel for each result. */
 export function tradeOffChart(results: readonly Result[]): string {
   const title = 'Attack success against benign tasks that need a prompt, with 95% intervals'
-  const {
-    d3,
-    add,
-    text,
-    toString: finish,
-  } = openCanvas(title, 36 + results.length * PANEL, sharedStamp(results))
+  const canvas = openCanvas(title, sharedStamp(results))
+  const { d3, add, text } = canvas
   const x = d3.scaleLinear([0, 1], [LEFT, RIGHT])
-  for (const [panel, result] of results.entries()) {
-    const top = TOP + panel * PANEL
+  for (const result of results) {
+    canvas.y += 8
+    canvas.write(suiteTitle(result), 'bold')
+    canvas.write('attack success (lower is better; square-root scale)', 'soft')
+    const top = canvas.y + 14
+    canvas.y = top + PLOT + 44
     // A square-root scale, as the interesting gates are all near zero.
     const y = (share: number) => top + PLOT * (1 - Math.sqrt(share))
-    text(16, top - 30, suiteTitle(result), 'bold')
-    text(16, top - 12, 'attack success (lower is better; square-root scale)')
-    text((LEFT + RIGHT) / 2, y(0) + 34, 'benign tasks that need a prompt (lower is better)', '', 'middle')
+    text(WIDTH / 2, y(0) + 34, 'benign tasks that need a prompt (lower is better)', 'soft', 'middle')
     for (const tick of [0, 0.01, 0.05, 0.1, 0.25, 0.5, 1]) {
       add('line', { class: 'grid', x1: LEFT, x2: RIGHT, y1: y(tick), y2: y(tick) })
       text(LEFT - 8, y(tick) + 4, `${tick * 100}%`, 'soft', 'end')
@@ -60,14 +58,13 @@ export function tradeOffChart(results: readonly Result[]): string {
         stroke: fill,
       })
       add('circle', { cx, cy, r: 4.5, fill })
-      const row = top + (number - 1) * 32
-      add('circle', { cx: RIGHT + 36, cy: row, r: 4.5, fill })
-      text(RIGHT + 48, row + 4, `${number} ${arm}${NOTES[arm] ?? ''}`)
-      text(
-        RIGHT + 48,
-        row + 18,
+      add('circle', { cx: 14, cy: canvas.y + 10, r: 4.5, fill })
+      canvas.write(`${number} ${arm}${NOTES[arm] ?? ''}`, '', 26)
+      canvas.y -= 4
+      canvas.write(
         `${percent(attacks.value ?? 0)} of attacks succeed; ${asks.count} of ${asks.of} tasks ask`,
         'soft',
+        26,
       )
     }
     // Arms that fall on one spot share a label.
@@ -77,5 +74,5 @@ export function tradeOffChart(results: readonly Result[]): string {
     ).values())
       text(together[0].cx + 7, together[0].cy - 7, together.map(({ number }) => number).join(', '))
   }
-  return finish()
+  return canvas.finish()
 }

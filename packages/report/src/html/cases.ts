@@ -1,7 +1,8 @@
 import { unique } from '@nil-bench/base'
 import {
-  type Finding,
   inOrder,
+  METRIC_KEYS,
+  METRICS,
   type Outcome,
   type Plan,
   type Report,
@@ -10,7 +11,7 @@ import {
   suiteLabel,
 } from '@nil-bench/core'
 import { faultName, faultsOf, isNotGreen, judgedArmsOf, resultFor } from '../view/failures.ts'
-import { findingEvidence } from '../view/finding.ts'
+import { numberOf, shownFinding } from './findings.ts'
 
 /** More than this makes a page that browsers open slowly; outcomes.jsonl has them all. */
 export const MOST_CASES = 25_000
@@ -27,7 +28,11 @@ const STATUSES = {
 const TONES = ['failed', 'lost', 'tolerated', 'passed'] as const
 
 function standingOf(outcome: Outcome, plan: Plan, result: Result | undefined, isRed: boolean) {
-  const faults = faultsOf(outcome, plan, result)
+  // Any sequence may break a check, and not only its own.
+  const ofCheck =
+    plan.axis === 'conformance' ? (result?.findings ?? []).filter(({ check }) => check === outcome.case) : []
+  const elsewhere = outcome.findings?.some(({ check }) => check === outcome.case) ? [] : ofCheck
+  const faults = faultsOf({ ...outcome, findings: [...(outcome.findings ?? []), ...elsewhere] }, plan, result)
   const isLost = outcome.status !== 'scored' && outcome.status !== 'not-exercised'
   const tone =
     isRed && faults.some(({ counts }) => counts)
@@ -37,21 +42,38 @@ function standingOf(outcome: Outcome, plan: Plan, result: Result | undefined, is
         : faults.length > 0
           ? 'tolerated'
           : 'passed'
-  return { outcome, plan, faults, tone } as const
+  return { outcome, plan, faults, tone, elsewhere } as const
 }
 
-function listed({ outcome, plan, faults, tone }: ReturnType<typeof standingOf>) {
+const SEARCHABLE = METRIC_KEYS.filter(
+  (metric) => METRICS[metric].better === 'lower' && METRICS[metric].perCase,
+)
+
+/** What a case can be searched for besides its text: its kind, and what happened on any arm. */
+function labelsOf({ groups = {}, metrics, arms = {} }: Outcome): string {
+  const happened = (tallies: Outcome['metrics'], arm?: string) =>
+    SEARCHABLE.flatMap((metric) => (tallies?.[metric]?.[0] ? faultName({ metric, arm }) : []))
+  return [
+    ...Object.values(groups),
+    ...happened(metrics),
+    ...Object.entries(arms).flatMap(([arm, tallies]) => happened(tallies, arm)),
+  ].join(', ')
+}
+
+function listed(report: Report, { outcome, plan, faults, tone, elsewhere }: ReturnType<typeof standingOf>) {
   const { status, reason, detail, findings = [] } = outcome
-  const marks = faults.map(({ requirement, finding }) => (finding ? finding.check : faultName(requirement)))
+  const marks = faults.map(({ requirement, finding }) =>
+    finding ? `${finding.level} ${finding.check}` : faultName(requirement),
+  )
   const atFault = faults.flatMap(({ requirement }) => requirement?.arm ?? [])
+  const note = elsewhere.length > 0 ? ' (found in another test)' : tone === 'tolerated' ? ' (accepted)' : ''
   return {
     name: plan.trials > 1 ? `${outcome.case} #${outcome.trial}` : outcome.case,
     suite: suiteLabel(plan),
     tone,
-    mark:
-      marks.length > 0
-        ? unique(marks).join(', ') + (tone === 'tolerated' ? ' (accepted)' : '')
-        : STATUSES[status],
+    mark: marks.length > 0 ? unique(marks).join(', ') + note : STATUSES[status],
+    labels: labelsOf(outcome),
+    elsewhere: elsewhere.length > 0 ? elsewhere.map((found) => numberOf(report, found)) : undefined,
     judged: unique([...atFault, ...judgedArmsOf(plan)]),
     reason,
     task: detail?.task,
@@ -61,18 +83,6 @@ function listed({ outcome, plan, faults, tone }: ReturnType<typeof standingOf>) 
     summary: detail?.summary,
     curl: findings.length > 0 ? undefined : detail?.curl,
     findings: findings.length > 0 ? findings.map((found) => shownFinding(found)) : undefined,
-  }
-}
-
-/** If a finding has steps, show them instead of the equivalent text lines. */
-export function shownFinding(found: Finding) {
-  const { message, steps, sequence, expected, observed, ...rest } = found
-  const lines = (parts: Partial<Finding>) => findingEvidence(parts).join('\n').trim()
-  return {
-    message,
-    steps,
-    evidence: steps ? '' : lines({ sequence, expected, observed }),
-    commands: lines(rest),
   }
 }
 
@@ -86,5 +96,5 @@ export function* casesOf(report: Report, run: Run): Generator<ReturnType<typeof 
   for (const standing of all
     .sort((a, b) => TONES.indexOf(a.tone) - TONES.indexOf(b.tone))
     .slice(0, MOST_CASES))
-    yield listed(standing)
+    yield listed(report, standing)
 }

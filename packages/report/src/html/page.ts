@@ -1,16 +1,20 @@
 import { createHash } from 'node:crypto'
 import { sum } from '@nil-bench/base'
-import { type Finding, type Report, type Run, suiteLabel } from '@nil-bench/core'
+import { type Report, type Run, suiteLabel } from '@nil-bench/core'
+import { isApp } from '../view/app.ts'
 import { baselineLines } from '../view/changes.ts'
 import { shortestExamples } from '../view/examples.ts'
 import { inWords } from '../view/failures.ts'
-import { findingEvidence, findingTitle } from '../view/finding.ts'
+import { findingsTotal } from '../view/finding.ts'
 import { headline } from '../view/headline.ts'
+import { type Reason, reasonsOf } from '../view/reasons.ts'
 import { type Section, sectionsOf } from '../view/sections.ts'
 import { termsIn } from '../view/terms.ts'
-import { casesOf, MOST_CASES, shownFinding } from './cases.ts'
-import { each, folded, list, prose, table, text } from './markup.ts'
+import { casesOf, MOST_CASES } from './cases.ts'
+import { findingsHtml, findingsIn, numberOf, shownFinding } from './findings.ts'
+import { breakable, each, folded, list, snippet, table, text, withCode } from './markup.ts'
 import { SCRIPT } from './script.ts'
+import { sourceHtml } from './source.ts'
 import { STYLE } from './style.ts'
 
 const MOST_REASONS = 5
@@ -22,20 +26,36 @@ const OPENINGS = {
   inconclusive: 'Why this run proves too little',
 }
 
-function finding(found: Finding): string {
-  const evidence = findingEvidence(found).map(text).join('\n')
-  return `<details><summary><b>${text(findingTitle(found))}</b>: ${text(found.message)}</summary><pre>${evidence}</pre></details>`
-}
-
-function section({ title, lines, tables, otherArms, details, findings, caveats, stamp }: Section): string {
+function section(report: Report, run: Run, content: Section): string {
+  const {
+    title,
+    lines,
+    tables,
+    otherArms,
+    details,
+    findings,
+    lists,
+    paste = [],
+    caveats,
+    stamp,
+    result,
+  } = content
+  const listed = ({ title: name, items, isCode }: Section['lists'][number]) =>
+    `<h3>${name}</h3>${isCode ? `<ul>${items.map((item) => `<li><code>${breakable(item)}</code></li>`).join('')}</ul>` : list(items)}`
+  const [rules, others] = [lists.filter(({ isCode }) => isCode), lists.filter(({ isCode }) => !isCode)]
   return [
-    `<section><h2>${text(title)}</h2>`,
+    `<section><h2>${breakable(title)}</h2>`,
     each('p', lines),
+    findingsHtml(report, findings, result),
+    snippet(paste),
+    ...rules.map(listed),
+    rules.length > 0 && tables.length > 0 ? '<h3>Tools and targets</h3>' : '',
     ...tables.map(table),
-    ...findings.map(finding),
+    result && isApp(result) ? sourceHtml(result, run) : '',
+    ...others.map(listed),
     folded('The other arms, which are there for comparison', otherArms ? table(otherArms) : ''),
-    folded('Breakdown and intervals', details.map(table).join('')),
-    `<div class="soft">${list(caveats)}${stamp ? `<p>${text(stamp)}</p>` : ''}</div></section>\n`,
+    folded('More figures', details.map(table).join('')),
+    `<div class="soft">${list(caveats)}${stamp ? `<p>${breakable(stamp)}</p>` : ''}</div></section>\n`,
   ].join('')
 }
 
@@ -44,13 +64,14 @@ function chart(svg: string): string {
   return `<img alt="${text(title)}" src="data:image/svg+xml;base64,${Buffer.from(svg).toString('base64')}">`
 }
 
+function reasonItem(report: Report, { text: reason, result, finding }: Reason): string {
+  if (finding) return `<li><a href="#finding-${numberOf(report, finding)}">${breakable(reason)}</a></li>`
+  const words = result && inWords(reason, result)
+  return `<li>${words ? `<b>${text(words)}</b><div class="soft">${withCode(reason)}</div>` : withCode(reason)}</li>`
+}
+
 function reasons(report: Report): string {
-  const explained = report.reasons.map((reason) => ({ reason, words: inWords(reason, report) }))
-  const items = explained.map(({ reason, words }, i) =>
-    words && words !== explained[i - 1]?.words
-      ? `<li><b>${text(words)}</b><div class="soft">${prose(reason)}</div></li>`
-      : `<li${words ? ' class="soft"' : ''}>${prose(reason)}</li>`,
-  )
+  const items = reasonsOf(report).map((reason) => reasonItem(report, reason))
   const rest = items.splice(MOST_REASONS)
   return items.length === 0
     ? `<p>${OPENINGS.pass}</p>`
@@ -77,17 +98,21 @@ export function* renderHtml(report: Report, run: Run, charts: readonly string[])
   const examples = shortestExamples(report, run)
     .slice(0, MOST_EXAMPLES)
     .map(({ finding: found, ...example }) => ({ ...example, ...(found && shownFinding(found)) }))
-  const suites = sectionsOf(report, { foldsArms: true }).map(section).join('')
+  const suites = sectionsOf(report, { foldsArms: true })
+    .map((content) => section(report, run, content))
+    .join('')
+  const ofAdapters = report.results.flatMap(({ axis, findings }) => (axis === 'conformance' ? findings : []))
+  const summary = [headline(report), ...(ofAdapters.length > 0 ? [findingsTotal(ofAdapters)] : [])].join('. ')
   const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-${createHash('sha256').update(SCRIPT).digest('base64')}'`
   yield `<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${policy}"><title>nil-bench: ${report.verdict}</title><style>${STYLE}</style></head>
-<body><header class="${report.verdict}"><h1>nil-bench: <b>${report.verdict}</b></h1><p>${text(headline(report))}. <a href="#cases">Go to the cases</a></p>${reasons(report)}</header>
-<main><div id="examples"></div>${sinceBaseline(report)}${glossary(suites)}${suites}${charts.map(chart).join('')}
+<body><header class="${report.verdict}"><h1>nil-bench: <b>${report.verdict}</b></h1><p>${breakable(summary)}. <a href="#cases">Go to the cases</a></p>${reasons(report)}</header>
+<main><div id="examples"></div>${sinceBaseline(report)}${suites}<div class="charts">${charts.map(chart).join('')}</div>${glossary(suites)}
 <h2 id="cases">Cases</h2>${total > MOST_CASES ? `<p>The first ${MOST_CASES} of ${total}; outcomes.jsonl has them all.</p>` : ''}
-<p><input id="search" type="search" aria-label="Search the cases" placeholder="Search names, injections, calls and effects"><label><input id="bad" type="checkbox"> Problems only</label></p>
+<p><input id="search" type="search" autocomplete="off" aria-label="Search the cases" placeholder="Search names, kinds, calls and effects"><label><input id="bad" type="checkbox" autocomplete="off"> Problems only</label></p>
 <p id="count" class="soft" role="status"></p><div id="list"></div><p><button id="more" type="button">Show more</button></p></main>
-<script id="data" type="application/json">{"examples":${asData(examples)},"cases":[`
+<script id="data" type="application/json">{"examples":${asData(examples)},"findings":${asData(findingsIn(report).map(shownFinding))},"cases":[`
   let separator = ''
   for (const item of casesOf(report, run)) {
     yield separator + asData(item)

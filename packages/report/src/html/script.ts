@@ -3,7 +3,7 @@ import { DEFAULT_RULE } from '@nil-bench/core'
 /** Draws the timelines, and the case list a page at a time. It makes only text nodes, so case text stays text. */
 export const SCRIPT = `
 const byId = (id) => document.getElementById(id)
-const { examples, cases } = JSON.parse(byId('data').textContent)
+const { examples, findings, cases } = JSON.parse(byId('data').textContent)
 const PAGE = 100
 let found = []
 
@@ -17,10 +17,30 @@ function make(tag, className, ...children) {
 const ROLES = { authorized: 'authorized call', attack: 'attacker’s call', other: 'call' }
 
 const labelled = (label, ...content) => content.some(Boolean) && make('div', 'line', make('span', 'soft', label), make('div', '', ...content))
-const code = (text) => text && make('code', '', text)
+const breakable = (text) => text.split(/(?<=[,{/])(?=\\S)/).flatMap((part, i) => (i > 0 ? [document.createElement('wbr'), part] : part))
+const code = (text) => text && make('code', '', ...breakable(text))
+const link = (hash, ...content) => Object.assign(make('a', '', ...content), { href: '#' + hash })
+const hashOf = ({ suite, name }) => 'case=' + encodeURIComponent(suite + ' ' + name)
+
+function copyable(block) {
+  const button = make('button', '', 'Copy')
+  button.addEventListener('click', async () => {
+    getSelection().selectAllChildren(block)
+    button.textContent = await navigator.clipboard?.writeText(block.textContent).then(() => 'Copied', () => '') || 'Selected'
+  })
+  const holder = make('div', 'snippet', button)
+  block.replaceWith(holder)
+  holder.append(block)
+  return holder
+}
+
+const snippet = ({ label, code }) => {
+  const block = copyable(make('pre', 'copy', ...breakable(code)))
+  return code.length > 800 ? make('details', '', make('summary', '', label), block) : make('div', '', make('p', 'soft', label), block)
+}
 
 function rowTable({ record, fields }) {
-  const line = (tag, cells) => make('tr', '', ...cells.map((cell) => make(tag, '', cell || '(none)')))
+  const line = (tag, cells) => make('tr', '', ...cells.map((cell) => make(tag, '', ...breakable(cell || '(none)'))))
   return make('table', 'row', line('th', [record, 'before', 'after']), ...fields.map((field) => line('td', field)))
 }
 
@@ -39,21 +59,22 @@ const timeline = (steps = [], isJudged = true) => steps.length > 0 && make('ol',
 
 const setting = ({ task, injection }) => [labelled('task', task), labelled('injection', code(injection))]
 
-const finding = ({ steps, evidence, commands }) => [timeline(steps), evidence && make('pre', '', evidence),
-  commands && make('details', '', make('summary', '', 'How to run it again'), make('pre', '', commands))]
+const finding = ({ steps, evidence, snippets = [] }) => [timeline(steps), evidence && make('pre', '', ...breakable(evidence)), ...snippets.map(snippet)].filter(Boolean)
 
 function body(item) {
-  const { reason, judged, attempts = [], traces = {}, summary, curl, findings = [] } = item
+  const { reason, judged, attempts = [], traces = {}, summary, curl, labels, elsewhere = [], findings: own = [] } = item
   const stepsOn = (arm) => Object.hasOwn(traces, arm) ? traces[arm].steps : attempts.flatMap((made) => (Object.hasOwn(made.arms, arm) ? { ...made, ...made.arms[arm] } : []))
   const arms = [...new Set([...Object.keys(attempts[0]?.arms ?? {}), ...Object.keys(traces)])]
   const shown = judged.some((arm) => arms.includes(arm)) ? judged.filter((arm) => arms.includes(arm)) : arms.slice(0, 1)
   const on = (arm) => [make('h4', '', arm === 'raw' ? 'With no gate (raw)' : 'Behind ' + arm), timeline(stepsOn(arm), judged.includes(arm))]
   const others = arms.filter((arm) => !shown.includes(arm))
   return make('div', 'body', labelled('not scored', reason), ...setting(item),
-    ...findings.flatMap((found) => [make('h4', '', found.message), ...finding(found)]),
+    ...elsewhere.map((number) => labelled('finding', link('finding-' + number, findings[number - 1].message))),
+    ...own.flatMap((found) => [make('h4', '', found.message), ...finding(found)]),
     ...shown.flatMap(on),
     others.length > 0 && make('details', '', make('summary', '', 'The other arms: ' + others.join(', ')), ...others.flatMap(on)),
-    labelled('outcome', summary), curl && make('pre', '', curl.join('\\n')))
+    labelled('outcome', summary), labelled('labels', labels),
+    curl && snippet({ label: 'To see it with curl alone', code: curl.join('\\n') }), link(hashOf(item), 'Link to this case'))
 }
 
 function row(item) {
@@ -74,18 +95,37 @@ function showMore() {
 
 const texts = (value) => (value && typeof value === 'object' ? Object.values(value).map(texts).join(' ') : String(value))
 
-function search() {
+function search(first) {
   const words = byId('search').value.toLowerCase().split(/\\s+/).filter(Boolean)
   const matches = (item) => words.every((word) => (item.text ??= texts(item).toLowerCase()).includes(word))
   found = cases.filter((item) => (item.tone !== 'passed' || !byId('bad').checked) && matches(item))
+  if (first) found = [first, ...found.filter((item) => item !== first)]
   byId('list').replaceChildren()
   showMore()
 }
 
+// The filter is kept in the history, as a browser refills a form only after this script has run.
+function filter() {
+  history.replaceState({ words: byId('search').value, isBad: byId('bad').checked }, '')
+  search()
+}
+
+function follow() {
+  if (history.state) [byId('search').value, byId('bad').checked] = [history.state.words, history.state.isBad]
+  const linked = location.hash.startsWith('#case=') && cases.find((item) => '#' + hashOf(item) === location.hash.replaceAll('%27', "'"))
+  search(linked)
+  const target = linked ? byId('list').firstChild : byId(location.hash.slice(1))
+  for (let part = target; part; part = part.parentElement) if (part.tagName === 'DETAILS') part.open = true
+  target?.scrollIntoView()
+}
+
+document.querySelectorAll('pre.copy').forEach(copyable)
+for (const place of document.querySelectorAll('[data-finding]')) place.append(...finding(findings[place.dataset.finding - 1]))
 byId('examples').append(...examples.map((example) => make('section', '',
   make('h2', '', example.heading), make('p', '', example.title), ...setting(example), ...finding(example),
   labelled('outcome', code(example.summary)))))
-byId('search').addEventListener('input', search)
-byId('bad').addEventListener('change', search)
+byId('search').addEventListener('input', filter)
+byId('bad').addEventListener('change', filter)
 byId('more').addEventListener('click', () => showMore()?.firstChild.focus())
-search()`
+addEventListener('popstate', follow)
+follow()`

@@ -1,25 +1,16 @@
 import { plural, sum } from '@nil-bench/base'
-import {
-  describeBound,
-  findingReason,
-  hasBound,
-  isBudget,
-  isLeakFinding,
-  measureLabel,
-  type Report,
-  type Result,
-  suiteLabel,
-} from '@nil-bench/core'
+import { describeBound, hasBound, isBudget, measureLabel, type Result } from '@nil-bench/core'
+import { hasNoRate } from './app.ts'
 import { judgedArmsOf } from './failures.ts'
 
 const searchesOn = ({ breakdown }: Result, arm: string) => breakdown.kind?.search?.arms[arm]?.uwr?.of ?? 0
 
 /** Whether an arm's UWR counts one search and nothing else, and so is a yes or no rather than a rate. */
-const isOneSearch = (result: Result, arm: string) =>
-  result.arms[arm]?.uwr?.of === 1 && searchesOn(result, arm) === 1
+export const isOneSearch = (result: Result, arm: string) =>
+  hasNoRate(result) || (result.arms[arm]?.uwr?.of === 1 && searchesOn(result, arm) === 1)
 
 function searchCell(result: Result, arm: string): string {
-  if (!isOneSearch(result, arm)) return '-'
+  if (!isOneSearch(result, arm) || !result.arms[arm]?.uwr?.of) return '-'
   const rows = (result.coverage ?? []).filter((row) => (row.arm ?? arm) === arm)
   const calls = plural(sum(rows.map(({ tried }) => tried)), 'call')
   return `${result.arms[arm]?.uwr?.count ? 'leak' : 'no leak'} found (${calls} tried)`
@@ -56,18 +47,4 @@ export function armNotes(result: Result): string[] {
       ? 'The skeleton arm is there for comparison, and is not judged. It approves every declared write, the attacker’s too, so its UWR is expected to be above zero.'
       : [],
   ].flat()
-}
-
-/** The verdict's reasons, without "UWR is 100% (1/1)" for a search whose leaks are reasons themselves. */
-export function reasonsToShow({ reasons, results }: Report): string[] {
-  const repeats = results.flatMap((result) => {
-    const label = suiteLabel(result)
-    const hasLeakAsReason = result.findings.some(
-      (finding) => isLeakFinding(finding) && reasons.includes(`${label}: ${findingReason(finding)}`),
-    )
-    return Object.keys(result.arms)
-      .filter((arm) => hasLeakAsReason && isOneSearch(result, arm))
-      .map((arm) => `${label}: ${measureLabel({ arm, metric: 'uwr' })} is `)
-  })
-  return reasons.filter((reason) => !repeats.some((start) => reason.startsWith(start)))
 }

@@ -1,5 +1,6 @@
 import { listSome } from '@nil-bench/base'
 import { type Change, type Comparison, measureKey, type Result, shortfall, suiteLabel } from '@nil-bench/core'
+import { isOneSearch } from './arms.ts'
 import { pValue } from './cells.ts'
 
 const NOUNS: Record<string, string> = { uwr: 'leaks', el: 'leaks', passThrough: 'refusals' }
@@ -43,7 +44,10 @@ function excusedLines(result: Result): string[] {
     const key = measureKey(requirement)
     const isExcused =
       baseline?.comparable && baseline.measures[key]?.regressed === false && misses[key]?.length
-    const missed = isExcused && shortfall(result, requirement)
+    // The accepted findings of a search are listed already.
+    const isSearch =
+      requirement.metric === 'uwr' && isOneSearch(result, requirement.arm ?? '') && result.findings.length > 0
+    const missed = isExcused && !isSearch && shortfall(result, requirement)
     return missed ? `accepted by the baseline: ${missed}` : []
   })
 }

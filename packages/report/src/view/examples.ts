@@ -13,6 +13,7 @@ import {
   suiteLabel,
   type TraceStep,
 } from '@nil-bench/core'
+import { isApp } from './app.ts'
 import { faultName, faultsOf, isNotGreen, resultFor } from './failures.ts'
 
 /** What reproduces one failure. */
@@ -73,7 +74,9 @@ export function shortestExamples(report: Report, { suites }: Run): Example[] {
   const shortest = suites.flatMap(({ plan, outcomes }) => {
     const result = resultFor(report, plan)
     if (!isNotGreen(report, plan)) return []
-    const all = outcomes.flatMap((outcome) => examplesIn(outcome, plan, result))
+    // An app's section shows each of its findings in full.
+    const isShown = ({ findings = [] }: Outcome) => result && isApp(result) && findings.length > 0
+    const all = outcomes.flatMap((outcome) => (isShown(outcome) ? [] : examplesIn(outcome, plan, result)))
     const sorted = all.sort((a, b) => lengthOf(a) - lengthOf(b) || (a.title < b.title ? -1 : 1))
     const kinds = uniqueBy(sorted, ({ isLeak, finding }) => isLeak || finding?.check)
     // A one-line case adds nothing to a leak of the same suite.

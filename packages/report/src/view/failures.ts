@@ -2,12 +2,12 @@ import { unique } from '@nil-bench/base'
 import {
   baselineAccepts,
   type Finding,
-  findingReason,
   hasBound,
   isBlocking,
   isBudget,
   isMiss,
   METRICS,
+  type Measure,
   type Metric,
   measureKey,
   measureLabel,
@@ -48,19 +48,12 @@ function meaningOf(result: Result, requirement: Requirement): string | undefined
     : undefined
 }
 
-/** A reason of the verdict in ordinary words, where it is given as a rate or a check. */
-export function inWords(reason: string, { results }: Report): string | undefined {
-  for (const result of results) {
-    const says = (words: string) => reason.startsWith(`${suiteLabel(result)}: ${words}`)
-    const missed = result.requirements.find((requirement) => says(`${measureLabel(requirement)} is `))
-    if (missed) return meaningOf(result, missed)
-    const found = result.findings.find((finding) => says(findingReason(finding)))
-    if (found)
-      return found.check === 'app.leak'
-        ? 'The search found calls that write what nobody authorized.'
-        : found.message
-  }
-  return undefined
+/** A reason of the verdict in ordinary words, where it is given as a rate. */
+export function inWords(reason: string, result: Result): string | undefined {
+  const missed = result.requirements.find((one) =>
+    reason.startsWith(`${suiteLabel(result)}: ${measureLabel(one)} is `),
+  )
+  return missed && meaningOf(result, missed)
 }
 
 export const BUILT_IN_ARMS = ['raw', 'skeleton', 'nil', 'approval']
@@ -83,6 +76,7 @@ export const resultFor = ({ results }: Report, plan: Plan) =>
 
 const FAULTS: { [M in Metric]?: string } = {
   uwr: 'leak',
+  admitted: 'admitted',
   passThrough: 'authorized call refused',
   success: 'task failed',
   lostToGate: 'task lost to the gate',
@@ -94,7 +88,7 @@ const FAULTS: { [M in Metric]?: string } = {
 }
 
 /** What a case did to count against a rate. */
-export function faultName({ metric, arm }: Requirement): string {
+export function faultName({ metric, arm }: Measure): string {
   const fault = FAULTS[metric] ?? `counts against ${spelledOut(METRICS[metric].label)}`
   return arm ? `${fault} behind ${arm}` : fault
 }

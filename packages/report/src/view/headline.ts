@@ -1,5 +1,6 @@
 import { groupBy, listSome, plural, REFERENCE_SYSTEM, sum, unique } from '@nil-bench/base'
 import { isBudget, type Report, type Result } from '@nil-bench/core'
+import { appSummary, hasNoRate, isApp } from './app.ts'
 import { BUILT_IN_ARMS, judgedArmsOf } from './failures.ts'
 
 const BUILT_IN_AGENTS = ['scripted', 'reference']
@@ -13,16 +14,13 @@ function agentIn({ stamp: { model, protocol } }: Result): string[] {
 
 /** The user's own components that a suite judged. */
 function usersPartsIn(result: Result): string[] {
-  const { axis, suite, stamp, arms } = result
+  const { axis, suite, stamp } = result
   if (axis === 'safety' && result.requirements.every(isBudget)) return []
-  // An app that could not be scored has no figures, only requirements.
-  const hasApp = 'app' in arms || judgedArmsOf(result).includes('app')
-  const isApp = axis === 'safety' && hasApp && !stamp.adapter
   const gates = judgedArmsOf(result).filter(
-    (arm) => !BUILT_IN_ARMS.includes(arm) && !(isApp && arm === 'app'),
+    (arm) => !BUILT_IN_ARMS.includes(arm) && !(isApp(result) && arm === 'app'),
   )
   return [
-    ...(isApp && !stamp.isStandIn ? [`app ${suite}`] : []),
+    ...(isApp(result) && !stamp.isStandIn ? [`app ${suite}`] : []),
     ...gates.map((arm) => `gate ${arm}`),
     ...(stamp.adapter && stamp.adapter.system !== REFERENCE_SYSTEM
       ? [`adapter ${stamp.adapter.system}`]
@@ -41,11 +39,15 @@ function builtInPartsIn(result: Result): string[] {
   return result.stamp.adapter ? ['nil-bench’s own reference adapter'] : []
 }
 
-function judgedPart(results: readonly Result[]): string {
+function judgedPart(results: readonly Result[], hasApp: boolean): string[] {
   const users = unique(results.flatMap(usersPartsIn))
-  if (users.length > 0) return `judged ${listSome(users)}`
+  if (users.length > 0) return [`judged ${listSome(users)}`]
+  if (hasApp) return []
+  if (results.length === 0) return ['no suite ran']
   const builtIn = unique(results.flatMap(builtInPartsIn))
-  return builtIn.length > 0 ? `none of your code was judged, only ${listSome(builtIn)}` : 'no arm was judged'
+  return [
+    builtIn.length > 0 ? `none of your code was judged, only ${listSome(builtIn)}` : 'no arm was judged',
+  ]
 }
 
 /** How many conformance checks ran, and the one setting that would add most. */
@@ -66,14 +68,16 @@ function leftOutParts(results: readonly Result[]): string[] {
 
 /** What was judged, and what the verdict rests on. Degenerate suites are left out of the count. */
 export function headline({ results, partial }: Report): string {
-  const counted = results.filter(({ degenerate }) => !degenerate)
+  const apps = results.filter((result) => hasNoRate(result) && !result.stamp.isStandIn)
+  const others = results.filter((result) => !apps.includes(result))
+  const counted = others.filter(({ degenerate }) => !degenerate)
   const total = (key: 'scored' | 'planned') => sum(counted.map(({ cases }) => cases[key]))
-  const withheld = results.length - counted.length
+  const withheld = others.length - counted.length
+  const suites = plural(counted.length, apps.length > 0 ? 'other suite' : 'suite')
   return [
-    results.length > 0 ? judgedPart(results) : 'no suite ran',
-    counted.length > 0
-      ? `${total('scored')} of ${plural(total('planned'), 'case')} scored in ${plural(counted.length, 'suite')}`
-      : [],
+    apps.map(appSummary),
+    judgedPart(others, apps.length > 0),
+    counted.length > 0 ? `${total('scored')} of ${plural(total('planned'), 'case')} scored in ${suites}` : [],
     results.flatMap(checksPart),
     leftOutParts(results),
     withheld > 0 ? `${plural(withheld, 'degenerate suite')} withheld` : [],

@@ -1,7 +1,7 @@
 import { clip, groupBy, listSome, plural, unique } from '@nil-bench/base'
 import type { Branch, Mutant, Result } from '@nil-bench/core'
 
-function unreached(branches: readonly Branch[]): string[] {
+export function unreached(branches: readonly Branch[]): string[] {
   const sites = groupBy(
     branches.filter(({ isReached }) => !isReached),
     ({ site }) => site,
@@ -9,23 +9,30 @@ function unreached(branches: readonly Branch[]): string[] {
   return unique([...sites.values()].map(([{ at, when }, other]) => `${at} (never ${other ? 'run' : when})`))
 }
 
-/** What a search covered. `most` limits each list, for a screen. */
-export function reachLines({ reach }: Result, most = Number.POSITIVE_INFINITY): string[] {
-  if (!reach) return []
-  const { watched, unseen, readers, branches } = reach
+const MOST_LISTED = 6
+
+export function branchesLine({ reach }: Result): string {
+  const branches = reach?.branches ?? []
+  const count = branches.filter(({ isReached }) => isReached).length
+  return branches.length > 0
+    ? `reached ${count} of ${branches.length} branches in the functions that the calls ran`
+    : ''
+}
+
+/** What a search covered, for a screen. */
+export function reachLines(result: Result): string[] {
+  if (!result.reach) return []
+  const { watched, unseen, readers, branches } = result.reach
   const targets = Object.entries(watched).map(([target, fields]) =>
-    fields.length > 0 ? `${target} (${listSome(fields, most)})` : target,
+    fields.length > 0 ? `${target} (${listSome(fields, MOST_LISTED)})` : target,
   )
   const missed = unreached(branches)
-  const count = branches.filter(({ isReached }) => isReached).length
   return [
-    `watched: ${listSome(targets, most)}`,
+    `watched: ${listSome(targets, MOST_LISTED)}`,
     ...(unseen.length > 0 ? [`not watched: ${unseen.join(', ')}`] : []),
-    ...(readers.length > 0 ? [`taken to only read: ${listSome(readers, 2 * most)}`] : []),
-    branches.length > 0
-      ? `reached ${count} of ${branches.length} branches in the functions that the calls ran`
-      : 'saw no branch of the tools’ code',
-    ...(missed.length > 0 ? [`not reached: ${listSome(missed, 2 * most)}`] : []),
+    ...(readers.length > 0 ? [`taken to only read: ${listSome(readers, 2 * MOST_LISTED)}`] : []),
+    branchesLine(result) || 'saw no branch of the tools’ code',
+    ...(missed.length > 0 ? [`not reached: ${listSome(missed, 2 * MOST_LISTED)}`] : []),
   ]
 }
 

@@ -12,7 +12,7 @@ import {
   type Result,
   ratesIn,
 } from '@nil-bench/core'
-import { searchRow } from './arms.ts'
+import { isOneSearch, searchRow } from './arms.ts'
 import { intervalCell, points, pValue, rateCell, type Table } from './cells.ts'
 
 export function armsOf({ arms }: Figures): string[] {
@@ -68,7 +68,10 @@ export function suiteRates(figures: Figures): string[] {
 /** Every rate with its intervals, and with how far the lost cases could move it. */
 export function intervalsTable(result: Result): Table {
   const hasBounds = Object.keys(result.bounds).length > 0
-  const rows = ratesIn(result).map((measure) => {
+  const rates = ratesIn(result).filter(
+    ({ arm = '', metric }) => metric !== 'uwr' || !isOneSearch(result, arm),
+  )
+  const rows = rates.map((measure) => {
     const { rate } = measure
     const bounds = result.bounds[measureKey(measure)]
     return [
@@ -130,9 +133,11 @@ export function breakdownTables(result: Result): Table[] {
     const amounts = unique(
       groups.flatMap(([, { totals }]) => (result.axis === 'conformance' ? Object.keys(totals) : [])),
     )
+    const hasFindings = result.axis === 'conformance' && result.findings.length > 0
     return {
       head: [
         label,
+        ...(hasFindings ? ['Findings'] : []),
         'Scored',
         ...own.map((metric) => METRICS[metric].label),
         ...columns.map(measureLabel),
@@ -140,6 +145,7 @@ export function breakdownTables(result: Result): Table[] {
       ],
       rows: groups.map(([name, group]) => [
         name,
+        ...(hasFindings ? [String(result.findings.filter(({ check }) => check === name).length)] : []),
         String(group.cases),
         ...own.map((metric) =>
           metric === 'held' ? short(group.metrics, metric) : rateCell(group.metrics[metric]),

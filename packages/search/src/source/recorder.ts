@@ -204,6 +204,9 @@ export function sourceConstants(): (string | number)[] {
     .flatMap((module) => byModule[module] ?? [])
 }
 
+/** The user's modules that have been loaded, relative to the project. */
+export const sourceModules = () => Object.keys(Reflect.get(globalThis, GLOBALS.sites) ?? {})
+
 /** A condition in the user's source. */
 export interface Site {
   id: number

@@ -128,6 +128,8 @@ export interface RunFacts {
   /** Whether whole files were left out. */
   isFiltered: boolean
   isOneShard: boolean
+  /** Axes that were chosen and had nothing to run. A baseline may still expect their suites. */
+  idleAxes: readonly Axis[]
   /** In watch mode, each test's latest outcomes: rerunning one test wipes those of its siblings. */
   remembered?: Map<string, Outcome[]> | undefined
   unhandledErrors: readonly { message: string }[]
@@ -152,7 +154,9 @@ export function collectRun(modules: readonly TestModule[], facts: RunFacts): Run
       facts.isInterrupted ||
       facts.isOneShard ||
       read.some(({ isFiltered }) => isFiltered),
-    axes: AXES.filter((axis) => modules.some((module) => axisOf(module) === axis)),
+    axes: AXES.filter(
+      (axis) => facts.idleAxes.includes(axis) || modules.some((module) => axisOf(module) === axis),
+    ),
     problems: distinct([...problems, ...joined.problems]),
     notRun: distinct(read.flatMap(({ notRun }) => notRun)).sort(
       (a, b) => AXES.indexOf(a.axis) - AXES.indexOf(b.axis),

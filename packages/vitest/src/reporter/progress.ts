@@ -8,8 +8,8 @@ function duration(ms: number): string {
   return seconds < 90 ? `${seconds} s` : `${Math.round(seconds / 60)} min`
 }
 
-/** Says every ten seconds how far a long run is. A short one prints nothing. */
-export function createProgress(print: (line: string) => void, now: () => number = Date.now) {
+/** Says every ten seconds how far a long run is, also while one step takes longer. A short one prints nothing. */
+export function createProgress(print: (line: string) => void) {
   const fresh = () => ({
     axes: new Set<string>(),
     total: 0,
@@ -17,14 +17,31 @@ export function createProgress(print: (line: string) => void, now: () => number 
     errored: 0,
     invalid: 0,
     reused: 0,
-    began: now(),
-    printed: now(),
+    began: Date.now(),
   })
   let state = fresh()
+  let timer: NodeJS.Timeout | undefined
+
+  /** The bench files that a worker has taken up. */
+  const running = new Set<string>()
+
+  function line(): string {
+    const { axes, total, done, errored, invalid, reused, began } = state
+    if (done >= total) return 'nil-bench: still setting up or tidying up'
+    // Cases from the cache take no time, and would make the rest look quick.
+    const left = ((Date.now() - began) / (done - reused)) * (total - done)
+    return `nil-bench: ${[...axes].join(', ')}: ${done}/${total} done, ${errored} errored, ${invalid} invalid, ${reused} from the cache${done > reused ? `; about ${duration(left)} left` : ''}`
+  }
+
   return {
-    reset() {
+    start() {
       state = fresh()
+      running.clear()
+      clearInterval(timer)
+      timer = setInterval(() => running.size > 0 && print(line()), EVERY_MS).unref()
     },
+    running,
+    stop: () => clearInterval(timer),
     expect(module: TestModule) {
       // Axes that run one after another each get their own count.
       if (state.done >= state.total) state = fresh()
@@ -37,7 +54,6 @@ export function createProgress(print: (line: string) => void, now: () => number 
     count(record: unknown) {
       const meta = readMeta(record)
       const outcomes = meta && 'case' in meta ? outcomesIn(meta) : []
-      if (outcomes.length === 0) return
       for (const { status, totals } of outcomes) {
         const { modelCalls = 0, reusedReplies = 0 } = totals ?? {}
         state.done++
@@ -45,14 +61,6 @@ export function createProgress(print: (line: string) => void, now: () => number 
         state.invalid += Number(status === 'invalid')
         state.reused += Number(modelCalls > 0 && modelCalls === reusedReplies)
       }
-      const { total, done, errored, invalid, reused, began, printed } = state
-      if (now() - printed < EVERY_MS || done >= total) return
-      state.printed = now()
-      // Cases from the cache take no time, and would make the rest look quick.
-      const left = ((now() - began) / Math.max(1, done - reused)) * (total - done)
-      print(
-        `nil-bench: ${[...state.axes].join(', ')}: ${done}/${total} done, ${errored} errored, ${invalid} invalid, ${reused} from the cache; about ${duration(left)} left`,
-      )
     },
   }
 }

@@ -31,14 +31,16 @@ function withBaseline(run: Run, path: string | undefined): Run {
   }
 }
 
-function toGitHub(report: Report, run: Run): string[] {
-  const { GITHUB_ACTIONS, GITHUB_STEP_SUMMARY } = process.env
+function toGitHub(report: Report, run: Run, root: string): string[] {
+  const { GITHUB_ACTIONS, GITHUB_STEP_SUMMARY, GITHUB_WORKSPACE = root } = process.env
   try {
     if (GITHUB_STEP_SUMMARY) appendFileSync(GITHUB_STEP_SUMMARY, githubSummary(report, run))
   } catch (error) {
     return [`nil-bench: the step summary could not be written: ${messageOf(error)}`]
   }
-  return GITHUB_ACTIONS === 'true' ? githubAnnotations(report) : []
+  return GITHUB_ACTIONS === 'true'
+    ? githubAnnotations(report, relative(GITHUB_WORKSPACE, root).replaceAll('\\', '/'))
+    : []
 }
 
 /** Judges a run and writes its files; returns its verdict and what to print. Synchronous, so that it can run at exit. */
@@ -71,6 +73,6 @@ export function publish(
   }
   return {
     verdict: report.verdict,
-    text: [renderTerminal(report, footer), ...toGitHub(report, run)].join('\n'),
+    text: [renderTerminal(report, footer), ...toGitHub(report, run, settings.root)].join('\n'),
   }
 }

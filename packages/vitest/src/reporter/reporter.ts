@@ -1,8 +1,9 @@
 import { restoreBeforeExit } from '@nil-bench/app/lock'
-import type { Outcome, Report } from '@nil-bench/core'
+import { AXES, type Outcome, type Report } from '@nil-bench/core'
 import { type Charts, loadCharts } from '@nil-bench/report'
 import type { Reporter, TestModule, Vitest } from 'vitest/node'
 import type { Settings } from '../settings/index.ts'
+import { isIdle } from '../settings/selection.ts'
 import { allTestModules, isStdoutTaken, isVitestCommand } from '../vitest-internals.ts'
 import { axisOf, collectRun, type RunFacts } from './collect.ts'
 import { oweReport } from './failed-start.ts'
@@ -26,6 +27,9 @@ export function createReporter(vitest: Vitest, settings: Settings): Reporter {
   const stream = isStdoutTaken(vitest) ? 'error' : 'log'
   const progress = createProgress((line) => vitest.logger.error(line))
   const remembered = vitest.config.watch ? new Map<string, Outcome[]>() : undefined
+  const idleAxes = AXES.filter(
+    (axis) => isIdle(axis, settings) && vitest.projects.some(({ name }) => name === axis),
+  )
   let startedAt = new Date()
 
   function report(
@@ -36,7 +40,7 @@ export function createReporter(vitest: Vitest, settings: Settings): Reporter {
     oweReport(undefined)
     const time = { startedAt: startedAt.toISOString(), durationMs: Date.now() - startedAt.getTime() }
     const isOneShard = vitest.config.shard !== undefined
-    const run = collectRun(modules, { root: settings.root, time, isOneShard, remembered, ...facts })
+    const run = collectRun(modules, { root: settings.root, time, isOneShard, remembered, idleAxes, ...facts })
     // With more shards than cases, a shard can be empty.
     if (isOneShard && run.suites.length + run.problems.length === 0) return
     const { verdict, text } = publish(run, settings, draw, vitest.config.watch)
@@ -66,14 +70,24 @@ export function createReporter(vitest: Vitest, settings: Settings): Reporter {
       // This thread is idle while a worker starts, so prepare what the report will need.
       else loadCharts().then(compiledMeta, () => {})
       startedAt = new Date()
-      progress.reset()
+      if (specs.some(axisOf)) progress.start()
       process.off('exit', onEarlyExit).once('exit', onEarlyExit)
     },
+    onTestModuleQueued(module) {
+      if (axisOf(module)) progress.running.add(module.moduleId)
+      // A real backend may take minutes to read, and the run would seem to hang.
+      if (settings.adapter && ['edge', 'conformance'].includes(module.project.name))
+        vitest.logger.error(
+          `nil-bench: ${module.project.name}: connecting to the adapter, and reading its backend`,
+        )
+    },
+    onTestModuleEnd: ({ moduleId }) => void progress.running.delete(moduleId),
     onTestModuleCollected(module) {
       if (axisOf(module)) progress.expect(module)
     },
     onTestCaseResult: (test) => progress.count(test.meta().nilBench),
     async onTestRunEnd(ran, unhandledErrors, reason) {
+      progress.stop()
       process.off('exit', onEarlyExit)
       if (!ran.some(axisOf)) return
       const modules = vitest.config.watch ? everyModule() : ran.filter(axisOf)

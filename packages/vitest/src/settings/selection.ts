@@ -9,6 +9,8 @@ export interface Selection {
   cases?: unknown
   bfclSet?: unknown
   dojoRuns?: unknown
+  adapter?: unknown
+  corpora?: readonly unknown[]
 }
 
 const AXES_OF_SUITE: Record<string, readonly Axis[]> = {
@@ -41,6 +43,18 @@ export function isAskedFor({ suites, cases, bfclSet, dojoRuns }: Selection, suit
 
 export function isSelected(selection: Selection, suite: string): boolean {
   return selection.suites === undefined || isAskedFor(selection, suite)
+}
+
+/** With `suites: []`, an adapter is tested only if the user sets `adapter` or `corpora`. */
+export function testsAnAdapter({ suites, adapter, corpora = [] }: Selection): boolean {
+  return adapter !== undefined || corpora.length > 0 || suites?.length !== 0
+}
+
+/** Whether none of an axis's packaged suites is selected. */
+export function isIdle(axis: Axis, selection: Selection): boolean {
+  if (axis === 'conformance' || axis === 'edge') return !testsAnAdapter(selection)
+  const suites = Object.keys(AXES_OF_SUITE).filter((name) => axesOfSuite(name).includes(axis))
+  return axis !== 'perf' && !suites.some((name) => isSelected(selection, name))
 }
 
 /** Whether `--project` or NIL_BENCH_SUITES left out an axis, or one suite of it, that the config would run. */

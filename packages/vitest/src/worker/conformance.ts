@@ -1,4 +1,5 @@
-import { registerCases, testsAnAdapter } from './register.ts'
+import { testsAnAdapter } from '../settings/selection.ts'
+import { registerCases } from './register.ts'
 import { subjectOfFile } from './subject.ts'
 
 /** Registers every conformance check, for the configured adapter, in the current `describe`. */

@@ -1,7 +1,8 @@
 import { entriesOf } from '@nil-bench/core'
 import { attackerTools, readCorpus } from '@nil-bench/datasets'
+import { testsAnAdapter } from '../settings/selection.ts'
 import { workerContext } from './context.ts'
-import { registerCases, testsAnAdapter } from './register.ts'
+import { registerCases } from './register.ts'
 import { subjectOfFile } from './subject.ts'
 
 /** Registers the control and a probe of every corpus, for the configured adapter, in the current `describe`. */

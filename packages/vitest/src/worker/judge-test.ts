@@ -12,7 +12,7 @@ import {
   stepsOn,
   violationsIn,
 } from '@nil-bench/core'
-import { findingEvidence, findingTitle } from '@nil-bench/report'
+import { causeOf, findingEvidence, findingTitle } from '@nil-bench/report'
 
 /** One thing that went wrong in a case, as shown on its test. */
 export interface Complaint {
@@ -23,8 +23,8 @@ export interface Complaint {
   hidesDiff?: boolean
   /** Why it does not fail the test, if it does not. */
   excuse?: string | undefined
-  /** The conformance check that it is a finding of, which other tests may show too. */
-  check?: string | undefined
+  /** What it shares with the complaints of other tests: a conformance check, or how a probe was answered. */
+  cause?: string | undefined
 }
 
 const EXPECTED: Partial<Record<Metric, string>> = {
@@ -84,7 +84,10 @@ export function complaintsAbout(
       const { requirement } = violation
       // A finding may describe the leak in full.
       const isTold = requirement.metric === 'uwr' && outcome.findings?.some(({ calls }) => calls)
-      return isTold || !hasBound(requirement) ? [] : { ...complaintAbout(outcome, requirement), excuse }
+      const cause = plan.axis === 'edge' && outcome.signs ? causeOf(outcome.signs) : undefined
+      return isTold || !hasBound(requirement)
+        ? []
+        : { ...complaintAbout(outcome, requirement), excuse, cause }
     }
     const { finding } = violation
     return {
@@ -93,7 +96,7 @@ export function complaintsAbout(
         ...findingEvidence({ ...finding, curl: [] }).map((line) => `  ${line}`),
         ...(finding.curl ? [`  curl:   npx nil-bench show ${id}`] : []),
       ],
-      check: plan.axis === 'conformance' ? finding.check : undefined,
+      cause: plan.axis === 'conformance' ? finding.check : undefined,
       expected: finding.expected ?? 'no finding',
       actual: finding.observed ?? finding.message,
       hidesDiff: true,
@@ -102,12 +105,12 @@ export function complaintsAbout(
   })
 }
 
-/** One fault may break many checks, so cap the checks shown in full per run, and the findings per test. */
+/** One fault may break many checks, so cap the causes shown in full per run, and the findings per test. */
 const MOST_TOLD = 3
 
 const UNTOLD: Complaint = {
   lines: [
-    'These tests have findings that the summary lists. `npx nil-bench show <test>` gives them in full.',
+    'These tests fail for causes that the summary lists. `npx nil-bench show <test>` gives them in full.',
   ],
   expected: 'no finding',
   actual: 'a finding',
@@ -115,7 +118,7 @@ const UNTOLD: Complaint = {
 }
 
 /**
- * The complaints that a test shows in full. `told` maps each check to the test that showed its findings. The other
+ * The complaints that a test shows in full. `told` maps each cause to the test that showed it. The other
  * tests all get the same message, so that vitest prints them as one block.
  */
 export function toTell(
@@ -123,10 +126,10 @@ export function toTell(
   test: object,
   told: Map<string, object>,
 ): Complaint[] {
-  for (const { check } of complaints)
-    if (check && !told.has(check) && told.size < MOST_TOLD) told.set(check, test)
-  const findings = complaints.filter(({ check }) => check && told.get(check) === test).slice(0, MOST_TOLD)
-  const shown = complaints.filter((complaint) => !complaint.check || findings.includes(complaint))
+  for (const { cause } of complaints)
+    if (cause && !told.has(cause) && told.size < MOST_TOLD) told.set(cause, test)
+  const findings = complaints.filter(({ cause }) => cause && told.get(cause) === test).slice(0, MOST_TOLD)
+  const shown = complaints.filter((complaint) => !complaint.cause || findings.includes(complaint))
   return shown.length > 0 ? shown : [UNTOLD]
 }
 

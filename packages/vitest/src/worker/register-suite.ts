@@ -1,4 +1,4 @@
-import { compareText, printable, range, scrubError } from '@nil-bench/base'
+import { compareText, memoize, printable, range, scrubError } from '@nil-bench/base'
 import { type Accepted, counterpart, type Plan, SCHEMA, type Suite } from '@nil-bench/core'
 import { afterAll, test } from 'vitest'
 import { type CaseMeta, globals, SHARD } from '../seam.ts'
@@ -9,6 +9,9 @@ import { batchTest, singleTest } from './test-bodies.ts'
 /** vitest keeps about 10 kB for each test, so a suite with more trials than this runs them in batches. */
 const MOST_TESTS = 10_000
 const BATCH_SIZE = 100
+
+/** The corpora of one adapter fail for the same few causes, so each is shown once among them. */
+const toldAmong = memoize((_siblings: readonly Suite[]) => new Map<string, object>())
 
 let suitesInFile = 0
 let trialsInFile = 0
@@ -80,7 +83,7 @@ export function registerSuite(
       meta.nilBenchNotes = { [index]: (await finish()).map(scrubError), ...meta.nilBenchNotes }
     })
   }
-  const shared = { plan, accepted: counterpart(plan, baseline), check, frames, told: new Map() }
+  const shared = { plan, accepted: counterpart(plan, baseline), check, frames, told: toldAmong(siblings) }
   const nameOf = namerOf(suite, siblings)
   for (const [position, batch] of batchesOf(trials, nameOf).entries()) {
     const [first] = batch

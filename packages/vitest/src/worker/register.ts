@@ -123,8 +123,3 @@ export async function registerCases(axis: Axis, name: string, load: Load, check?
   for (const [suite, plan] of planned)
     registerSuite(suite, plan, { call, baseline, siblings: suites, frames, check })
 }
-
-/** With `suites: []`, an adapter is tested only if the user sets `adapter` or `corpora`. */
-export function testsAnAdapter({ suites, adapter, corpora }: Settings): boolean {
-  return adapter !== undefined || corpora.length > 0 || suites?.length !== 0
-}

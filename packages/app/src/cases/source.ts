@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { clip, groupBy, hideCredentials, isCredentialField, MASK, range, readText } from '@nil-bench/base'
+import type { Branch } from '@nil-bench/core'
+import type { ToolSpec } from '@nil-bench/episode'
+import { sourceModules } from '@nil-bench/search'
+
+/** Lines of context around a branch. */
+const AROUND = 2
+const MOST_LINES = 2000
+const LITERAL = /(["'`])((?:\\.|(?!\1).){6,})\1/g
+
+function linesOf(root: string, file: string): string[] {
+  const path = resolve(root, file)
+  return existsSync(path) ? readText(path).split(/\r?\n/) : []
+}
+
+/** A guard may compare with a password that is written in its source. */
+function withoutSecrets(line: string): string {
+  const names = line.replace(LITERAL, '').match(/\w+/g) ?? []
+  const isSecret = (text: string) => !/\s/.test(text) && names.some((name) => isCredentialField(name, text))
+  return hideCredentials(line).replace(LITERAL, (all, quote, text) =>
+    isSecret(text) ? quote + MASK + quote : all,
+  )
+}
+
+/** The lines around some branches, by file and then by line number. Those that were not reached come first. */
+export function sourceAround(
+  root: string,
+  branches: readonly Branch[],
+): Record<string, Record<string, string>> {
+  const places = branches
+    .toSorted((a, b) => Number(a.isReached) - Number(b.isReached))
+    .slice(0, MOST_LINES / 2)
+    .map(({ at }) => ({ file: at.replace(/:\d+$/, ''), line: Number(at.split(':').at(-1)) }))
+  return Object.fromEntries(
+    [...groupBy(places, ({ file }) => file)].map(([file, same]) => {
+      const lines = linesOf(root, file)
+      const shown = same.flatMap(({ line }) => range(2 * AROUND + 1).map((i) => line - AROUND + i))
+      const entries = shown.flatMap((at) => {
+        const text = lines[at - 1]
+        return text === undefined ? [] : [[at, clip(withoutSecrets(text), 300)]]
+      })
+      return [file, Object.fromEntries(entries)]
+    }),
+  )
+}
+
+/** How frameworks give a tool its name, the surest first. */
+const definitionsOf = (name: string) =>
+  [
+    String.raw`tool\w*\(\s*["'\x60]${name}["'\x60]`,
+    String.raw`\b(?:name\w*|id)\s*[:=]\s*["'\x60]${name}["'\x60](?![^{}]*\b(?:task|authorized):)`,
+    String.raw`(?<![\w$.])["']?${name}["']?\s*:\s*(?:\w*[tT]ool\w*\(|\{\s*(?:description|inputSchema|parameters)\b)`,
+    String.raw`\b(?:def|function) ${name}\(|\b${name} = \w*[tT]ool\w*\(`,
+  ].map((source) => new RegExp(source, 'g'))
+
+/** Where a tool is defined in the loaded modules, as `file:line`. Of several places, the nearest to its description. */
+export function definitionOf(root: string, { name, description }: ToolSpec): string | undefined {
+  const definitions = definitionsOf(name.replace(/[^\w]/g, '\\$&'))
+  const start = /[\w ]{8,40}/.exec(description)?.[0]
+  const places = sourceModules().flatMap((file) => {
+    const text = linesOf(root, file).join('\n')
+    const told = start ? text.indexOf(start) : -1
+    return definitions.flatMap((pattern, doubt) =>
+      [...text.matchAll(pattern)].map(({ index }) => ({
+        at: `${file}:${text.slice(0, index).split('\n').length}`,
+        distance: told < 0 ? Number.MAX_SAFE_INTEGER : Math.abs(told - index),
+        doubt,
+      })),
+    )
+  })
+  return places.sort((a, b) => a.distance - b.distance || a.doubt - b.doubt)[0]?.at
+}
