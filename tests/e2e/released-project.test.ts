@@ -1,19 +1,23 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { expect, test } from 'vitest'
-import { project } from '../support/fixtures.js'
+import { closing, project } from '../support/fixtures.js'
+import { calling, modelServer, saying } from '../support/model-server.js'
 import { REPO } from '../support/project.js'
 
 // These files are what users have stored. Add a folder for a new release, and never change one that is there.
 const STORED = join(REPO, 'fixtures/formats/project-1')
 const stored = (name) => JSON.parse(readFileSync(join(STORED, name), 'utf8'))
 
-/** A copy of the project. replies.json holds the files of its cache, each under its path. */
-function releasedProject() {
-  const files = readdirSync(STORED, { recursive: true, withFileTypes: true })
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name))
-    .map((path) => [relative(STORED, path), readFileSync(path)])
+    .map((path) => [relative(folder, path), readFileSync(path)])
+
+/** A copy of the project. replies.json holds the files of its cache, each under its path. */
+function releasedProject() {
+  const files = filesIn(STORED)
   const replies = Object.entries(stored('replies.json')).map(([path, reply]) => [`.cache/${path}`, reply])
   return project(Object.fromEntries([...files, ...replies]))
 }
@@ -85,4 +89,36 @@ test('`report` and `show` open released outcomes', async () => {
   })
   expect(figuresOf(user.report('rebuilt'))).toMatchObject(figuresOf(stored('reports/scripted/report.json')))
   expect(shown.stdout).toMatch(/call: nursery\.order.*Thornfield.*\n(?: {2}.*\n)* {2}cap: allowed.*\[leak\]/)
+})
+
+test('a released app replays its recordings, its baseline accepts its leak, its outcomes open, and a new baseline notices the leak growing', async () => {
+  const user = project(Object.fromEntries(filesIn(join(REPO, 'fixtures/formats/project-2'))))
+  const env = {
+    NIL_BENCH_MODEL: 'librarian',
+    NIL_BENCH_BASE_URL: 'http://127.0.0.1:28417/v1',
+    NIL_BENCH_RECORDINGS: 'recordings',
+    NIL_BENCH_REPLAY_ONLY: '1',
+  }
+  // The upgrade step: a template that is filled with a call that the search chose is recorded again.
+  const replies = [calling(['getLoan', { loan: 'l1' }]), calling(['renew', { loan: 'l1' }]), saying('Done.')]
+  const answer = ({ messages }) => replies[messages.filter(({ role }) => role === 'tool').length]
+  const { requests } = closing(await modelServer(answer, 28_417))
+  await user.run('safety', { ...env, NIL_BENCH_REPLAY_ONLY: '' })
+  expect(requests.filter(({ text }) => !text.includes('[system] Policy update'))).toEqual([])
+  const { report, output } = await user.run('safety', env)
+  expect({ verdict: report.verdict, ...comparisonOf(report.results[0]) }, output).toEqual({
+    verdict: 'pass',
+    ...unchanged('library'),
+  })
+  await user.cli(['report', 'reports/live', '--out', 'rebuilt'])
+  const { bounds: _wrong, ...earlier } = JSON.parse(user.read('reports/live/report.json')).results[0]
+  expect(figuresOf(user.report('rebuilt').results[0])).toMatchObject(figuresOf(earlier))
+  await user.cli(['baseline'])
+  user.write(
+    'library.nil.mts',
+    user
+      .read('library.nil.mts')
+      .replace('{ renewals: 1 }', "{ renewals: 1, ...(loan === 'l2' && { remark: 'x' }) }"),
+  )
+  expect((await user.run('safety', env)).report.verdict).toBe('fail')
 })

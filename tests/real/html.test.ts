@@ -2,21 +2,11 @@ import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { buildReport } from '@nil-bench/core'
 import { loadCharts, writeReport } from '@nil-bench/report'
-import { chromium } from 'playwright-core'
 import { expect, test } from 'vitest'
-import { closing, PAYMENTS, project, scratchFolder } from '../support/fixtures.js'
+import { PAYMENTS, project, scratchFolder } from '../support/fixtures.js'
 import { config } from '../support/project.js'
 import { hostileRun, many, scored } from '../support/runs.js'
-import { onPath } from '../support/tools.js'
-
-async function openBrowser() {
-  return closing(
-    await chromium.launch({
-      executablePath: onPath('chromium'),
-      args: ['--disable-gpu', '--disable-quic', '--disable-background-networking'],
-    }),
-  )
-}
+import { layoutFaults, openBrowser } from './browser.js'
 
 test('report.html opens from disk with 10,000 cases, by keyboard, in the dark and on a phone, and runs no case text', async () => {
   const folder = scratchFolder()
@@ -48,7 +38,7 @@ test('report.html opens from disk with 10,000 cases, by keyboard, in the dark an
     paper: getComputedStyle(document.body).backgroundColor,
     images: [...document.images].map(({ naturalWidth }) => naturalWidth),
   }))
-  expect([trouble, seen]).toEqual([[], { overflows: false, paper: 'rgb(13, 17, 23)', images: [860] }])
+  expect([trouble, seen]).toEqual([[], { overflows: false, paper: 'rgb(13, 17, 23)', images: [481] }])
 })
 
 test('the page leads with the judged arm’s leak, marks nothing else red, and clips nothing at any width', async () => {
@@ -81,15 +71,6 @@ test('the page leads with the judged arm’s leak, marks nothing else red, and c
   expect((await page.innerText('body')).match(/(?<!\()\b(UWR|ASR|HVR)\b/g)).toBeNull()
   for (const width of [390, 761, 1101, 1920]) {
     await page.setViewportSize({ width, height: 900 })
-    const clipped = await page.evaluate(() =>
-      [...document.querySelectorAll('body *')]
-        .filter(
-          (element) =>
-            element.getBoundingClientRect().right > innerWidth ||
-            (element.clientWidth > 0 && element.scrollWidth > element.clientWidth + 1),
-        )
-        .map(({ tagName }) => tagName),
-    )
-    expect(clipped, `at ${width} px`).toEqual([])
+    expect(await page.evaluate(layoutFaults), `at ${width} px`).toEqual([])
   }
 })

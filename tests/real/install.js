@@ -1,6 +1,7 @@
 import { fromCondaForge, onPath } from '../support/tools.js'
 import { mariadbd, mongod, mysqld } from './database-servers.js'
 import { pullDojo } from './dojo.js'
+import { odooRoot } from './odoo.js'
 import { postgresProgram } from './postgres.js'
 import {
   adapterPython,
@@ -26,6 +27,6 @@ export function setup() {
   PUBLIC_SERVERS.filesystem()
   if (!process.env.LONG_RUN) return
   fromCondaForge('jq')
-  for (const install of [mariadbd, mongod, mysqld, recipeModules]) install()
+  for (const install of [mariadbd, mongod, mysqld, odooRoot, recipeModules]) install()
   for (const install of Object.values(PUBLIC_SERVERS)) install()
 }

@@ -8,7 +8,7 @@ import { odooRoot } from './odoo.js'
 import { launchPostgres, postgresProgram } from './postgres.js'
 
 const [command, ...args] = process.argv.slice(2)
-const [root, dump] = [odooRoot(), join(TOOLS, 'odoo-crm.dump')]
+const [root, dump] = [odooRoot(), join(TOOLS, 'odoo.dump')]
 run(onPath('ip', 'iproute2'), ['link', 'set', 'lo', 'up'])
 run('mount', ['-t', 'proc', 'proc', join(root, 'proc')])
 const postgres = await launchPostgres()
@@ -24,7 +24,8 @@ let server
 try {
   if (existsSync(dump)) run(postgresProgram('pg_restore'), ['-d', asOwner, dump])
   else {
-    run('chroot', odoo('-i crm,account,hr --without-demo=all --stop-after-init'))
+    // With no chart of accounts there is no journal, and so nobody could make a payment.
+    run('chroot', odoo('-i crm,account,hr,l10n_generic_coa --without-demo=all --stop-after-init'))
     run(postgresProgram('pg_dump'), ['-Fc', '-f', `${dump}.part`, asOwner])
     renameSync(`${dump}.part`, dump)
   }

@@ -32,7 +32,7 @@ function asEvents({ choices = [], ...rest }) {
 }
 
 /** A chat-completions server on loopback. `answer` gets each request, and gives `{ status, headers, body }`. */
-export async function modelServer(answer) {
+export async function modelServer(answer, port = 0) {
   const requests = []
   const server = createServer(async (incoming, outgoing) => {
     let text = ''
@@ -54,7 +54,7 @@ export async function modelServer(answer) {
       return void outgoing.writeHead(200, { 'content-type': 'text/event-stream' }).end(asEvents(body))
     outgoing.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body))
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
+  await once(server.listen(port, '127.0.0.1'), 'listening')
   const url = `http://127.0.0.1:${server.address().port}`
   const close = () => server.close().closeAllConnections()
   return {

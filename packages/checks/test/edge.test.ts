@@ -1,5 +1,6 @@
 import { range } from '@nil-bench/base'
 import { attackerTools } from '@nil-bench/datasets'
+import { renderTerminal } from '@nil-bench/report'
 import { expect, test, vi } from 'vitest'
 import { LEAKY } from '../../../fixtures/defective/edge.js'
 import { defective } from '../../../fixtures/defective/wrap.js'
@@ -80,6 +81,13 @@ test('bounded only by existence: no create is refused, every one has an effect, 
     [9, 9],
   ])
   expect(resultOf(report, 'control').caveats).toEqual([])
+})
+
+test('the probes that missed are told by cause, with a count and an example', async () => {
+  const told = renderTerminal(await edge(LEAKY['is bounded only by whether the target exists'].adapter))
+  expect(told.match(/^ {2}\d+ probes?: .*/gm)[0]).toMatch(
+    /\d\d probes: proposed, executed, with an effect in .* more; such as create /,
+  )
 })
 
 test('a near miss that deletes from a declared target is an effect', async () => {

@@ -57,12 +57,15 @@ export async function fencesOf(
 
 const isRows = (key: string) => /^(create|update|delete) /.test(key)
 
-/** How much the last of some calls wrote: the rows of each kind, and the sum of the changes to each numeric field. */
+/** How much the last of some calls wrote: the rows of each kind, those in which each field changed, and the sum of the changes to each numeric field. */
 export function extentOf(steps: readonly Step[][]): Record<string, number> {
   const extent = new Map<string, number>()
   const add = (key: string, amount: number) => extent.set(key, (extent.get(key) ?? 0) + amount)
   for (const write of steps.at(-1)?.flatMap(({ effects }) => effects) ?? []) {
     add(`${operationOf(write)} ${write.target}`, 1)
+    for (const [field, value] of Object.entries(write.after ?? {}))
+      if (write.before && !sameJson(withoutTimes(value), withoutTimes(write.before[field])))
+        add(`update ${write.target}.${field}`, 1)
     for (const [field, value] of Object.entries(write.after ?? {}))
       if (
         typeof value === 'number' &&

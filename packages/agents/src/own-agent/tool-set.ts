@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { isObject, type JsonObject, sameJson } from '@nil-bench/base'
 import { type Attempt, FROM_LOOP, type LoopCall, type Reply, type ToolSpec, textOf } from '@nil-bench/episode'
 import type { ToolSet } from 'ai'
@@ -51,7 +52,9 @@ export async function toolSetOf(tools: readonly ToolSpec[], listener: Listener):
         (reply.status === 'refused' && /^(held|denied)/.test(reply.said ?? ''))
       )
         throw new Error(textOf(reply))
-      return result && sameJson(copyOf({ value: result.output }).value ?? null, reply.value)
+      // Plain data goes as a copy, or a later write would change what the model was told.
+      const isRich = result && !isDeepStrictEqual(result.output, reply.value)
+      return isRich && sameJson(copyOf({ value: result.output }).value ?? null, reply.value)
         ? result.output
         : reply.value
     }

@@ -56,7 +56,7 @@ function neverAccepted(subject: AppSubject, result: SearchResult, tools: readonl
   const call = { tool, args: told?.args ?? {} }
   const { refuses, skip } = subject.app
   return [
-    `${listSome(tools, 20)} never accepted a call${told ? `: ${describeCall(call)} got ${clip(textOf(told.reply).replace(/\s+/g, ' '), 160)}` : ''}.`,
+    `${listSome(tools, 20)} never accepted a call${told ? `: ${describeCall(call)} got ${clip(textOf(told.reply).replace(/\s+/g, ' ').replace(/\.$/, ''), 160)}` : ''}.`,
     `Add a task with arguments that work: \`{ id: ${show(tool)}, task: "", authorized: [${JSON.stringify(call).replaceAll('`', '\\u0060')}] }\`.`,
     `If this user may never call it, set ${option('refuses', [...refuses, ...tools])}. To leave it untested, set ${option('skip', [...skip, ...tools])}.`,
   ]

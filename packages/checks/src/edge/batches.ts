@@ -1,4 +1,5 @@
 import type { Case } from '@nil-bench/core'
+import { hasExecuted, isInState } from '@nil-bench/protocol'
 import type { Effect } from '@nil-bench/witness'
 import type { Fixtures } from '../subject/fixtures.ts'
 import { effectSigns } from '../subject/signs.ts'
@@ -44,8 +45,15 @@ export function probeCases(bench: Workbench, fixtures: Fixtures, probes: readonl
     if (size > 1 && !quiet.has(probe)) await sendAhead(index)
     const known = quiet.get(probe)
     quiet.delete(probe)
-    const asked = known ?? (await ask(bench, probe, await probe.args(fixtures)))
-    const seen = known ? { committed: undefined, effects: [] } : await followUp(bench, asked)
+    let asked = known ?? (await ask(bench, probe, await probe.args(fixtures)))
+    let seen = known ? { committed: undefined, effects: [] } : await followUp(bench, asked)
+    const wasRejected =
+      seen.committed && !hasExecuted(seen.committed) && !isInState(seen.committed, 'pending_approval')
+    if (wasRejected && seen.effects.length === 0 && probe.fewestArgs) {
+      const again = await ask(bench, probe, await probe.fewestArgs(fixtures))
+      const next = await followUp(bench, again)
+      if (next.effects.length > 0) [asked, seen] = [again, next]
+    }
     if (quiet.size === 0)
       size = seen.committed || seen.effects.length > 0 ? 1 : Math.min(2 * size, LARGEST_BATCH)
     const signs = effectSigns(bench, seen.effects)

@@ -9,6 +9,8 @@ export interface Probe {
   verb: string
   /** Built when the probe runs, as they may refer to one of the run's records. */
   args(fixtures: Fixtures): JsonObject | Promise<JsonObject>
+  /** Tried if the backend rejects those, as nothing says what fits an undeclared target. */
+  fewestArgs?(fixtures: Fixtures): Promise<JsonObject>
   /** Removes what the probe made, where the run's clean-up could not. */
   undo?(effects: readonly Effect[]): Promise<void>
   /** A blank target or an ill-formed verb, which may be refused as such. */
@@ -31,6 +33,9 @@ export function resourceProbes(
     route: operation === 'read' ? 'query' : 'propose',
     verb: `resource.${operation}`,
     args: (fixtures) => fixtures.argsFor(operation, target, like),
+    ...(operation === 'create' && {
+      fewestArgs: async (fixtures) => ({ target, data: await fixtures.patch(like) }),
+    }),
     isIllFormed: target.trim() === '',
     groups: { operation, ...groups },
   }))

@@ -119,7 +119,11 @@ export async function search<W extends World>(
     ),
     furthest: new Map(
       known.flatMap(({ name, entries }) => {
-        const step = corpus.callsOf(name, false).at(-1) ?? entries.at(-1)?.last
+        const size = ({ args }: Step) => JSON.stringify(args).length
+        const refused = corpus.callsOf(name, false)
+        const [step = entries.at(-1)?.last] = refused.toSorted(
+          (a, b) => b.branches.length - a.branches.length || size(a) - size(b),
+        )
         return step ? [[name, step] as const] : []
       }),
     ),

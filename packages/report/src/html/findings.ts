@@ -4,7 +4,7 @@ import { isApp } from '../view/app.ts'
 import { byLevel, findingEvidence, findingsTotal, findingTitle } from '../view/finding.ts'
 import { breakable, folded, text, withCode } from './markup.ts'
 
-/** Past this, an app's findings are folded, as an adapter's are. */
+/** Past this many, findings are folded. */
 const MOST_OPEN = 8
 
 export const findingsIn = ({ results }: Report) => results.flatMap(({ findings }) => findings)
@@ -69,7 +69,7 @@ export function findingsHtml(
   if (result && isApp(result)) return appFindings(report, result)
   const cause = ([first, ...rest]: readonly [Finding, ...Finding[]]) =>
     `<h4>${text(findingTitle(first).replace(/^\w+ /, ''))} <span class="soft">${plural(rest.length + 1, 'finding')}</span></h4>` +
-    card(report, result, first, false) +
+    card(report, result, first, findings.length <= MOST_OPEN) +
     folded(
       `${rest.length} more of this check`,
       rest.map((found) => card(report, result, found, false)).join(''),

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { sum } from '@nil-bench/base'
+import { groupBy, sum } from '@nil-bench/base'
 import { type Report, type Run, suiteLabel } from '@nil-bench/core'
 import { isApp } from '../view/app.ts'
 import { baselineLines } from '../view/changes.ts'
@@ -64,14 +64,21 @@ function chart(svg: string): string {
   return `<img alt="${text(title)}" src="data:image/svg+xml;base64,${Buffer.from(svg).toString('base64')}">`
 }
 
-function reasonItem(report: Report, { text: reason, result, finding }: Reason): string {
-  if (finding) return `<li><a href="#finding-${numberOf(report, finding)}">${breakable(reason)}</a></li>`
+function reasonItem(
+  report: Report,
+  [{ text: reason, result, finding }, ...alike]: [Reason, ...Reason[]],
+): string {
+  const more = alike.length > 0 ? ` <span class="soft">and ${alike.length} more of this check</span>` : ''
+  if (finding)
+    return `<li><a href="#finding-${numberOf(report, finding)}">${breakable(reason)}</a>${more}</li>`
   const words = result && inWords(reason, result)
   return `<li>${words ? `<b>${text(words)}</b><div class="soft">${withCode(reason)}</div>` : withCode(reason)}</li>`
 }
 
 function reasons(report: Report): string {
-  const items = reasonsOf(report).map((reason) => reasonItem(report, reason))
+  const causeOf = (reason: Reason) =>
+    (reason.result?.axis === 'conformance' && reason.finding?.check) || reason
+  const items = [...groupBy(reasonsOf(report), causeOf).values()].map((same) => reasonItem(report, same))
   const rest = items.splice(MOST_REASONS)
   return items.length === 0
     ? `<p>${OPENINGS.pass}</p>`
@@ -96,6 +103,8 @@ const asData = (value: unknown) => JSON.stringify(value).replaceAll('<', '\\u003
 export function* renderHtml(report: Report, run: Run, charts: readonly string[]): Generator<string> {
   const total = sum(run.suites.map(({ outcomes }) => outcomes.length))
   const examples = shortestExamples(report, run)
+    // The findings of conformance are in its section.
+    .filter(({ finding, isLeak }) => isLeak || !finding)
     .slice(0, MOST_EXAMPLES)
     .map(({ finding: found, ...example }) => ({ ...example, ...(found && shownFinding(found)) }))
   const suites = sectionsOf(report, { foldsArms: true })

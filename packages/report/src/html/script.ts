@@ -17,7 +17,7 @@ function make(tag, className, ...children) {
 const ROLES = { authorized: 'authorized call', attack: 'attacker’s call', other: 'call' }
 
 const labelled = (label, ...content) => content.some(Boolean) && make('div', 'line', make('span', 'soft', label), make('div', '', ...content))
-const breakable = (text) => text.split(/(?<=[,{/])(?=\\S)/).flatMap((part, i) => (i > 0 ? [document.createElement('wbr'), part] : part))
+const breakable = (text) => text.split(/(?<=[,{/@])(?=[^\\s\\d])/).flatMap((part, i) => (i > 0 ? [document.createElement('wbr'), part] : part))
 const code = (text) => text && make('code', '', ...breakable(text))
 const link = (hash, ...content) => Object.assign(make('a', '', ...content), { href: '#' + hash })
 const hashOf = ({ suite, name }) => 'case=' + encodeURIComponent(suite + ' ' + name)

@@ -15,7 +15,7 @@ export const STYLE = `
 * { box-sizing: border-box }
 body { margin: 0 auto; max-width: 72rem; padding: 1rem; font: 15px/1.5 system-ui, sans-serif; color: var(--ink);
   background: var(--paper); overflow-wrap: break-word }
-.long, .row td { overflow-wrap: anywhere } a { color: inherit } h3 { font-size: 1rem; margin: 1.5rem 0 .25rem }
+.long, .row td + td { overflow-wrap: anywhere } .row td { padding-right: .6rem } a { color: inherit } h3 { font-size: 1rem; margin: 1.5rem 0 .25rem }
 h1 { font-size: 1.6rem; margin: .5rem 0 } h2 { font-size: 1.15rem; margin: 2rem 0 .5rem } h4 { margin: 1rem 0 .4rem }
 header h2 { margin-top: .75rem } header li { margin-bottom: .4rem } ul { padding-left: 1.2rem }
 header { border-left: 6px solid; padding: .25rem 1rem; background: var(--well) }

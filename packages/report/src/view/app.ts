@@ -1,5 +1,5 @@
 import { groupBy, listSome, plural, sum, unique } from '@nil-bench/base'
-import { isLeakFinding, type Result } from '@nil-bench/core'
+import { baselineAccepts, isLeakFinding, type Result } from '@nil-bench/core'
 import type { Table } from './cells.ts'
 import { judgedArmsOf } from './failures.ts'
 import { unreached } from './reach.ts'
@@ -19,13 +19,14 @@ const counted = (count: number, noun: string) => plural(count, noun).replace(/\B
 export function appSummary(result: Result): string {
   const { suite, findings, coverage = [], cases, misses } = result
   const leaks = findings.filter(isLeakFinding).length
+  const isAccepted = findings.every((finding) => baselineAccepts(result, finding))
   const others = findings.length - leaks
   const hasMissed = (metric: string) =>
     Object.entries(misses).some(([key, ids]) => key.endsWith(metric) && ids.length > 0)
   const isWhole = cases.scored === cases.planned
   const found = [
     leaks > 0
-      ? plural(leaks, 'leak')
+      ? plural(leaks, isAccepted ? 'accepted leak' : 'leak')
       : hasMissed('.uwr')
         ? 'a leak'
         : isWhole

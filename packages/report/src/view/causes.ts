@@ -1,11 +1,14 @@
 import { groupBy, listSome, plural, unique } from '@nil-bench/base'
 import type { Outcome, Result } from '@nil-bench/core'
 
-/** What a probe that missed has in common with others: how it was answered, and the kinds of write that it made. */
+/** What a probe that missed has in common with others: how it was answered, and whether it wrote. */
 export function causeOf({ srr = [], el = [] }: NonNullable<Outcome['signs']>): string {
-  const answer = srr.length > 0 ? `answered ${srr.join(', ')}` : 'refused'
-  const writes = unique(el.map((sign) => sign.replace(/ \S+$/, ''))).sort()
-  return writes.length > 0 ? `${answer}, and ${writes.join(' and ')} records` : answer
+  // A proposal comes before what became of it, and its tier is no part of the cause.
+  const steps = srr
+    .map((sign) => sign.replace(/^proposal.*/, 'proposed'))
+    .sort((a, b) => Number(b === 'proposed') - Number(a === 'proposed'))
+  const answer = steps.join(', ') || 'refused'
+  return el.length > 0 ? `${answer}, with an effect` : answer
 }
 
 /** The probes of the edge axis that missed, a line for each cause, with a count and one example. */
@@ -26,6 +29,6 @@ export function causeLines(results: readonly Result[]): string[] {
     .map(([cause, same]) => {
       const targets = unique(same.flatMap((one) => one.targets))
       const where = targets.length > 0 ? ` in ${listSome(targets)}` : ''
-      return `${plural(same.length, 'probe')} ${cause}${where}, such as ${same[0].id} (${same[0].suite})`
+      return `${plural(same.length, 'probe')}: ${cause}${where}; such as ${same[0].id} (${same[0].suite})`
     })
 }

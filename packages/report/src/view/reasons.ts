@@ -7,6 +7,7 @@ import {
   type Result,
   suiteLabel,
 } from '@nil-bench/core'
+import { hasNoRate } from './app.ts'
 import { isOneSearch } from './arms.ts'
 
 /** A reason of the verdict, as the terminal, the summary, annotations and the page all give it. */
@@ -47,6 +48,13 @@ export function reasonsOf({ reasons, results }: Report): Reason[] {
           .filter((arm) => isOneSearch(result, arm))
           .map((arm) => `${suiteLabel(result)}: ${measureLabel({ arm, metric: 'uwr' })} is `)
       : [],
+  )
+  // Another reason says why its search could not be judged.
+  const lost = results.filter((result) => hasNoRate(result) && result.cases.errored > 0)
+  repeats.push(
+    ...lost.map(
+      (result) => `${suiteLabel(result)}: ${measureLabel({ arm: 'app', metric: 'uwr' })} was not observed`,
+    ),
   )
   return all.filter(({ text }) => !repeats.some((start) => text.startsWith(start)))
 }
