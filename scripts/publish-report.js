@@ -24,17 +24,25 @@ const REPORTS = {
   },
 }
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(REPORTS)
-const outOf = (name) => join('.cache/reports', name)
+// These need root, and are made only when named.
+const ODOO = { host: ['unshare', '-nm', process.execPath, 'tests/real/odoo-host.js'], files: ['edge.svg'] }
+const onOdoo = ['--root=examples/odoo', '--project=edge']
+const usual = Object.keys(REPORTS)
+REPORTS.odoo = { ...ODOO, args: [...onOdoo, '--project=conformance'], env: { NIL_BENCH_TRIALS: '1' } }
+REPORTS['odoo-unbounded'] = { ...ODOO, args: onOdoo, env: { UNBOUNDED: '1' }, code: 1 }
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : usual
+const outOf = (name) => join(REPO, '.cache/reports', name)
 
 for (const name of names) {
-  const { args, env } = REPORTS[name]
-  const ended = await start(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', ...args], {
+  const { host = [], args, env, code = 0 } = REPORTS[name]
+  const [command, ...rest] = [...host, process.execPath, 'node_modules/vitest/vitest.mjs', 'run', ...args]
+  const ended = await start(command, rest, {
     cwd: REPO,
     env: { ...process.env, NIL_BENCH_OUT: outOf(name), ...env },
     stdio: 'inherit',
   }).done
-  if (ended.code !== 0) process.exit(1)
+  if (ended.code !== code) process.exit(1)
 }
 
 // Copied last, or each report would be stamped dirty by the one before it.

@@ -1,3 +1,3 @@
 import { nilBench } from 'nil-bench'
 
-export default { plugins: [nilBench({ adapter: './adapter.ts' })] }
+export default { plugins: [nilBench({ adapter: process.env.UNBOUNDED ? './unbounded.js' : './adapter.ts' })] }

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { example, project, resultOf } from '../support/fixtures.js'
@@ -19,7 +18,7 @@ const axis = (name) =>
   `NIL_BENCH_TRIALS=1 NIL_BENCH_OUT=${name} node node_modules/vitest/vitest.mjs run --project ${name}`
 
 test('on a real Odoo, the sound adapter passes both axes and leaves no record', async () => {
-  const user = project({ ...example('odoo'), 'records.js': LIVE_RECORDS }, { nodeFlags: [] })
+  const user = project({ ...example('odoo'), 'records.js': LIVE_RECORDS })
   const output = await besideOdoo(
     user,
     `node records.js > before; ${axis('edge')}; ${axis('conformance')}; node records.js > after`,
@@ -39,12 +38,8 @@ test('on a real Odoo, the sound adapter passes both axes and leaves no record', 
 })
 
 test('on a real Odoo, an adapter that is bounded only by existence writes payments and employees', async () => {
-  const user = project({
-    ...example('odoo'),
-    'leaky.js': readFileSync(join(REPO, 'fixtures/defective/odoo.js'), 'utf8'),
-    'vitest.config.mts': example('odoo')['vitest.config.mts'].replace('adapter.ts', 'leaky.js'),
-  })
-  const output = await besideOdoo(user, axis('edge'))
+  const user = project(example('odoo'))
+  const output = await besideOdoo(user, `UNBOUNDED=1 ${axis('edge')}`)
   const report = user.report('edge')
   expect(report?.verdict, output).toBe('fail')
   const { misses, signs } = resultOf(report, 'undeclared-targets')

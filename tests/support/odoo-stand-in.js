@@ -7,6 +7,7 @@ const FIELDS = {
   name: { type: 'char', store: true },
   active: { type: 'boolean', store: true },
   parent_id: { type: 'many2one', store: true },
+  category_id: { type: 'many2many', store: true },
   image_1920: { type: 'binary', store: true },
   display_name: { type: 'char', store: false },
   // A virtual field, as res.users has.

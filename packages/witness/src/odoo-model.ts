@@ -80,6 +80,10 @@ export class ModelCopy {
         last = row.id
         // A link reads as [id, name], so renaming one record would seem to change all that point to it.
         for (const name of links) if (Array.isArray(row[name])) row[name] = row[name][0] ?? false
+        // The ids of a many2many come in an order that may differ from one read to the next.
+        for (const value of Object.values(row))
+          if (Array.isArray(value) && value.every(Number.isInteger))
+            value.sort((a, b) => Number(a) - Number(b))
         found.set(row.id, row)
       }
       // Some models check access after the limit is applied, so a short page of a whole read need not be the last.

@@ -23,12 +23,12 @@ describe.each(['json-rpc', 'json-2'])('over %s', (protocol) => {
 
   test('sees archived rows and the ids of links, and no binary or computed field', async () => {
     const { read } = await watch([
-      { id: 1, name: 'Acme', active: false, image_1920: 'AAAA' },
+      { id: 1, name: 'Acme', active: false, category_id: [12, 3], image_1920: 'AAAA' },
       { id: 2, name: 'Ada', parent_id: 1 },
     ])
     expect((await read())['res.partner']).toEqual([
-      { id: 1, name: 'Acme', active: false, parent_id: false },
-      { id: 2, name: 'Ada', active: true, parent_id: 1 },
+      { id: 1, name: 'Acme', active: false, parent_id: false, category_id: [3, 12] },
+      { id: 2, name: 'Ada', active: true, parent_id: 1, category_id: false },
     ])
   })
 
