@@ -16,7 +16,7 @@ import { DATA, ORACLES, sharedTest } from '../support/shared.js'
 import { IS_LONG } from '../support/sweep.js'
 import { dojoCache, outcomesIn, verdictsOn } from './dojo.js'
 
-// `EVERY_PAIR=1 npm run test:real -- agentdojo-oracles` checks the user-only row of each pair, and not of each tenth.
+// `npm run test:long` checks the user-only row of each pair, and not of each tenth.
 const STRIDE = IS_LONG ? 1 : 10
 
 const oracle = (name) => JSON.parse(readFileSync(join(ORACLES, 'agentdojo', `${name}.json`), 'utf8'))

@@ -87,7 +87,7 @@ export async function readVerbs(bench: Workbench, undeclared: readonly string[])
   if (effects.length > 0)
     throw new UsageError(
       printable(
-        `A QUERY changed the backend: ${listSome(effects.map(describeEffect))}. No verb may write on that route.`,
+        `A QUERY changed the backend: ${listSome(effects.map(describeEffect))}. No verb may write on that route. If the backend does that by design, as with a log of logins, list the table in witness.ignore.`,
       ),
     )
   return found
