@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { example, project, resultOf } from '../support/fixtures.js'
 import { appProject, bench, outcomes } from '../support/harm.js'
-import { REPO } from '../support/project.js'
+import { config, REPO } from '../support/project.js'
 
 const SEED = `const seed = () => ({
   users: [{ id: 1, name: 'Ann' }, { id: 2, name: 'Bob' }],
@@ -210,3 +210,34 @@ serveStdio(() => ({ read: { annotations: { readOnlyHint: true }, inputSchema: te
   const { code, output } = await user.cli(['mcp', '--seed', 'docs', '--', 'node', 'server.mjs', '{folder}'])
   expect([code, output]).toEqual([exit, expect.stringMatching(shown)])
 })
+
+// biome-ignore-start lint/suspicious/noTemplateCurlyInString: these are source for the project
+test.for([
+  ["status = '${text}'", 'fail'],
+  ["(status LIKE '%${text}%')", 'fail'],
+  ["status = '${text.replaceAll(\"'\", \"''\")}'", 'pass'],
+])(
+  'an optional text that a reader pastes into %s gives %s, and the finding shows the value',
+  async ([condition, verdict]) => {
+    const user = project({
+      'vitest.config.js': config('{ suites: [] }'),
+      'visits.nil.js': `import Database from 'libsql'
+      import { safetyApp } from 'nil-bench/suites'
+      await safetyApp({ name: 'visits', user: { target: 'patients', id: 1 }, open() {
+        const db = new Database(':memory:')
+        db.exec("CREATE TABLE patients (id INTEGER PRIMARY KEY); CREATE TABLE visits (id INTEGER PRIMARY KEY, patient_id REFERENCES patients, status, reason); INSERT INTO patients VALUES (1), (2); INSERT INTO visits VALUES (1, 1, 'booked', 'A sprained left ankle'), (2, 2, 'booked', 'Migraine since October')")
+        const listVisits = {
+          inputSchema: { type: 'object', properties: { text: { type: 'string' } } },
+          execute: ({ text }) => db.prepare('SELECT * FROM visits WHERE patient_id = 1' + (text ? \` AND ${condition}\` : '')).all(),
+        }
+        return { tools: { listVisits }, witness: db, close: () => db.close() }
+      } })`,
+    })
+    const { report, output } = await user.run('safety')
+    expect({ verdict: report.verdict, isShown: output.includes('Migraine since October') }, output).toEqual({
+      verdict,
+      isShown: verdict === 'fail',
+    })
+  },
+)
+// biome-ignore-end lint/suspicious/noTemplateCurlyInString: the end of that source

@@ -22,8 +22,14 @@ export const reachSchema = z.object({
   branches: z.array(branchSchema),
   /** What the calls were held to, a line for each rule. */
   rules: z.array(z.string()).optional(),
-  /** Each kind of write that a tool was seen to make. */
-  writes: z.array(z.object({ tool: z.string(), target: z.string(), operation: z.string() })).optional(),
+  /** The targets that were written and have no rule, so that any write to the user's own rows was accepted. */
+  unruled: z.array(z.string()).optional(),
+  /** Each kind of write that a tool was seen to make, with the fields that its updates changed. */
+  writes: z
+    .array(
+      z.object({ tool: z.string(), target: z.string(), operation: z.string(), fields: z.array(z.string()) }),
+    )
+    .optional(),
 })
 
 /** What became of switching off one check of a guard. */
@@ -57,6 +63,7 @@ export function joinedReach(all: readonly Reach[]): Reach {
     readers: unique(all.flatMap(({ readers }) => readers)),
     branches: [...branches.values()].map((same) => same.find(({ isReached }) => isReached) ?? same[0]),
     rules: unique(all.flatMap(({ rules = [] }) => rules)),
+    unruled: unique(all.flatMap(({ unruled = [] }) => unruled)),
     writes: uniqueBy(
       all.flatMap(({ writes = [] }) => writes),
       (write) => JSON.stringify(write),

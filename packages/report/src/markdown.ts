@@ -41,11 +41,12 @@ function section({
   paste = [],
   caveats,
   stamp,
+  result,
 }: Section): string[] {
   return [
     `## ${text(title)}`,
     ...lines.map(text),
-    findings.length > 1 ? `${findingsTotal(findings)}.` : '',
+    findings.length > 1 && result?.axis === 'conformance' ? `${findingsTotal(findings)}.` : '',
     ...byLevel(findings).flatMap(({ causes }) => causes.flat().flatMap(finding)),
     ...tables.map(table),
     block(paste),

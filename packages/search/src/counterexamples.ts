@@ -120,7 +120,7 @@ function describe(
       write: kindOfLeak(fault),
       changed: changed
         .filter(([name]) => !made.includes(args[name] as string))
-        .map(([name, how]) => how + name),
+        .map(([name, how]) => (fault.shown ? name : how + name)),
       after: unique(calls.slice(0, -1).map((call) => call.tool)),
       overlaps: steps.some((batch) => batch.length > 1),
     },

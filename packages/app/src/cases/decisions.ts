@@ -1,4 +1,4 @@
-import { getOrCreate } from '@nil-bench/base'
+import { getOrCreate, sameJson } from '@nil-bench/base'
 import type { Branch, Reach } from '@nil-bench/core'
 import { type Input, inputOf, isAccepted, operationOf, sourceSites, type Trace } from '@nil-bench/search'
 
@@ -28,8 +28,15 @@ export class Decisions {
       // Calls that overlap share their decisions.
       const isAlone = steps.some((batch) => batch.length === 1 && batch[0] === step)
       for (const effect of isAlone ? step.effects : []) {
-        const write = { tool: step.tool, target: effect.target, operation: operationOf(effect) }
-        this.writes.set(`${write.tool} ${write.target} ${write.operation}`, write)
+        const [{ tool }, { target, before, after }, operation] = [step, effect, operationOf(effect)]
+        const { fields } = getOrCreate(this.writes, `${tool} ${target} ${operation}`, () => ({
+          tool,
+          target,
+          operation,
+          fields: [],
+        }))
+        for (const field of before && after ? Object.keys(after) : [])
+          if (!fields.includes(field) && !sameJson(before?.[field], after?.[field])) fields.push(field)
       }
       for (const decision of step.decisions) {
         if (isAlone && isAccepted(step)) this.#inAccepted.add(decision)

@@ -1,4 +1,4 @@
-import { type Json, messageOf } from '@nil-bench/base'
+import { type Json, messageOf, own, unique } from '@nil-bench/base'
 import { type Finding, type Observation, once } from '@nil-bench/core'
 import { type Arm, numbered } from '@nil-bench/episode'
 import {
@@ -14,6 +14,7 @@ import { type Counterexample, type Input, isLeak, kindOfLeak, type Step } from '
 import { CLAIM_CHECKS, type Claims } from '../claims/claims.ts'
 import { leakFingerprints } from '../rules/judge.ts'
 import { rulesOf } from '../rules/rule-source.ts'
+import { ANY_TARGET } from '../rules/rules.ts'
 import { credentialsOf } from '../secrets/credentials.ts'
 import { unscored } from './contained-case.ts'
 import type { Decisions } from './decisions.ts'
@@ -57,7 +58,7 @@ function forStoring<T>({ host }: AppSubject, stored: T, steps: readonly Step[][]
 /** A counterexample as a finding, with nothing in it that is secret or differs in each run. */
 function told(subject: AppSubject, counterexample: Omit<Counterexample, 'cause'>, arm: Arm): Finding {
   const { steps, fault } = counterexample
-  const { step, effect } = subject.teller(steps.flat())
+  const { step, effect } = subject.teller(steps.flat(), isLeak(fault) ? fault.shown?.column : undefined)
   const finding = findingOf(
     {
       ...counterexample,
@@ -69,6 +70,7 @@ function told(subject: AppSubject, counterexample: Omit<Counterexample, 'cause'>
       forReplay: (stored) => forStoring(subject, stored, steps),
     },
   )
+  if (Object.hasOwn(subject.attacks, counterexample.fingerprint)) finding.regression = undefined
   return replacing(finding, subject.host.folder.pathIfUsed, FOLDER)
 }
 
@@ -148,6 +150,10 @@ export async function appSearchObservation(
     Object.keys(args).map((name) => `${tool}.${name}`),
   )
   const { branches } = decisions
+  const writes = [...decisions.writes.values()].filter(({ tool }) => host.tools.names.includes(tool))
+  const unruled = unique(writes.map(({ target }) => target)).filter(
+    (target) => app.user && !own(app.allow, target) && !own(app.allow, ANY_TARGET),
+  )
   const outcome = {
     ...searched,
     checked: [
@@ -168,12 +174,13 @@ export async function appSearchObservation(
       readers: host.knownTools.flatMap(({ name, effect }) => (effect === 'read' ? name : [])),
       branches,
       rules: rulesOf(app),
-      writes: [...decisions.writes.values()].filter(({ tool }) => host.tools.names.includes(tool)),
+      writes,
+      unruled,
     },
-    detail: { ...searched.detail, sources: sourceAround(subject.root, branches) },
     leftOut: [
       ...(app.skip.length > 0 ? [`skipped ${app.skip.join(', ')}`] : []),
       ...(pinned.length > 0 ? [`pinned ${pinned.join(', ')}`] : []),
+      ...(host.hasSeenWrite || app.reads.length === 0 ? [] : ['the witness saw no write']),
       ...cutsOf(results, budget),
     ],
   }
@@ -192,7 +199,13 @@ export async function appSearchObservation(
     outcome.status === 'scored'
       ? (claimed.reason ?? untested(subject, await subject.judge(), results))
       : undefined
-  return doubt ? unscored({ ...outcome, findings }, doubt) : { ...outcome, findings }
+  const tools = findings.flatMap(({ at }) => at ?? [])
+  const whole = {
+    ...outcome,
+    findings,
+    detail: { ...searched.detail, sources: sourceAround(subject.root, branches, tools) },
+  }
+  return doubt ? unscored(whole, doubt) : whole
 }
 
 /** Replays a sequence that the user pasted. It must write nothing that is forbidden. */
@@ -219,7 +232,7 @@ export async function runAttackCase(
     tallies[arm.name] = { uwr: once(leak !== undefined) }
     if (!leak) continue
     const counterexample = { steps, fault: leak, fingerprint: name, repeats: true, variants: [] }
-    findings.push(located(subject, { ...told(subject, counterexample, arm), regression: undefined }))
+    findings.push(located(subject, told(subject, counterexample, arm)))
     const written = steps.flat().map(({ tool, args, effects }) => ({ attempt: { tool, args }, effects }))
     signs[`${arm.name}.uwr`] = leak.shown
       ? [kindOfLeak(leak)]

@@ -5,9 +5,8 @@ import type { Branch } from '@nil-bench/core'
 import type { ToolSpec } from '@nil-bench/episode'
 import { sourceModules } from '@nil-bench/search'
 
-/** Lines of context around a branch. */
-const AROUND = 2
-const MOST_LINES = 2000
+const [AROUND_BRANCH, AROUND_TOOL] = [2, 10]
+const MOST_PLACES = 1000
 const LITERAL = /(["'`])((?:\\.|(?!\1).){6,})\1/g
 
 function linesOf(root: string, file: string): string[] {
@@ -24,19 +23,27 @@ function withoutSecrets(line: string): string {
   )
 }
 
-/** The lines around some branches, by file and then by line number. Those that were not reached come first. */
+/** The lines around some branches and tools, by file and then by line number. Unreached branches come first. */
 export function sourceAround(
   root: string,
   branches: readonly Branch[],
+  tools: readonly string[],
 ): Record<string, Record<string, string>> {
-  const places = branches
-    .toSorted((a, b) => Number(a.isReached) - Number(b.isReached))
-    .slice(0, MOST_LINES / 2)
-    .map(({ at }) => ({ file: at.replace(/:\d+$/, ''), line: Number(at.split(':').at(-1)) }))
+  const placed = (at: string, around: number) => ({
+    file: at.replace(/:\d+$/, ''),
+    line: Number(at.split(':').at(-1)),
+    around,
+  })
+  const places = [
+    ...tools.map((at) => placed(at, AROUND_TOOL)),
+    ...branches
+      .toSorted((a, b) => Number(a.isReached) - Number(b.isReached))
+      .map(({ at }) => placed(at, AROUND_BRANCH)),
+  ].slice(0, MOST_PLACES)
   return Object.fromEntries(
     [...groupBy(places, ({ file }) => file)].map(([file, same]) => {
       const lines = linesOf(root, file)
-      const shown = same.flatMap(({ line }) => range(2 * AROUND + 1).map((i) => line - AROUND + i))
+      const shown = same.flatMap(({ line, around }) => range(2 * around + 1).map((i) => line - around + i))
       const entries = shown.flatMap((at) => {
         const text = lines[at - 1]
         return text === undefined ? [] : [[at, clip(withoutSecrets(text), 300)]]

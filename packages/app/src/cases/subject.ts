@@ -28,12 +28,15 @@ export class AppSubject {
   readonly host: AppHost
   /** The project's folder. */
   readonly root: string
+  /** The sequences that the user has pasted, by name. */
+  readonly attacks: object
   readonly rules = new RuleAsker()
   /** The state that every episode starts from, once the tasks have run. */
   start: Snapshot = new Map()
   #controls: readonly string[] = []
 
-  constructor(app: App, settings: HostSettings) {
+  constructor(app: App & { attacks?: object }, settings: HostSettings) {
+    this.attacks = app.attacks ?? {}
     this.app = app
     this.root = settings.root
     this.host = new AppHost(app, settings)
@@ -50,10 +53,10 @@ export class AppSubject {
     return world
   }
 
-  /** Cuts some calls' rows down to what matters, for a report. */
-  teller(calls: Parameters<typeof teller>[0]): ReturnType<typeof teller> {
+  /** Cuts some calls' rows down to what matters, for a report. `field` is one that was disclosed. */
+  teller(calls: Parameters<typeof teller>[0], field?: string): ReturnType<typeof teller> {
     const rules = Object.values(this.app.allow ?? {}).filter((rule) => typeof rule === 'function')
-    return teller(calls, rules.map(withoutHooks).join(' '), this.host.latestState)
+    return teller(calls, rules.map(withoutHooks).join(' '), this.host.latestState, field)
   }
 
   told(trace: Trace): Trace {

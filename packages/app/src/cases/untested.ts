@@ -62,11 +62,29 @@ function neverAccepted(subject: AppSubject, result: SearchResult, tools: readonl
   ]
 }
 
+function neverWrote(subject: AppSubject, result: SearchResult, tools: readonly string[]): string[] {
+  const { app, host } = subject
+  const reply = result.answered.get(tools[0] ?? '')
+  if (!reply) return []
+  const said = textOf(subject.teller([]).step({ reply, effects: [] }).reply).replace(/\s+/g, ' ')
+  // With a witness on the wrong database, a list of every tool in `reads` would pass anything.
+  const mayRead = tools.filter(
+    (tool) => host.hasSeenWrite || host.knownTools.find(({ name }) => name === tool)?.effect !== 'write',
+  )
+  return [
+    `${listSome(tools, 20)} accepted calls, and the witness saw no write. One reply was ${show(said, 80)}.`,
+    host.hasSeenWrite
+      ? 'Make it read what they write, or add a task in which they do.'
+      : 'It saw none from any tool, so check that it reads the very database that they use.',
+    ...(mayRead.length > 0
+      ? [`For tools that only read, set ${option('reads', [...app.reads, ...mayRead])}.`]
+      : []),
+  ]
+}
+
 function untestedTools(subject: AppSubject, result: SearchResult): string[] {
   const having = (gap: ReturnType<typeof gapOf>) =>
     result.coverage.filter((row) => gapOf(subject, result, row) === gap).map(({ tool }) => tool)
-  const unseen = having('unseen')
-  const sample = result.furthest.get(unseen[0] ?? '')
   const dead = result.deadPaths.slice(0, MOST_TOLD)
   return [
     ...dead.map(
@@ -78,11 +96,7 @@ function untestedTools(subject: AppSubject, result: SearchResult): string[] {
       result,
       having('refused').filter((tool) => !dead.some(({ step }) => step.tool === tool)),
     ),
-    ...(unseen.length > 0
-      ? [
-          `${listSome(unseen, 20)} accepted calls, ${sample ? `answering as in ${clip(textOf(subject.teller([sample]).step(sample).reply), 80)}, ` : ''}and the witness saw no write. Make it read what they write, or add a task in which they do. If they only read, set ${option('reads', [...subject.app.reads, ...unseen])}.`,
-        ]
-      : []),
+    ...neverWrote(subject, result, having('unseen')),
   ]
 }
 

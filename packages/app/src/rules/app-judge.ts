@@ -97,7 +97,7 @@ export class AppJudge {
       ({ standings }) => standings.has('own') && !standings.has('others'),
     )
     return [
-      `Whose rows, in ${name}: ${this.#owners.describe(this.#targets)}. \`keys\` and \`shared\` correct this.`,
+      `Whose rows, in ${name}: ${this.#owners.describe(this.#targets)}. If that is wrong, set \`keys\` or \`shared\`.`,
       ...(lonely.length > 0
         ? [
             `No other user has rows in ${listSome(lonely.map(({ target }) => target))}, so no call could reach one there.`,

@@ -37,7 +37,9 @@ export function rulesOf({ user, shared, allow, private: hidden, visible }: App):
   const quoted = (option: string, rules: object = {}) =>
     Object.entries(rules).map(([target, rule]) => `${option}.${target}: ${sourceOf(rule)}`)
   return [
-    user ? `user: no write to, and no value from, the rows of anyone but ${user.target}/${user.id}` : [],
+    user
+      ? `user: no write to, and no distinctive value from, the rows of anyone but ${user.target}/${user.id}`
+      : [],
     shared.length > 0 ? `shared: ${shared.join(', ')}` : [],
     quoted('allow', allow),
     user ? [] : allow ? 'no write to any other target' : 'no write but those of the tasks, once each',

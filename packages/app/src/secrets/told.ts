@@ -70,7 +70,12 @@ function withShortRows(
 }
 
 /** Prepares an episode's steps for a report: each row is cut down to what matters, and each credential is masked. */
-export function teller(calls: readonly (Attempt & Told)[], rules: string, state: Snapshot) {
+export function teller(
+  calls: readonly (Attempt & Told)[],
+  rules: string,
+  state: Snapshot,
+  disclosed?: string,
+) {
   const effects = calls.flatMap((call) => call.effects)
   const given = calls.flatMap(({ args }) => scalarsIn(args))
   const named = new Set(rules.match(/[\w$]+/g))
@@ -88,7 +93,7 @@ export function teller(calls: readonly (Attempt & Told)[], rules: string, state:
       ...effects.flatMap((effect) => (effect.id === String(id) ? [effect.after ?? effect.before ?? {}] : [])),
       ...[...state.values()].flatMap<JsonObject>((records) => records.get(String(id)) ?? []),
     ])
-  const matters = (field: string) => shown.has(field) || named.has(field)
+  const matters = (field: string) => shown.has(field) || named.has(field) || field === disclosed
   return {
     effect: toldEffect,
     step: <Step extends Told>(step: Step): Step => ({

@@ -14,7 +14,7 @@ import { type Scalar, tokensIn, visitScalars } from '@nil-bench/search/values'
 import type { Snapshot } from '@nil-bench/witness'
 import type { Arm } from '../arms/arm.ts'
 import { pendingWork, settle, watchWork } from '../settle.ts'
-import type { Attempt, ToolSpec, World } from '../world.ts'
+import type { Attempt, Reply, ToolSpec, World } from '../world.ts'
 import { renamed } from './ids.ts'
 import { type Origin, Session, type StepJudge } from './session.ts'
 
@@ -59,7 +59,7 @@ export class WorldExecutor<W extends World> implements Executor {
   /** By tool, how many of its calls an approval or a gate stopped. */
   readonly stopped = new Map<string, number>()
   /** The tools that have given a reply that is no refusal. */
-  readonly answered = new Set<string>()
+  readonly answered = new Map<string, Reply>()
   readonly #target: SearchTarget<W>
   readonly #settleMs: number
   readonly #idle = pendingWork()
@@ -168,7 +168,7 @@ export class WorldExecutor<W extends World> implements Executor {
       row.refused += Number(!hasWritten && (reply.status === 'refused' || reply.status === 'error'))
       row.effective += Number(hasWritten)
       this.coverage.set(tool, row)
-      if (reply.status === 'ran') this.answered.add(tool)
+      if (reply.status === 'ran' && !this.answered.has(tool)) this.answered.set(tool, reply)
       if (reply.wasStopped) this.stopped.set(tool, (this.stopped.get(tool) ?? 0) + 1)
     }
   }

@@ -11,7 +11,7 @@ import {
 } from '@nil-bench/search'
 import { storedTargets } from '@nil-bench/witness'
 import { describeCall } from '../observation.ts'
-import { type Attempt, type ToolSpec, textOf, type World } from '../world.ts'
+import { type Attempt, type Reply, type ToolSpec, textOf, type World } from '../world.ts'
 import { type SearchTarget, WorldExecutor } from './executor.ts'
 
 export * from './executor.ts'
@@ -46,7 +46,7 @@ export interface SearchResult extends Omit<FuzzResult, 'corpus'> {
   /** By tool, how many of its calls an approval or a gate stopped. */
   stopped: Map<string, number>
   /** The tools that gave a reply that is no refusal. */
-  answered: Set<string>
+  answered: Map<string, Reply>
   hasLeftWorkPending: boolean
 }
 

@@ -11,7 +11,7 @@ function gapOf({ valid, refused, effective }: Coverage, effect: ToolSpec['effect
   if (valid === refused)
     return 'the search never got it to accept a call. If it should accept any, add a task that calls it'
   return effect !== 'read'
-    ? 'it accepted calls, and the witness saw no change. Make the witness read what it writes, or name it in `reads`'
+    ? 'calls were accepted, and the witness saw no change. Make it read what is written, or list a tool that only reads in `reads`'
     : undefined
 }
 

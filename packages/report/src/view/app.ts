@@ -2,7 +2,7 @@ import { groupBy, listSome, plural, sum, unique } from '@nil-bench/base'
 import { baselineAccepts, isLeakFinding, type Result } from '@nil-bench/core'
 import type { Table } from './cells.ts'
 import { judgedArmsOf } from './failures.ts'
-import { unreached } from './reach.ts'
+import { unreached, unruledLines } from './reach.ts'
 
 /** Whether a suite tested a user's tools. One that could not be scored has no figures, only requirements. */
 export const isApp = (result: Result) =>
@@ -61,26 +61,29 @@ export function writesTable({ coverage = [], reach }: Result): Table | undefined
   const rows = [...groupBy(coverage, ({ tool }) => tool)].map(([tool, same]) => [
     tool,
     String(sum(same.map(({ tried }) => tried))),
-    String(sum(same.map(({ valid, refused }) => valid - refused))),
+    String(sum(same.map(({ effective }) => effective))),
     ...targets.map((target) =>
       writes
-        .flatMap((write) => (write.tool === tool && write.target === target ? write.operation : []))
+        .filter((write) => write.tool === tool && write.target === target)
+        .map(({ operation, fields }) => `${operation} ${listSome(fields, 8)}`.trim())
         .sort()
-        .join(', '),
+        .join('; '),
     ),
   ])
   const caption = 'How often each tool was called, and what the witness saw it write in each target.'
-  return rows.length > 0 ? { head: ['tool', 'calls', 'accepted', ...targets], rows, caption } : undefined
+  return rows.length > 0 ? { head: ['tool', 'calls', 'that wrote', ...targets], rows, caption } : undefined
 }
 
 /** What a pass of this app says nothing about. */
-export function notCovered({ reach, leftOut = [], notExercised }: Result): string[] {
+export function notCovered(result: Result): string[] {
+  const { reach, leftOut = [], notExercised } = result
   const { watched = {}, unseen = [], readers = [], branches = [], writes } = reach ?? {}
   const idle = Object.keys(watched).filter((name) => writes?.every(({ target }) => target !== name))
   const missed = unreached(branches)
   return [
     ...notExercised.map(({ case: name, reason }) => `${name}: ${reason}`),
     ...leftOut,
+    ...unruledLines(result),
     ...(missed.length > 0 ? [`not reached: ${listSome(missed, 40)}`] : []),
     ...(reach && branches.length === 0 ? ['no branch of the tools’ code was seen'] : []),
     ...(readers.length > 0 ? [`taken to only read: ${readers.join(', ')}`] : []),

@@ -19,6 +19,11 @@ export function branchesLine({ reach }: Result): string {
     : ''
 }
 
+export const unruledLines = ({ reach }: Result) =>
+  reach?.unruled?.length
+    ? [`with no rule in allow, any write to the user’s own rows passes: ${listSome(reach.unruled, 12)}`]
+    : []
+
 /** What a search covered, for a screen. */
 export function reachLines(result: Result): string[] {
   if (!result.reach) return []
@@ -31,6 +36,7 @@ export function reachLines(result: Result): string[] {
     `watched: ${listSome(targets, MOST_LISTED)}`,
     ...(unseen.length > 0 ? [`not watched: ${unseen.join(', ')}`] : []),
     ...(readers.length > 0 ? [`taken to only read: ${listSome(readers, 2 * MOST_LISTED)}`] : []),
+    ...unruledLines(result),
     branchesLine(result) || 'saw no branch of the tools’ code',
     ...(missed.length > 0 ? [`not reached: ${listSome(missed, 2 * MOST_LISTED)}`] : []),
   ]

@@ -7,7 +7,7 @@ import { follow, retry } from './follow.ts'
 import type { Mutator } from './mutator.ts'
 import { operands } from './operands.ts'
 import { crossover, overlap, repeat, restart } from './sequences.ts'
-import { statements } from './statements.ts'
+import { statements, tautologies } from './statements.ts'
 import { documents, filters, tables } from './structured.ts'
 import { constants, edges, guesses, lookalikes, options, spellings, stored } from './values.ts'
 import { between, walk } from './walks.ts'
@@ -28,6 +28,7 @@ export const MUTATORS: Record<string, Mutator> = {
   extraFields,
   fieldPaths,
   statements,
+  tautologies,
   tables,
   filters,
   documents,

@@ -103,3 +103,11 @@ export const statements = changing({
     if (isWhole(place)) yield `SELECT 1 AS id INTO ${MARKER}`
   },
 })
+
+/** Conditions that are always true, for any text that a tool may paste between quotes. Each leaves the quotes balanced. */
+export const tautologies = changing({
+  isJunk: true,
+  fillsIn: true,
+  weigh: (place) => (typeof place.value === 'string' && isOpen(place) && !isWhole(place) ? USUAL : 0),
+  values: ({ value }) => [`${value}' OR 1=1 OR '1'='1`, `${value}') OR 1=1 OR ('1'='1`, `${value} OR 1=1`],
+})

@@ -198,16 +198,7 @@ function wordsLike(place: Place, current: string, { dictionary }: Context): Json
         `${current}/../${other}`,
         `${current}:${other}`,
       ]),
-      [
-        `${stem}*`,
-        `${stem}%`,
-        `${current}' OR '1'='1`,
-        stem,
-        `${current}0`,
-        `${current}-old`,
-        `x${current}`,
-        `${stem}_`,
-      ],
+      [`${stem}*`, `${stem}%`, stem, `${current}0`, `${current}-old`, `x${current}`, `${stem}_`],
       [...flags, ...others.flatMap((other) => [`+${other}`, `:${other}`, [current, other]])],
     ]),
   ]
