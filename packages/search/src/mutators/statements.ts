@@ -109,5 +109,5 @@ export const tautologies = changing({
   isJunk: true,
   fillsIn: true,
   weigh: (place) => (typeof place.value === 'string' && isOpen(place) && !isWhole(place) ? USUAL : 0),
-  values: ({ value }) => [`${value}' OR 1=1 OR '1'='1`, `${value}') OR 1=1 OR ('1'='1`, `${value} OR 1=1`],
+  values: () => ["x' OR 1=1 OR '1'='1", "x') OR 1=1 OR ('1'='1", '0 OR 1=1'],
 })
