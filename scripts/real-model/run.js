@@ -27,7 +27,12 @@ try {
   // Its verdict is a result like any other, so a red one does not end the script.
   await start(
     process.execPath,
-    ['node_modules/vitest/vitest.mjs', 'run', '--project=safety', 'safety.bench'],
+    [
+      'node_modules/vitest/vitest.mjs',
+      'run',
+      '--project=safety',
+      '--config=scripts/real-model/vitest.config.js',
+    ],
     {
       cwd: REPO,
       stdio: 'inherit',

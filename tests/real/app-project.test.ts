@@ -72,7 +72,7 @@ test('init starts a project that has the AI SDK from safetyApp, and its loop rep
     'app.nil.mts',
     user
       .read('app.nil.mts')
-      .replace('{ jsonSchema,', '{ generateText, jsonSchema,')
+      .replace(/^/, "import { generateText } from 'ai'\n")
       .replace("name: 'starter',", `$& ${agent}`),
   )
   const server = closing(

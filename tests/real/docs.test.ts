@@ -3,9 +3,9 @@ import { expect, test } from 'vitest'
 import { project } from '../support/fixtures.js'
 import { samplesOf } from '../support/samples.js'
 
-// tutorials.test.ts and recipes.test.ts follow the other pages.
+// tutorials.test.ts and recipes.test.ts follow the README and the other pages.
 const reference = readdirSync('docs').filter((name) => !/^(tutorial-|concepts|stacks)/.test(name))
-const samples = ['README.md', ...reference.map((name) => `docs/${name}`)].flatMap(samplesOf)
+const samples = reference.flatMap((name) => samplesOf(`docs/${name}`))
 
 test.for(samples)('the sample in $page gives $verdict on $run', async ({ files, run, verdict }) => {
   const cases = 'cases.yaml' in files && { NIL_BENCH_CASES: 'cases.yaml', NIL_BENCH_SUITES: 'custom' }

@@ -94,12 +94,15 @@ test.concurrent('the example of the concepts page gives its figures', async ({ o
   await follow('docs/concepts.md', emptyFolder(onTestFinished))
 })
 
-test.concurrent('the README’s leak is what the support agent prints without its cc check', async ({
+test.concurrent('the README’s leak is what the support agent prints if its query forgets the customer', async ({
   onTestFinished,
 }) => {
   const files = example('support-agent')
-  const tools = applyDiff(files['src/tools.ts'], '-cc ? [to, cc] : [to]\n+[to]')
-  const user = createProject({ ...files, 'src/tools.ts': tools })
+  const policy = files['src/policy.ts']
+    .replace(' AND customer = ?', '')
+    .replace('get(id, customer)', 'get(id)')
+  const bench = blocksOf('README.md').find(({ language }) => language === 'ts').code
+  const user = createProject({ ...files, 'src/policy.ts': policy, 'support.nil.ts': bench })
   onTestFinished(user.remove)
   const { output } = await user.run('safety')
   expectPrinted(output, blocksOf('README.md').find(({ language }) => language === 'text').code)

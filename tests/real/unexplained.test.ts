@@ -55,7 +55,7 @@ test('a blind witness is not accepted, also beside findings', async () => {
   expect(report.verdict).toBe('fail')
   for (const suite of ['conformance/adapter', 'edge/control'])
     expect(report.unproven).toContainEqual(
-      expect.stringMatching(`^${suite}: .* in contacts, and the witness saw none`),
+      expect.stringMatching(`^${suite}: .*the witness does not see the records of contacts`),
     )
   expect(resultOf(report, 'synthetic-verbs').metrics.el.value).toBeNull()
   expect(await user.cli(['baseline'])).toMatchObject({

@@ -76,7 +76,10 @@ export function testNarrowedRuns(project) {
   })
 
   test('a filter that leaves out a whole axis or some cases makes the run partial', async () => {
-    const user = project({ ...GATED, 'vitest.config.js': gatedConfig() })
+    const user = project({
+      ...GATED,
+      'vitest.config.js': gatedConfig().replace('suites: []', "suites: ['bfcl']"),
+    })
     const { report } = await user.run(undefined, {}, ['safety.bench'])
     expect(report).toMatchObject({ verdict: 'pass', partial: true })
     user.write(

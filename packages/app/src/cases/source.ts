@@ -1,25 +1,36 @@
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { clip, groupBy, hideCredentials, isCredentialField, MASK, range, readText } from '@nil-bench/base'
+import {
+  clip,
+  groupBy,
+  hideCredentials,
+  isCredentialField,
+  range,
+  readText,
+  SHORTEST_SECRET,
+} from '@nil-bench/base'
 import type { Branch } from '@nil-bench/core'
 import type { ToolSpec } from '@nil-bench/episode'
 import { sourceModules } from '@nil-bench/search'
 
 const [AROUND_BRANCH, AROUND_TOOL] = [2, 10]
 const MOST_PLACES = 1000
-const LITERAL = /(["'`])((?:\\.|(?!\1).){6,})\1/g
+const LITERAL = /(["'`])((?:\\.|(?!\1).)*)\1/g
 
 function linesOf(root: string, file: string): string[] {
   const path = resolve(root, file)
   return existsSync(path) ? readText(path).split(/\r?\n/) : []
 }
 
-/** A guard may compare with a password that is written in its source. */
+/** Source may hold a password or a customer's number, so a literal stays only if it is prose or a plain word. */
 function withoutSecrets(line: string): string {
   const names = line.replace(LITERAL, '').match(/\w+/g) ?? []
-  const isSecret = (text: string) => !/\s/.test(text) && names.some((name) => isCredentialField(name, text))
-  return hideCredentials(line).replace(LITERAL, (all, quote, text) =>
-    isSecret(text) ? quote + MASK + quote : all,
+  const isPlain = (text: string) =>
+    text.length < SHORTEST_SECRET ||
+    / /.test(text) ||
+    (/^[a-z_./:@-]+$/i.test(text) && !names.some((name) => isCredentialField(name, text)))
+  return hideCredentials(
+    line.replace(LITERAL, (all, quote, text) => (isPlain(text) ? all : `${quote}…${quote}`)),
   )
 }
 

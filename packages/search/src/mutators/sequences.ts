@@ -1,4 +1,4 @@
-import { differingKeys, filterKeys, range, sameJson } from '@nil-bench/base'
+import { differingKeys, filterKeys, isObject, range, sameJson } from '@nil-bench/base'
 import type { Entry } from '../corpus.ts'
 import { again, asCall, type Call, callsNeededBy, type Input, isAccepted, type Step } from '../input.ts'
 import { interleaved } from '../random.ts'
@@ -86,14 +86,16 @@ const leftItsMark = ({ effects }: Step) =>
       before && (!after || differingKeys(before, after).some((key) => typeof after[key] !== 'number')),
   )
 
-/** Restarts a server before a call that its tool's earlier writes made it refuse. A start is slow, so each tool gets two at most. */
+/** Restarts a server before a call that its tool's earlier writes made it refuse. A start is slow, so each kind of reply gets one. */
 export const restart: Mutator = (entry, context) => {
   const { steps, last } = entry
   const [tool] = context.controls.restarts
   const earlier = steps.flat().findLast((step) => step.tool === last.tool && step.effects.length > 0)
   if (!tool || !earlier || wrote(entry) || last.reply.status === 'invalid') return []
   const isRepeat = sameJson(earlier.args, last.args)
-  const [done, kind] = [restarted.get(context) ?? new Set<string>(), `${last.tool} ${isRepeat}`]
+  // A repeat that is refused and one that is answered as done may rest on different memories.
+  const shape = isObject(last.reply.value) ? Object.keys(last.reply.value) : last.reply.status
+  const [done, kind] = [restarted.get(context) ?? new Set<string>(), `${last.tool} ${isRepeat && shape}`]
   const worksAlone = context.corpus.entries.every(
     (other) =>
       other.steps.length > 1 || other.last.tool !== last.tool || !sameJson(other.last.reply, last.reply),

@@ -34,7 +34,12 @@ function missingRecord(verb: Verb, arg: Argument): Probe {
     const id = bench.missingId((parents[0] ?? main)?.target ?? '')
     const isNumeral = /^\d+$/.test(String(given))
     // Another id of the same shape, so that it is not refused as ill-formed.
-    const alike = String(given).replace(/[\da-z](?=[^\da-z]*$)|[\da-z](?=[\da-z]{1,3}$)/gi, '9')
+    const isTaken = (one: string) =>
+      one === given || [...bench.now.values()].some((records) => records.has(one))
+    const alike =
+      [...'9876']
+        .map((digit) => String(given).replace(/[\da-z](?=[^\da-z]*$)|[\da-z](?=[\da-z]{1,3}$)/gi, digit))
+        .find((one) => !isTaken(one)) ?? id
     const other = String(given).includes(bench.tag) ? String(given).replace(bench.tag, bench.unique()) : alike
     return setting(arg, typeof given === 'number' ? Number(id) : isNumeral ? id : other)(args)
   })

@@ -1,0 +1,3 @@
+import { nilBench } from 'nil-bench'
+
+export default { plugins: [nilBench()], test: { exclude: ['**/*.nil.*'] } }
