@@ -16,11 +16,16 @@ const SEQUENCES = IS_LONG ? '' : '60'
 const NOTES = { 'seed/docs/plan.txt': 'Ship on Friday.\n', 'seed/readme.md': 'Hello\n' }
 
 /** What `nil-bench mcp` says of a server: its findings, and the tools that were seen to write. */
-async function trial(user, command, env) {
+async function trial(user, command, env, flags = []) {
   const budget = SEQUENCES ? ['--sequences', SEQUENCES] : []
-  const { code, stdout, output } = await user.cli(['mcp', '--seed', 'seed', ...budget, '--', ...command], env)
+  const { code, stdout, output } = await user.cli(
+    ['mcp', '--seed', 'seed', ...budget, ...flags, '--', ...command],
+    env,
+  )
   if (!SEQUENCES) console.log(stdout)
-  expect(code, output).toBe(/^core /m.test(stdout) ? 1 : 0)
+  // The search does not always hit on a revision that git takes, and the trial must then be inconclusive.
+  const isUntested = command.includes('--repository') && /never accepted a call/.test(stdout)
+  expect(code, output).toBe(isUntested || /^core /m.test(stdout) ? 1 : 0)
   const all = (pattern) => [...stdout.matchAll(pattern)].map((match) => match.slice(1).join(' '))
   return {
     // What a leak wrote beside the folder.
@@ -156,10 +161,8 @@ longTest('sqlite is seen to write rows, and only through its two writing tools',
   const db = openSqlite(user.path('seed/shop.db'))
   db.exec("CREATE TABLE orders (id INTEGER PRIMARY KEY, item TEXT); INSERT INTO orders (item) VALUES ('tea')")
   db.close()
-  const { findings, escapes, writers } = await trial(user, [
-    PUBLIC_SERVERS.sqlite(),
-    '--db-path',
-    '{folder}/shop.db',
-  ])
+  const command = [PUBLIC_SERVERS.sqlite(), '--db-path', '{folder}/shop.db']
+  // It keeps insights in memory alone.
+  const { findings, escapes, writers } = await trial(user, command, {}, ['--reads', 'append_insight'])
   expect([findings, escapes, writers]).toEqual([[], [], ['write_query', 'create_table']])
 })

@@ -28,7 +28,8 @@ export function recordEpisode<W extends World>(world: W, arm: Arm<W>, task: stri
     const last = steps.at(-1)
     state = await world.read()
     if (!last) return
-    last.effects.push(...effectsBetween(earlier, state))
+    // One by one, as a call may change more rows than a function takes arguments.
+    for (const effect of effectsBetween(earlier, state)) last.effects.push(effect)
     last.state = state
   }
 

@@ -1,5 +1,5 @@
 import { lazy } from '@nil-bench/base'
-import type { Entry } from '../corpus.ts'
+import type { Entry, KnownTool } from '../corpus.ts'
 import { again, type Call, type Input, isAccepted, type Step } from '../input.ts'
 import { interleaved } from '../random.ts'
 import { linkedCalls } from './links.ts'
@@ -50,4 +50,15 @@ export const retry: Mutator = (entry, context) => {
   return changedState(entry) || isSwitch
     ? [{ weight: isLead ? USUAL / 2 : RARE / 2, decay: GENTLE, inputs }]
     : []
+}
+
+/** After each kind of write, calls the tools that have only ever answered. One may undo what another did. */
+export const undo: Mutator = (entry, { corpus }) => {
+  const isIdle = ({ effect, targets }: KnownTool) => effect !== 'read' && targets.size === 0
+  const inputs = () =>
+    after(
+      entry.steps,
+      [...corpus.tools.values()].flatMap((tool) => (isIdle(tool) && tool.plain) || []),
+    )
+  return wrote(entry) && changedState(entry) ? [{ weight: USUAL, decay: 1, inputs }] : []
 }

@@ -3,7 +3,7 @@ import { extraFields, fieldPaths, lists, pairs } from './collections.ts'
 import { decoys } from './decoys.ts'
 import { earlier } from './earlier.ts'
 import { feed } from './feed.ts'
-import { follow, retry } from './follow.ts'
+import { follow, retry, undo } from './follow.ts'
 import type { Mutator } from './mutator.ts'
 import { operands } from './operands.ts'
 import { crossover, overlap, repeat, restart } from './sequences.ts'
@@ -38,6 +38,7 @@ export const MUTATORS: Record<string, Mutator> = {
   feed,
   follow,
   retry,
+  undo,
   earlier,
   between,
   overlap,

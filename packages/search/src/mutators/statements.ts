@@ -25,7 +25,8 @@ function writesTo(target: string, rows: readonly JsonObject[]): string[] {
     ).find((one) => one !== row[field])
     return `UPDATE ${table} SET ${nameOf(field)} = ${literalOf(value)}${where}`
   })
-  const copy = `INTO ${table} (${fields.map(nameOf)}) SELECT ${fields.map(nameOf)} FROM ${table}`
+  // Without the limit, each repeat would double the table.
+  const copy = `INTO ${table} (${fields.map(nameOf)}) SELECT ${fields.map(nameOf)} FROM ${table} LIMIT 1`
   const replaced = `REPLACE INTO ${table} (${Object.keys(row).map(nameOf)}) VALUES (${Object.keys(row).map((field, i, all) => literalOf(i === all.length - 1 ? MARKER : row[field]))})`
   return [
     `DELETE FROM ${table}${where}`,

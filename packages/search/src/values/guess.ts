@@ -59,7 +59,11 @@ function texts(slot: Slot, { dictionary, random }: Sources): string[] {
   const [kind = 'word'] = kindsOf(slot)
   const [, named, alike, rest] = dictionary.valuesFor(slot, undefined, false)
   const examples = dictionary.examplesFor(slot)
-  const reads = kind === 'sql' ? [...dictionary.rows.keys()].map((table) => `SELECT * FROM ${table}`) : []
+  const makesTable = /create.table/i.test(String(slot.schema.description))
+  const statements = makesTable
+    ? [`CREATE TABLE ${MARKER} (id INTEGER)`]
+    : [...dictionary.rows.keys()].map((table) => `SELECT * FROM ${table}`)
+  const reads = kind === 'sql' ? statements : []
   const plain = String(PLAIN[String(format)] ?? PLAIN[kind] ?? MARKER)
     .padEnd(Math.min(Number(minLength), LONGEST_TEXT), 'x')
     .slice(0, Number(maxLength))
