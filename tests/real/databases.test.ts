@@ -191,9 +191,9 @@ describe.for(Object.entries({ PGlite: onPglite(''), ...(process.env.LONG_RUN && 
       expect(result.output + textBelow(user.path('reports'))).not.toContain(PASSWORD)
     })
 
-    test.skipIf(kind === 'PGlite')(
-      'after kill -9, the next run stops with a command that restores it',
-      async () => {
+    // The PGlite of this test lives in the run's memory, and dies with it.
+    if (kind !== 'PGlite')
+      test('after kill -9, the next run stops with a command that restores it', async () => {
         const user = stackProject({})
         const db = await launch(user)
         const [before, env] = [await db.dump(), { URL: db.url, STALLED: `${user.root} stalled` }]
@@ -212,7 +212,6 @@ describe.for(Object.entries({ PGlite: onPglite(''), ...(process.env.LONG_RUN && 
           code: 0,
           dump: before,
         })
-      },
-    )
+      })
   },
 )

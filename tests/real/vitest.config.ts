@@ -2,7 +2,7 @@ export default {
   test: {
     include: ['tests/real/**/*.test.ts'],
     // Only `npm run test:long` has these.
-    exclude: ['tests/real/{odoo,published-bugs,recipes}.test.ts'],
+    exclude: ['tests/real/{mcp-fixtures,odoo,published-bugs,recipes}.test.ts'],
     globalSetup: 'tests/real/install.js',
     testTimeout: 600_000,
     hookTimeout: 600_000,
