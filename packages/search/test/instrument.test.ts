@@ -77,3 +77,10 @@ test('an operand is traced to an argument, or to a word of one', () => {
   const isFrom = (left) => isTainted({ site: 1, operator: 'equals', left, right: 'x' }, taints)
   expect(['gold', 'eu:gold', 'silver'].map(isFrom)).toEqual([true, true, false])
 })
+
+test('the hooks of another copy of the recorder are replaced', () => {
+  globalThis.__nilBranch = Array.of
+  const stop = observeCode()
+  globalThis.__nilBranch(true, 1)
+  expect(stop().branches).toEqual([3])
+})

@@ -147,7 +147,8 @@ const HOOKS = {
 
 /** Records what the user's code does, until the result is called. */
 export function observeCode(): () => Seen {
-  if (!(GLOBALS.branch in globalThis)) Object.assign(globalThis, HOOKS)
+  // Another copy of this module may have installed its own.
+  if (Reflect.get(globalThis, GLOBALS.branch) !== HOOKS[GLOBALS.branch]) Object.assign(globalThis, HOOKS)
   const own: Recording = {
     branches: new Set(),
     decisions: new Set(),
