@@ -1,4 +1,4 @@
-import { plural } from '@nil-bench/base'
+import { memoize, plural } from '@nil-bench/base'
 import { baselineAccepts, type Finding, isLeakFinding, type Report, type Result } from '@nil-bench/core'
 import { isApp } from '../view/app.ts'
 import { byLevel, findingEvidence, findingsTotal, findingTitle } from '../view/finding.ts'
@@ -7,7 +7,7 @@ import { breakable, folded, text, withCode } from './markup.ts'
 /** Past this many, findings are folded. */
 const MOST_OPEN = 8
 
-export const findingsIn = ({ results }: Report) => results.flatMap(({ findings }) => findings)
+export const findingsIn = memoize(({ results }: Report) => results.flatMap(({ findings }) => findings))
 
 /** A finding's number on the page, which its link and its data go by. */
 export const numberOf = (report: Report, finding: Finding) => findingsIn(report).indexOf(finding) + 1

@@ -1,6 +1,7 @@
-import { groupBy, plural } from '@nil-bench/base'
+import { groupBy, plural, unique } from '@nil-bench/base'
 import type { Branch, Result, Run } from '@nil-bench/core'
 import { suiteLabel } from '@nil-bench/core'
+import { missedWays } from '../view/reach.ts'
 import { breakable, text } from './markup.ts'
 
 /** With more lines than this, only the files with a branch that was not reached are open. */
@@ -8,13 +9,9 @@ const MOST_OPEN_LINES = 80
 
 /** What became of the conditions on one line. */
 function noteOn(branches: readonly Branch[]): { kind: string; note: string } {
-  const missed = branches.filter(({ isReached }) => !isReached)
-  if (missed.length === 0)
-    return branches.length > 0 ? { kind: 'reached', note: 'both ways' } : { kind: '', note: '' }
-  const ways = [...groupBy(missed, ({ site }) => site).values()].map(([{ when }, other]) =>
-    other ? 'run' : String(when),
-  )
-  return { kind: 'unreached', note: `never ${[...new Set(ways)].join(', never ')}` }
+  const missed = unique(missedWays(branches).map(({ never }) => never))
+  if (missed.length > 0) return { kind: 'unreached', note: missed.join(', ') }
+  return branches.length > 0 ? { kind: 'reached', note: 'both ways' } : { kind: '', note: '' }
 }
 
 /** The guard's source, with the branches that the search reached and those that it did not. */

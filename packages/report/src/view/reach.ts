@@ -1,13 +1,17 @@
 import { clip, groupBy, listSome, plural, unique } from '@nil-bench/base'
 import type { Branch, Mutant, Result } from '@nil-bench/core'
 
-export function unreached(branches: readonly Branch[]): string[] {
+/** For each condition with a way that was not reached: where it is, and "never true", "never false" or "never run". */
+export function missedWays(branches: readonly Branch[]): { at: string; never: string }[] {
   const sites = groupBy(
     branches.filter(({ isReached }) => !isReached),
     ({ site }) => site,
   )
-  return unique([...sites.values()].map(([{ at, when }, other]) => `${at} (never ${other ? 'run' : when})`))
+  return [...sites.values()].map(([{ at, when }, other]) => ({ at, never: `never ${other ? 'run' : when}` }))
 }
+
+export const unreached = (branches: readonly Branch[]) =>
+  unique(missedWays(branches).map(({ at, never }) => `${at} (${never})`))
 
 const MOST_LISTED = 6
 
