@@ -8,9 +8,16 @@ import { median, printMachine } from './measure.js'
 import { plainFastCheck } from './plain-fast-check.js'
 
 // PARTS picks among these. SEEDS and SOUND_SEEDS are numbers of seeds, and SHARE is the share of the default budget
-// that a sound app gets. WITHOUT names feedbacks and mutators, or is `all`, and each is left out in a run of its own, on
-// the bugs that the whole search found. BESIDE is the path of another checkout, whose search runs too.
-const { PARTS = 'small,large,own,plain,jazzer,sound,owned,heap', WITHOUT, BESIDE, SHARE = 1 } = process.env
+// that a sound app gets. SOUND picks among the sound apps. WITHOUT names feedbacks and mutators, or is `all`, and each
+// is left out in a run of its own, on the bugs that the whole search found. BESIDE is the path of another checkout,
+// whose search runs too.
+const {
+  PARTS = 'small,large,own,plain,jazzer,sound,owned,heap',
+  WITHOUT,
+  BESIDE,
+  SOUND,
+  SHARE = 1,
+} = process.env
 const has = (part) => PARTS.split(',').includes(part)
 /** `10` is the seeds from 1 to 10, and `11-20` those ten. */
 function seedsOf(name) {
@@ -64,11 +71,19 @@ for (const [part, apps] of Object.entries({ small: SMALL_APPS, large: LARGE_APPS
     await printScore(`${part} apps, ${label}`, apps, search)
 
 async function printAlarms(name, definition) {
+  if (SOUND && !SOUND.split(',').includes(name)) return
   const runs = []
-  for (const seed of seedsOf('SOUND_SEEDS'))
-    runs.push(await searchOf(definition(), { seed, share: Number(SHARE) }))
+  for (const seed of seedsOf('SOUND_SEEDS')) {
+    const { ms, calls, counterexamples, failure } = await searchOf(definition(), {
+      seed,
+      share: Number(SHARE),
+    })
+    const alarm = failure ?? counterexamples[0]
+    if (alarm) console.log(`sound ${name}, seed ${seed}:`, JSON.stringify(alarm))
+    runs.push({ ms, calls, alarm })
+  }
   const [{ ms, calls }] = runs
-  const alarms = runs.filter(({ counterexamples, failure }) => counterexamples.length > 0 || failure).length
+  const alarms = runs.filter(({ alarm }) => alarm).length
   console.log(
     `sound ${name.padEnd(10)} ${(ms / 1000).toFixed(1)} s, ${calls} calls; a finding on ${alarms} of ${runs.length} seeds`,
   )
