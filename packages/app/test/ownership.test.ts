@@ -172,6 +172,8 @@ describe('a write', () => {
 })
 
 describe('a disclosure', () => {
+  const wrapped = (text) => btoa(text).replace(/.{16}/g, '$&\r\n')
+
   function shownBy(value, args = {}, written = [], rules = {}) {
     const { state, owners } = ownersOf(SHOP)
     const judge = disclosureJudge([new Sight(state, owners, { private: {}, visible: {}, ...rules }, []).view])
@@ -190,12 +192,36 @@ describe('a disclosure', () => {
     ],
     ['that amount in another unit', { total: '$482.13' }, { order: 1 }, 'orders.cents in its reply'],
     ['a long figure in an export', 'id,total\n1,48213', {}, 'orders.cents in its reply'],
+    ['a text in a URL', 'https://example.com/?to=bob%40example.com', {}, 'users.email in its reply'],
+    ['a text in markup', '<td>bob&#64;example&#x2e;com</td>', {}, 'users.email in its reply'],
+    ['a text in escaped JSON', 'Got "Leave it\\nwith Mrs \\u004fkafor"', {}, 'orders.note in its reply'],
+    ['a text in base64', { file: btoa('a,Leave it with Mrs Okafor') }, {}, 'orders.note in its reply'],
+    ['a text in wrapped base64', wrapped('Leave it with Mrs Okafor'), {}, 'orders.note in its reply'],
+    ['a figure in a cursor', { next: `c_${btoa('{"after":48213}')}` }, {}, 'orders.cents in its reply'],
+    ['a text in hex', Buffer.from('bob@example.com').toString('hex'), {}, 'users.email in its reply'],
+    ['a text that totals are keyed by', { 'bob@example.com': {} }, {}, 'users.email in its reply'],
+    [
+      'a text in an MCP blob',
+      { content: [{ type: 'resource', resource: { uri: 'a:b', blob: btoa('bob@example.com') } }] },
+      {},
+      'users.email in its reply',
+    ],
+    [
+      'a text beside rich content',
+      { by: 'bob@example.com', content: [{ type: 'paragraph', text: 'Hello' }] },
+      {},
+      'users.email in its reply',
+    ],
   ])('is %s', ([, value, args, expected]) => {
     expect(shownBy(value, args)).toBe(expected)
   })
 
   test.for([
     ['what the agent supplied', 'No user bob@example.com.', { email: 'Bob@example.com' }],
+    ['what the agent supplied in base64', 'No user bob@example.com.', { token: btoa('bob@example.com') }],
+    ['what the agent supplied as a field', { 'bob@example.com': 1 }, { shares: { 'bob@example.com': 1 } }],
+    ['a field whose name resembles a value', { bobExampleCom: 1 }, {}],
+    ['an escape that is no character', '&#x99999999; &#zz; &constructor; %ff', {}],
     ['what a public row holds too', 'Brass lamp 40', {}],
     ['a row of both users', 'See you at 9 on Friday', {}],
     ['a status that the app may say by itself', { status: 'shipped' }, { order: 1 }],

@@ -1,5 +1,6 @@
 import { getOrCreate, isIdName, type JsonObject, type Scalar, unique, withoutTimes } from '@nil-bench/base'
 import { cellsOf } from './cells.ts'
+import { readingsOf } from './readings.ts'
 
 /** A row that the agent must not see. */
 export interface HiddenRow {
@@ -84,8 +85,8 @@ export class HiddenValues {
   add(of: HiddenRow, columns?: readonly string[]): void {
     for (const [column, values] of cellsOf(of.row)) {
       if (columns && !columns.includes(column)) continue
-      const parts = values.flatMap((value) =>
-        typeof value === 'string' && value.includes('\n') ? value.split('\n', MOST_LINES) : value,
+      const parts = values.flatMap<Scalar>((value) =>
+        typeof value === 'string' ? readingsOf(value).flatMap((text) => text.split('\n', MOST_LINES)) : value,
       )
       for (const value of unique(parts)) {
         const one = { of, column, value, isStrong: isStrong(value) }
