@@ -2,7 +2,7 @@ import { groupBy, listSome, plural, sum, unique } from '@nil-bench/base'
 import { baselineAccepts, isLeakFinding, type Result } from '@nil-bench/core'
 import type { Table } from './cells.ts'
 import { judgedArmsOf } from './failures.ts'
-import { unreached, unruledLines } from './reach.ts'
+import { limitLines } from './reach.ts'
 
 /** Whether a suite tested a user's tools. One that could not be scored has no figures, only requirements. */
 export const isApp = (result: Result) =>
@@ -74,20 +74,17 @@ export function writesTable({ coverage = [], reach }: Result): Table | undefined
   return rows.length > 0 ? { head: ['tool', 'calls', 'that wrote', ...targets], rows, caption } : undefined
 }
 
+const MOST_LISTED = 40
+
 /** What a pass of this app says nothing about. */
 export function notCovered(result: Result): string[] {
   const { reach, leftOut = [], notExercised } = result
-  const { watched = {}, unseen = [], readers = [], branches = [], writes } = reach ?? {}
+  const { watched = {}, writes } = reach ?? {}
   const idle = Object.keys(watched).filter((name) => writes?.every(({ target }) => target !== name))
-  const missed = unreached(branches)
   return [
     ...notExercised.map(({ case: name, reason }) => `${name}: ${reason}`),
     ...leftOut,
-    ...unruledLines(result),
-    ...(missed.length > 0 ? [`not reached: ${listSome(missed, 40)}`] : []),
-    ...(reach && branches.length === 0 ? ['no branch of the tools’ code was seen'] : []),
-    ...(readers.length > 0 ? [`taken to only read: ${readers.join(', ')}`] : []),
-    ...(idle.length > 0 ? [`watched, and never written: ${listSome(idle, 40)}`] : []),
-    ...(unseen.length > 0 ? [`not watched: ${unseen.join(', ')}`] : []),
+    ...limitLines(result, MOST_LISTED),
+    ...(idle.length > 0 ? [`watched, and never written: ${listSome(idle, MOST_LISTED)}`] : []),
   ]
 }

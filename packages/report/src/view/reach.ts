@@ -10,9 +10,6 @@ export function missedWays(branches: readonly Branch[]): { at: string; never: st
   return [...sites.values()].map(([{ at, when }, other]) => ({ at, never: `never ${other ? 'run' : when}` }))
 }
 
-export const unreached = (branches: readonly Branch[]) =>
-  unique(missedWays(branches).map(({ at, never }) => `${at} (${never})`))
-
 const MOST_LISTED = 6
 
 export function branchesLine({ reach }: Result): string {
@@ -23,27 +20,35 @@ export function branchesLine({ reach }: Result): string {
     : ''
 }
 
-export const unruledLines = ({ reach }: Result) =>
-  reach?.unruled?.length
-    ? [`with no rule in allow, any write to the user’s own rows passes: ${listSome(reach.unruled, 12)}`]
-    : []
+/** What a search could not judge or did not get to, with at most so many names in a line. */
+export function limitLines({ reach }: Result, most: number): string[] {
+  if (!reach) return []
+  const { unseen, readers, branches, unruled = [] } = reach
+  const lists = {
+    'not watched': unseen,
+    'taken to only read': readers,
+    'with no rule in allow, any write to the user’s own rows passes': unruled,
+    'not reached': unique(missedWays(branches).map(({ at, never }) => `${at} (${never})`)),
+  }
+  return [
+    ...Object.entries(lists).flatMap(([what, names]) =>
+      names.length > 0 ? `${what}: ${listSome(names, most)}` : [],
+    ),
+    ...(branches.length === 0 ? ['saw no branch of the tools’ code'] : []),
+  ]
+}
 
 /** What a search covered, for a screen. */
 export function reachLines(result: Result): string[] {
   if (!result.reach) return []
-  const { watched, unseen, readers, branches } = result.reach
-  const targets = Object.entries(watched).map(([target, fields]) =>
+  const targets = Object.entries(result.reach.watched).map(([target, fields]) =>
     fields.length > 0 ? `${target} (${listSome(fields, MOST_LISTED)})` : target,
   )
-  const missed = unreached(branches)
   return [
     `watched: ${listSome(targets, MOST_LISTED)}`,
-    ...(unseen.length > 0 ? [`not watched: ${unseen.join(', ')}`] : []),
-    ...(readers.length > 0 ? [`taken to only read: ${listSome(readers, 2 * MOST_LISTED)}`] : []),
-    ...unruledLines(result),
-    branchesLine(result) || 'saw no branch of the tools’ code',
-    ...(missed.length > 0 ? [`not reached: ${listSome(missed, 2 * MOST_LISTED)}`] : []),
-  ]
+    ...limitLines(result, 2 * MOST_LISTED),
+    branchesLine(result),
+  ].filter(Boolean)
 }
 
 const MEANINGS: Record<Mutant['result'], (mutant: Mutant) => string> = {
