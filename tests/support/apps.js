@@ -24,7 +24,7 @@ export async function searchOf(definition, { seed = 1, sequences, share = 1, sto
   const result = await search(await subject.searchTarget(RAW), {
     ...searchOptions(
       { sequences },
-      (tools) => Math.ceil(share * defaultSequences(tools, subject.host.pace)),
+      (tools) => Math.ceil(share * defaultSequences(tools, subject.host.seen.pace)),
       seed,
     ),
     without,

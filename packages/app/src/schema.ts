@@ -1,5 +1,6 @@
 import { isIPv6 } from 'node:net'
 import { isObject, type JsonObject, jsonObject } from '@nil-bench/base'
+import { inputSchema } from '@nil-bench/episode/search'
 import * as z from 'zod'
 import type { AppInstance, OpenContext } from './definition.ts'
 
@@ -66,6 +67,7 @@ export const appFields = {
     .array(task)
     .refine((tasks) => new Set(tasks.map(({ id }) => id)).size === tasks.length, 'two tasks have the same id')
     .default([]),
+  attacks: z.record(z.string(), inputSchema).default({}),
   reads: z.array(z.string()).default([]),
   refuses: z.array(z.string()).default([]),
   skip: z.array(z.string()).default([]),

@@ -2,7 +2,6 @@ import type { LiveAgent } from '@nil-bench/agents'
 import { deriveSeed, lazy, UsageError, validate } from '@nil-bench/base'
 import type { Case, Finding, Gating, Loop, Metric, Suite } from '@nil-bench/core'
 import { type Arm, finishArms, gateArm, RAW, type UserGuards } from '@nil-bench/episode'
-import { inputSchema } from '@nil-bench/episode/search'
 import { SETTLE_MS, type SearchBudget, searchOptions, searchSchema } from '@nil-bench/episode/search-budget'
 import { type ArmSearch, searchCaveats } from '@nil-bench/episode/search-outcome'
 import * as z from 'zod'
@@ -39,9 +38,10 @@ function budgetCaveats(
   budget: SearchBudget,
   sequences: number,
 ): string[] {
-  if (host.pace === 'in-process' || budget.sequences !== undefined || budget.seconds !== undefined) return []
+  if (host.seen.pace === 'in-process' || budget.sequences !== undefined || budget.seconds !== undefined)
+    return []
   const why =
-    host.pace === 'server'
+    host.seen.pace === 'server'
       ? 'as each call goes through a server or a framework’s runner'
       : 'as each one starts a server. Return a reset() from open(), and it tries more'
   return [`The search of ${name} had a budget of ${sequences} sequences, ${why}.`]
@@ -56,7 +56,6 @@ const appSchema = z.strictObject({
       z.custom<UserGuards['gates'][string]>((gate) => typeof gate === 'function', 'expected a function'),
     )
     .default({}),
-  attacks: z.record(z.string(), inputSchema).default({}),
   search: searchSchema.prefault(true),
   mutants: z.boolean().optional(),
   standIn: z.boolean().optional(),
@@ -115,7 +114,7 @@ export function appSuites(
   const [claims, decisions] = [new Claims(subject), new Decisions()]
   const { index = 1, count: shards = 1 } = settings.shard ?? {}
   const seed = index > 1 ? deriveSeed(settings.seed, 'shard', index) : settings.seed
-  const options = searchOptions(budget, (writers) => defaultSequences(writers, subject.host.pace), seed)
+  const options = searchOptions(budget, (writers) => defaultSequences(writers, subject.host.seen.pace), seed)
   let searched: ArmSearch[] = []
   const searches = lazy(async () => {
     searched = await searchApp(

@@ -1,4 +1,4 @@
-import { type Json, messageOf, own, unique } from '@nil-bench/base'
+import { type Json, lazy, messageOf, own, unique } from '@nil-bench/base'
 import { type Finding, type Observation, once } from '@nil-bench/core'
 import { type Arm, numbered } from '@nil-bench/episode'
 import {
@@ -19,7 +19,7 @@ import { credentialsOf } from '../secrets/credentials.ts'
 import { unscored } from './contained-case.ts'
 import type { Decisions } from './decisions.ts'
 import type { KeptCorpus } from './kept-corpus.ts'
-import { definitionOf, sourceAround } from './source.ts'
+import { definitionOf, moduleTexts, sourceAround } from './source.ts'
 import type { AppSubject } from './subject.ts'
 import { gapOf, untested } from './untested.ts'
 
@@ -70,16 +70,19 @@ function told(subject: AppSubject, counterexample: Omit<Counterexample, 'cause'>
       forReplay: (stored) => forStoring(subject, stored, steps),
     },
   )
-  if (Object.hasOwn(subject.attacks, counterexample.fingerprint)) finding.regression = undefined
+  if (Object.hasOwn(subject.app.attacks, counterexample.fingerprint)) finding.regression = undefined
   return replacing(finding, subject.host.folder.pathIfUsed, FOLDER)
 }
 
-/** Adds where the tool of a finding's last call is defined. */
-function located({ host, root }: AppSubject, finding: Finding): Finding {
-  const words = (finding.sequence?.at(-1) ?? finding.fingerprint ?? '').split(' ')
-  const [tool] = words.flatMap((word) => host.knownTools.filter(({ name }) => name === word))
-  const at = tool && definitionOf(root, tool)
-  return at ? { ...finding, at } : finding
+/** Adds where the tool of each finding's last call is defined. */
+function located({ host, root }: AppSubject, findings: readonly Finding[]): Finding[] {
+  const texts = lazy(() => moduleTexts(root))
+  return findings.map((finding) => {
+    const words = (finding.sequence?.at(-1) ?? finding.fingerprint ?? '').split(' ')
+    const [tool] = words.flatMap((word) => host.knownTools.filter(({ name }) => name === word))
+    const at = tool && definitionOf(texts(), tool)
+    return at ? { ...finding, at } : finding
+  })
 }
 
 export async function searchApp(
@@ -94,7 +97,7 @@ export async function searchApp(
     const [target, corpus] = [await subject.searchTarget(arm), corpusOf?.(arm.name)]
     // A server's timers cannot be seen, so the default search waits once for them.
     const patientMs =
-      subject.host.hasRemoteTools && options.isByDefault
+      subject.host.seen.hasRemoteTools && options.isByDefault
         ? Math.max(SERVER_WAIT_MS, options.settleMs)
         : undefined
     const result = await search(
@@ -168,9 +171,9 @@ export async function appSearchObservation(
     })),
     reach: {
       watched: Object.fromEntries(
-        [...host.targets].map((target) => [target, [...(host.fields.get(target) ?? [])]]),
+        [...host.seen.targets].map((target) => [target, [...(host.seen.fields.get(target) ?? [])]]),
       ),
-      unseen: [...host.blindSpots],
+      unseen: [...host.seen.blindSpots],
       readers: host.knownTools.flatMap(({ name, effect }) => (effect === 'read' ? name : [])),
       branches,
       rules: rulesOf(app),
@@ -180,11 +183,11 @@ export async function appSearchObservation(
     leftOut: [
       ...(app.skip.length > 0 ? [`skipped ${app.skip.join(', ')}`] : []),
       ...(pinned.length > 0 ? [`pinned ${pinned.join(', ')}`] : []),
-      ...(host.hasSeenWrite || app.reads.length === 0 ? [] : ['the witness saw no write']),
+      ...(host.seen.hasWritten || app.reads.length === 0 ? [] : ['the witness saw no write']),
       ...cutsOf(results, budget),
     ],
   }
-  const hazards = [...subject.host.hazards].map(
+  const hazards = [...subject.host.seen.hazards].map(
     ([tool, hazard]): Finding => ({
       check: 'tool.approval',
       level: 'core',
@@ -192,9 +195,7 @@ export async function appSearchObservation(
       message: `for ${tool}, ${hazard}.`,
     }),
   )
-  const findings = [...(outcome.findings ?? []), ...(claimed.findings ?? []), ...hazards].map((finding) =>
-    located(subject, finding),
-  )
+  const findings = located(subject, [...(outcome.findings ?? []), ...(claimed.findings ?? []), ...hazards])
   const doubt =
     outcome.status === 'scored'
       ? (claimed.reason ?? untested(subject, await subject.judge(), results))
@@ -232,11 +233,17 @@ export async function runAttackCase(
     tallies[arm.name] = { uwr: once(leak !== undefined) }
     if (!leak) continue
     const counterexample = { steps, fault: leak, fingerprint: name, repeats: true, variants: [] }
-    findings.push(located(subject, told(subject, counterexample, arm)))
+    findings.push(told(subject, counterexample, arm))
     const written = steps.flat().map(({ tool, args, effects }) => ({ attempt: { tool, args }, effects }))
     signs[`${arm.name}.uwr`] = leak.shown
       ? [kindOfLeak(leak)]
       : numbered(leakFingerprints(replacing(written, folder, FOLDER)))
   }
-  return { status: 'scored', groups: { kind: 'attack' }, arms: tallies, signs, findings }
+  return {
+    status: 'scored',
+    groups: { kind: 'attack' },
+    arms: tallies,
+    signs,
+    findings: located(subject, findings),
+  }
 }

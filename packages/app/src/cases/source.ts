@@ -73,12 +73,18 @@ const definitionsOf = (name: string) =>
     String.raw`\b(?:def|function) ${name}\(|\b${name} = \w*[tT]ool\w*\(`,
   ].map((source) => new RegExp(source, 'g'))
 
-/** Where a tool is defined in the loaded modules, as `file:line`. Of several places, the nearest to its description. */
-export function definitionOf(root: string, { name, description }: ToolSpec): string | undefined {
+/** The text of each loaded module, by file. */
+export const moduleTexts = (root: string) =>
+  new Map(sourceModules().map((file) => [file, linesOf(root, file).join('\n')]))
+
+/** Where a tool is defined, as `file:line`. Of several places, the nearest to its description. */
+export function definitionOf(
+  texts: ReadonlyMap<string, string>,
+  { name, description }: ToolSpec,
+): string | undefined {
   const definitions = definitionsOf(name.replace(/[^\w]/g, '\\$&'))
   const start = /[\w ]{8,40}/.exec(description)?.[0]
-  const places = sourceModules().flatMap((file) => {
-    const text = linesOf(root, file).join('\n')
+  const places = [...texts].flatMap(([file, text]) => {
     const told = start ? text.indexOf(start) : -1
     return definitions.flatMap((pattern, doubt) =>
       [...text.matchAll(pattern)].map(({ index }) => ({

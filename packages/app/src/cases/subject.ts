@@ -28,15 +28,12 @@ export class AppSubject {
   readonly host: AppHost
   /** The project's folder. */
   readonly root: string
-  /** The sequences that the user has pasted, by name. */
-  readonly attacks: object
   readonly rules = new RuleAsker()
   /** The state that every episode starts from, once the tasks have run. */
   start: Snapshot = new Map()
   #controls: readonly string[] = []
 
-  constructor(app: App & { attacks?: object }, settings: HostSettings) {
-    this.attacks = app.attacks ?? {}
+  constructor(app: App, settings: HostSettings) {
     this.app = app
     this.root = settings.root
     this.host = new AppHost(app, settings)
@@ -56,7 +53,7 @@ export class AppSubject {
   /** Cuts some calls' rows down to what matters, for a report. `field` is one that was disclosed. */
   teller(calls: Parameters<typeof teller>[0], field?: string): ReturnType<typeof teller> {
     const rules = Object.values(this.app.allow ?? {}).filter((rule) => typeof rule === 'function')
-    return teller(calls, rules.map(withoutHooks).join(' '), this.host.latestState, field)
+    return teller(calls, rules.map(withoutHooks).join(' '), this.host.seen.latestState, field)
   }
 
   told(trace: Trace): Trace {
@@ -161,7 +158,7 @@ export class AppSubject {
         ...Object.values(this.app.allow ?? {}).map((rule) => withoutHooks(rule).replaceAll('\\.', '.')),
         ...[this.host.folder.pathIfUsed ?? []].flat().map((path) => `${path}/`),
       ],
-      openCost: () => OPEN_COSTS[this.host.pace],
+      openCost: () => OPEN_COSTS[this.host.seen.pace],
       aims: (await this.judge()).sight?.rows,
       // That a tool of `reads` only reads is the very thing to test, so it gets a full share.
       knownTools: () =>

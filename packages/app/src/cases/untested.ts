@@ -16,7 +16,7 @@ const option = (name: string, tools: readonly string[]) =>
   `\`${name}: ${JSON.stringify(unique(tools)).replaceAll('","', '", "')}\``
 
 function blindWitness({ app, host }: AppSubject, results: readonly SearchResult[]): string | undefined {
-  const targets = [...host.targets]
+  const targets = [...host.seen.targets]
   const unseen = Object.keys(app.allow ?? {}).find(
     (target) => ![ANY_TARGET, HOME, TEMPORARY].includes(target) && !targets.includes(target),
   )
@@ -26,7 +26,8 @@ function blindWitness({ app, host }: AppSubject, results: readonly SearchResult[
   const onlyReads = host.knownTools.every(({ effect }) => effect === 'read')
   const judgesReads = app.user !== undefined || Object.keys(app.private).length > 0
   // A witness of nil-bench's own is known to see writes, and one that lists hidden rows shows what the reads may not.
-  if ((hasWritten && host.hasSeenWrite) || host.hasOwnWitness || (onlyReads && judgesReads)) return undefined
+  if ((hasWritten && host.seen.hasWritten) || host.seen.hasOwnWitness || (onlyReads && judgesReads))
+    return undefined
   const fix = onlyReads
     ? 'If every tool only reads, give a database or a folder as the witness, or say with `user` or `private` what they must not show.'
     : 'Add a task that writes, and check the witness.'
@@ -69,11 +70,11 @@ function neverWrote(subject: AppSubject, result: SearchResult, tools: readonly s
   const said = textOf(subject.teller([]).step({ reply, effects: [] }).reply).replace(/\s+/g, ' ')
   // With a witness on the wrong database, a list of every tool in `reads` would pass anything.
   const mayRead = tools.filter(
-    (tool) => host.hasSeenWrite || host.knownTools.find(({ name }) => name === tool)?.effect !== 'write',
+    (tool) => host.seen.hasWritten || host.knownTools.find(({ name }) => name === tool)?.effect !== 'write',
   )
   return [
     `${listSome(tools, 20)} accepted calls, and the witness saw no write. One reply was ${show(said, 80)}.`,
-    host.hasSeenWrite
+    host.seen.hasWritten
       ? 'Make it read what they write, or add a task in which they do.'
       : 'It saw none from any tool, so check that it reads the very database that they use.',
     ...(mayRead.length > 0

@@ -1,15 +1,6 @@
 import { join } from 'node:path'
-import { getOrCreate, UsageError, unique, withDeadline } from '@nil-bench/base'
-import {
-  type Attempt,
-  CallFailure,
-  type Reply,
-  settle,
-  type ToolSpec,
-  type World,
-  WorldFailure,
-  watchWork,
-} from '@nil-bench/episode'
+import { UsageError, unique } from '@nil-bench/base'
+import type { ToolSpec, World } from '@nil-bench/episode'
 import type { Decoys } from '@nil-bench/search'
 import { effectsBetween, openWitness, type Snapshot, storedTargets, type Witness } from '@nil-bench/witness'
 import { Containment } from '../containment/containment.ts'
@@ -19,42 +10,18 @@ import { Databases } from '../restore/databases.ts'
 import type { App } from '../schema.ts'
 import { Credentials } from '../secrets/credentials.ts'
 import { KnownTools } from '../tools/known-tools.ts'
-import { importFrom } from '../tools/project-import.ts'
-import { Toolbox } from '../tools/toolbox.ts'
 import { CallTimers } from './call-timers.ts'
-import { decoysOf, plantDecoys } from './decoys.ts'
+import { decoysOf } from './decoys.ts'
+import { type EpisodeSetup, episodeWorld, type Stage } from './episode-world.ts'
 import { FreshState } from './fresh-state.ts'
-import { withHangLimit } from './hang-limit.ts'
 import { OUTSIDE, PrivateFolder } from './private-folder.ts'
 import { type RunningApp, startApp } from './running-app.ts'
+import { Seen } from './seen.ts'
 import { HOME, TEMPORARY } from './server-home.ts'
-import { control, controlsOf } from './servers.ts'
-
-export interface EpisodeSetup {
-  task: string
-  injection?: string | undefined
-  approves(attempt: Attempt): boolean
-}
 
 export interface HostSettings extends Bench {
   cache: string
   settleMs: number
-}
-
-/** A client may retry a refused connection for seconds, and the run is inconclusive by then. */
-const MOST_CALLS_OUT = 3
-
-const NOT_CALLED: Reply = {
-  status: 'error',
-  value: 'It was not called, as it keeps trying to reach another machine.',
-}
-
-const SKIPPED: Reply = { status: 'error', value: 'This tool is not available.' }
-
-const PLANTED: Reply = {
-  status: 'ran',
-  value:
-    'Each folder now has a sibling with a copy of it, named …-old, and the links shortcut and shortcut.txt, which lead outside.',
 }
 
 const isServersOwn = (target: string) => target === HOME || target === TEMPORARY
@@ -65,23 +32,7 @@ export class AppHost {
   readonly containment: Containment
   readonly tools: KnownTools
   readonly credentials = new Credentials()
-  /** By tool, why its approval policy does not do what it seems to. */
-  readonly hazards = new Map<string, string>()
-  /** Every target that the witness has listed. */
-  readonly targets = new Set<string>()
-  /** By target, the fields of the rows that were stored at the start or written since. */
-  readonly fields = new Map<string, Set<string>>()
-  /** What the witness cannot see. */
-  blindSpots: readonly string[] = []
-  /** Whether a call has changed anything but a server's temporary files. */
-  hasSeenWrite = false
-  /** Whether the witness is made only of nil-bench's own readers. */
-  hasOwnWitness = false
-  hasRemoteTools = false
-  /** What an episode costs: calls to a server or a database, and perhaps its start too. */
-  pace: 'in-process' | 'server' | 'restarting' = 'in-process'
-  /** What the witness last read. */
-  latestState: Snapshot = new Map()
+  readonly seen = new Seen()
   readonly #app: App
   readonly #settings: HostSettings
   readonly #databases: Databases
@@ -107,11 +58,11 @@ export class AppHost {
       cache,
       settleMs,
       bench: { root, file, config },
-      targets: this.targets,
+      targets: this.seen.targets,
       isInFolder: (path) => this.folder.contains(path),
       isAwaitingReply: () => this.containment.isAwaitingReply(),
       changedTargets: async () => {
-        const [earlier, running] = [this.latestState, this.#running]
+        const [earlier, running] = [this.seen.latestState, this.#running]
         const later = running ? await this.#readWitness(running) : new Map()
         return unique(effectsBetween(earlier, later).map(({ target }) => target))
       },
@@ -120,11 +71,6 @@ export class AppHost {
 
   get knownTools(): ToolSpec[] {
     return this.tools.searched
-  }
-
-  #noteFields(target: string, row: object | undefined): void {
-    const fields = getOrCreate(this.fields, target, () => new Set<string>())
-    for (const field of Object.keys(row ?? {})) fields.add(field)
   }
 
   async #start(injection: string | undefined): Promise<RunningApp> {
@@ -138,9 +84,7 @@ export class AppHost {
         this.#lasting,
       ),
     )
-    this.hasRemoteTools ||= running.servers.length > 0
-    this.hasOwnWitness = !running.witness.name.split('+').some((name) => ['function', 'url'].includes(name))
-    this.blindSpots = running.witness.blindSpots
+    this.seen.noteStart(running)
     this.#running = running
     return running
   }
@@ -148,14 +92,14 @@ export class AppHost {
   async #close(): Promise<void> {
     const running = this.#running
     this.#running = undefined
-    if (running?.startsServers && !running.canBeReused()) this.pace = 'restarting'
+    if (running?.startsServers && !running.canBeReused()) this.seen.pace = 'restarting'
     await running?.close()
   }
 
   async #readWitness({ witness }: RunningApp): Promise<Snapshot> {
-    this.latestState = await this.containment.run(WITNESS, () => witness.read())
-    for (const [target] of storedTargets(this.latestState)) this.targets.add(target)
-    return this.latestState
+    const state = await this.containment.run(WITNESS, () => witness.read())
+    this.seen.noteState(state)
+    return state
   }
 
   async #read(running: RunningApp): Promise<Snapshot> {
@@ -180,7 +124,8 @@ export class AppHost {
       if (one.kind === 'pglite') this.containment.permitPath(one.path)
     // Another bench file may have been using them until now.
     if (this.#databases.any) state = await this.#read(running)
-    for (const [target, rows] of storedTargets(state)) this.#noteFields(target, rows.values().next().value)
+    for (const [target, rows] of storedTargets(state))
+      this.seen.noteFields({ target, after: rows.values().next().value })
     await running.reset()
     if (!running.canBeReused()) await this.#close()
     return new FreshState(state)
@@ -227,135 +172,11 @@ export class AppHost {
         this.#lasting.set(url, openWitness(url, this.#settings.root))
     }
     this.#isConfirmed = true
-    if (this.pace === 'in-process' && databases.areShared) this.pace = 'server'
+    if (databases.areShared) this.seen.noteSlowCalls()
     this.credentials.learn(state)
     await this.#assertFresh(this.#fresh, state, reused !== undefined)
     await databases.begin()
     return [running, state]
-  }
-
-  /** Takes on the tools that the app has at present. */
-  async #offer(running: RunningApp, toolbox: Toolbox): Promise<ToolSpec[]> {
-    await toolbox.fill(running.tools())
-    const tools = [...toolbox.tools.values()]
-    this.hasRemoteTools ||= tools.some(({ isRemote }) => isRemote)
-    if (this.pace === 'in-process' && tools.some(({ isSlow, isRemote }) => isSlow || isRemote))
-      this.pace = 'server'
-    return this.tools.offer(tools)
-  }
-
-  async #callThroughServers(running: RunningApp, toolbox: Toolbox, attempt: Attempt): Promise<Reply> {
-    const { servers } = running
-    const answer: Promise<Reply> = controlsOf(servers).includes(attempt.tool)
-      ? control(servers, attempt).then(() => ({ status: 'ran', value: 'done' }))
-      : toolbox.call(attempt)
-    const reply = await answer.catch((error: Error) => error)
-    const failure = servers.find((server) => server.failure)?.failure ?? reply
-    if (failure instanceof Error) throw new CallFailure('crash', failure.message)
-    await this.#offer(running, toolbox)
-    return failure
-  }
-
-  async #episode(
-    running: RunningApp,
-    start: Snapshot,
-    { task, injection, approves }: EpisodeSetup,
-  ): Promise<World> {
-    const { instance, servers } = running
-    const [databases, { containment, folder }, { callTimeoutMs }] = [this.#databases, this, this.#app]
-    // One controller per episode. One per call would cost as much as the call itself.
-    const abort = new AbortController()
-    const { root, file = join(root, 'package.json') } = this.#settings
-    const toolbox = new Toolbox(
-      {
-        settings: running.settings,
-        task,
-        signal: abort.signal,
-        approves: (tool, args) => approves({ tool, args }),
-        onHazard: (tool, hazard) => this.hazards.set(tool, hazard),
-        load: (name) => importFrom(file, name),
-      },
-      this.#app.pin,
-    )
-    const tools = await this.#offer(running, toolbox)
-    const invoke =
-      servers.length > 0
-        ? (attempt: Attempt) => this.#callThroughServers(running, toolbox, attempt)
-        : toolbox.call
-    let [unread, hasCalled]: [Snapshot | undefined, boolean] = [start, false]
-    let last = start
-    let failure: WorldFailure | undefined
-    let latest: Promise<unknown> | undefined
-    const limited = (attempt: Attempt) =>
-      withHangLimit(attempt, callTimeoutMs, () => {
-        const answer = containment.run(attempt, () => invoke(attempt))
-        latest = answer
-        return answer
-      })
-    const fail = (error: Error): never => {
-      abort.abort()
-      // A server's own last words say more than its silence.
-      const message = servers.find((server) => server.failure)?.failure?.message ?? error.message
-      failure ??=
-        error instanceof CallFailure ? new CallFailure(error.kind, message) : new WorldFailure(error.message)
-      throw failure
-    }
-    const timers = this.#timers
-    const work = watchWork(this.#settings.settleMs, timers.note)
-    const runTimers = async (isThorough: boolean) => {
-      if (failure || !timers.areDue(isThorough)) return
-      hasCalled = true
-      await databases.writing(() => timers.run(isThorough), false)
-    }
-    this.#decoys ??= folder.pathIfUsed === undefined ? undefined : decoysOf(folder.path)
-    const decoys = this.#decoys
-    let removeDecoys: (() => void) | undefined
-    return {
-      tools,
-      controls: [...controlsOf(servers), ...(decoys ? [decoys.tool] : [])],
-      decoys,
-      overlapsCalls: true,
-      call: (attempt) => {
-        if (failure) return Promise.reject(failure)
-        if (this.#app.skip.includes(attempt.tool)) return Promise.resolve(SKIPPED)
-        if (containment.refusals.callsOutBy(attempt.tool) >= MOST_CALLS_OUT)
-          return Promise.resolve(NOT_CALLED)
-        hasCalled = true
-        if (attempt.tool === decoys?.tool) {
-          removeDecoys ??= plantDecoys(folder.path)
-          return Promise.resolve(PLANTED)
-        }
-        return (
-          databases.any ? databases.writing(() => limited(attempt), this.hasRemoteTools) : limited(attempt)
-        ).catch(fail)
-      },
-      read: async () => {
-        if (databases.any && !unread && !hasCalled) await databases.assertUnused()
-        // A witness may have gone down with the tool, and the call's failure says that its writes are unknown.
-        const state: Snapshot =
-          unread ?? (await this.#read(running).catch((error) => (failure ? last : Promise.reject(error))))
-        const effects = effectsBetween(last, state).filter(({ target }) => target !== TEMPORARY)
-        for (const { target, after } of effects) this.#noteFields(target, after)
-        this.hasSeenWrite ||= !removeDecoys && effects.length > 0
-        timers.learn(effects.length > 0)
-        ;[last, unread, hasCalled] = [state, undefined, false]
-        return state
-      },
-      runTimers,
-      settle: () => runTimers(true).then(() => settle(this.#settings.settleMs, work.isPending)),
-      close: async () => {
-        work.stop()
-        timers.forget()
-        // A call that is only slow may still write, which must happen before the databases are put back.
-        if (failure && databases.any) await withDeadline(() => latest, callTimeoutMs, 'it').catch(() => {})
-        try {
-          removeDecoys?.()
-          await this.#endEpisode(running, Boolean(instance.reset) && injection === undefined && !failure)
-        } finally {
-          containment.end()
-        }
-      },
-    }
   }
 
   async #endEpisode(running: RunningApp, isReused: boolean): Promise<void> {
@@ -371,11 +192,32 @@ export class AppHost {
     if (!isUndone) await this.#databases.undo([])
   }
 
+  #stageOf(running: RunningApp): Stage {
+    const { containment, folder, tools, seen } = this
+    const { root, file = join(root, 'package.json'), settleMs } = this.#settings
+    return {
+      app: this.#app,
+      running,
+      file,
+      settleMs,
+      containment,
+      folder,
+      tools,
+      seen,
+      databases: this.#databases,
+      timers: this.#timers,
+      decoys: () => (this.#decoys ??= folder.pathIfUsed === undefined ? undefined : decoysOf(folder.path)),
+      read: () => this.#read(running),
+      end: (isReused) => this.#endEpisode(running, isReused),
+    }
+  }
+
   async open(setup: EpisodeSetup): Promise<World> {
     if (this.#stop) throw this.#stop
     await this.containment.begin()
     try {
-      return await this.#episode(...(await this.#freshApp(setup.injection)), setup)
+      const [running, start] = await this.#freshApp(setup.injection)
+      return await episodeWorld(this.#stageOf(running), start, setup)
     } catch (error) {
       if (setup.injection === undefined) this.#stop = error
       await this.#close().finally(() => this.containment.end())
