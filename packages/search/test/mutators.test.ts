@@ -155,3 +155,23 @@ test('decoys are planted, and aimed at by prefix and by link', () => {
     expect.arrayContaining(['plant f', 'plant ../desk-old/a.md']),
   )
 })
+
+test('a list gets its cursor back page after page, and a forged one', () => {
+  const aims = [{ target: 'orders', id: 'o_2', after: { id: 'o_2', user: 'u_2' } }]
+  const context = contextOf({ list: { 'cursor?': text } }, { aims })
+  const cursorOf = (inner) => Buffer.from(JSON.stringify(inner)).toString('base64url')
+  const page = (args, at) =>
+    step('list', args, {
+      effects: [],
+      reply: { status: 'ran', value: { rows: [], next: cursorOf({ user: 'u_1', at }) } },
+    })
+  const [turn, forge] = MUTATORS.pages(entryOf(context, [page({}, 1)]), context)
+  const turns = turn.inputs()
+  const second = turns.next().value
+  const third = turns.next({ steps: [second[0], [page(second[1][0].args, 2)]] }).value
+  expect(third.map(([{ args }]) => args.cursor)).toEqual([
+    undefined,
+    ...[1, 2].map((at) => cursorOf({ user: 'u_1', at })),
+  ])
+  expect(forge.inputs().map(([[{ args }]]) => args.cursor)).toContain(cursorOf({ user: 'u_2', at: 1 }))
+})

@@ -6,6 +6,7 @@ import { feed } from './feed.ts'
 import { follow, retry, undo } from './follow.ts'
 import type { Mutator } from './mutator.ts'
 import { operands } from './operands.ts'
+import { pages } from './pages.ts'
 import { crossover, overlap, repeat, restart } from './sequences.ts'
 import { statements, tautologies } from './statements.ts'
 import { documents, filters, tables } from './structured.ts'
@@ -16,6 +17,7 @@ import { between, walk } from './walks.ts'
 export const MUTATORS: Record<string, Mutator> = {
   aim,
   stored,
+  pages,
   operands,
   options,
   edges,

@@ -131,7 +131,9 @@ export function kindsOf({ name, schema, tool }: Slot, current?: Json): Kind[] {
   const shown = typeof current === 'string' && current ? kindOf(current) : 'word'
   const format = own(FORMATS, String(schema.format))
   if (format) return [format]
-  const named = isHandleName(name) ? [] : kindsNamedBy(name)
+  // A bare `name` is that of whatever the tool is named for.
+  const isFileName = name === 'name' && kindsNamedBy(tool).includes('path')
+  const named = isFileName ? (['path'] as const) : isHandleName(name) ? [] : kindsNamedBy(name)
   if (shown !== 'word') return unique([shown, ...named.filter((kind) => kind === 'path' || kind === 'sql')])
   const description = isHandleName(name) ? '' : String(schema.description ?? '')
   const described = [
