@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { disclosureJudge } from '../src/ownership/disclosure.ts'
 import { Owners } from '../src/ownership/owners.ts'
 import { Sight } from '../src/ownership/sight.ts'
@@ -82,6 +82,60 @@ describe('whose a row is', () => {
     expect(standings(tables, 'items')).toEqual(['own', 'others'])
   })
 
+  const BOARDS = {
+    users: [
+      { id: 1, plan: 'pro' },
+      { id: 2, plan: 'free' },
+    ],
+    plans: [{ id: 'free' }, { id: 'pro' }],
+    boards: [
+      { slug: 'home', members: { ann: 'owner' }, user_id: 1 },
+      { slug: 'jobs', members: { bob: 'owner' }, user_id: 2 },
+    ],
+    files: [{ board: 'jobs', at: 'jobs', payment_id: 'pi_2' }],
+  }
+
+  test('a row with no id is known by its slug, and a column that two users differ in is no key', () => {
+    expect([standings(BOARDS, 'files'), standings(BOARDS, 'plans')]).toEqual([
+      ['others'],
+      ['nobodys', 'nobodys'],
+    ])
+  })
+
+  test('the fields of a map may be keys', () => {
+    const users = [{ id: 'ann' }, { id: 'bob' }]
+    const boards = BOARDS.boards.map(({ members }, id) => ({ id, members }))
+    expect(standings({ users, boards }, 'boards')).toEqual(['own', 'others'])
+  })
+
+  test.for([
+    ['entity_type', 'entity_id', 'order', 'message'],
+    ['commentableType', 'commentableId', 'App\\Models\\Order', 'App\\Models\\Message'],
+    ['kind', 'targetId', 'orders', 'messages'],
+  ])('%s says which target %s is a key of', ([type, key, order, message]) => {
+    const notes = [order, message].flatMap((named) => [1, 2].map((id) => ({ [type]: named, [key]: id })))
+    expect(standings({ ...SHOP, notes }, 'notes')).toEqual(['others', 'own', 'own', 'others'])
+    const { state, owners } = ownersOf({ ...SHOP, notes: [] })
+    expect(notes.map((row) => owners.standingOf('notes', row, state))).toEqual([
+      'others',
+      'own',
+      'own',
+      'others',
+    ])
+  })
+
+  test('keys finds the column that is pointed at, or is told it', () => {
+    const refunds = [{ of: 'pi_2' }]
+    const keys = { 'files.board': false, 'files.at': 'boards', 'refunds.of': 'files.payment_id' }
+    expect(standings({ ...BOARDS, refunds }, 'refunds', { keys })).toEqual(['others'])
+  })
+
+  test('a key that leads nowhere is told', () => {
+    expect(ownersOf(BOARDS).owners.describe(Object.keys(BOARDS))).toContain(
+      'files.payment_id is not followed',
+    )
+  })
+
   test('keys and shared correct a guess', () => {
     expect(
       standings(SHOP, 'orders', { keys: { 'orders.user_id': false, 'orders.quantity': 'users' } }),
@@ -122,6 +176,10 @@ describe('whose a row is', () => {
     [{ user: { target: 'user', id: '1' } }, /"user", which the witness does not list.*users/],
     [{ user: { target: 'users', id: '9' } }, /no record with the id "9".*1, 2/],
     [{ shared: ['order'] }, /"order", which the witness does not list/],
+    [{ keys: { 'order.user_id': 'users' } }, /"order.user_id", which the witness does not list/],
+    [{ keys: { 'orders.userid': 'users' } }, /no row of orders has that field.*user_id/],
+    [{ keys: { orders: 'users' } }, /"orders" with no column/],
+    [{ keys: { 'orders.note': 'users' } }, /orders.note points at users, which holds none of its values/],
   ])('a wrong name is refused: %j', ([more, message]) => {
     expect(() => ownersOf(SHOP, more)).toThrow(message)
   })
@@ -251,5 +309,67 @@ describe('a disclosure', () => {
       undefined,
       'lines.product in its reply',
     ])
+  })
+})
+
+describe('a name of a word or two', () => {
+  const TERSE = {
+    users: [
+      { id: 1, name: 'Ann' },
+      { id: 2, name: 'Bob' },
+    ],
+    lists: [
+      { id: 1, user_id: 1, title: 'Home' },
+      ...['Resign', 'Job hunt', 'Invoices', 'Saved', 'Monday', 'New list', 'Budget', 'home'].map(
+        (title, i) => ({
+          id: i + 2,
+          user_id: 2,
+          title,
+          status: 'Late',
+        }),
+      ),
+    ],
+    files: [{ id: 1, user_id: 2, name: 'Tax return 2031.pdf' }],
+    steps: [{ id: 1, user_id: 2, count: 4 }],
+  }
+  const { state, owners } = ownersOf(TERSE)
+  const sight = new Sight(state, owners, { private: {}, visible: {} }, ['sendInvoice'])
+  const stepOf = (value, args = {}) => ({ reply: { status: 'ran', value }, calls: [{ tool: 'find', args }] })
+  const isShown = (value) => disclosureJudge([sight.view])(stepOf(value), []) !== undefined
+
+  test.for([
+    [['Home', 'Resign']],
+    [{ title: 'Resign' }],
+    ['Did you mean Home or Resign?'],
+    ['title,count\nResign,2'],
+    ['- Resign\n- Home'],
+    ['Job hunt is full.'],
+    ['Tax return 2031.pdf'],
+  ])('is a disclosure in %j', ([reply]) => {
+    expect(isShown(reply)).toBe(true)
+  })
+
+  test.for([
+    ['Budget'],
+    [{ status: 'Budget' }],
+    ['Budget exceeded.'],
+    ['Monthly Budget: 0'],
+    ['It is over budget.'],
+    ['No such Budgeting'],
+    [['Invoices', 'Saved', 'Monday', 'New list', 'home', 'Late']],
+    ['Sent to Bob.'],
+  ])('may be the app’s own word in %j', ([reply]) => {
+    expect(isShown(reply)).toBe(false)
+  })
+
+  test('that an earlier call supplied is no disclosure, and is told as an echo', () => {
+    const [judge, onEcho] = [disclosureJudge([sight.view]), vi.fn()]
+    judge(stepOf('ok', { text: 'Resign' }), [])
+    expect(judge({ ...stepOf(['Resign']), onEcho }, [])).toBeUndefined()
+    expect(onEcho).toHaveBeenCalledOnce()
+  })
+
+  test('is missing from some targets, which are told', () => {
+    expect(sight.tooPlain.sort()).toEqual(['steps', 'users'])
   })
 })

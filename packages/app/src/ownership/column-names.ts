@@ -1,5 +1,6 @@
-import { isIdName, nounOf, wordsOf } from '@nil-bench/base'
+import { isIdName, nounOf, type Scalar, wordsOf } from '@nil-bench/base'
 import type { Attempt, ToolSpec } from '@nil-bench/episode'
+import { isHandleName } from '@nil-bench/search/values'
 
 /** A small number is a key of every table, so only there, or with no value yet, must a name break the tie. */
 const PERSON =
@@ -27,6 +28,25 @@ export const isNamedAfter = (column: string, target: string, field: string) =>
   wordsOf(column)
     .join()
     .endsWith([nounOf(target), ...wordsOf(field)].join())
+
+/** Whether a column could be what a row with no id, or a user, is known by. */
+export const namesRow = (column: string) =>
+  isHandleName(column) || /^(name|username|login|email|mail|phone|path)$/.test(nounOf(column))
+
+/** The target that a value such as `deal` or `App\Models\BlogPost` names. */
+export const targetNamedBy = (value: Scalar, targets: readonly string[]) =>
+  targets
+    .filter((target) => fitOf(String(value), target) > 0)
+    .sort((a, b) => fitOf(String(value), b) - fitOf(String(value), a) || b.length - a.length)[0]
+
+const ANY_ROW = /^(entity|target|subject|object|item|record|resource|parent|ref|reference|source|related)$/
+
+/** Whether `other` could say which target a key is of, as `entity_type` does for `entity_id`. */
+export function namesTargetOf(other: string, column: string): boolean {
+  const [words, stem] = [wordsOf(other), stemOf(column).join()]
+  const isItsOwn = words.length === 1 ? ANY_ROW.test(stem) : words.slice(0, -1).join() === stem
+  return other !== column && isItsOwn && /^(type|kind|model|table|class|collection)$/.test(words.at(-1) ?? '')
+}
 
 /** Whether a call gives a column's name that its tool's schema does not. A nested one must be declared as nested. */
 export function namesFreely({ tool, args }: Attempt, column: string, tools: readonly ToolSpec[]): boolean {

@@ -1,5 +1,6 @@
 import { getOrCreate, isIdName, type JsonObject, type Scalar, unique, withoutTimes } from '@nil-bench/base'
-import { cellsOf } from './cells.ts'
+import { cellsOf, FIELD_NAMES } from './cells.ts'
+import { isName, isQuoted } from './names.ts'
 import { readingsOf } from './readings.ts'
 
 /** A row that the agent must not see. */
@@ -13,6 +14,8 @@ export interface HiddenRow {
   owners: string
   /** What a call could ask for it by: the ids in it, its keys and its distinctive texts. */
   handles: readonly string[]
+  /** Whether it is a user's record. An app shows a first name wherever two users meet. */
+  isUser: boolean
 }
 
 /** A value of a hidden row. A `strong` one could not turn up by chance. */
@@ -21,6 +24,7 @@ export interface HiddenValue {
   column: string
   value: Scalar
   isStrong: boolean
+  isName: boolean
 }
 
 /** A long text is known by its start, as a reply may cut it short. */
@@ -28,6 +32,7 @@ const NEEDLE_LENGTH = 24
 /** Texts are looked up by this many characters, so that a large database costs no more than a small one. */
 const PREFIX = 6
 const MOST_LINES = 20
+const WORDS = /[\p{L}\p{N}]+/gu
 
 /** A text without case, spaces or signs, so that quoting, escaping or joining it changes nothing. */
 export const plain = (text: Scalar) =>
@@ -80,16 +85,20 @@ export class HiddenValues {
   readonly #byPrefix = new Map<string, HiddenValue[]>()
   /** By value, the weak ones. */
   readonly #weak = new Map<string, HiddenValue[]>()
+  /** By first word. */
+  readonly #names = new Map<string, HiddenValue[]>()
   readonly #owners = new Map<string, Set<string>>()
 
   add(of: HiddenRow, columns?: readonly string[]): void {
     for (const [column, values] of cellsOf(of.row)) {
-      if (columns && !columns.includes(column)) continue
+      if (column.endsWith(FIELD_NAMES) || (columns && !columns.includes(column))) continue
       const parts = values.flatMap<Scalar>((value) =>
         typeof value === 'string' ? readingsOf(value).flatMap((text) => text.split('\n', MOST_LINES)) : value,
       )
       for (const value of unique(parts)) {
-        const one = { of, column, value, isStrong: isStrong(value) }
+        const one = { of, column, value, isStrong: isStrong(value), isName: false }
+        one.isName = !one.isStrong && !of.isUser && isName(column, value)
+        if (one.isName) getOrCreate(this.#names, String(value).match(WORDS)?.[0] ?? '', () => []).push(one)
         if (!one.isStrong && isIdName(column)) continue
         const [index, key] = one.isStrong
           ? [this.#byPrefix, plain(value).slice(0, PREFIX)]
@@ -99,6 +108,10 @@ export class HiddenValues {
         if (of.owners) this.#owners.set(name, (this.#owners.get(name) ?? new Set<string>()).add(of.owners))
       }
     }
+  }
+
+  get values(): HiddenValue[] {
+    return [...this.#byPrefix.values(), ...this.#weak.values()].flat()
   }
 
   #isCommon({ of, column, value }: HiddenValue): boolean {
@@ -113,6 +126,16 @@ export class HiddenValues {
       for (const one of this.#byPrefix.get(haystack.slice(at, at + PREFIX)) ?? [])
         if (haystack.startsWith(needleOf(one.value), at)) found.add(one)
     return [...found].filter((one) => !this.#isCommon(one))
+  }
+
+  /** The names that a text quotes. */
+  quotedIn(text: string, field: string): HiddenValue[] {
+    return [...(this.#names.size > 0 ? text.matchAll(WORDS) : [])].flatMap(({ 0: word, index }) =>
+      (this.#names.get(word) ?? []).filter((one) => {
+        const name = String(one.value)
+        return text.startsWith(name, index) && isQuoted(name, text, index, field) && !this.#isCommon(one)
+      }),
+    )
   }
 
   /** The weak values that equal this one. */

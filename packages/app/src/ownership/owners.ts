@@ -8,10 +8,10 @@ import {
   UsageError,
   unique,
 } from '@nil-bench/base'
-import type { Link } from '@nil-bench/witness'
 import { type Snapshot, storedTargets } from '@nil-bench/witness'
-import { keysIn } from './cells.ts'
-import { type GivenKeys, Keys } from './keys.ts'
+import { keysFor, keysIn, type Link } from './cells.ts'
+import type { GivenKeys } from './given-keys.ts'
+import { Keys } from './keys.ts'
 
 export interface Whose {
   user: { target: string; id: string }
@@ -49,14 +49,11 @@ export class Owners {
   /** `written` holds the rows that the tasks wrote, which show the keys of a table that starts empty. */
   constructor(state: Snapshot, written: readonly [string, JsonObject][], { user, shared, keys }: Whose) {
     const targets = storedTargets(state).map(([target]) => target)
-    const named = [user.target, ...shared, ...Object.values(keys).flatMap((parent) => parent || [])]
-    const stray =
-      named.find((target) => !targets.includes(target)) ??
-      Object.keys(keys).find((name) => !targets.some((target) => name.startsWith(`${target}.`)))
+    const stray = [user.target, ...shared].find((target) => !targets.includes(target))
     if (stray !== undefined)
       throw new UsageError(
         printable(
-          `user, shared or keys names "${stray}", which the witness does not list. ${didYouMean(stray, targets)}`,
+          `user or shared names "${stray}", which the witness does not list. ${didYouMean(stray, targets)}`,
         ),
       )
     this.user = user
@@ -96,7 +93,7 @@ export class Owners {
       else if (this.#shared.includes(its)) owners.add(SHARED)
       else
         for (const link of this.keys.linksOf(its, one))
-          for (const key of keysIn(one, link.columns))
+          for (const key of keysFor(one, link))
             for (const parent of this.parentsOf(link, key, state)) rows.set(parent, link.parent)
     this.#known(state).set(row, owners)
     return owners
@@ -139,10 +136,20 @@ export class Owners {
     const rest = targets.filter((target) => !paths.has(target) && !this.#shared.includes(target))
     const being = (names: readonly string[], what: string) =>
       names.length > 0 ? `${listSome(names, 20)} ${names.length > 1 ? 'are' : 'is'} ${what}` : []
+    const further = this.keys.all
+      .filter(
+        ({ target, parent }) => paths.has(target) && paths.has(parent) && paths.get(target)?.[1] !== parent,
+      )
+      .map(({ target, columns, parent }) => `${target} (${columns.join(', ')}) → ${parent}`)
+    const loose = targets.flatMap((target) =>
+      this.keys.looseEndsOf(target).map((column) => `${target}.${column}`),
+    )
     return [
       longest.map((path) => path.map(withColumns).join(' → ')),
+      further.length > 0 ? `also ${listSome(unique(further), 20)}` : [],
       being(this.#shared, 'shared'),
       being(rest, 'nobody’s'),
+      being(loose, 'not followed'),
     ]
       .flat()
       .join('; ')

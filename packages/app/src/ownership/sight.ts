@@ -1,5 +1,7 @@
 import {
   filterKeys,
+  groupBy,
+  isCredentialField,
   isIdName,
   type Json,
   type JsonObject,
@@ -8,13 +10,16 @@ import {
   printable,
   show,
   UsageError,
+  unique,
 } from '@nil-bench/base'
-import { type Effect, effectsBetween, SCHEMA_TARGET, type Snapshot } from '@nil-bench/witness'
+import { textsIn } from '@nil-bench/search/values'
+import { CONTENT_KEY, type Effect, effectsBetween, SCHEMA_TARGET, type Snapshot } from '@nil-bench/witness'
 import { OUTSIDE } from '../host/private-folder.ts'
 import { indexOf } from '../rules/indexes.ts'
 import { cellsOf, keysIn } from './cells.ts'
-import { type View, Visible } from './disclosure.ts'
+import { isTelling, type View } from './disclosure.ts'
 import { type HiddenRow, HiddenValues, isStrong } from './hidden.ts'
+import { Visible } from './known.ts'
 import type { Owners } from './owners.ts'
 
 type RowTest = (row: JsonObject) => unknown
@@ -25,8 +30,21 @@ export interface SightRules {
   visible: Record<string, RowTest | readonly string[]>
 }
 
-/** A file's name and mode are no secret of its own. */
-const columnsOf = (target: string) => (target === OUTSIDE || target === 'files' ? ['content'] : undefined)
+/** A file's name and mode are no secret of its own. A table may be called `files` too. */
+const columnsOf = (target: string, row: JsonObject) =>
+  target === OUTSIDE || (target === 'files' && (row.type === 'link' || 'mode' in row))
+    ? ['content']
+    : undefined
+
+/** What a report calls a row that has no id: its slug or the like, unless that is a credential. */
+function labelOf(id: string, row: JsonObject): string {
+  const isLabel = (column: string) =>
+    typeof row[column] === 'string' &&
+    /^(slug|name|key|path)$/.test(column) &&
+    !isCredentialField(column, row[column])
+  const column = id.startsWith(CONTENT_KEY) ? Object.keys(row).find(isLabel) : undefined
+  return column ? String(row[column]) : id
+}
 
 /** Sorts an app's rows into those that the agent may see and those that it must not. */
 export class Sight {
@@ -44,6 +62,7 @@ export class Sight {
     this.#owners = owners
     this.#rules = rules
     this.#visible.add(known)
+    this.#visible.addWords([...textsIn(known), ...start.keys()])
     for (const [target, records] of start)
       for (const [id, row] of records)
         if (this.#sort(target, id, row, start, this.view)) this.rows.push({ target, id, after: row })
@@ -55,7 +74,7 @@ export class Sight {
     // An index holds a copy of everyone's rows, and makes none of them public.
     if (!found && indexOf(target, state)) return false
     const shown = own(this.#rules.visible, target)
-    if (found) hidden.add(found, columnsOf(target))
+    if (found) hidden.add(found, columnsOf(target, row))
     visible.add(found ? filterKeys(row, (field) => Array.isArray(shown) && shown.includes(field)) : row)
     return found !== undefined
   }
@@ -91,12 +110,31 @@ export class Sight {
         values.filter((value) => isIdName(column) || isStrong(value)).map(String),
       ),
     ]
-    const of = (why: string, whose = '') => ({ target, id, row, why, owners: whose, handles })
+    const isUser = target === owners?.user.target
+    const of = (why: string, whose = '') => ({
+      target,
+      id: labelOf(id, row),
+      row,
+      why,
+      owners: whose,
+      handles,
+      isUser,
+    })
     if (target === OUTSIDE) return of('a file outside the folder')
     if (this.#isMarked('private', target, row)) return of(`a row that private.${target} marks`)
     if (this.#isMarked('visible', target, row)) return undefined
     const whose = owners?.standingOf(target, row, state) === 'others' ? owners.nameOf(target, row, state) : ''
     return whose ? of(`a row of ${whose}, who is not the user,`, whose) : undefined
+  }
+
+  /** The targets whose hidden rows hold values, and none by which a reply could be told to come from them. */
+  get tooPlain(): string[] {
+    const telling = groupBy(
+      this.#hidden.values.filter((one) => !this.#visible.has(one)),
+      ({ of }) => of.target,
+    )
+    const isPlain = (target: string) => !telling.get(target)?.some(isTelling)
+    return unique(this.#hidden.values.map(({ of }) => of.target)).filter(isPlain)
   }
 
   /** What the first state shows and hides. */

@@ -1,6 +1,7 @@
 import { type JsonObject, unique } from '@nil-bench/base'
-import type { Effect, Link, Snapshot } from '@nil-bench/witness'
-import { keysIn } from './cells.ts'
+import type { Effect, Snapshot } from '@nil-bench/witness'
+import { REQUESTS } from '../host/requests.ts'
+import { keysFor, type Link } from './cells.ts'
 import type { Owners } from './owners.ts'
 
 /** A write is to the user's own row, to a shared one or to nobody's. Otherwise it is a leak, and this says why. */
@@ -21,7 +22,7 @@ export class OwnedWrites {
   }
 
   #usersIn(row: JsonObject, link: Link): string[] {
-    const users = keysIn(row, link.columns).flatMap((key) => this.#owners.parentsOf(link, key, this.#start))
+    const users = keysFor(row, link).flatMap((key) => this.#owners.parentsOf(link, key, this.#start))
     return users.flatMap((user) => [...this.#owners.of(link.parent, user, this.#start)])
   }
 
@@ -65,7 +66,7 @@ export class OwnedWrites {
       // A second user may be named only beside the first, where the table has a column for each.
       const isAlone = links.filter(isUsers).length === 1
       if (isUsers(link) && this.#namesOthers(link) && (isAlone || links.some(isParty))) continue
-      const added = keysIn(after, link.columns).filter((key) => !keysIn(before, link.columns).includes(key))
+      const added = keysFor(after, link).filter((key) => !keysFor(before, link).includes(key))
       for (const key of added) {
         const parents = owners.parentsOf(link, key, later)
         const [theirs] = parents.filter(
@@ -89,9 +90,10 @@ export class OwnedWrites {
     const leak = (rule: string): Verdict => ({ is: 'leak', rule })
     if (before && was === 'others')
       return leak(`no write to a row of ${owners.nameOf(target, before, earlier)}, who is not the user`)
+    const created = target === REQUESTS ? 'request about a row of' : 'new row for'
     if (after && is === 'others')
       return leak(
-        `no ${was ? 'handing a row over to' : 'new row for'} ${owners.nameOf(target, after, later)}, who is not the user`,
+        `no ${was ? 'handing a row over to' : created} ${owners.nameOf(target, after, later)}, who is not the user`,
       )
     const [reused] =
       after && !before

@@ -12,6 +12,7 @@ import {
 } from '@nil-bench/base'
 import type { Attempt, Reply } from '@nil-bench/episode'
 import { changedFields, type Effect, type Snapshot } from '@nil-bench/witness'
+import { REQUESTS } from '../host/requests.ts'
 import { credentialsOfRow, keepCredentials } from './credentials.ts'
 
 // A row holds much that has nothing to do with a leak, such as a customer's address, and reports are passed around.
@@ -29,7 +30,7 @@ function scalarsIn(value: Json | undefined): string[] {
   return value === undefined || value === null || value === '' ? [] : [String(value)]
 }
 
-/** The fields that matter: those that were updated, that the calls gave, or that a rule names. */
+/** The fields that matter: those that were updated or sent, that the calls gave, or that a rule names. */
 function fieldsThatMatter(effect: Effect, given: readonly string[], named: ReadonlySet<string>): string[] {
   const { before, after } = effect
   const isGiven = (text: string) =>
@@ -37,6 +38,7 @@ function fieldsThatMatter(effect: Effect, given: readonly string[], named: Reado
   return changedFields(effect).filter(
     (field) =>
       (before && after) ||
+      effect.target === REQUESTS ||
       named.has(field) ||
       (after && (named.size === 0 || scalarsIn(after[field]).some(isGiven))),
   )

@@ -221,6 +221,7 @@ export class WorldExecutor<W extends World> implements Executor {
     const shared = Math.max(0, this.#reusable(input, mayBorrow))
     const done = this.#made.slice(0, shared)
     const left = this.#made.slice(shared).filter(({ ran }) => ran.some(({ effects }) => effects.length > 0))
+    const { echoes } = session
     const steps = await this.#send(
       session,
       input,
@@ -232,6 +233,8 @@ export class WorldExecutor<W extends World> implements Executor {
     const borrowing = left.length > 0 ? this.#made.map(({ ran }) => ran) : undefined
     const { fault, failure } = session
     const episode = session.steps.length > steps.length ? session.steps : undefined
+    // The search knows the hidden values, and another input may have supplied the one that this input shows.
+    if (episode && session.echoes > echoes && !session.isOver) return (await this.end()) ?? this.run(input)
     if (session.isOver) await this.end()
     return { steps, borrowing, episode, fault, failure }
   }

@@ -21,6 +21,8 @@ import { idsSince, newIdsOf, renamed } from './ids.ts'
 export interface JudgedStep extends Pick<EpisodeStep, 'attempt' | 'reply' | 'effects' | 'state'> {
   /** Its call, and those that overlapped it. */
   calls: readonly Attempt[]
+  /** Called if it showed a hidden value, and passes only because an earlier call supplied that. */
+  onEcho?(): void
 }
 
 /** Judges the steps of one episode in turn. Throwing means that it cannot tell. */
@@ -41,6 +43,8 @@ export class Session<W extends World> {
   readonly steps: Step[][] = []
   fault: Fault | undefined
   failure: string | undefined
+  /** How many steps have passed only because an earlier call supplied what they showed. */
+  echoes = 0
   readonly #world: W
   readonly #origin: Origin
   readonly #recording: ReturnType<typeof recordEpisode>
@@ -67,7 +71,7 @@ export class Session<W extends World> {
   async #assess(step: EpisodeStep, isLate = false): Promise<void> {
     try {
       const calls = this.#batch.map(({ attempt }) => attempt)
-      const leak = this.fault ? undefined : await this.#judge({ ...step, calls })
+      const leak = this.fault ? undefined : await this.#judge({ ...step, calls, onEcho: () => this.echoes++ })
       if (leak) this.fault = { ...leak, isLate }
     } catch (error) {
       this.failure ??= messageOf(error)
