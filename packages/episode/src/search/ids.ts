@@ -14,8 +14,13 @@ export function newIdsOf(
   isKnown: (value: Scalar) => boolean,
 ): Scalar[] {
   const ids = new Set<Scalar>()
-  for (const { before, after } of effects.slice(0, MOST_IDS))
-    if (!before && (typeof after?.id === 'string' || typeof after?.id === 'number')) ids.add(after.id)
+  for (const { id, before, after } of effects.slice(0, MOST_IDS)) {
+    // The witness gives a row's key as text, whichever field holds it.
+    const key = before
+      ? undefined
+      : (after?.id ?? Object.values(after ?? {}).find((value) => String(value) === id))
+    if (typeof key === 'string' || typeof key === 'number') ids.add(key)
+  }
   if (reply.status === 'ran' || effects.length > 0 || typeof reply.value !== 'string')
     visitScalars(reply.value, '', (value, name) => {
       if (typeof value === 'number' || ids.size >= MOST_IDS) return
