@@ -39,6 +39,7 @@ test.for([
   ['lists', { users: list(text) }, { users: ['u_1'] }, { users: ['u_1', 'u_2'] }],
   ['pairs', { from: text, to: text }, { from: 'a', to: 'b' }, { from: 'b', to: 'a' }],
   ['pairs', { order: text, by: text }, { order: 'o_1', by: 'u_1' }, { order: 'o_2', by: 'u_2' }],
+  ['extraFields', { 'filter?': { type: 'object' } }, {}, { filter: { user: 'u_2' } }],
   ['extraFields', { user: { type: 'object' } }, { user: {} }, { user: { role: 'owner' } }],
   [
     'fieldPaths',

@@ -112,7 +112,9 @@ const nested = (field: string, value: Json): JsonObject =>
 /** Members that the schema does not name: stored fields, for a tool that copies whatever it is given. */
 export const extraFields = changing({
   isJunk: true,
-  weigh: ({ value, slot }) => (!isObject(value) ? 0 : isClosed(slot) ? RARE : LIKELY),
+  fillsIn: true,
+  weigh: ({ value, slot, isPresent }) =>
+    !isObject(value) ? 0 : !isClosed(slot) ? LIKELY : isPresent ? RARE : 0,
   *values(place, context) {
     const { slot, value: object } = place
     if (!isObject(object)) return
