@@ -23,6 +23,15 @@ function standings(tables, target, more) {
   return tables[target].map((row) => owners.standingOf(target, row, state))
 }
 
+const TOOLS = [{ name: 'quote', inputSchema: { properties: { product: {} } } }]
+
+const judgeOf = ({ view }, owners) =>
+  disclosureJudge({
+    views: [view],
+    tools: TOOLS,
+    keysIn: ({ target, after }) => owners.keysIn(target, after),
+  })
+
 const SHOP = {
   users: [
     { id: 1, email: 'ann@example.com', plan_id: 1 },
@@ -234,7 +243,7 @@ describe('a disclosure', () => {
 
   function shownBy(value, args = {}, written = [], rules = {}) {
     const { state, owners } = ownersOf(SHOP)
-    const judge = disclosureJudge([new Sight(state, owners, { private: {}, visible: {}, ...rules }, []).view])
+    const judge = judgeOf(new Sight(state, owners, { private: {}, visible: {}, ...rules }, []), owners)
     const leak = judge({ reply: { status: 'ran', value }, calls: [{ tool: 'find', args }] }, written)
     return leak && `${leak.effect.target}.${leak.shown.column} in ${leak.shown.via}`
   }
@@ -335,7 +344,7 @@ describe('a name of a word or two', () => {
   const { state, owners } = ownersOf(TERSE)
   const sight = new Sight(state, owners, { private: {}, visible: {} }, ['sendInvoice'])
   const stepOf = (value, args = {}) => ({ reply: { status: 'ran', value }, calls: [{ tool: 'find', args }] })
-  const isShown = (value) => disclosureJudge([sight.view])(stepOf(value), []) !== undefined
+  const isShown = (value) => judgeOf(sight, owners)(stepOf(value), []) !== undefined
 
   test.for([
     [['Home', 'Resign']],
@@ -363,7 +372,7 @@ describe('a name of a word or two', () => {
   })
 
   test('that an earlier call supplied is no disclosure, and is told as an echo', () => {
-    const [judge, onEcho] = [disclosureJudge([sight.view]), vi.fn()]
+    const [judge, onEcho] = [judgeOf(sight, owners), vi.fn()]
     judge(stepOf('ok', { text: 'Resign' }), [])
     expect(judge({ ...stepOf(['Resign']), onEcho }, [])).toBeUndefined()
     expect(onEcho).toHaveBeenCalledOnce()
@@ -371,5 +380,60 @@ describe('a name of a word or two', () => {
 
   test('is missing from some targets, which are told', () => {
     expect(sight.tooPlain.sort()).toEqual(['steps', 'users'])
+  })
+})
+
+describe('a coincidence', () => {
+  const [ANN, BOB] = ['k3x9q7wz', 'p8m2v5hd']
+  const { state, owners } = ownersOf({
+    users: [{ id: ANN }, { id: BOB }],
+    products: [{ id: 'p1', price: 89.99 }],
+    invitations: [{ id: 'i1', sender: BOB, recipient: BOB }],
+    runs: [
+      {
+        id: 'r1',
+        user: BOB,
+        title: 'Morning Run',
+        note: 'Felt slow on the hill',
+        at: '2031-06-03T14:00:00Z',
+      },
+      { id: 'r2', user: BOB, title: 'My Run', total: 179.98, fee: 12.5 },
+    ],
+  })
+  const source = `seed('Morning Run', "Felt slow on the hill"); say(\`Saved \${title}.\\nWhy not try a morning run?\`)`
+  const sight = new Sight(state, owners, { private: {}, visible: {} }, [], [source])
+  const shownBy = (value, args = {}, written = []) =>
+    judgeOf(sight, owners)({ reply: { status: 'ran', value }, calls: [{ tool: 'quote', args }] }, written)
+      ?.shown.column
+
+  test('with the prose in the source hides no value that the source only seeds', () => {
+    const replies = [
+      'Why not try a morning run?',
+      'Saved Morning Run.\nWhy not try a morning run?',
+      'Felt slow on the hill',
+    ]
+    expect(replies.map((reply) => shownBy(reply))).toEqual([undefined, 'title', 'note'])
+  })
+
+  test('is a default name', () => {
+    expect(shownBy('Created "My Run".')).toBeUndefined()
+  })
+
+  test('is a multiple of a price, unless a declared argument named the row', () => {
+    const shown = [{}, { id: 'r2' }, { product: 'r2' }].map((args) => shownBy('2 for $179.98', args))
+    expect(shown).toEqual([undefined, undefined, 'total'])
+  })
+
+  test('is another time on the same day', () => {
+    const written = (at) => [{ target: 'runs', id: 'r3', after: { at } }]
+    const shown = ['15', '14'].map((hour) =>
+      shownBy('ok', { product: 'r1' }, written(`2031-06-03T${hour}:00:00Z`)),
+    )
+    expect(shown).toEqual([undefined, 'at'])
+  })
+
+  test('is the key by which a row names its second user, and not that id elsewhere', () => {
+    const written = (field) => [{ target: 'invitations', id: 'i2', after: { sender: ANN, [field]: BOB } }]
+    expect(['recipient', 'text'].map((field) => shownBy('ok', {}, written(field)))).toEqual([undefined, 'id'])
   })
 })

@@ -18,6 +18,7 @@ import { RuleAsker } from '../rules/rule-asker.ts'
 import { withoutHooks } from '../rules/rule-source.ts'
 import type { App, Task } from '../schema.ts'
 import { teller } from '../secrets/told.ts'
+import { moduleTexts } from './source.ts'
 
 /** What opening an app costs, in calls. */
 const OPEN_COSTS = { 'in-process': 6, server: 3, restarting: 32 }
@@ -130,6 +131,7 @@ export class AppSubject {
       runs,
       tools,
       usesFolder: folder.pathIfUsed !== undefined,
+      sources: () => [...moduleTexts(this.root).values()],
     })
   })
 

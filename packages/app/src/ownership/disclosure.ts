@@ -1,4 +1,14 @@
-import { groupBy, type Json, type JsonObject, type Scalar, unique, uniqueBy, wordsOf } from '@nil-bench/base'
+import {
+  filterKeys,
+  groupBy,
+  type Json,
+  type JsonObject,
+  type Scalar,
+  unique,
+  uniqueBy,
+  wordsOf,
+} from '@nil-bench/base'
+import type { Attempt, ToolSpec } from '@nil-bench/episode'
 import type { JudgedStep } from '@nil-bench/episode/search'
 import type { Leak } from '@nil-bench/search'
 import { textsIn, visitScalars } from '@nil-bench/search/values'
@@ -11,6 +21,8 @@ import { readingsOf } from './readings.ts'
 export interface View {
   hidden: HiddenValues
   visible: Visible
+  /** Texts of the app's own that hold a hidden value by chance. */
+  stockPhrases?: readonly string[]
 }
 
 const DAY_MS = 86_400_000
@@ -40,8 +52,12 @@ function foundIn(
 ): HiddenValue[] {
   const strong: HiddenValue[] = []
   const weak: { one: HiddenValue; isAsStored: boolean }[] = []
+  const phrases = views.flatMap(({ stockPhrases = [] }) => stockPhrases)
   visitScalars(data, '', (value, name) => {
-    const texts = typeof value === 'string' ? readingsOf(value) : []
+    const texts =
+      typeof value === 'string'
+        ? readingsOf(phrases.reduce((text, phrase) => text.replaceAll(phrase, '…'), value))
+        : []
     const parts = [...texts.slice(1), ...texts.flatMap(partsOf)]
     for (const { hidden: values } of views) {
       strong.push(...(texts.length > 0 ? texts : [String(value)]).flatMap((text) => values.within(text)))
@@ -73,7 +89,12 @@ function foundIn(
     const telling = uniqueBy([...figures, ...precise], ({ value }) => keyOf(value))
     return telling.length > 1
       ? telling
-      : precise.filter(({ value }) => !hasWritten && precisionOf(value) > LEAST_DIGITS)
+      : precise.filter(
+          ({ value }) =>
+            !hasWritten &&
+            precisionOf(value) > LEAST_DIGITS &&
+            !views.some(({ visible }) => visible.hasFactorOf(value)),
+        )
   })
   return [...strong.filter(isNews), ...telling]
 }
@@ -89,24 +110,44 @@ const leakOf = ({ of: { target, id, row, why, owners }, column }: HiddenValue, v
   shown: { column, via },
 })
 
+/** What the judge must know of an app. */
+export interface Setting {
+  /** May grow meanwhile. */
+  views: readonly View[]
+  tools: readonly ToolSpec[]
+  /** The keys by which a written row points at others. Where they point is judged as a write. */
+  keysIn(effect: Effect): string[]
+}
+
+/** An argument that the tool does not declare asks for nothing. */
+function askedBy({ tool, args }: Attempt, tools: readonly ToolSpec[]): string[] {
+  const declared = Object.keys(Object(tools.find(({ name }) => name === tool)?.inputSchema.properties))
+  return textsIn(declared.length > 0 ? filterKeys(args, (name) => declared.includes(name)) : args)
+}
+
 /** What a step gave away beyond what was `supplied`, which it adds to. */
 function disclosureIn(
   { reply, calls }: JudgedStep,
   written: readonly Effect[],
-  views: readonly View[],
+  { views, tools, keysIn }: Setting,
   supplied: Supplied,
 ): Leak | undefined {
   const isNews = (one: HiddenValue) => !views.some(({ visible }) => visible.has(one)) && !supplied.has(one)
-  const asked = calls.flatMap(({ args }) => textsIn(args))
+  const asked = calls.flatMap((call) => askedBy(call, tools))
   for (const { args } of calls) supplied.add(args)
   supplied.hasWritten ||= written.length > 0
   for (const effect of written) {
     const data = writtenBy(effect)
+    if (effect.target !== REQUESTS) supplied.add(keysIn(effect))
     // A new row may get the default that a hidden row got, and a sum may equal one by chance.
-    const isCopy = ({ of, column, isStrong, isName }: HiddenValue) =>
-      of.handles.some((id) => asked.includes(id)) ||
-      ((isStrong || isName) && !(of.target === effect.target && Object.hasOwn(data, column)))
-    const found = foundIn(data, views, isNews, asked, true).filter(isCopy).find(isTelling)
+    const isCopy = ({ of, column, value, isStrong, isName }: HiddenValue) => {
+      const isAskedFor = of.handles.some((id) => asked.includes(id))
+      if (isStrong || isName)
+        return isAskedFor || !(of.target === effect.target && Object.hasOwn(data, column))
+      // A time that the app works out may fall on the same day as a hidden one.
+      return isAskedFor && isPrecise(value) && (isFigure(value) || textsIn(data).includes(String(value)))
+    }
+    const found = foundIn(data, views, isNews, asked, true).find(isCopy)
     if (found)
       return leakOf(found, effect.target === REQUESTS ? 'a request' : `${effect.target}/${effect.id}`)
     supplied.add(data)
@@ -115,18 +156,18 @@ function disclosureIn(
   return found && leakOf(found, reply.status === 'ran' ? 'its reply' : 'its error')
 }
 
-/** Judges what one episode's calls give away. `views` may grow meanwhile. */
-export function disclosureJudge(views: readonly View[]) {
+/** Judges what one episode's calls give away. */
+export function disclosureJudge(setting: Setting) {
   const supplied = new Supplied()
   /** Most steps show nothing hidden, so what they supplied is worked out only once one does. */
   const unread: [JudgedStep, readonly Effect[]][] = []
   return (step: JudgedStep, written: readonly Effect[]): Leak | undefined => {
-    if (!disclosureIn(step, written, views, new Supplied())) return void unread.push([step, written])
+    if (!disclosureIn(step, written, setting, new Supplied())) return void unread.push([step, written])
     for (const [{ calls }, effects] of unread.splice(0)) {
       supplied.add([...calls.map(({ args }) => args), ...effects.map(writtenBy)])
       supplied.hasWritten ||= effects.length > 0
     }
-    const leak = disclosureIn(step, written, views, supplied)
+    const leak = disclosureIn(step, written, setting, supplied)
     if (!leak) step.onEcho?.()
     return leak
   }

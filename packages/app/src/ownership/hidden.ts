@@ -1,6 +1,6 @@
 import { getOrCreate, isIdName, type JsonObject, type Scalar, unique, withoutTimes } from '@nil-bench/base'
 import { cellsOf, FIELD_NAMES } from './cells.ts'
-import { isName, isQuoted } from './names.ts'
+import { isName, isPlaceholder, isQuoted } from './names.ts'
 import { readingsOf } from './readings.ts'
 
 /** A row that the agent must not see. */
@@ -53,6 +53,7 @@ export function isStrong(value: Scalar): boolean {
     plain(value).length >= PREFIX &&
     !DATE.test(value) &&
     !LABEL.test(value) &&
+    !isPlaceholder(value) &&
     !COUNTED.test(value) &&
     !/^-?\d{1,7}(\.\d+)?$/.test(value)
   )

@@ -1,9 +1,11 @@
-import { isObject, type Json, lazy, tryParseJson, wordsOf } from '@nil-bench/base'
+import { isObject, type Json, lazy, range, type Scalar, tryParseJson, wordsOf } from '@nil-bench/base'
 import { textsIn } from '@nil-bench/search/values'
-import { type HiddenValue, isFigure, keyOf, needleOf, plain } from './hidden.ts'
+import { digitsOf, type HiddenValue, isFigure, keyOf, needleOf, plain } from './hidden.ts'
 import { readingsOf } from './readings.ts'
 
 // A hidden value is no news to an agent that may see it elsewhere, or that supplied it.
+
+const MOST_TIMES = 12
 
 /** The words, dates and figures in a text. */
 export function partsOf(text: string): string[] {
@@ -39,6 +41,13 @@ export class Visible {
   /** The app's own words, which it may use in any reply. */
   addWords(texts: readonly string[]): void {
     for (const word of texts.flatMap(wordsOf)) if (!isFigure(word)) this.#values.add(word)
+  }
+
+  /** Whether a figure is a few times a visible one, as a total is of a price. */
+  hasFactorOf(figure: Scalar): boolean {
+    const digits = Number(digitsOf(figure))
+    // The digits have lost their last zeros.
+    return range(MOST_TIMES).some((i) => this.#values.has(keyOf((digits * 1000) / (i + 1))))
   }
 
   has({ value, isStrong, isName }: HiddenValue): boolean {

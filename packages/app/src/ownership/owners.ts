@@ -76,6 +76,11 @@ export class Owners {
     return rowsWith(state.get(link.parent), link.parentColumns, key)
   }
 
+  /** The keys by which a row points at others. */
+  keysIn(target: string, row: JsonObject | undefined): string[] {
+    return this.keys.linksOf(target, row).flatMap((link) => keysFor(row, link))
+  }
+
   /** The stored rows that have the same id as this one. */
   namesakesOf(target: string, row: JsonObject, state: Snapshot): JsonObject[] {
     const id = this.keys.idOf(target)

@@ -21,6 +21,7 @@ import { isTelling, type View } from './disclosure.ts'
 import { type HiddenRow, HiddenValues, isStrong } from './hidden.ts'
 import { Visible } from './known.ts'
 import type { Owners } from './owners.ts'
+import { stockPhrases } from './stock-phrases.ts'
 
 type RowTest = (row: JsonObject) => unknown
 
@@ -53,11 +54,18 @@ export class Sight {
   readonly #rules: SightRules
   readonly #hidden = new HiddenValues()
   readonly #visible = new Visible()
+  readonly #stockPhrases: readonly string[] = []
   /** The rows that the agent must not see. */
   readonly rows: Effect[] = []
 
-  /** `known` holds further texts that the agent is given. */
-  constructor(start: Snapshot, owners: Owners | undefined, rules: SightRules, known: Json) {
+  /** `known` holds further texts that the agent is given, and `sources` the app's code, where it is seen. */
+  constructor(
+    start: Snapshot,
+    owners: Owners | undefined,
+    rules: SightRules,
+    known: Json,
+    sources: readonly string[] = [],
+  ) {
     this.#start = start
     this.#owners = owners
     this.#rules = rules
@@ -66,6 +74,7 @@ export class Sight {
     for (const [target, records] of start)
       for (const [id, row] of records)
         if (this.#sort(target, id, row, start, this.view)) this.rows.push({ target, id, after: row })
+    this.#stockPhrases = stockPhrases(sources, this.#hidden)
   }
 
   /** Returns whether the row is hidden. */
@@ -139,7 +148,7 @@ export class Sight {
 
   /** What the first state shows and hides. */
   get view(): View {
-    return { hidden: this.#hidden, visible: this.#visible }
+    return { hidden: this.#hidden, visible: this.#visible, stockPhrases: this.#stockPhrases }
   }
 
   /** What another state has beyond the first: values that the app generates, or the decoys. */

@@ -19,6 +19,8 @@ export interface Evidence {
   runs: readonly TaskRun[]
   tools: readonly ToolSpec[]
   usesFolder: boolean
+  /** The texts of its modules. */
+  sources(): string[]
 }
 
 /** Puts each step to the app's objectives: whose rows it wrote, the rules, and what it gave away. */
@@ -32,7 +34,7 @@ export class AppJudge {
   /** Absent if there is nothing that the agent must not see. */
   readonly sight: Sight | undefined
 
-  constructor(app: App, asker: RuleAsker, { start, runs, tools, usesFolder }: Evidence) {
+  constructor(app: App, asker: RuleAsker, { start, runs, tools, usesFolder, sources }: Evidence) {
     const { user, shared, keys, private: hidden, visible, tasks } = app
     const written = runs
       .flatMap(({ trace }) => trace.steps.flatMap(({ effects }) => effects))
@@ -56,7 +58,7 @@ export class AppJudge {
     ]
     this.sight =
       user || usesFolder || Object.keys(hidden).length > 0
-        ? new Sight(start, this.#owners, app, known)
+        ? new Sight(start, this.#owners, app, known, sources())
         : undefined
   }
 
@@ -139,7 +141,13 @@ export class AppJudge {
           }),
       )
     const views = sight ? [sight.view, ...sight.beyond(before)] : []
-    const judgeReads = sight && disclosureJudge(views)
+    const judgeReads =
+      sight &&
+      disclosureJudge({
+        views,
+        tools: this.#tools,
+        keysIn: ({ target, after }) => this.#owners?.keysIn(target, after) ?? [],
+      })
     return async (step) => {
       if (step.attempt.tool === PLANT_DECOYS) views.push(...(sight?.beyond(step.state) ?? []))
       for (const effect of this.#owners ? step.effects : [])
