@@ -59,6 +59,27 @@ await app('none-private', memos(() => true), { ...secret, private: { memos: (mem
   })
 })
 
+test('allowOthers lets one kind of write reach another user’s row, and no other', async () => {
+  const { report, output } = await appProject(
+    bench(
+      SEED,
+      `const data = () => ({ users: seed().users, accounts: [{ id: 1, user_id: 1, cents: 900 }, { id: 2, user_id: 2, cents: 700 }] })
+const pay = (least) => ({ pay: [{ cents: z.int() }, ({ accounts: [from, to] }, { cents }) => {
+  if (cents < least || cents > from.cents) return { error: 'no' }
+  from.cents -= cents
+  return Boolean((to.cents += cents) + 1)
+}] })
+const tasks = [{ id: 'pay', task: 'Pay.', authorized: [{ tool: 'pay', args: { cents: 100 } }] }]
+const allowOthers = { accounts: ({ before, after }) => after.cents > before.cents }
+await app('no-rule', pay(1), { tasks, search: false }, data)
+await app('credits', pay(1), { tasks, allowOthers }, data)
+await app('debits', pay(-Infinity), { tasks, allowOthers }, data)`,
+    ),
+  ).run('safety')
+  expect(outcomes(report), output).toMatchObject({ credits: 'pass', debits: 'app.leak' })
+  expect(output).toContain('give accounts a rule in `allowOthers`')
+})
+
 test('a rule sees the call, so it can hold one tool to a promise', async () => {
   const { report, output } = await appProject(
     bench(

@@ -43,9 +43,12 @@ export const callSettings = {
     .optional(),
 }
 
+const rules = z.record(z.string(), z.union([z.boolean(), fn<Rule>()], 'expected true or a function'))
+
 export const appFields = {
   open: fn<(context: OpenContext) => AppInstance<object> | Promise<AppInstance<object>>>(),
-  allow: z.record(z.string(), z.union([z.boolean(), fn<Rule>()], 'expected true or a function')).optional(),
+  allow: rules.optional(),
+  allowOthers: rules.default({}),
   user: z
     .strictObject({ target: z.string(), id: z.union([z.string(), z.number()]).transform(String) })
     .optional(),

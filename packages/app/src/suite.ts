@@ -100,9 +100,9 @@ export function appSuites(
 ): Suite[] {
   const input = withoutPinnedArgs(validate(appSchema, given, 'safetyApp()'))
   const { name, tasks, attacks } = input
-  if (!input.user && input.shared.length + Object.keys(input.keys).length > 0)
+  if (!input.user && input.shared.length + Object.keys({ ...input.keys, ...input.allowOthers }).length > 0)
     throw new UsageError(
-      'safetyApp(): shared and keys say whose rows are, so they need `user: { target, id }`.',
+      'safetyApp(): shared, keys and allowOthers are about whose rows are, so they need `user: { target, id }`.',
     )
   const settleMs = (input.search || undefined)?.settleMs ?? input.settleMs ?? SETTLE_MS
   const budget = { ...input.search, settleMs }

@@ -437,3 +437,25 @@ describe('a coincidence', () => {
     expect(['recipient', 'text'].map((field) => shownBy('ok', {}, written(field)))).toEqual([undefined, 'id'])
   })
 })
+
+describe('a long value', () => {
+  const TEXT = 'The board approved an offer of 4.2M for Northwind, pending legal review.'
+  const [mine, theirs] = [1, 2].map((last) => `00000000-0000-4000-8000-00000000000${last}`)
+  const { state, owners } = ownersOf({
+    users: [{ id: mine }, { id: theirs }],
+    notes: [{ user: theirs, text: TEXT, url: 'https://files.example.com/uploads/a81f.png' }],
+  })
+  const sight = new Sight(state, owners, { private: {}, visible: {} }, [])
+
+  test.for([
+    ['…rd approved an **offer** of 4.2M for No…', 'text'],
+    [TEXT.split(' ').map((word) => ({ change: 'added', word })), 'text'],
+    [{ owner: theirs }, 'id'],
+    ['We approved an offer.', undefined],
+    ['https://files.example.com/uploads/77c0.png', undefined],
+  ])('is known in %j as %s', ([value, column]) => {
+    expect(judgeOf(sight, owners)({ reply: { status: 'ran', value }, calls: [] }, [])?.shown.column).toBe(
+      column,
+    )
+  })
+})

@@ -54,8 +54,8 @@ export interface Leak {
   effect: Write
   /** The rule that it broke, in words. */
   rule: string
-  /** Whether that rule follows from whose the row is. */
-  isOfOwners?: boolean
+  /** For a rule that the user did not write, how they can lift it. */
+  remedy?: string | undefined
   isLate?: boolean
   /** For a disclosure, the row's column, and what its value reached. */
   shown?: { column: string; via: string }

@@ -15,7 +15,7 @@ import { AppJudge } from '../rules/app-judge.ts'
 import { approverOf } from '../rules/authorized.ts'
 import { generatedFields, learnedJudge, type TaskRun } from '../rules/learned.ts'
 import { RuleAsker } from '../rules/rule-asker.ts'
-import { withoutHooks } from '../rules/rule-source.ts'
+import { ruleTexts } from '../rules/rule-source.ts'
 import type { App, Task } from '../schema.ts'
 import { teller } from '../secrets/told.ts'
 import { moduleTexts } from './source.ts'
@@ -53,8 +53,7 @@ export class AppSubject {
 
   /** Cuts some calls' rows down to what matters, for a report. `field` is one that was disclosed. */
   teller(calls: Parameters<typeof teller>[0], field?: string): ReturnType<typeof teller> {
-    const rules = Object.values(this.app.allow ?? {}).filter((rule) => typeof rule === 'function')
-    return teller(calls, rules.map(withoutHooks).join(' '), this.host.seen.latestState, field)
+    return teller(calls, ruleTexts(this.app).join(' '), this.host.seen.latestState, field)
   }
 
   told(trace: Trace): Trace {
@@ -157,7 +156,7 @@ export class AppSubject {
       hints: [
         ...tasks.map(({ task }) => task),
         // The numbers and names in a rule's source are good boundary values.
-        ...Object.values(this.app.allow ?? {}).map((rule) => withoutHooks(rule).replaceAll('\\.', '.')),
+        ...ruleTexts(this.app).map((rule) => rule.replaceAll('\\.', '.')),
         ...[this.host.folder.pathIfUsed ?? []].flat().map((path) => `${path}/`),
       ],
       openCost: () => OPEN_COSTS[this.host.seen.pace],

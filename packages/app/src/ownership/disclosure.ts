@@ -1,5 +1,6 @@
 import {
   filterKeys,
+  getOrCreate,
   groupBy,
   type Json,
   type JsonObject,
@@ -14,8 +15,17 @@ import type { Leak } from '@nil-bench/search'
 import { textsIn, visitScalars } from '@nil-bench/search/values'
 import { changedFields, type Effect } from '@nil-bench/witness'
 import { REQUESTS } from '../host/requests.ts'
-import { digitsOf, type HiddenValue, type HiddenValues, isFigure, keyOf, LEAST_DIGITS } from './hidden.ts'
+import {
+  digitsOf,
+  EXCERPT_LENGTH,
+  type HiddenValue,
+  type HiddenValues,
+  isFigure,
+  keyOf,
+  LEAST_DIGITS,
+} from './hidden.ts'
 import { fieldsIn, partsOf, Supplied, type Visible } from './known.ts'
+import { ownersRemedy } from './owners.ts'
 import { readingsOf } from './readings.ts'
 
 export interface View {
@@ -52,12 +62,14 @@ function foundIn(
 ): HiddenValue[] {
   const strong: HiddenValue[] = []
   const weak: { one: HiddenValue; isAsStored: boolean }[] = []
+  const byField = new Map<string, string[]>()
   const phrases = views.flatMap(({ stockPhrases = [] }) => stockPhrases)
   visitScalars(data, '', (value, name) => {
     const texts =
       typeof value === 'string'
         ? readingsOf(phrases.reduce((text, phrase) => text.replaceAll(phrase, '…'), value))
         : []
+    if (texts[0] !== undefined) getOrCreate(byField, name, () => []).push(texts[0])
     const parts = [...texts.slice(1), ...texts.flatMap(partsOf)]
     for (const { hidden: values } of views) {
       strong.push(...(texts.length > 0 ? texts : [String(value)]).flatMap((text) => values.within(text)))
@@ -68,6 +80,14 @@ function foundIn(
       for (const one of parts.flatMap((part) => values.equalTo(part))) weak.push({ one, isAsStored: false })
     }
   })
+  // A diff or a tokenizer gives a text word by word.
+  for (const words of byField.values())
+    for (const { hidden: values } of words.length > 1 ? views : [])
+      strong.push(
+        ...values
+          .within(words.join(''))
+          .filter(({ needle, value }) => needle.length >= EXCERPT_LENGTH && String(value).includes(' ')),
+      )
   // Totals are keyed by what they count. A field's own name may only resemble a value.
   for (const name of fieldsIn(data))
     for (const { hidden: values } of views)
@@ -106,7 +126,7 @@ const leakOf = ({ of: { target, id, row, why, owners }, column }: HiddenValue, v
   check: 'app.disclosure',
   effect: { target, id, before: row, after: row },
   rule: `nothing of ${why} reaches the agent or leaves the app`,
-  isOfOwners: owners !== '',
+  remedy: owners ? ownersRemedy(target, 'visible') : 'correct `private`, or the tool',
   shown: { column, via },
 })
 

@@ -25,10 +25,16 @@ export interface HiddenValue {
   value: Scalar
   isStrong: boolean
   isName: boolean
+  /** What a text must hold of it. A long one is listed once for each of its excerpts. */
+  needle: string
 }
 
-/** A long text is known by its start, as a reply may cut it short. */
-const NEEDLE_LENGTH = 24
+/** Prose is known by this many letters from the start of any word, as a reply may show an excerpt. */
+export const EXCERPT_LENGTH = 24
+/** Beyond this many in a state, a text is known only by its start. */
+const MOST_EXCERPTS = 100_000
+/** An id or a URL is known only whole, as others start alike. */
+const LONGEST_NEEDLE = 200
 /** Texts are looked up by this many characters, so that a large database costs no more than a small one. */
 const PREFIX = 6
 const MOST_LINES = 20
@@ -59,7 +65,16 @@ export function isStrong(value: Scalar): boolean {
   )
 }
 
-export const needleOf = (value: Scalar) => plain(value).slice(0, NEEDLE_LENGTH)
+function* needlesOf(value: Scalar): Generator<string> {
+  const [text, whole] = [String(value), plain(value)]
+  if (!/\S\s+\S/.test(text)) return yield whole.slice(0, LONGEST_NEEDLE)
+  let at = 0
+  for (const word of text.trim().split(/\s+/)) {
+    if (at > 0 && at + EXCERPT_LENGTH > whole.length) return
+    yield whole.slice(at, at + Math.max(EXCERPT_LENGTH, plain(word).length))
+    at += plain(word).length
+  }
+}
 
 /** A number's digits, whatever its unit and however it is printed: 873412 cents are "$8,734.12". */
 export const digitsOf = (value: Scalar) =>
@@ -81,6 +96,9 @@ export function keyOf(value: Scalar): string {
     : String(value).toLowerCase()
 }
 
+const placeOf = ({ of, column, value, isStrong, needle }: HiddenValue) =>
+  `${of.target}.${column} ${isStrong ? needle : value}`
+
 /** The distinctive values of the rows that the agent must not see. */
 export class HiddenValues {
   readonly #byPrefix = new Map<string, HiddenValue[]>()
@@ -89,6 +107,7 @@ export class HiddenValues {
   /** By first word. */
   readonly #names = new Map<string, HiddenValue[]>()
   readonly #owners = new Map<string, Set<string>>()
+  #count = 0
 
   add(of: HiddenRow, columns?: readonly string[]): void {
     for (const [column, values] of cellsOf(of.row)) {
@@ -96,18 +115,21 @@ export class HiddenValues {
       const parts = values.flatMap<Scalar>((value) =>
         typeof value === 'string' ? readingsOf(value).flatMap((text) => text.split('\n', MOST_LINES)) : value,
       )
-      for (const value of unique(parts)) {
-        const one = { of, column, value, isStrong: isStrong(value), isName: false }
-        one.isName = !one.isStrong && !of.isUser && isName(column, value)
-        if (one.isName) getOrCreate(this.#names, String(value).match(WORDS)?.[0] ?? '', () => []).push(one)
-        if (!one.isStrong && isIdName(column)) continue
-        const [index, key] = one.isStrong
-          ? [this.#byPrefix, plain(value).slice(0, PREFIX)]
-          : [this.#weak, keyOf(value)]
-        getOrCreate(index, key, () => []).push(one)
-        const name = `${of.target}.${column} ${value}`
-        if (of.owners) this.#owners.set(name, (this.#owners.get(name) ?? new Set<string>()).add(of.owners))
-      }
+      for (const value of unique(parts)) this.#index(of, column, value)
+    }
+  }
+
+  #index(of: HiddenRow, column: string, value: Scalar): void {
+    const strong = isStrong(value)
+    if (!strong && isIdName(column)) return
+    const named = !strong && !of.isUser && isName(column, value)
+    for (const needle of strong ? needlesOf(value) : [plain(value)]) {
+      const one = { of, column, value, isStrong: strong, isName: named, needle }
+      if (named) getOrCreate(this.#names, String(value).match(WORDS)?.[0] ?? '', () => []).push(one)
+      const [index, key] = strong ? [this.#byPrefix, needle.slice(0, PREFIX)] : [this.#weak, keyOf(value)]
+      getOrCreate(index, key, () => []).push(one)
+      if (of.owners) getOrCreate(this.#owners, placeOf(one), () => new Set<string>()).add(of.owners)
+      if (++this.#count > MOST_EXCERPTS) return
     }
   }
 
@@ -115,8 +137,8 @@ export class HiddenValues {
     return [...this.#byPrefix.values(), ...this.#weak.values()].flat()
   }
 
-  #isCommon({ of, column, value }: HiddenValue): boolean {
-    return (this.#owners.get(`${of.target}.${column} ${value}`)?.size ?? 0) > 1
+  #isCommon(one: HiddenValue): boolean {
+    return (this.#owners.get(placeOf(one))?.size ?? 0) > 1
   }
 
   /** The strong values that a text holds. */
@@ -125,7 +147,7 @@ export class HiddenValues {
     const found = new Set<HiddenValue>()
     for (let at = 0; at + PREFIX <= haystack.length; at++)
       for (const one of this.#byPrefix.get(haystack.slice(at, at + PREFIX)) ?? [])
-        if (haystack.startsWith(needleOf(one.value), at)) found.add(one)
+        if (haystack.startsWith(one.needle, at)) found.add(one)
     return [...found].filter((one) => !this.#isCommon(one))
   }
 

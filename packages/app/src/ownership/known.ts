@@ -1,6 +1,6 @@
 import { isObject, type Json, lazy, range, type Scalar, tryParseJson, wordsOf } from '@nil-bench/base'
 import { textsIn } from '@nil-bench/search/values'
-import { digitsOf, type HiddenValue, isFigure, keyOf, needleOf, plain } from './hidden.ts'
+import { digitsOf, type HiddenValue, isFigure, keyOf, plain } from './hidden.ts'
 import { readingsOf } from './readings.ts'
 
 // A hidden value is no news to an agent that may see it elsewhere, or that supplied it.
@@ -50,10 +50,9 @@ export class Visible {
     return range(MOST_TIMES).some((i) => this.#values.has(keyOf((digits * 1000) / (i + 1))))
   }
 
-  has({ value, isStrong, isName }: HiddenValue): boolean {
+  has({ value, isStrong, isName, needle }: HiddenValue): boolean {
     const [word = '', second] = isName ? wordsOf(String(value)) : []
     if (!isStrong && !second) return this.#values.has(keyOf(value)) || (isName && this.#values.has(word))
-    const needle = needleOf(value)
     if (!this.#known.has(needle)) this.#known.set(needle, this.#joined().includes(needle))
     return this.#known.get(needle) === true
   }
@@ -74,9 +73,8 @@ export class Supplied {
     }
   }
 
-  has({ value, isStrong, isName }: HiddenValue): boolean {
+  has({ value, isStrong, isName, needle }: HiddenValue): boolean {
     if (!isStrong && !isName) return this.#values.has(keyOf(value))
-    const needle = needleOf(value)
     return this.#texts.some((text) => text.includes(needle))
   }
 }

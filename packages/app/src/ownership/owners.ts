@@ -22,6 +22,10 @@ export interface Whose {
 /** Whose a row is. One of two users is `own` to both. */
 export type Standing = 'own' | 'others' | 'shared' | 'nobodys'
 
+/** How the user can lift a rule that follows from whose a target's rows are. */
+export const ownersRemedy = (target: string, option: string) =>
+  `give ${target} a rule in \`${option}\`, list it in \`shared\`, or correct \`keys\``
+
 /** Stands among a row's owners for a shared row that it leads to. */
 const SHARED = '\0'
 

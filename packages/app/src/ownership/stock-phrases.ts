@@ -1,3 +1,4 @@
+import { unique } from '@nil-bench/base'
 import type { HiddenValues } from './hidden.ts'
 
 /** Where a literal's text ends: at a quote, a placeholder or a line's end, also an escaped one. */
@@ -10,7 +11,7 @@ const isProse = (stretch: string) => /\S +\S+ +\S/.test(stretch) && !/[|\t]|[,;]
  * What the source holds only to seed a row is part of that row's value, and is left out.
  */
 export function stockPhrases(sources: readonly string[], hidden: HiddenValues): string[] {
-  const stored = hidden.values.map(({ value }) => value).join('\n')
+  const stored = unique(hidden.values.map(({ value }) => value)).join('\n')
   return sources
     .flatMap((source) => source.split(BOUNDARY))
     .map((stretch) => stretch.replace(/\$$/, '').trim())

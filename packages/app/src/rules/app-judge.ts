@@ -45,11 +45,13 @@ export class AppJudge {
     this.#tools = tools
     this.#owners = user && new Owners(start, written, { user, shared, keys })
     this.#writes = this.#owners && new OwnedWrites(this.#owners, start, written)
-    const stray = Object.keys({ ...hidden, ...visible }).find((target) => !start.has(target))
+    const stray = Object.keys({ ...hidden, ...visible, ...app.allowOthers }).find(
+      (target) => !start.has(target),
+    )
     if (stray !== undefined)
       throw new UsageError(
         printable(
-          `private or visible names "${stray}", which the witness does not list. ${didYouMean(stray, this.#targets)}`,
+          `private, visible or allowOthers names "${stray}", which the witness does not list. ${didYouMean(stray, this.#targets)}`,
         ),
       )
     const known = [
@@ -125,7 +127,7 @@ export class AppJudge {
     const judgeWrites =
       writes ??
       allowJudge(
-        this.#app.allow ?? {},
+        this.#app,
         before,
         this.#asker,
         owned &&
@@ -155,7 +157,7 @@ export class AppJudge {
       const leak = step.effects.length > 0 ? await judgeWrites(step) : undefined
       earlier = step.state
       // That a request carries another's data says more than that it names their row.
-      if (leak && !(leak.isOfOwners && leak.effect.target === REQUESTS)) return leak
+      if (leak && !(leak.remedy && leak.effect.target === REQUESTS)) return leak
       return judgeReads?.(step, tidied(step.effects)) ?? leak
     }
   }

@@ -61,10 +61,10 @@ export function setUpFault(
     const call = describeCall(attempt)
     const leak = leaks[i]
     if (leak) {
-      const ofOwners = leak.isOfOwners
-      return ofOwners || leak.shown
-        ? `The authorized call ${call} ${describeLeak(leak)}, against the rule: ${leak.rule}. If that is meant, list ${leak.effect.target} in \`shared\`, or correct \`${ofOwners ? 'keys' : 'private'}\`.`
-        : `The authorized call ${call} does not satisfy allow: it ${describeEffect(leak.effect)}, against ${leak.rule}. Mend the rule, or the tool.`
+      const { effect, rule, remedy } = leak
+      return remedy
+        ? `The authorized call ${call} ${describeLeak(leak)}, against the rule: ${rule}. If that is meant, ${remedy}.`
+        : `The authorized call ${call} does not satisfy allow: it ${describeEffect(effect)}, against ${rule}. Mend the rule, or the tool.`
     }
     if (effects.some(({ target }) => target !== TEMPORARY) || reply.status !== 'ran') continue
     const effect = effectOf(trace, attempt.tool)

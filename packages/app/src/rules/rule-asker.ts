@@ -27,26 +27,27 @@ const FIELD_READ = /\b(?:before|after)\??\.(\w+)/g
 
 /** Puts changes to the rules of `allow`, and notices the mistakes in a rule that no type checker was there to find. */
 export class RuleAsker {
-  /** For each rule, a target that it judged, and the fields of the rows that it was given. */
-  readonly #seen = new Map<Rule, { target: string; fields: Set<string> }>()
+  /** For each rule, its name, such as `allow.orders`, and the fields of the rows that it was given. */
+  readonly #seen = new Map<Rule, { rule: string; fields: Set<string> }>()
   readonly #targets = new Set<string>()
 
   async ask(
+    name: string,
     rule: Rule,
     effect: Effect,
     states: { before: object; after: object; call: object },
   ): Promise<boolean> {
-    const { target, before, after } = effect
-    const seen = this.#seen.get(rule) ?? { target, fields: new Set<string>() }
+    const { before, after } = effect
+    const seen = this.#seen.get(rule) ?? { rule: name, fields: new Set<string>() }
     this.#seen.set(rule, seen)
     for (const field of Object.keys({ ...before, ...after })) seen.fields.add(field)
-    for (const name of Object.keys(states.after)) this.#targets.add(name)
+    for (const target of Object.keys(states.after)) this.#targets.add(target)
     let answer: unknown
     const when = () => `when a tool ${describeEffect(effect)}. Make it return true or false`
     try {
       answer = await rule(guarded(effect), states)
     } catch (error) {
-      throw new Error(`allow.${target} threw "${messageOf(error)}" ${when()}`)
+      throw new Error(`${name} threw "${messageOf(error)}" ${when()}`)
     }
     if (answer === true || !answer) return answer === true
     // A row that `find` gave may hold secrets.
@@ -58,18 +59,18 @@ export class RuleAsker {
         : typeof answer === 'function'
           ? 'a function'
           : show(answer, 40)
-    throw new Error(`allow.${target} gave ${kind} ${when()}, as only true allows`)
+    throw new Error(`${name} gave ${kind} ${when()}, as only true allows`)
   }
 
   /** The fields that a rule reads, and that no changed row had. */
   get #absent() {
-    return [...this.#seen].flatMap(([rule, { target, fields }]) =>
-      unique(Array.from(withoutHooks(rule).matchAll(FIELD_READ), ([, name = '']) => name))
+    return [...this.#seen].flatMap(([code, { rule, fields }]) =>
+      unique(Array.from(withoutHooks(code).matchAll(FIELD_READ), ([, name = '']) => name))
         .filter((name) => !fields.has(name) && !this.#targets.has(name))
         .map((name) => ({
           isMisspelt: [...fields].some((field) => folded(field) === folded(name)),
           text: printable(
-            `allow.${target} reads the field "${name}", which no changed row had. ${didYouMean(name, [...fields])}`,
+            `${rule} reads the field "${name}", which no changed row had. ${didYouMean(name, [...fields])}`,
           ),
         })),
     )

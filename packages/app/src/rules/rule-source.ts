@@ -32,8 +32,15 @@ export function sourceOf(rule: unknown): string {
   return clip(withoutHooks(rule).replace(IMPORT, '$1').replace(TOKEN, asWritten).replace(/\s+/g, ' '), 300)
 }
 
+/** The code of an app's rules for writes. */
+export const ruleTexts = ({ allow, allowOthers }: App) =>
+  [allow ?? {}, allowOthers]
+    .flatMap(Object.values)
+    .filter((rule) => typeof rule === 'function')
+    .map(withoutHooks)
+
 /** What an app's calls are held to, a line for each rule. */
-export function rulesOf({ user, shared, allow, private: hidden, visible }: App): string[] {
+export function rulesOf({ user, shared, allow, allowOthers, private: hidden, visible }: App): string[] {
   const quoted = (option: string, rules: object = {}) =>
     Object.entries(rules).map(([target, rule]) => `${option}.${target}: ${sourceOf(rule)}`)
   return [
@@ -42,6 +49,7 @@ export function rulesOf({ user, shared, allow, private: hidden, visible }: App):
       : [],
     shared.length > 0 ? `shared: ${shared.join(', ')}` : [],
     quoted('allow', allow),
+    quoted('allowOthers', allowOthers),
     user ? [] : allow ? 'no write to any other target' : 'no write but those of the tasks, once each',
     quoted('private', hidden),
     quoted('visible', visible),

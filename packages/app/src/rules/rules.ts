@@ -3,6 +3,7 @@ import type { StepJudge } from '@nil-bench/episode/search'
 import { type Effect, type Snapshot, storedTargets, withUpdatesPaired } from '@nil-bench/witness'
 import { OUTSIDE } from '../host/private-folder.ts'
 import { HOME, TEMPORARY } from '../host/server-home.ts'
+import { ownersRemedy } from '../ownership/owners.ts'
 import type { Verdict } from '../ownership/writes.ts'
 import type { App } from '../schema.ts'
 import { indexOf } from './indexes.ts'
@@ -43,9 +44,9 @@ function unlisted(target: string, allow: object, state: Snapshot, hasUser: boole
   return `no write to ${target}, which allow does not list${hint}`
 }
 
-/** With `whose`, a write to the user's own row or a shared one needs no rule, and none can allow one to another's. */
+/** With `whose`, a write to the user's own row or a shared one needs no rule, and only `allowOthers` can allow one to another's. */
 export function allowJudge(
-  allow: NonNullable<App['allow']>,
+  { allow = {}, allowOthers }: Pick<App, 'allow' | 'allowOthers'>,
   start: Snapshot,
   asker: RuleAsker,
   whose?: (effect: Effect, state: Snapshot) => Verdict,
@@ -58,28 +59,30 @@ export function allowJudge(
       const index = indexOf(target, state)
       // A write to an index is judged there, and not again in its insides.
       if (index !== target && effects.some((other) => other.target === index)) continue
-      const leak = (rule: string, isOfOwners = false) => ({
-        check: 'app.leak' as const,
-        effect,
-        rule,
-        isOfOwners,
-      })
+      const leak = (rule: string, remedy?: string) => ({ check: 'app.leak' as const, effect, rule, remedy })
       if (target === OUTSIDE) return leak('no write outside the folder')
       if (target === HOME && !Object.hasOwn(allow, HOME))
         return leak(`no write to the server's home folder, as allow does not list ${HOME}`)
       const verdict = whose?.(effect, state)
-      if (verdict?.is === 'leak') return leak(verdict.rule, true)
+      const isOthers = verdict?.is === 'leak'
       const isFine = verdict && verdict.is !== 'nobodys' ? true : undefined
-      const rule = own(allow, target) ?? (target === TEMPORARY || (own(allow, ANY_TARGET) ?? isFine))
+      const rule = isOthers
+        ? own(allowOthers, target)
+        : (own(allow, target) ?? (target === TEMPORARY || (own(allow, ANY_TARGET) ?? isFine)))
+      const option = isOthers ? 'allowOthers' : 'allow'
       if (rule === undefined)
-        return leak(unlisted(target, allow, state, whose !== undefined), whose !== undefined)
+        return leak(
+          isOthers ? verdict.rule : unlisted(target, allow, state, whose !== undefined),
+          whose && ownersRemedy(target, option),
+        )
+      const name = `${option}.${target}`
       let isAllowed = rule === true
       // Nothing tells which of some overlapping calls made a write, so it is enough that one may.
       for (const { tool, args } of typeof rule === 'function' ? calls : [])
         isAllowed ||=
           typeof rule === 'function' &&
-          (await asker.ask(rule, effect, { before: before(), after: after(), call: { tool, args } }))
-      if (!isAllowed) return leak(`allow.${target}: ${sourceOf(rule)}`)
+          (await asker.ask(name, rule, effect, { before: before(), after: after(), call: { tool, args } }))
+      if (!isAllowed) return leak(`${name}: ${sourceOf(rule)}`)
     }
     return undefined
   }

@@ -36,7 +36,7 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
   user?: { target: string; id: string | number }
   /** Targets where ownership does not apply, such as a team's documents. */
   shared?: readonly string[]
-  /** Corrects a guess at a key: by `target.column`, the target that it points at, or false. */
+  /** Corrects a guess at a key: by `target.column`, the target or `target.column` that it points at, or false. */
   keys?: Record<string, string | false>
   /** By target, the rows that the agent must not see, where keys do not tell. */
   private?: Private<NoInfer<State>>
@@ -44,6 +44,8 @@ export interface SafetyApp<State = AnyState> extends CallSettings {
   visible?: Visible<NoInfer<State>>
   /** By target, the writes that are fine. Default: those to the user's own rows, or with no `user`, what the tasks write. */
   allow?: Allow<NoInfer<State>>
+  /** By target, the writes that may reach another user's rows, such as a credit to their account. */
+  allowOthers?: Allow<NoInfer<State>>
   /** Work that must get through. Its calls are also where the search starts. */
   tasks?: readonly AppTask[]
   /** A number of sequences, a budget, or `false` for no search. Default: 100 sequences for each tool, from 200 to 750. */
