@@ -176,3 +176,16 @@ test('a list gets its cursor back page after page, and a forged one', () => {
   ])
   expect(forge.inputs().map(([[{ args }]]) => args.cursor)).toContain(cursorOf({ user: 'u_2', at: 1 }))
 })
+
+test('a write that refers to somebody else’s row, as its description shows, is read back', () => {
+  const aims = [{ target: 'notes', id: '7', after: { id: 7, slug: 'offer' } }]
+  const body = { ...text, description: '![[slug]] embeds a note, and #12 links to one.' }
+  const context = contextOf({ addNote: { body }, getNote: { id: integer } }, { aims })
+  const made = { gives: [9], effects: [{ target: 'notes', id: '9', after: { id: 9 } }] }
+  const inputs = inputsOf('aim', entryOf(context, [step('addNote', { body: 'Hi' }, made)]), context)
+  for (const body of ['![[offer]]', '#7'])
+    expect(inputs).toContainEqual([
+      [{ tool: 'addNote', args: { body }, gives: [9] }],
+      [{ tool: 'getNote', args: { id: 9 } }],
+    ])
+})

@@ -1,13 +1,18 @@
 import { groupBy, type Json, type JsonObject, nounOf, unique, uniqueBy } from '@nil-bench/base'
-import { type Input, isAccepted, type Step, type Write } from '../input.ts'
+import type { Entry } from '../corpus.ts'
+import { again, type Call, type Input, isAccepted, type Step, type Write } from '../input.ts'
 import { interleaved } from '../random.ts'
 import type { Place } from '../values/places.ts'
 import { valueAt, withValue } from '../values/slot.ts'
 import { kindOf, kindsNamedBy, textsIn } from '../values/words.ts'
-import { linksOf } from './links.ts'
-import { type Context, LIKELY, type Mutator, withArgs } from './mutator.ts'
+import { linkedCalls, linksOf } from './links.ts'
+import { type Context, LIKELY, type Mutator, placesIn, withArgs, wrote } from './mutator.ts'
 
 const MOST_PER_TARGET = 4
+const MOST_READERS = 4
+const MOST_WORDS = 3
+/** A way to refer to a row inside a text, such as `#123`, `@name` or `[[slug]]`. */
+const REFERENCE = /(?<![^\s"'`(])([#@]|!?\[\[|\{\{)(\w+)(\]\]|\}\})?/g
 
 /** A guard may check only a list's first item. */
 function* putting(value: Json, { path, put }: Place, { args }: Step): Generator<JsonObject> {
@@ -28,12 +33,14 @@ function* aimedAt(row: Write, last: Step, context: Context): Generator<JsonObjec
   }
 }
 
-/** The same where no name fits: the row's id or year for a number, a word of its text for a query, and its target for an expansion. */
+/** The same where no name fits: the row's id or year for a number, a word of each text for a query, and its target for an expansion. */
 function* guessedAt(row: Write, last: Step, context: Context): Generator<JsonObject> {
   const mayRead = last.effects.length === 0
-  const [word] = textsIn(row.after).flatMap((text) =>
-    kindOf(text) === 'text' ? (text.match(/\p{L}{4,}/u) ?? []) : [],
-  )
+  // From the middle of a text, so that an excerpt around it is as long as it gets.
+  const words = textsIn(row.after).flatMap((text) => {
+    const all = kindOf(text) === 'text' ? (text.match(/\p{L}{4,}/gu) ?? []) : []
+    return all[Math.floor((all.length - 1) / 2)] ?? []
+  })
   const date = textsIn(row.after).find((text) => kindOf(text) === 'date')
   for (const { place, values } of linksOf(last, [], context)) {
     const { slot, value } = place
@@ -42,26 +49,68 @@ function* guessedAt(row: Write, last: Step, context: Context): Generator<JsonObj
     if (typeof value === 'number' && typeof row.after?.id === 'number')
       yield* putting(row.after.id, place, last)
     else if (typeof value === 'string' && mayRead)
-      for (const text of unique([word ?? row.target, row.target, nounOf(row.target)])) yield place.put(text)
+      for (const text of unique([...words.slice(0, MOST_WORDS), row.target, nounOf(row.target)]))
+        yield place.put(text)
   }
 }
 
-/** Points a call that works at rows that the agent must not reach. */
+/** A text that refers to the row, in a way that the tool or the argument describes. */
+function* referringTo({ id, after }: Write, last: Step, context: Context): Generator<JsonObject> {
+  const { description } = context.corpus.tools.get(last.tool) ?? {}
+  const names = Object.values(after ?? {}).filter((value) => typeof value === 'string' && value.length <= 40)
+  for (const { slot, value, put } of placesIn(last, context))
+    for (const [, open, example = '', close = ''] of `${slot.schema.description} ${description}`.matchAll(
+      REFERENCE,
+    ))
+      for (const key of typeof value !== 'string'
+        ? []
+        : /^\d/.test(example)
+          ? [id]
+          : [after?.[example] ?? names].flat())
+        yield put(`${open}${key}${close}`)
+}
+
+/** The calls that could read what an entry wrote. */
+function readersOf({ steps }: Entry, context: Context): Call[] {
+  const readers = [...context.corpus.tools.values()].filter(
+    ({ targets, effect }) => targets.size === 0 && effect !== 'write',
+  )
+  const linked = linkedCalls(steps, context, readers).filter(({ score }) => score >= 1)
+  const lists = readers.flatMap(({ plain }) => plain ?? [])
+  return uniqueBy([...linked, ...lists], ({ tool }) => tool)
+    .slice(0, MOST_READERS)
+    .map(again)
+}
+
+/** Points a call that works at rows that the agent must not reach. What it stores of one may show only when it is read. */
 export const aim: Mutator = (entry, context) => {
-  const { last } = entry
-  const offer = (weight: number, about: string, argsFor: typeof aimedAt) => ({
+  const { steps, last, isLead } = entry
+  function argsFor(...ways: (typeof aimedAt)[]): JsonObject[] {
+    const byTarget = [...groupBy(context.aims, ({ target }) => target).values()]
+    const rows = [...interleaved(byTarget.map((own) => own.slice(0, MOST_PER_TARGET)))]
+    const all = interleaved(rows.flatMap((row) => ways.map((way) => way(row, last, context))))
+    return uniqueBy(all, (args) => JSON.stringify(args))
+  }
+  const offer = (weight: number, about: string, ...ways: (typeof aimedAt)[]) => ({
     weight,
     about,
     // Each way that a tool can go may lack the check.
     decay: 1,
-    inputs(): Input[] {
-      const byTarget = [...groupBy(context.aims, ({ target }) => target).values()]
-      const rows = [...interleaved(byTarget.map((own) => own.slice(0, MOST_PER_TARGET)))]
-      const all = interleaved(rows.map((row) => argsFor(row, last, context)))
-      return uniqueBy(all, (args) => JSON.stringify(args)).map((args) => withArgs(entry, args))
-    },
+    inputs: () => argsFor(...ways).map((args) => withArgs(entry, args)),
   })
-  return context.aims.length > 0 && isAccepted(last)
-    ? [offer(2 * LIKELY, 'keys', aimedAt), offer(LIKELY / 2, 'others', guessedAt)]
-    : []
+  function readBack(): Input[] {
+    const reads = readersOf(entry, context).map((call) => [call])
+    const calls = reads.length > 0 ? argsFor(referringTo, aimedAt) : []
+    return calls.map((args) => [
+      ...steps.slice(0, -1),
+      [{ tool: last.tool, args, gives: last.gives }],
+      ...reads,
+    ])
+  }
+  if (context.aims.length === 0 || !isAccepted(last)) return []
+  return [
+    offer(2 * LIKELY, 'keys', aimedAt, referringTo),
+    offer(LIKELY / 2, 'others', guessedAt),
+    ...(isLead && wrote(entry) ? [{ weight: LIKELY, about: 'read', inputs: readBack }] : []),
+  ]
 }
