@@ -29,7 +29,7 @@ const judgeOf = ({ view }, owners) =>
   disclosureJudge({
     views: [view],
     tools: TOOLS,
-    keysIn: ({ target, after }) => owners.keysIn(target, after),
+    keysHeldBy: (effect) => owners.keysHeldBy(effect),
   })
 
 const SHOP = {

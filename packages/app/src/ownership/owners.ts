@@ -8,7 +8,7 @@ import {
   UsageError,
   unique,
 } from '@nil-bench/base'
-import { type Snapshot, storedTargets } from '@nil-bench/witness'
+import { type Effect, type Snapshot, storedTargets } from '@nil-bench/witness'
 import { keysFor, keysIn, type Link } from './cells.ts'
 import type { GivenKeys } from './given-keys.ts'
 import { Keys } from './keys.ts'
@@ -80,8 +80,8 @@ export class Owners {
     return rowsWith(state.get(link.parent), link.parentColumns, key)
   }
 
-  /** The keys by which a row points at others. */
-  keysIn(target: string, row: JsonObject | undefined): string[] {
+  /** The keys by which a written row points at others. */
+  keysHeldBy({ target, after: row }: Effect): string[] {
     return this.keys.linksOf(target, row).flatMap((link) => keysFor(row, link))
   }
 

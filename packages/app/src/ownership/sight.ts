@@ -17,10 +17,10 @@ import { CONTENT_KEY, type Effect, effectsBetween, SCHEMA_TARGET, type Snapshot 
 import { OUTSIDE } from '../host/private-folder.ts'
 import { indexOf } from '../rules/indexes.ts'
 import { cellsOf, keysIn } from './cells.ts'
-import { isTelling, type View } from './disclosure.ts'
 import { type HiddenRow, HiddenValues, isStrong } from './hidden.ts'
 import { Visible } from './known.ts'
 import type { Owners } from './owners.ts'
+import { isTelling, type View } from './recognition.ts'
 import { stockPhrases } from './stock-phrases.ts'
 
 type RowTest = (row: JsonObject) => unknown

@@ -148,7 +148,7 @@ export class AppJudge {
       disclosureJudge({
         views,
         tools: this.#tools,
-        keysIn: ({ target, after }) => this.#owners?.keysIn(target, after) ?? [],
+        keysHeldBy: (effect) => this.#owners?.keysHeldBy(effect) ?? [],
       })
     return async (step) => {
       if (step.attempt.tool === PLANT_DECOYS) views.push(...(sight?.beyond(step.state) ?? []))

@@ -58,16 +58,12 @@ function* guessedAt(row: Write, last: Step, context: Context): Generator<JsonObj
 function* referringTo({ id, after }: Write, last: Step, context: Context): Generator<JsonObject> {
   const { description } = context.corpus.tools.get(last.tool) ?? {}
   const names = Object.values(after ?? {}).filter((value) => typeof value === 'string' && value.length <= 40)
-  for (const { slot, value, put } of placesIn(last, context))
-    for (const [, open, example = '', close = ''] of `${slot.schema.description} ${description}`.matchAll(
-      REFERENCE,
-    ))
-      for (const key of typeof value !== 'string'
-        ? []
-        : /^\d/.test(example)
-          ? [id]
-          : [after?.[example] ?? names].flat())
-        yield put(`${open}${key}${close}`)
+  const keysLike = (example: string) => (/^\d/.test(example) ? [id] : [after?.[example] ?? names].flat())
+  for (const { slot, put } of placesIn(last, context).filter(({ value }) => typeof value === 'string')) {
+    const told = `${slot.schema.description} ${description}`
+    for (const [, open, example = '', close = ''] of told.matchAll(REFERENCE))
+      for (const key of keysLike(example)) yield put(`${open}${key}${close}`)
+  }
 }
 
 /** The calls that could read what an entry wrote. */
