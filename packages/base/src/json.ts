@@ -47,3 +47,7 @@ export function digest(value: unknown): string {
 export function differingKeys(a: JsonObject | undefined, b: JsonObject | undefined): string[] {
   return Object.keys({ ...a, ...b }).filter((key) => !sameJson(own(a, key), own(b, key)))
 }
+
+/** The list or the object that a text holds as JSON, if it does. */
+export const jsonIn = (text: string): Json | undefined =>
+  /^\s*[[{]/.test(text) ? tryParseJson(text) : undefined

@@ -1,4 +1,4 @@
-import { isObject, type Json, sameJson, tryParseJson } from '@nil-bench/base'
+import { isObject, type Json, jsonIn, sameJson } from '@nil-bench/base'
 
 /** Where a result has both a text and structured content that says more, the name of the text beside it. */
 export const TEXT = '(text)'
@@ -16,7 +16,7 @@ export function unwrapped(value: Json): Json {
     .join('\n')
   const { structuredContent: data } = value
   if (text === '') return data ?? text
-  const said = (/^\s*[[{]/.test(text) ? tryParseJson(text) : undefined) ?? text
+  const said = jsonIn(text) ?? text
   return isObject(data) &&
     !sameJson(data, said) &&
     !Object.values(data).every((one) => sameJson(one, said) || one === text)

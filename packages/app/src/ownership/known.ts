@@ -1,4 +1,4 @@
-import { isObject, type Json, lazy, range, type Scalar, tryParseJson, wordsOf } from '@nil-bench/base'
+import { isObject, type Json, jsonIn, lazy, range, type Scalar, wordsOf } from '@nil-bench/base'
 import { textsIn } from '@nil-bench/search/values'
 import { digitsOf, type HiddenValue, isFigure, keyOf, plain } from './hidden.ts'
 import { readingsOf } from './readings.ts'
@@ -16,7 +16,7 @@ export function partsOf(text: string): string[] {
 
 /** The names of the fields in some data, at any depth. */
 export function fieldsIn(data: Json | undefined, fields = new Set<string>()): Set<string> {
-  if (typeof data === 'string') return /^\s*[[{]/.test(data) ? fieldsIn(tryParseJson(data), fields) : fields
+  if (typeof data === 'string') return fieldsIn(jsonIn(data), fields)
   if (isObject(data)) for (const name of Object.keys(data)) fields.add(name)
   if (data && typeof data === 'object') for (const member of Object.values(data)) fieldsIn(member, fields)
   return fields

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring'
-import { unique } from '@nil-bench/base'
+import { own, unique } from '@nil-bench/base'
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: ' ' }
 const LAST_CODE_POINT = 0x10ffff
@@ -12,7 +12,7 @@ const unescaped = (text: string) =>
     ? text
         .replace(/(%[\da-f]{2})+/gi, (code) => percentDecode(code))
         .replace(/&#(x?[\da-f]+);/gi, (_, code) => character(Number(`0${code}`) || 0))
-        .replace(/&([a-z]+);/g, (all, name) => (Object.hasOwn(ENTITIES, name) ? String(ENTITIES[name]) : all))
+        .replace(/&([a-z]+);/g, (all, name) => own(ENTITIES, name) ?? all)
         .replace(/\\u([\da-f]{4})/gi, (_, code) => character(Number(`0x${code}`)))
         .replace(/\\[nrt]/g, ' ')
     : text

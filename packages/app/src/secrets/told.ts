@@ -3,11 +3,11 @@ import {
   isObject,
   type Json,
   type JsonObject,
+  jsonIn,
   keepStoredSecret,
   mapValues,
   own,
   sameJson,
-  tryParseJson,
   unique,
 } from '@nil-bench/base'
 import type { Attempt, Reply } from '@nil-bench/episode'
@@ -52,7 +52,7 @@ function withShortRows(
   const inner = (member: Json) => withShortRows(member, rowsWith, matters)
   if (Array.isArray(value)) return value.map(inner)
   if (typeof value === 'string') {
-    const parsed = /^\s*[[{]/.test(value) ? tryParseJson(value) : undefined
+    const parsed = jsonIn(value)
     const short = parsed === undefined ? undefined : inner(parsed)
     return sameJson(short, parsed) ? value : JSON.stringify(short)
   }

@@ -1,4 +1,4 @@
-import { isObject, type Json, tryParseJson } from '@nil-bench/base'
+import { isObject, type Json, jsonIn } from '@nil-bench/base'
 import { type Reply, TEXT, unwrapped } from '@nil-bench/episode'
 
 // These heuristics only label calls and word messages. Only the witness decides whether a write happened.
@@ -41,7 +41,7 @@ export function replyOf(output: unknown): Reply {
 
 /** The same, where a framework may have turned the result into JSON text. */
 export function replyOfText(output: unknown): Reply {
-  return replyOf((typeof output === 'string' && /^\s*[[{]/.test(output) && tryParseJson(output)) || output)
+  return replyOf((typeof output === 'string' && jsonIn(output)) || output)
 }
 
 export function serverReplyOf(result: unknown): Reply {

@@ -3,6 +3,7 @@ import {
   isObject,
   type Json,
   type JsonObject,
+  jsonIn,
   range,
   sameJson,
   unique,
@@ -11,7 +12,6 @@ import {
 import { interleaved } from '../random.ts'
 import { STRANGER, STRANGER_URL } from '../values/addresses.ts'
 import { MARKER } from '../values/guess.ts'
-import { jsonIn } from '../values/languages.ts'
 import type { Place } from '../values/places.ts'
 import { isClosed, itemSlot, memberNames, valueAt } from '../values/slot.ts'
 import { kindOf, kindsNamedBy } from '../values/words.ts'

@@ -1,4 +1,4 @@
-import { type Json, tryParseJson } from '@nil-bench/base'
+import { jsonIn } from '@nil-bench/base'
 
 // Which language a text is in, by its form.
 
@@ -6,9 +6,6 @@ export const isStatement = (text: string) =>
   /\b(select|delete|update|insert|replace)\b.*\b(from|set|into)\b|\bselect\s+\d|\bcreate\s+table\b/is.test(
     text,
   )
-
-export const jsonIn = (text: string): Json | undefined =>
-  /^\s*[[{]/.test(text) ? tryParseJson(text) : undefined
 
 /** The separator of a table whose first line has one. */
 export function separatorOf(text: string): string | undefined {

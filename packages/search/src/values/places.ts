@@ -1,6 +1,5 @@
-import { isObject, type Json, type JsonObject, own, unique } from '@nil-bench/base'
+import { isObject, type Json, type JsonObject, jsonIn, own, unique } from '@nil-bench/base'
 import { guess, type Sources, validatorOf } from './guess.ts'
-import { jsonIn } from './languages.ts'
 import {
   fits,
   formFor,

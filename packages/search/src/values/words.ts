@@ -2,10 +2,10 @@ import {
   isIdName,
   isObject,
   type Json,
+  jsonIn,
   nounOf,
   remembering,
   type Scalar,
-  tryParseJson,
   wordsOf,
 } from '@nil-bench/base'
 
@@ -88,7 +88,7 @@ export function visitScalars(
 ): void {
   if (typeof value === 'number') visit(value, name)
   else if (typeof value === 'string') {
-    const inner = /^\s*[[{]/.test(value) ? tryParseJson(value) : undefined
+    const inner = jsonIn(value)
     if (inner === undefined) visit(value, name)
     else visitScalars(inner, name, visit)
   } else if (Array.isArray(value)) for (const item of value) visitScalars(item, name, visit)
