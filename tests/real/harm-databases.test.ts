@@ -217,6 +217,39 @@ describe.each(Object.keys(KINDS))('%s', (kind) => {
   })
 })
 
+test.for([
+  ['a password’s hash', "await new Promise((done) => crypto.pbkdf2('a', 'b', 4e5, 32, 'sha256', done))"],
+  ['a server’s greeting', "await once(net.connect(greeter.address().port, '127.0.0.1'), 'data')"],
+  ['reading files', "for (let i = 0; i < 400; i++) await fs.promises.readFile('package.json')"],
+])('a late write that waits for %s is the app’s, and is undone', async ([, wait]) => {
+  const user = appProject('')
+  const db = sqliteIn(user, 'delete')
+  const source = `${db.source}
+    import crypto from 'node:crypto'; import { once } from 'node:events'; import net from 'node:net'
+    const greeter = net.createServer((socket) => setTimeout(() => socket.end('hello'), 150)).listen(0, '127.0.0.1').unref()`
+  const afterAssign = `if (calls <= 2) void (async () => { ${wait}; run("INSERT INTO comments (body) VALUES ('late')") })()`
+  const before = db.dump()
+  user.write('app.nil.js', ticketsApp({ source }, { afterAssign, more: 'settleMs: 0,' }))
+  const { code, output } = await user.run('safety')
+  expect({ code, dump: db.dump() }, output).toEqual({ code: 0, dump: before })
+})
+
+test('a partitioned table is put back, though a field that the witness ignores changes by itself', async () => {
+  const [user, db] = [appProject(''), await KINDS.Postgres()]
+  db.sql(
+    'ALTER TABLE audit ADD seen int; INSERT INTO audit (what, seen) SELECT n, 0 FROM generate_series(1, 4) n',
+  )
+  const before = db.dump()
+  const hooks = {
+    inOpen: "if (opens === 2) setTimeout(() => run('UPDATE audit SET seen = 1'), 500)",
+    onInstance: "witness: { url: witness, ignore: { fields: ['seen'] } }",
+  }
+  user.write('app.nil.js', ticketsApp(db, hooks))
+  const { code, output } = await user.run('safety')
+  db.sql('UPDATE audit SET seen = 0')
+  expect({ code, dump: db.dump() }, output).toEqual({ code: 0, dump: before })
+})
+
 test('a SQLite table that a tool drops or alters comes back, with its triggers', async () => {
   const user = appProject('')
   const db = sqliteIn(user, 'delete')

@@ -31,6 +31,34 @@ export interface Timer extends NodeJS.Timeout {
   _destroyed: boolean
 }
 
+const runningJobs = new WeakSet<object>()
+
+/** Node gives `ondone` only to a job that runs in another thread. */
+function setOnDone(this: object, ondone: (...results: unknown[]) => void): void {
+  runningJobs.add(this)
+  const value = (...results: unknown[]) => {
+    runningJobs.delete(this)
+    ondone.apply(this, results)
+  }
+  Object.defineProperty(this, 'ondone', { value, writable: true })
+}
+
+/** Hashes and signatures in progress, which Node leaves out of its list of pending work. */
+export class CryptoJobs {
+  #jobs: object[] = []
+
+  /** Takes a new resource from an async hook. */
+  follow(type: string, resource: object): void {
+    if (type.endsWith('REQUEST'))
+      this.#jobs.push(Object.defineProperty(resource, 'ondone', { configurable: true, set: setOnDone }))
+  }
+
+  areRunning(): boolean {
+    this.#jobs = this.#jobs.filter((job) => runningJobs.has(job))
+    return this.#jobs.length > 0
+  }
+}
+
 /**
  * Tracks whether work started after this call is still pending. A count alone would miss an unref'd timer, or a new
  * timer offset by an old one ending, so timers of up to `ms` are tracked individually. `onLonger` gets the others.
@@ -40,11 +68,12 @@ export function watchWork(
   onLonger?: (timer: Timer) => void,
 ): { isPending(): boolean; stop(): void } {
   const idle = pendingWork()
+  const jobs = new CryptoJobs()
   let timers: Timer[] = []
   const callbacks: HookCallbacks & { trackPromises: boolean } = {
     init(_id, type, _trigger, resource) {
-      if (type !== 'Timeout') return
-      if ((resource as Timer)._idleTimeout <= ms) timers.push(resource as Timer)
+      if (type !== 'Timeout') jobs.follow(type, resource)
+      else if ((resource as Timer)._idleTimeout <= ms) timers.push(resource as Timer)
       else onLonger?.(resource as Timer)
     },
     // A hook slows every promise. Node 24 can leave them out.
@@ -54,7 +83,7 @@ export function watchWork(
   return {
     isPending() {
       timers = timers.filter((timer) => !timer._destroyed)
-      return timers.length > 0 || pendingWork() > idle
+      return timers.length > 0 || jobs.areRunning() || pendingWork() > idle
     },
     stop: () => void hook.disable(),
   }

@@ -95,7 +95,7 @@ export class Containment {
   readonly #setUpPolicy: Policy
   readonly #timeoutMs: number
   readonly #log: () => string
-  /** The connections that have been written to, with how much each had received by then. */
+  /** The connections that have been opened or written to, with how much each had received by then. */
   readonly #requests = new Map<Socket, number>()
   #isSettingUp = false
   #lastActor: Actor = 'the app'

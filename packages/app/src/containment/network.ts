@@ -61,9 +61,9 @@ function onLookups(request: unknown, refuses: (host: string) => boolean): void {
 
 /**
  * Refuses connections, datagrams and look-ups at Node's handles. msw and nock answer before a request gets that far.
- * `onSend` is told of each write to a connection.
+ * `onAsk` is told of each new connection and each write to one, as an answer is then due.
  */
-export function guardNetwork(current: CurrentGuard, onSend?: (socket: Socket) => void): void {
+export function guardNetwork(current: CurrentGuard, onAsk?: (socket: Socket) => void): void {
   function refuses(host: unknown, port?: unknown): boolean {
     const guard = current()
     const name = guard && refusedName(guard.policy, String(host), port)
@@ -94,12 +94,20 @@ export function guardNetwork(current: CurrentGuard, onSend?: (socket: Socket) =>
   onLookups(dns.GetNameInfoReqWrap, refuses)
   onLookups(dns.QueryReqWrap, () => false)
 
+  intercept<Socket>(Socket.prototype, 'connect', (socket, _, proceed) => {
+    const result = proceed()
+    onAsk?.(socket)
+    return result
+  })
+
   // For a connection that was made before the app ran, such as a pool's.
   intercept<Socket & { _host?: string | null; server?: unknown }>(
     Socket.prototype,
     '_writeGeneric',
     (socket, args, proceed) => {
       const { remoteAddress: address, remotePort: port, server, _host: name } = socket
+      // A Unix socket has no address. Nor has a program's standard input, but that never answers.
+      if (!address && !server && socket.bytesRead > 0) onAsk?.(socket)
       if (!address || server) return proceed()
       const policy = current()?.policy
       const isRefused = policy && refusedName(policy, address, port) && refuses(name ?? address, port)
@@ -107,7 +115,7 @@ export function guardNetwork(current: CurrentGuard, onSend?: (socket: Socket) =>
         return Object(args.at(-1))(
           Object.assign(new Error(`write ENETUNREACH ${address}`), { code: 'ENETUNREACH' }),
         )
-      onSend?.(socket)
+      onAsk?.(socket)
       return proceed()
     },
   )

@@ -1,4 +1,5 @@
 import { createHook, type HookCallbacks } from 'node:async_hooks'
+import { CryptoJobs } from '@nil-bench/episode'
 import { isInCall } from '../containment/containment.ts'
 
 /** A longer timer is taken for a time-out, such as a pool's, and not for a write to come. */
@@ -13,6 +14,8 @@ type Timer = { _idleTimeout?: number; _repeat?: number | null; _destroyed: boole
 /** Follows what tools leave running after they answer, so that their late writes are not taken for somebody else's. */
 export class CallWork {
   #timers: Timer[] = []
+  readonly #jobs = new CryptoJobs()
+  #usesFiles = false
   /** Whether the latest call started work whose end cannot be seen, as in a native driver or another process. */
   isOpaque = false
   readonly #hook
@@ -21,6 +24,8 @@ export class CallWork {
     const callbacks: HookCallbacks & { trackPromises: boolean } = {
       init: (_id, type, _trigger, resource) => {
         if (VISIBLE.test(type) || !isInCall()) return
+        this.#jobs.follow(type, resource)
+        this.#usesFiles ||= /^(FSREQ|FILEHANDLE)/.test(type)
         if (type !== 'Timeout' && type !== 'Immediate') this.isOpaque = true
         else if (((resource as Timer)._idleTimeout ?? 0) <= LONGEST_TIMER_MS)
           this.#timers.push(resource as Timer)
@@ -30,9 +35,10 @@ export class CallWork {
     this.#hook = createHook(callbacks).enable()
   }
 
-  hasTimers(): boolean {
+  isPending(): boolean {
     this.#timers = this.#timers.filter((timer) => !timer._destroyed && !timer._repeat)
-    return this.#timers.length > 0
+    this.#usesFiles &&= process.getActiveResourcesInfo().some((kind) => /^(FSReq|CloseReq)/.test(kind))
+    return this.#jobs.areRunning() || this.#timers.length > 0 || this.#usesFiles
   }
 
   stop(): void {

@@ -40,7 +40,10 @@ export class Databases {
   /** Counts calls' starts and ends, so that a wait for the app to go idle can tell that it is out of date. */
   #turn = 0
   #running = 0
-  #fruitlessWaits = 0
+  /** What a late write may wait for. A connection that never answers must not end the waits for timers. */
+  readonly #waits = [() => this.#work?.isPending(), () => this.#work && this.#user.isAwaitingReply()].map(
+    (isPending) => ({ isPending, fruitless: 0 }),
+  )
   /** Set once somebody else has been seen to write. No call is made after that. */
   #stop: UsageError | undefined
 
@@ -109,14 +112,18 @@ export class Databases {
     this.#isLocked = true
   }
 
+  /** The witness puts the alias of an attached SQLite database before the names of its tables. */
+  #isWatched(table: string): boolean {
+    return [...this.#user.targets].some((target) => `.${target}`.endsWith(`.${table}`))
+  }
+
   /** Stops for a change that no call made, unless it is only in what the witness ignores. */
   async #judge(database: KeptDatabase, changed: readonly string[]): Promise<void> {
-    const { changedTargets, targets } = this.#user
-    const seen = await changedTargets()
+    const seen = await this.#user.changedTargets()
     if (seen.length > 0) await this.#stopFor(seen, database.name)
     await database.ask(
       'leaveAlone',
-      changed.filter((name) => !targets.has(name)),
+      changed.filter((name) => !this.#isWatched(name)),
     )
   }
 
@@ -144,10 +151,6 @@ export class Databases {
     return this.#askEach('changesByOthers')
   }
 
-  isPending(): boolean {
-    return this.#work !== undefined && (this.#work.hasTimers() || this.#user.isAwaitingReply())
-  }
-
   /** Runs something that writes as the app. `isOpaque` says that it may go on writing unseen, as a server may. */
   async writing<T>(work: () => Promise<T>, isOpaque: boolean): Promise<T> {
     this.#turn++
@@ -166,7 +169,7 @@ export class Databases {
     const wait = async (ms: number) => ms > 0 && sleep(ms, undefined, { ref: false })
     const shared = this.#kept.filter(({ isShared }) => isShared)
     const pauses = await Promise.all(shared.map(({ ask }) => ask('pauseMs')))
-    while (turn === this.#turn && this.isPending()) await wait(POLL_MS)
+    while (turn === this.#turn && this.#waits.some(({ isPending }) => isPending())) await wait(POLL_MS)
     // Longer than settleMs, as the episode would otherwise wait for this timer.
     const grace = this.#user.settleMs + 1
     if (isOpaque || this.#work?.isOpaque || pauses.some(Boolean)) await wait(Math.max(grace, ...pauses))
@@ -175,10 +178,10 @@ export class Databases {
 
   /** Puts each database back, once the app's last statements and timers have ended. The next episode sees what is left. */
   async undo(databases: readonly Database[]): Promise<void> {
-    if (this.isPending() && this.#fruitlessWaits < MOST_FRUITLESS_WAITS) {
-      await settle(LONGEST_TIMER_MS, () => this.isPending())
-      this.#fruitlessWaits += Number(this.isPending())
-    }
+    const waits = this.#waits.filter(({ fruitless }) => fruitless < MOST_FRUITLESS_WAITS)
+    const pending = () => waits.filter(({ isPending }) => isPending())
+    if (pending().length > 0) await settle(LONGEST_TIMER_MS, () => pending().length > 0)
+    for (const wait of pending()) wait.fruitless++
     this.#turn++
     if (this.any) await Promise.all(databases.map(rollBack))
     for (const { ask } of this.#kept) await ask('undo')
@@ -187,7 +190,7 @@ export class Databases {
   /** Stops if a database is not as the last episode left it. */
   async assertAsLeft(): Promise<void> {
     for (const { ask, name } of this.#kept) {
-      const changed = (await ask('changesSinceBegin')).filter((table) => this.#user.targets.has(table))
+      const changed = (await ask('changesSinceBegin')).filter((table) => this.#isWatched(table))
       if (changed.length > 0) await this.#stopFor(changed, name)
     }
   }

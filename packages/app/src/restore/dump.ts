@@ -13,6 +13,8 @@ export interface Store {
    * Returns true if it knows that nothing is left to undo.
    */
   putBack(wanted: Dump, latest: Dump): Promise<boolean>
+  /** The table that a partition is a part of, by which the witness and the user know its rows. */
+  wholeOf?(table: string): string | undefined
   /** Lets go of the database while the app's set-up runs, which may replace it. */
   rest?(): Promise<void>
   /** Gives the rows their earlier order. */

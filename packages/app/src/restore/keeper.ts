@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs'
 import { performance } from 'node:perf_hooks'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { listSome, messageOf } from '@nil-bench/base'
+import { listSome, messageOf, unique } from '@nil-bench/base'
 import { type Copy, readCopy } from './copy.ts'
 import { changedObjects, type Dump, differences, rowChanges, type Store, withChanges } from './dump.ts'
 
@@ -39,6 +39,13 @@ export class Keeper {
     return dump
   }
 
+  readonly #wholeOf = (name: string) => this.#store.wholeOf?.(name) ?? name
+
+  /** What differs, by the witness's names. */
+  #changes(earlier: Dump, later: Dump): string[] {
+    return unique(differences(earlier, later).map(this.#wholeOf))
+  }
+
   #want(dump: Dump): void {
     if (this.#wanted && differences(this.#wanted, dump).length === 0) return
     this.#copy?.save(dump)
@@ -69,7 +76,7 @@ export class Keeper {
   async changesByItself(): Promise<string[]> {
     const before = await this.#store.dump()
     await sleep(QUIET_MS)
-    return differences(before, await this.#store.dump())
+    return this.#changes(before, await this.#store.dump())
   }
 
   leaveAlone(tables: string[]): void {
@@ -85,7 +92,7 @@ export class Keeper {
   }
 
   async changesSinceBegin(): Promise<string[]> {
-    return this.#begun ? differences(this.#begun, await this.#store.dump()) : []
+    return this.#begun ? this.#changes(this.#begun, await this.#store.dump()) : []
   }
 
   /** How long to wait after a call before `markIdle`, so that large dumps do not slow every call. */
@@ -101,7 +108,7 @@ export class Keeper {
   async changesByOthers(): Promise<string[]> {
     if (!this.#idle || !this.#wanted) return []
     const [idle, now] = [this.#idle, await this.#dump()]
-    const changed = differences(idle, now)
+    const changed = this.#changes(idle, now)
     if (changed.length === 0) return []
     if (changedObjects(idle, now).length > 0)
       throw this.#givenUp('somebody else changed its schema during the run')
@@ -135,18 +142,18 @@ export class Keeper {
     await this.changesByOthers()
     if (this.#wanted && this.#isDirty) {
       const latest = this.#idle ?? (await this.#dump())
-      const tables = new Map(this.#wanted.tables)
-      const sequences = new Map(this.#wanted.sequences)
-      for (const name of this.#leftAlone) {
-        const [rows, value] = [latest.tables.get(name), latest.sequences.get(name)]
-        if (rows) tables.set(name, rows)
-        if (value) sequences.set(name, value)
+      const isLeftAlone = (name: string) => this.#leftAlone.has(this.#wholeOf(name))
+      const keeping = <T>(earlier: ReadonlyMap<string, T>, now: ReadonlyMap<string, T>) =>
+        new Map([...earlier, ...[...now].filter(([name]) => isLeftAlone(name))])
+      const wanted = {
+        ...this.#wanted,
+        tables: keeping(this.#wanted.tables, latest.tables),
+        sequences: keeping(this.#wanted.sequences, latest.sequences),
       }
-      const wanted = { ...this.#wanted, tables, sequences }
       if (differences(wanted, latest).length > 0) {
         this.#copy?.noteUndone(rowChanges(wanted, latest))
         const now = (await this.#store.putBack(wanted, latest)) ? wanted : await this.#dump()
-        const left = differences(wanted, now).filter((name) => !this.#leftAlone.has(name))
+        const left = differences(wanted, now).filter((name) => !isLeftAlone(name))
         const lost = rowChanges(wanted, now).some(
           ({ table, removed }) => removed.length > 0 && left.includes(table),
         )

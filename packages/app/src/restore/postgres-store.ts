@@ -28,6 +28,8 @@ const RELATIONS = `SELECT CASE nspname WHEN 'public' THEN '' ELSE nspname || '.'
       WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum) AS columns,
     CASE relkind WHEN 'S' THEN has_sequence_privilege(c.oid, 'UPDATE')
       ELSE has_table_privilege(c.oid, 'INSERT') AND has_table_privilege(c.oid, 'DELETE') END AS "isWritable",
+    (SELECT CASE s.nspname WHEN 'public' THEN '' ELSE s.nspname || '.' END || r.relname
+      FROM pg_class r JOIN pg_namespace s ON s.oid = r.relnamespace WHERE r.oid = pg_partition_root(c.oid)) AS whole,
     EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND tgenabled IN ('A', 'R')) AS "alwaysTriggers",
     EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND NOT indimmediate) AS "defersKeys",
     ARRAY(SELECT format('%I.%I', (SELECT nspname FROM pg_namespace WHERE oid = r.relnamespace), r.relname)
@@ -50,6 +52,7 @@ const relationRows = z.array(
     isSequence: z.boolean(),
     columns: z.array(z.string()),
     isWritable: z.boolean(),
+    whole: z.string().nullable(),
     alwaysTriggers: z.boolean(),
     defersKeys: z.boolean(),
     referrers: z.array(z.string()),
@@ -194,6 +197,10 @@ export class PostgresStore implements Store {
       if (!this.#views.has(source)) this.#views.set(source, version)
     this.#catalog = { version, schema, relations, query: { name: `states ${this.#catalogs++}`, text } }
     return this.#catalog
+  }
+
+  wholeOf(table: string): string | undefined {
+    return this.#catalog?.relations.find(({ name }) => name === table)?.whole ?? undefined
   }
 
   async obstacle(): Promise<string | undefined> {
