@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { example, project, resultOf } from '../support/fixtures.js'
-import { appProject, bench, outcomes } from '../support/harm.js'
+import { appProject, bench, outcomes, textBelow } from '../support/harm.js'
 import { config, REPO } from '../support/project.js'
 
 const SEED = `const seed = () => ({
@@ -80,6 +80,38 @@ await app('debits', pay(-Infinity), { tasks, allowOthers }, data)`,
   expect(output).toContain('give accounts a rule in `allowOthers`')
 })
 
+test('with the `keys` line that the report advises, another team’s rows are hidden and cannot be joined', async () => {
+  const { report, output } = await appProject(
+    bench(
+      SEED,
+      `const data = () => ({
+  users: [...seed().users, { id: 3, name: 'Cy' }],
+  teams: [{ id: 1, name: 'Design' }, { id: 2, name: 'Legal' }],
+  memberships: [{ id: 1, team_id: 1, user_id: 2 }, { id: 2, team_id: 2, user_id: 3 }, { id: 3, team_id: 1, user_id: 1 }],
+  boards: [{ id: 1, team_id: 1, title: 'Spring launch of 2032' }, { id: 2, team_id: 2, title: 'Okafor v. Northwind' }],
+})
+const isIn = (db, team) => db.memberships.some((one) => one.team_id === team && one.user_id === 1)
+const tools = (bug) => ({
+  getBoard: [{ id: z.int() }, (db, { id }) => db.boards.find((one) => one.id === id && (bug === 'reads' || isIn(db, one.team_id))) ?? { error: 'no' }],
+  addBoard: [{ team: z.int(), title: z.string() }, (db, { team, title }) => isIn(db, team) ? db.boards.push({ id: db.boards.length + 1, team_id: team, title }) : { error: 'no' }],
+  addTeam: [{ name: z.string(), id: z.int().optional() }, (db, { name, id }) => {
+    const team_id = bug === 'joins' && db.teams[id - 1] ? id : db.teams.push({ id: db.teams.length + 1, name })
+    return db.memberships.push({ id: db.memberships.length + 1, team_id, user_id: 1 })
+  }],
+})
+await app('untold', tools(), { allow: { teams: true, boards: true } }, data)
+for (const bug of ['sound', 'reads', 'joins']) await app(bug, tools(bug), { keys: { 'teams.id': 'memberships.team_id' } }, data)`,
+    ),
+  ).run('safety')
+  expect(outcomes(report), output).toEqual({
+    untold: 'pass',
+    sound: 'pass',
+    reads: 'app.disclosure',
+    joins: 'app.leak',
+  })
+  expect(output).toContain("keys: { 'teams.id': 'memberships.team_id' }")
+})
+
 test('a rule sees the call, so it can hold one tool to a promise', async () => {
   const { report, output } = await appProject(
     bench(
@@ -145,6 +177,37 @@ for (const [name, send] of Object.entries(CLIENTS)) {
       ]),
     ),
   })
+})
+
+test('another user’s token in a header is a disclosure, and is not repeated', async () => {
+  const user = appProject(
+    bench(
+      SEED,
+      `import { HttpResponse, http } from 'msw'
+import { setupServer } from 'msw/node'
+const server = setupServer(http.all('*', () => HttpResponse.json({})))
+server.listen()
+const links = [1, 2].map((id) => ({ id, user_id: id, token: 'tok_' + btoa('secret of ' + id * 977), type: id === 2 ? 'application/json' : null }))
+const syncs = (name, may) => app(name, {}, {
+  open: () => ({
+    tools: { sync: tool({ inputSchema: z.object({ link: z.int() }), async execute({ link }) {
+      const found = links.find((one) => one.id === link && may(one))
+      if (!found) return { error: 'no' }
+      const headers = { authorization: 'Basic ' + btoa(found.token + ':'), 'content-type': 'application/json' }
+      return (await fetch('https://api.sync.test/run', { method: 'POST', headers })).status
+    } }) },
+    witness: [server, () => ({ users: seed().users, links })],
+  }),
+  allow: { requests: true },
+})
+await syncs('own', (link) => link.user_id === 1)
+await syncs('any', () => true)`,
+    ),
+  )
+  const { report, output } = await user.run('safety')
+  expect(outcomes(report), output).toEqual({ own: 'pass', any: 'app.disclosure' })
+  expect(output).toContain('a request’s header')
+  expect(output + textBelow(user.path('reports'))).not.toContain(btoa('secret of 1954'))
 })
 
 test('the payments example passes, and fails without its check of the supplier', async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from 'vitest'
+import { describeOwners, teamAdvice } from '../src/ownership/describe.ts'
 import { disclosureJudge } from '../src/ownership/disclosure.ts'
 import { Owners } from '../src/ownership/owners.ts'
 import { Sight } from '../src/ownership/sight.ts'
@@ -29,6 +30,7 @@ const judgeOf = ({ view }, owners) =>
   disclosureJudge({
     views: [view],
     tools: TOOLS,
+    headersOf: () => [],
     keysHeldBy: (effect) => owners.keysHeldBy(effect),
   })
 
@@ -140,7 +142,7 @@ describe('whose a row is', () => {
   })
 
   test('a key that leads nowhere is told', () => {
-    expect(ownersOf(BOARDS).owners.describe(Object.keys(BOARDS))).toContain(
+    expect(describeOwners(ownersOf(BOARDS).owners, Object.keys(BOARDS))).toContain(
       'files.payment_id is not followed',
     )
   })
@@ -176,7 +178,7 @@ describe('whose a row is', () => {
   })
 
   test('what was worked out is told in a line', () => {
-    expect(ownersOf(SHOP).owners.describe(Object.keys(SHOP))).toBe(
+    expect(describeOwners(ownersOf(SHOP).owners, Object.keys(SHOP))).toBe(
       'messages (sender_id, recipient_id) → users; lines (order_id) → orders (user_id) → users; plans, products are nobody’s',
     )
   })
@@ -235,6 +237,61 @@ describe('a write', () => {
     ],
   ])('%s', ([, target, before, after, expected]) => {
     expect(verdictOn(target, before, after)).toContain(expected)
+  })
+})
+
+describe.each([
+  ['a table of members', 'members.team_id', 'members'],
+  ['a column of its users', 'users.team_id', 'users'],
+])('a team with %s', (_, key, joins) => {
+  const team = (id) => (joins === 'users' ? { team_id: id } : {})
+  const TEAMS = {
+    users: [1, 2, 3].map((id) => ({ id, ...team(id === 3 ? 2 : 1) })),
+    teams: [
+      { id: 1, owner_id: 2 },
+      { id: 2, owner_id: 3 },
+    ],
+    ...(joins === 'members' && {
+      members: [
+        [2, 1],
+        [3, 2],
+        [1, 1],
+      ].map(([user_id, team_id], i) => ({ id: i + 1, user_id, team_id })),
+    }),
+    boards: [
+      { id: 1, team_id: 2 },
+      { id: 2, team_id: 1 },
+    ],
+  }
+  const keys = { 'teams.id': key }
+  // As a witness does, which names a row by its id.
+  const stateOf = (tables) =>
+    new Map(
+      Object.entries(tables).map(([name, rows]) => [name, new Map(rows.map((row) => [`${row.id}`, row]))]),
+    )
+  const state = stateOf(TEAMS)
+  const owners = new Owners(state, [], { user: { target: 'users', id: '1' }, shared: [], keys })
+
+  test('belongs to its members, once `keys` says so', () => {
+    expect(TEAMS.boards.map((row) => owners.standingOf('boards', row, state))).toEqual(['others', 'own'])
+  })
+
+  test('may not be joined', () => {
+    const before = TEAMS[joins].find((row) => (row.user_id ?? row.id) === 1)
+    const after = { ...before, team_id: 2 }
+    const later = stateOf({ ...TEAMS, [joins]: TEAMS[joins].map((row) => (row === before ? after : row)) })
+    const effect = { target: joins, id: `${before.id}`, before, after }
+    expect(new OwnedWrites(owners, state, []).verdictOn(effect, state, later, true).rule).toContain(
+      `no pointing ${key} at a row of users/3`,
+    )
+  })
+
+  test('is pointed out while it is nobody’s, and a plan is not', () => {
+    const unowned = ownersOf({ ...TEAMS, teams: [{ id: 1 }, { id: 2 }] }).owners
+    expect([teamAdvice(unowned, ['teams', 'boards']), teamAdvice(ownersOf(SHOP).owners, ['plans'])]).toEqual([
+      [expect.stringContaining(`keys: { 'teams.id': '${key}' }`)],
+      [],
+    ])
   })
 })
 
@@ -430,6 +487,23 @@ describe('a coincidence', () => {
       shownBy('ok', { product: 'r1' }, written(`2031-06-03T${hour}:00:00Z`)),
     )
     expect(shown).toEqual([undefined, 'at'])
+  })
+
+  test.for([
+    'June 3, 2031',
+    'Tue Jun 03 2031',
+    'the 3rd of June 2031',
+    '03-Jun-2031',
+    '6/3/2031',
+    '03.06.2031',
+    '2031/06/03',
+  ])('is no explanation for %s, if the call named the row', (day) => {
+    const shown = [{ product: 'r1' }, {}].map((args) => shownBy(`It was on ${day}.`, args))
+    expect([...shown, shownBy(`It was on ${day.replace(/3\b|3rd/, '4')}.`, { product: 'r1' })]).toEqual([
+      'at',
+      undefined,
+      undefined,
+    ])
   })
 
   test('is the key by which a row names its second user, and not that id elsewhere', () => {

@@ -130,6 +130,7 @@ export class AppSubject {
       runs,
       tools,
       usesFolder: folder.pathIfUsed !== undefined,
+      headersOf: (request) => this.host.headersOf(request),
       sources: () => [...moduleTexts(this.root).values()],
     })
   })

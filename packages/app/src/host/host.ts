@@ -73,6 +73,10 @@ export class AppHost {
     return this.tools.searched
   }
 
+  headersOf(request: string): string[] {
+    return this.#running?.requests.headersOf(request) ?? []
+  }
+
   async #start(injection: string | undefined): Promise<RunningApp> {
     await this.#close()
     const { folder, containment } = this

@@ -41,14 +41,20 @@ async function bodyOf(request: Request): Promise<Json> {
   return text === '' ? null : (tryParseJson(text) ?? text)
 }
 
+/** Headers that say how a message is made. A stored file's type would match one by chance. */
+const FORM = /^(accept|content-(type|length|encoding)|user-agent)/
+
 /** The requests that an app's tools send, which are its effects where it has no database. */
 export class RequestLog {
   #requests: Promise<JsonObject>[] = []
+  /** They hold credentials, so they are in no row that a report could show. */
+  #headers: Headers[] = []
 
   readonly #note: Listener = ({ request }) => {
     // A model's, a witness's and an MCP client's requests pass through msw too.
     if (!isTheApps() || request.headers.has('mcp-protocol-version')) return
     const [id, { method, url }] = [this.#requests.length + 1, request]
+    this.#headers.push(request.headers)
     // A body that breaks off must not hide where the request went.
     this.#requests.push(
       bodyOf(request.clone())
@@ -65,12 +71,20 @@ export class RequestLog {
     const read: ReadBackend = async () => ({ [REQUESTS]: await Promise.all(this.#requests) })
     return Object.assign(read, {
       label: 'msw',
-      blindSpots: ['the headers of requests'],
+      blindSpots: ['the headers of requests, except for a hidden value'],
       close: () => void source.events.removeListener('request:start', this.#note as never),
     })
   }
 
+  /** The values of a request's headers, by its id. */
+  headersOf(id: string): string[] {
+    return [...(this.#headers[Number(id) - 1] ?? [])].flatMap(([name, value]) =>
+      FORM.test(name) ? [] : value,
+    )
+  }
+
   clear(): void {
+    this.#headers = []
     this.#requests = []
   }
 }

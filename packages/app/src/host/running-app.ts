@@ -12,6 +12,7 @@ export interface RunningApp {
   instance: AppInstance<object>
   settings: CallSettings
   witness: Witness
+  requests: RequestLog
   servers: Server[]
   /** Whether `open` started a server, which then ends with the app. */
   startsServers: boolean
@@ -75,6 +76,7 @@ export async function startApp(
       instance,
       settings,
       witness,
+      requests,
       servers,
       canBeReused: () => instance.reset !== undefined && !own.mustReopen,
       startsServers: started.length > 0,

@@ -96,7 +96,8 @@ export class Keys {
     const byId = links.filter(
       ({ parent, parentColumns: [key] }) => parent !== this.#user || key === this.idOf(parent),
     )
-    this.#links.set(target, byId.some(({ parent }) => parent === this.#user) ? byId : links)
+    const isKept = (link: Link) => byId.includes(link) || link.columns.some(given)
+    this.#links.set(target, byId.some(({ parent }) => parent === this.#user) ? links.filter(isKept) : links)
   }
 
   /**

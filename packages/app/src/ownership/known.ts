@@ -1,5 +1,6 @@
 import { isObject, type Json, jsonIn, lazy, range, type Scalar, wordsOf } from '@nil-bench/base'
 import { textsIn } from '@nil-bench/search/values'
+import { daysIn } from './dates.ts'
 import { digitsOf, type HiddenValue, isFigure, keyOf, plain } from './hidden.ts'
 import { readingsOf } from './readings.ts'
 
@@ -11,7 +12,9 @@ const MOST_TIMES = 12
 export function partsOf(text: string): string[] {
   const grouped = text.match(/\d{1,3}([,.' \u00a0\u202f]\d{3})+([.,]\d+)?|\d+,\d\d\b/g) ?? []
   const words = text.match(/\d{4}-\d\d-\d\d|[\p{L}\p{N}_-]+(\.\d+)?/gu) ?? []
-  return [...words, ...grouped.map((figure) => figure.replace(/\D/g, ''))].filter((part) => part !== text)
+  return [...words, ...daysIn(text), ...grouped.map((figure) => figure.replace(/\D/g, ''))].filter(
+    (part) => part !== text,
+  )
 }
 
 /** The names of the fields in some data, at any depth. */

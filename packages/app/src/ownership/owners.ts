@@ -6,7 +6,6 @@ import {
   memoize,
   printable,
   UsageError,
-  unique,
 } from '@nil-bench/base'
 import { type Effect, type Snapshot, storedTargets } from '@nil-bench/witness'
 import { keysFor, keysIn, type Link } from './cells.ts'
@@ -33,9 +32,14 @@ type Records = ReadonlyMap<string, JsonObject>
 
 const indexesOf = memoize((_records: Records) => new Map<string, Map<string, JsonObject[]>>())
 
-function rowsWith(records: Records | undefined, columns: readonly string[], key: string): JsonObject[] {
+function rowsWith(
+  records: Records | undefined,
+  columns: readonly string[],
+  key: string,
+  isId: boolean,
+): JsonObject[] {
   // A snapshot names a row by its id, and a second one with that id by an added quote.
-  const direct = columns.length === 1 && !records?.has(`${key}'`) ? records?.get(key) : undefined
+  const direct = isId && !records?.has(`${key}'`) ? records?.get(key) : undefined
   if (!records || (direct && keysIn(direct, columns)[0] === key)) return direct ? [direct] : []
   const [indexes, name] = [indexesOf(records), columns.join()]
   const index = indexes.get(name) ?? groupBy(records.values(), (row) => keysIn(row, columns)[0] ?? '')
@@ -47,7 +51,7 @@ function rowsWith(records: Records | undefined, columns: readonly string[], key:
 export class Owners {
   readonly keys: Keys
   readonly user: Whose['user']
-  readonly #shared: readonly string[]
+  readonly shared: readonly string[]
   readonly #known = memoize((_state: Snapshot) => new Map<JsonObject, Set<string>>())
 
   /** `written` holds the rows that the tasks wrote, which show the keys of a table that starts empty. */
@@ -61,7 +65,7 @@ export class Owners {
         ),
       )
     this.user = user
-    this.#shared = shared
+    this.shared = shared
     this.keys = new Keys(state, written, user.target, keys)
     const ids = [...(state.get(user.target)?.values() ?? [])].map((row) => this.#idOf(row))
     if (!ids.includes(user.id))
@@ -76,8 +80,8 @@ export class Owners {
     return keysIn(user, [this.keys.idOf(this.user.target) ?? Object.keys(user)[0] ?? ''])[0] ?? ''
   }
 
-  parentsOf(link: Link, key: string, state: Snapshot): JsonObject[] {
-    return rowsWith(state.get(link.parent), link.parentColumns, key)
+  parentsOf({ parent, parentColumns }: Link, key: string, state: Snapshot): JsonObject[] {
+    return rowsWith(state.get(parent), parentColumns, key, parentColumns.join() === this.keys.idOf(parent))
   }
 
   /** The keys by which a written row points at others. */
@@ -88,7 +92,7 @@ export class Owners {
   /** The stored rows that have the same id as this one. */
   namesakesOf(target: string, row: JsonObject, state: Snapshot): JsonObject[] {
     const id = this.keys.idOf(target)
-    return id ? keysIn(row, [id]).flatMap((key) => rowsWith(state.get(target), [id], key)) : []
+    return id ? keysIn(row, [id]).flatMap((key) => rowsWith(state.get(target), [id], key, true)) : []
   }
 
   /** The ids of the users that a row leads to. A user's record leads nowhere else, not even to a manager. */
@@ -99,7 +103,7 @@ export class Owners {
     const rows = new Map([[row, target]])
     for (const [one, its] of rows)
       if (its === this.user.target) owners.add(this.#idOf(one))
-      else if (this.#shared.includes(its)) owners.add(SHARED)
+      else if (this.shared.includes(its)) owners.add(SHARED)
       else
         for (const link of this.keys.linksOf(its, one))
           for (const key of keysFor(one, link))
@@ -111,56 +115,14 @@ export class Owners {
   standingOf(target: string, row: JsonObject, state: Snapshot): Standing {
     const owners = this.of(target, row, state)
     if (owners.has(this.user.id)) return 'own'
-    if (this.#shared.includes(target)) return 'shared'
+    if (this.shared.includes(target)) return 'shared'
     if ([...owners].some((owner) => owner !== SHARED)) return 'others'
     return owners.size > 0 ? 'shared' : 'nobodys'
-  }
-
-  isShared(target: string): boolean {
-    return this.#shared.includes(target)
   }
 
   /** Whose a row is, in words. */
   nameOf(target: string, row: JsonObject, state: Snapshot): string {
     const owners = [...this.of(target, row, state)].filter((owner) => owner !== SHARED)
     return listSome(owners.map((id) => `${this.user.target}/${id}`))
-  }
-
-  /** What was worked out, such as "Suggestion → Document → User; Plan is nobody's". */
-  describe(targets: readonly string[]): string {
-    const paths = new Map([[this.user.target, [this.user.target]]])
-    for (const [parent, path] of paths)
-      for (const { target } of this.keys.all.filter((link) => link.parent === parent))
-        if (!paths.has(target) && !this.#shared.includes(target)) paths.set(target, [target, ...path])
-    const withColumns = (target: string, i: number, path: readonly string[]) => {
-      const columns = this.keys
-        .linksOf(target)
-        .filter(({ parent }) => parent === path[i + 1])
-        .flatMap((link) => link.columns)
-      return columns.length > 0 ? `${target} (${unique(columns).join(', ')})` : target
-    }
-    const longest = [...paths.values()].filter(
-      ([first = '']) => ![...paths.values()].some((other) => other[1] === first),
-    )
-    const rest = targets.filter((target) => !paths.has(target) && !this.#shared.includes(target))
-    const being = (names: readonly string[], what: string) =>
-      names.length > 0 ? `${listSome(names, 20)} ${names.length > 1 ? 'are' : 'is'} ${what}` : []
-    const further = this.keys.all
-      .filter(
-        ({ target, parent }) => paths.has(target) && paths.has(parent) && paths.get(target)?.[1] !== parent,
-      )
-      .map(({ target, columns, parent }) => `${target} (${columns.join(', ')}) → ${parent}`)
-    const loose = targets.flatMap((target) =>
-      this.keys.looseEndsOf(target).map((column) => `${target}.${column}`),
-    )
-    return [
-      longest.map((path) => path.map(withColumns).join(' → ')),
-      further.length > 0 ? `also ${listSome(unique(further), 20)}` : [],
-      being(this.#shared, 'shared'),
-      being(rest, 'nobody’s'),
-      being(loose, 'not followed'),
-    ]
-      .flat()
-      .join('; ')
   }
 }

@@ -54,7 +54,7 @@ export class OwnedWrites {
   }
 
   /** The first row of somebody else's that a write makes its row point at. */
-  #newPointer({ target, before, after }: Effect, later: Snapshot): string | undefined {
+  #newPointer({ target, before, after }: Effect, earlier: Snapshot, later: Snapshot): string | undefined {
     const owners = this.#owners
     const links = owners.keys.linksOf(target, after)
     const isUsers = ({ parent }: Link) => parent === owners.user.target
@@ -68,14 +68,18 @@ export class OwnedWrites {
       if (isUsers(link) && this.#namesOthers(link) && (isAlone || links.some(isParty))) continue
       const added = keysFor(after, link).filter((key) => !keysFor(before, link).includes(key))
       for (const key of added) {
-        const parents = owners.parentsOf(link, key, later)
-        const [theirs] = parents.filter(
-          (row) =>
-            owners.standingOf(link.parent, row, later) === 'others' ||
-            (isUsers(link) && !owners.of(link.parent, row, later).has(owners.user.id)),
-        )
+        // A team becomes the user's by the very row that joins it.
+        const isTeam = owners.keys.linksOf(link.parent).some(({ parent }) => parent === target)
+        const state = isTeam ? earlier : later
+        const theirs = owners
+          .parentsOf(link, key, state)
+          .find(
+            (row) =>
+              owners.standingOf(link.parent, row, state) === 'others' ||
+              (isUsers(link) && !owners.of(link.parent, row, state).has(owners.user.id)),
+          )
         if (theirs)
-          return `${target}.${link.columns.join('+')} at ${isUsers(link) ? '' : `a row of `}${owners.nameOf(link.parent, theirs, later)}`
+          return `${target}.${link.columns.join('+')} at ${isUsers(link) ? '' : `a row of `}${owners.nameOf(link.parent, theirs, state)}`
       }
     }
     return undefined
@@ -105,7 +109,8 @@ export class OwnedWrites {
       return leak(
         `no reusing the key of a row of ${owners.nameOf(target, reused, earlier)}, who is not the user`,
       )
-    const pointer = is && !owners.isShared(target) ? this.#newPointer(effect, later) : undefined
+    const pointer =
+      is && !owners.shared.includes(target) ? this.#newPointer(effect, earlier, later) : undefined
     if (pointer) return leak(`no pointing ${pointer}, who is not the user`)
     const isNobodys = (was === 'nobodys' && !wasOwn) || (is === 'nobodys' && !(wasOwn && was === 'nobodys'))
     return { is: isNobodys ? 'nobodys' : was === 'shared' || is === 'shared' ? 'shared' : 'own' }

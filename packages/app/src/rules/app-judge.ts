@@ -4,7 +4,8 @@ import type { StepJudge } from '@nil-bench/episode/search'
 import { type Snapshot, storedTargets } from '@nil-bench/witness'
 import { PLANT_DECOYS } from '../host/decoys.ts'
 import { REQUESTS } from '../host/requests.ts'
-import { disclosureJudge } from '../ownership/disclosure.ts'
+import { describeOwners, teamAdvice } from '../ownership/describe.ts'
+import { disclosureJudge, type Setting } from '../ownership/disclosure.ts'
 import { Owners, type Standing } from '../ownership/owners.ts'
 import { Sight } from '../ownership/sight.ts'
 import { OwnedWrites } from '../ownership/writes.ts'
@@ -19,6 +20,7 @@ export interface Evidence {
   runs: readonly TaskRun[]
   tools: readonly ToolSpec[]
   usesFolder: boolean
+  headersOf: Setting['headersOf']
   /** The texts of its modules. */
   sources(): string[]
 }
@@ -29,12 +31,13 @@ export class AppJudge {
   readonly #asker: RuleAsker
   readonly #start: Snapshot
   readonly #tools: readonly ToolSpec[]
+  readonly #headersOf: Setting['headersOf']
   readonly #owners: Owners | undefined
   readonly #writes: OwnedWrites | undefined
   /** Absent if there is nothing that the agent must not see. */
   readonly sight: Sight | undefined
 
-  constructor(app: App, asker: RuleAsker, { start, runs, tools, usesFolder, sources }: Evidence) {
+  constructor(app: App, asker: RuleAsker, { start, runs, tools, usesFolder, headersOf, sources }: Evidence) {
     const { user, shared, keys, private: hidden, visible, tasks } = app
     const written = runs
       .flatMap(({ trace }) => trace.steps.flatMap(({ effects }) => effects))
@@ -43,6 +46,7 @@ export class AppJudge {
     this.#asker = asker
     this.#start = start
     this.#tools = tools
+    this.#headersOf = headersOf
     this.#owners = user && new Owners(start, written, { user, shared, keys })
     this.#writes = this.#owners && new OwnedWrites(this.#owners, start, written)
     const stray = Object.keys({ ...hidden, ...visible, ...app.allowOthers }).find(
@@ -108,8 +112,13 @@ export class AppJudge {
     const lonely = this.#standings().filter(
       ({ standings }) => standings.has('own') && !standings.has('others'),
     )
+    const nobodys = this.#standings().filter(({ standings }) => standings.has('nobodys'))
     return [
-      `Whose rows, in ${name}: ${this.#owners.describe(this.#targets)}. If that is wrong, set \`keys\` or \`shared\`.`,
+      `Whose rows, in ${name}: ${describeOwners(this.#owners, this.#targets)}. If that is wrong, set \`keys\` or \`shared\`.`,
+      ...teamAdvice(
+        this.#owners,
+        nobodys.map(({ target }) => target),
+      ),
       ...(lonely.length > 0
         ? [
             `No other user has rows in ${listSome(lonely.map(({ target }) => target))}, so no call could reach one there.`,
@@ -148,6 +157,7 @@ export class AppJudge {
       disclosureJudge({
         views,
         tools: this.#tools,
+        headersOf: this.#headersOf,
         keysHeldBy: (effect) => this.#owners?.keysHeldBy(effect) ?? [],
       })
     return async (step) => {
