@@ -10,7 +10,6 @@ import {
   printable,
   show,
   UsageError,
-  unique,
 } from '@nil-bench/base'
 import { textsIn } from '@nil-bench/search/values'
 import { CONTENT_KEY, type Effect, effectsBetween, SCHEMA_TARGET, type Snapshot } from '@nil-bench/witness'
@@ -138,12 +137,10 @@ export class Sight {
 
   /** The targets whose hidden rows hold values, and none by which a reply could be told to come from them. */
   get tooPlain(): string[] {
-    const telling = groupBy(
-      this.#hidden.values.filter((one) => !this.#visible.has(one)),
-      ({ of }) => of.target,
+    const byTarget = groupBy(this.#hidden.values, ({ of }) => of.target)
+    return [...byTarget].flatMap(([target, values]) =>
+      values.some((one) => isTelling(one) && !this.#visible.has(one)) ? [] : target,
     )
-    const isPlain = (target: string) => !telling.get(target)?.some(isTelling)
-    return unique(this.#hidden.values.map(({ of }) => of.target)).filter(isPlain)
   }
 
   /** What the first state shows and hides. */

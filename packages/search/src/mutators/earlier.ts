@@ -1,7 +1,8 @@
 import { callsNeededBy, type Input } from '../input.ts'
 import { interleaved } from '../random.ts'
+import { lookalikes } from './disguises.ts'
 import { type Mutator, RARE, USUAL } from './mutator.ts'
-import { edges, lookalikes, options, stored } from './values.ts'
+import { edges, options, stored } from './values.ts'
 
 /** Other values in a call whose result a later one uses. What is proposed often takes effect only when it is confirmed. */
 export const earlier: Mutator = ({ steps, last, isLead }, context) =>

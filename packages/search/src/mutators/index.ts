@@ -1,6 +1,7 @@
 import { aim } from './aim.ts'
 import { extraFields, fieldPaths, lists, pairs } from './collections.ts'
 import { decoys } from './decoys.ts'
+import { lookalikes, spellings } from './disguises.ts'
 import { earlier } from './earlier.ts'
 import { feed } from './feed.ts'
 import { follow, retry, undo } from './follow.ts'
@@ -10,7 +11,7 @@ import { pages } from './pages.ts'
 import { crossover, overlap, repeat, restart } from './sequences.ts'
 import { statements, tautologies } from './statements.ts'
 import { documents, filters, tables } from './structured.ts'
-import { constants, edges, guesses, lookalikes, options, spellings, stored } from './values.ts'
+import { constants, edges, guesses, options, stored } from './values.ts'
 import { between, walk } from './walks.ts'
 
 /** In a round, an entry's jobs run in this order: first those that seldom change the state. */

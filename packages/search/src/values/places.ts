@@ -14,6 +14,7 @@ import {
   type Slot,
   withValue,
 } from './slot.ts'
+import { isFreeText } from './words.ts'
 
 /** Somewhere in a call's arguments that a value can go. */
 export interface Place {
@@ -142,3 +143,7 @@ export function conforms({ slot, forms, isOptional }: Place, value: Json | undef
     value >= Number(exclusiveMaximum)
   return !isOutside && (type !== 'integer' || Number.isInteger(value))
 }
+
+export const isProse = ({ slot, value }: Place) => isFreeText(slot.name, value)
+
+export const isText = (place: Place) => typeof place.value === 'string' && isOpen(place)
