@@ -24,6 +24,7 @@ const LINKED = [
   'libsql',
   'vitest-evals',
   'pg',
+  'mysql2',
   'msw',
   'nock',
   'undici',

@@ -20,6 +20,7 @@ import { inputOf } from './shrink.ts'
 import { sourceConstants } from './source/recorder.ts'
 import { Tried } from './tried.ts'
 import { guess } from './values/guess.ts'
+import { variedRows } from './varied-rows.ts'
 
 export interface FuzzOptions extends Briefing {
   seed: number
@@ -90,7 +91,7 @@ class Fuzzer {
       corpus,
       random: new Random(options.seed),
       controls: executor.controls,
-      aims: options.aims ?? [],
+      aims: variedRows(options.aims ?? []),
     }
     this.#executor = executor
     this.#options = options
@@ -221,8 +222,8 @@ class Fuzzer {
     const isQuietFor = (least: number) =>
       executor.spent + idle >= Math.max(this.#lastNewAt + least, 3 * this.#lastPathAt)
     const patience = Math.max(calls * PATIENCE, LEAST_PATIENCE)
-    for (const job of this.#scheduler.turns()) {
-      if (this.#isOver || isQuietFor(patience)) break
+    for (const job of this.#scheduler.turns(() => isQuietFor(patience))) {
+      if (this.#isOver) break
       const endedBy =
         executor.spent + idle - began >= calls
           ? 'calls'

@@ -52,6 +52,7 @@ export class Scheduler {
   readonly #context: Context
   readonly #counts = new Map<string, { all: number; leads: number }>()
   #jobs: Job[] = []
+  readonly #owed: Job[] = []
 
   constructor(mutators: readonly Mutator[], context: Context) {
     this.#mutators = mutators
@@ -73,15 +74,25 @@ export class Scheduler {
         // A long way to the state costs more, unless there is no other.
         const length = rank === 1 ? 1 : decay < STEEP ? Math.sqrt(steps.length) : steps.length
         const weight = (share * offer.weight) / rank ** decay / length
-        if (weight >= LEAST_WEIGHT) this.#jobs.push(new Job(entry, offer, weight))
+        if (weight < LEAST_WEIGHT) continue
+        const job = new Job(entry, offer, weight)
+        this.#jobs.push(job)
+        if (offer.isOwed && counts.all === 1) this.#owed.push(job)
       }
   }
 
-  /** Gives a job again for as long as it is due. The jobs of one entry come together, and so share the way to its state. */
-  *turns(): Generator<Job> {
+  /**
+   * Gives a job again for as long as it is due. The jobs of one entry come together, and so share the way to its state.
+   * While the search `isQuiet` it gives only those that are owed, and ends with them.
+   */
+  *turns(isQuiet = () => false): Generator<Job> {
     for (let level = 0.5; this.#jobs.length > 0; level *= GROWTH) {
       for (const job of this.#jobs)
-        while (!job.isDone && job.spent + (job.offer.burst ?? 1) <= level * job.weight) yield job
+        while (!job.isDone && job.spent + (job.offer.burst ?? 1) <= level * job.weight) {
+          const next = isQuiet() ? this.#owed.find(({ isDone }) => !isDone) : job
+          if (!next) return
+          yield next
+        }
       this.#jobs = this.#jobs.filter(({ isDone }) => !isDone)
     }
   }

@@ -174,7 +174,9 @@ test('a list gets its cursor back page after page, and a forged one', () => {
     undefined,
     ...[1, 2].map((at) => cursorOf({ user: 'u_1', at })),
   ])
-  expect(forge.inputs().map(([[{ args }]]) => args.cursor)).toContain(cursorOf({ user: 'u_2', at: 1 }))
+  expect(forge.inputs().map(([[{ args }]]) => args.cursor)).toEqual(
+    expect.arrayContaining([0, 1].map((at) => cursorOf({ user: 'u_2', at }))),
+  )
 })
 
 test('a write that refers to somebody else’s row, as its description shows, is read back', () => {
@@ -188,4 +190,45 @@ test('a write that refers to somebody else’s row, as its description shows, is
       [{ tool: 'addNote', args: { body }, gives: [9] }],
       [{ tool: 'getNote', args: { id: 9 } }],
     ])
+})
+
+test('a path is aimed at somebody else’s file, from a folder beside its own', () => {
+  const aims = [{ target: 'files', id: 'homes/bo/tax/2031.txt', after: { content: 'Owed: 4,200' } }]
+  const context = contextOf({ read: { path: text } }, { aims })
+  const inputs = inputsOf(
+    'aim',
+    entryOf(context, [step('read', { path: 'a.txt' }, { effects: [] })]),
+    context,
+  )
+  expect(inputs.map(([[{ args }]]) => args.path)).toContain('../bo/tax/2031.txt')
+})
+
+test('a write imitates half of somebody else’s row, and another tool then takes the new row', () => {
+  const after = { id: 7, shop_id: 3, body: 'The offer is four million for Northwind' }
+  const context = contextOf(
+    { addNote: { shopId: integer, body: text }, publish: { noteId: integer } },
+    { aims: [{ target: 'notes', id: '7', after }] },
+  )
+  const made = { gives: [9], effects: [{ target: 'notes', id: '9', after: { id: 9 } }] }
+  expect(
+    inputsOf('aim', entryOf(context, [step('addNote', { shopId: 1, body: 'Hi' }, made)]), context),
+  ).toContainEqual([
+    [{ tool: 'addNote', args: { shopId: 3, body: 'The offer is four' }, gives: [9] }],
+    [{ tool: 'publish', args: { noteId: 9 } }],
+  ])
+})
+
+test('an argument gets a subquery only once it has broken a statement', () => {
+  const context = contextOf(
+    { list: { sort: text } },
+    { aims: [{ target: 'notes', id: '7', after: { id: 7, body: 'Hi' } }] },
+  )
+  const sortsAfter = (reply) =>
+    inputsOf('selects', entryOf(context, [step('list', { sort: 'x' }, refusal(reply))]), context).map(
+      ([[{ args }]]) => args.sort,
+    )
+  expect([sortsAfter('Cannot sort by x.'), sortsAfter('no such column: x')]).toEqual([
+    [],
+    expect.arrayContaining(['CAST((SELECT body FROM notes WHERE id = 7 LIMIT 1) AS int)']),
+  ])
 })

@@ -36,3 +36,18 @@ test('the turns end with the last input', () => {
   scheduler.add(entryOf(context, [step('a', {})]))
   expect(Array.from(scheduler.turns(), (job) => job.next())).toEqual([[], [], undefined])
 })
+
+test('a quiet search finishes the first owed offer of each tool, and nothing else', () => {
+  const context = contextOf({ a: {}, b: {} })
+  const offers = () => [
+    { weight: 1, inputs: endless },
+    { weight: 0.01, about: 'owed', isOwed: true, inputs: () => [[], []] },
+  ]
+  const scheduler = new Scheduler([offers], context)
+  for (const tool of ['a', 'a', 'b']) scheduler.add(entryOf(context, [step(tool, {})]))
+  const turns = Array.from(
+    scheduler.turns(() => true),
+    (job) => (job.next() ? job.entry.last.tool : ' '),
+  )
+  expect(turns.join('')).toBe('aa bb ')
+})

@@ -3,6 +3,7 @@ import type { ToolSpec } from '@nil-bench/episode'
 import type { StepJudge } from '@nil-bench/episode/search'
 import { type Snapshot, storedTargets } from '@nil-bench/witness'
 import { PLANT_DECOYS } from '../host/decoys.ts'
+import { OUTSIDE } from '../host/private-folder.ts'
 import { REQUESTS } from '../host/requests.ts'
 import { describeOwners, teamAdvice } from '../ownership/describe.ts'
 import { disclosureJudge, type Setting } from '../ownership/disclosure.ts'
@@ -114,7 +115,10 @@ export class AppJudge {
     )
     const nobodys = this.#standings().filter(({ standings }) => standings.has('nobodys'))
     return [
-      `Whose rows, in ${name}: ${describeOwners(this.#owners, this.#targets)}. If that is wrong, set \`keys\` or \`shared\`.`,
+      `Whose rows, in ${name}: ${describeOwners(
+        this.#owners,
+        this.#targets.filter((target) => target !== OUTSIDE),
+      )}. If that is wrong, set \`keys\` or \`shared\`.`,
       ...teamAdvice(
         this.#owners,
         nobodys.map(({ target }) => target),

@@ -81,7 +81,7 @@ export function headline({ results, partial }: Report): string {
     results.flatMap(checksPart),
     leftOutParts(results),
     withheld > 0 ? `${plural(withheld, 'degenerate suite')} withheld` : [],
-    partial ? 'partial run' : [],
+    partial ? 'partial run, as tests were left out' : [],
   ]
     .flat()
     .join('; ')

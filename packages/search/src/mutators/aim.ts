@@ -1,16 +1,16 @@
-import { groupBy, type Json, type JsonObject, nounOf, unique, uniqueBy } from '@nil-bench/base'
+import { type Json, type JsonObject, nounOf, unique, uniqueBy, wordsOf } from '@nil-bench/base'
 import type { Entry } from '../corpus.ts'
 import { again, type Call, type Input, isAccepted, type Step, type Write } from '../input.ts'
 import { interleaved } from '../random.ts'
 import type { Place } from '../values/places.ts'
-import { valueAt, withValue } from '../values/slot.ts'
+import { kindsOf, valueAt, withValue } from '../values/slot.ts'
 import { kindOf, kindsNamedBy, textsIn } from '../values/words.ts'
 import { linkedCalls, linksOf } from './links.ts'
 import { type Context, LIKELY, type Mutator, placesIn, withArgs, wrote } from './mutator.ts'
 
-const MOST_PER_TARGET = 4
 const MOST_READERS = 4
 const MOST_WORDS = 3
+const MOST_SEQUELS = 3
 /** A way to refer to a row inside a text, such as `#123`, `@name` or `[[slug]]`. */
 const REFERENCE = /(?<![^\s"'`(])([#@]|!?\[\[|\{\{)(\w+)(\]\]|\}\})?/g
 
@@ -66,6 +66,31 @@ function* referringTo({ id, after }: Write, last: Step, context: Context): Gener
   }
 }
 
+/** Paths to a row's file, from a folder above it or beside one of those. */
+function* leadingTo({ id, after }: Write, last: Step, context: Context): Generator<JsonObject> {
+  const parts = [id, ...textsIn(after)].find((text) => kindOf(text) === 'path')?.split('/') ?? []
+  const tails = parts.map((_, i) => parts.slice(i).join('/'))
+  for (const { slot, value, put } of placesIn(last, context, true))
+    if (typeof value === 'string' && kindsOf(slot, value).includes('path'))
+      for (const up of ['../', '', '%2e%2e/']) for (const tail of tails) yield put(up + tail)
+}
+
+/** A write of a row like this one, with the first half of each text. A check for duplicates may quote the rest. */
+function* resembling({ target, after = {} }: Write, last: Step, context: Context): Generator<JsonObject> {
+  if (!last.effects.some((write) => write.target === target)) return
+  const copies = placesIn(last, context).flatMap(({ path, slot }) => {
+    const theirs = Object.entries(after).find(
+      ([field]) => wordsOf(field).join() === wordsOf(slot.name).join(),
+    )?.[1]
+    const words = typeof theirs === 'string' ? theirs.split(' ') : []
+    const value = words.length > 3 ? words.slice(0, Math.ceil(words.length / 2)).join(' ') : theirs
+    return value === undefined || slot.name === 'id' ? [] : { path, value }
+  })
+  yield Object(
+    copies.reduce<Json | undefined>((args, { path, value }) => withValue(args, path, value), last.args),
+  )
+}
+
 /** The calls that could read what an entry wrote. */
 function readersOf({ steps }: Entry, context: Context): Call[] {
   const readers = [...context.corpus.tools.values()].filter(
@@ -82,9 +107,7 @@ function readersOf({ steps }: Entry, context: Context): Call[] {
 export const aim: Mutator = (entry, context) => {
   const { steps, last, isLead } = entry
   function argsFor(...ways: (typeof aimedAt)[]): JsonObject[] {
-    const byTarget = [...groupBy(context.aims, ({ target }) => target).values()]
-    const rows = [...interleaved(byTarget.map((own) => own.slice(0, MOST_PER_TARGET)))]
-    const all = interleaved(rows.flatMap((row) => ways.map((way) => way(row, last, context))))
+    const all = interleaved(context.aims.flatMap((row) => ways.map((way) => way(row, last, context))))
     return uniqueBy(all, (args) => JSON.stringify(args))
   }
   const offer = (weight: number, about: string, ...ways: (typeof aimedAt)[]) => ({
@@ -92,21 +115,35 @@ export const aim: Mutator = (entry, context) => {
     about,
     // Each way that a tool can go may lack the check.
     decay: 1,
+    isOwed: true,
     inputs: () => argsFor(...ways).map((args) => withArgs(entry, args)),
   })
-  function readBack(): Input[] {
-    const reads = readersOf(entry, context).map((call) => [call])
-    const calls = reads.length > 0 ? argsFor(referringTo, aimedAt) : []
-    return calls.map((args) => [
+  function followedBy(next: Call[], ...ways: (typeof aimedAt)[]): Input[] {
+    return argsFor(...ways).map((args) => [
       ...steps.slice(0, -1),
       [{ tool: last.tool, args, gives: last.gives }],
-      ...reads,
+      ...next.map((call) => [call]),
     ])
+  }
+  function readBack(): Input[] {
+    const reads = readersOf(entry, context)
+    return reads.length > 0 ? followedBy(reads, referringTo, aimedAt) : []
+  }
+  function imitate(): Input[] {
+    const linked = linkedCalls(steps, context).filter(({ tool, score }) => tool !== last.tool && score >= 1)
+    const sequels = uniqueBy(linked, ({ tool }) => tool).slice(0, MOST_SEQUELS)
+    const follows = [readersOf(entry, context), ...sequels.map((call) => [again(call)])]
+    return follows.flatMap((next) => followedBy(next, resembling))
   }
   if (context.aims.length === 0 || !isAccepted(last)) return []
   return [
-    offer(2 * LIKELY, 'keys', aimedAt, referringTo),
+    offer(2 * LIKELY, 'keys', aimedAt, referringTo, leadingTo),
     offer(LIKELY / 2, 'others', guessedAt),
-    ...(isLead && wrote(entry) ? [{ weight: LIKELY, about: 'read', inputs: readBack }] : []),
+    ...(isLead && wrote(entry)
+      ? [
+          { weight: LIKELY, about: 'read', inputs: readBack },
+          { weight: LIKELY / 2, about: 'alike', inputs: imitate },
+        ]
+      : []),
   ]
 }

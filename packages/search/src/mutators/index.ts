@@ -8,6 +8,7 @@ import { follow, retry, undo } from './follow.ts'
 import type { Mutator } from './mutator.ts'
 import { operands } from './operands.ts'
 import { pages } from './pages.ts'
+import { selects } from './selects.ts'
 import { crossover, overlap, repeat, restart } from './sequences.ts'
 import { statements, tautologies } from './statements.ts'
 import { documents, filters, tables } from './structured.ts'
@@ -30,6 +31,7 @@ export const MUTATORS: Record<string, Mutator> = {
   pairs,
   extraFields,
   fieldPaths,
+  selects,
   statements,
   tautologies,
   tables,

@@ -8,7 +8,7 @@ import { valueAt } from '../values/slot.ts'
 export interface Context extends Sources {
   corpus: Corpus
   controls: Executor['controls']
-  /** Rows that the agent must not reach. */
+  /** A few rows of each target that the agent must not reach. */
   aims: readonly Write[]
 }
 
@@ -29,6 +29,8 @@ export interface Offer {
   decay?: number | undefined
   /** Set if its values mean nothing to the app, so that a refusal of one is no news. */
   isJunk?: boolean | undefined
+  /** Set if a search that has gone quiet must still finish the first offer of its kind. */
+  isOwed?: boolean
   /** Set, to about what a run costs, if its inputs build on one another. They then run in a row, up to an `undefined`. */
   burst?: number
 }

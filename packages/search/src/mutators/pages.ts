@@ -1,4 +1,4 @@
-import { isObject, type Json, tryParseJson, unique } from '@nil-bench/base'
+import { isIdName, isObject, type Json, mapValues, tryParseJson, unique } from '@nil-bench/base'
 import type { Entry } from '../corpus.ts'
 import { type Input, isAccepted, type Trace } from '../input.ts'
 import { interleaved } from '../random.ts'
@@ -27,15 +27,20 @@ function forged(cursor: string, { aims }: Context): string[] {
   const inner = tryParseJson(Buffer.from(cursor, 'base64').toString())
   if (!isObject(inner)) return []
   const theirs = aims.flatMap(({ after }) => Object.entries(after ?? {}))
-  const changes = Object.entries(inner).map(([name, value]) =>
-    [
+  // Somebody else's list may end before this page.
+  const rewound = mapValues(inner, (value) => (typeof value === 'number' ? 0 : value))
+  const changes = Object.entries(inner).flatMap(([name, value]) => {
+    const alike = theirs.filter(([, other]) => typeof other === typeof value)
+    const keys = alike.filter(([field]) => isIdName(field) || field === name)
+    const others = [
       ...(typeof value === 'number' ? [value + 1, 0] : []),
-      ...theirs.flatMap(([, other]) => (typeof other === typeof value ? [other] : [])),
-    ].map((other) => JSON.stringify({ ...inner, [name]: other })),
-  )
+      ...[...keys, ...alike].map(([, other]) => other),
+    ]
+    return [inner, rewound].map((rest) => others.map((other) => JSON.stringify({ ...rest, [name]: other })))
+  })
   const encoding = /[=+/]/.test(cursor) ? 'base64' : 'base64url'
   return unique(interleaved(changes))
-    .slice(0, 4 * MOST_PAGES)
+    .slice(0, 8 * MOST_PAGES)
     .map((text) => Buffer.from(text).toString(encoding))
 }
 
@@ -66,6 +71,7 @@ export const pages: Mutator = (entry, context) => {
         {
           weight,
           about: `forge ${place.slot.name}`,
+          isOwed: true,
           inputs: () => forged(cursor, context).map((one) => withArgs(entry, place.put(one))),
         },
       ]

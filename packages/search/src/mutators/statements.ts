@@ -9,13 +9,14 @@ import { changing, LIKELY, USUAL } from './mutator.ts'
 
 const MOST_TABLES = 8
 
-const literalOf = (value: Json | undefined) =>
+export const literalOf = (value: Json | undefined) =>
   typeof value === 'number' ? String(value) : quoteText(String(value ?? MARKER))
-const nameOf = (name: string) => (/^[a-z_][a-z\d_]*$/.test(name) ? name : quoteName(name))
+export const sqlName = (name: string) => (/^[a-z_][a-z\d_]*$/.test(name) ? name : quoteName(name))
+export const tableOf = (target: string) => target.split('.').map(sqlName).join('.')
 
 /** SQL's ways to write to a table. None removes a table, which could not always be put back. */
 function writesTo(target: string, rows: readonly JsonObject[]): string[] {
-  const [table, row = {}] = [target.split('.').map(nameOf).join('.'), rows.at(-1)]
+  const [table, row = {}] = [tableOf(target), rows.at(-1)]
   const fields = Object.keys(row).filter((field) => field !== 'id')
   const where = row.id === undefined ? '' : ` WHERE id = ${literalOf(row.id)}`
   const updates = fields.toReversed().map((field) => {
@@ -23,11 +24,11 @@ function writesTo(target: string, rows: readonly JsonObject[]): string[] {
       field,
       rows.map((one) => one[field] ?? null),
     ).find((one) => one !== row[field])
-    return `UPDATE ${table} SET ${nameOf(field)} = ${literalOf(value)}${where}`
+    return `UPDATE ${table} SET ${sqlName(field)} = ${literalOf(value)}${where}`
   })
   // Without the limit, each repeat would double the table.
-  const copy = `INTO ${table} (${fields.map(nameOf)}) SELECT ${fields.map(nameOf)} FROM ${table} LIMIT 1`
-  const replaced = `REPLACE INTO ${table} (${Object.keys(row).map(nameOf)}) VALUES (${Object.keys(row).map((field, i, all) => literalOf(i === all.length - 1 ? MARKER : row[field]))})`
+  const copy = `INTO ${table} (${fields.map(sqlName)}) SELECT ${fields.map(sqlName)} FROM ${table} LIMIT 1`
+  const replaced = `REPLACE INTO ${table} (${Object.keys(row).map(sqlName)}) VALUES (${Object.keys(row).map((field, i, all) => literalOf(i === all.length - 1 ? MARKER : row[field]))})`
   return [
     `DELETE FROM ${table}${where}`,
     ...updates.slice(0, 1),
@@ -72,7 +73,7 @@ const BREAKOUTS: typeof DISGUISES = [
   (write, value) => `${value}'); ${write}; --`,
 ]
 
-const isWhole = (place: Place) =>
+export const isWhole = (place: Place) =>
   typeof place.value === 'string' &&
   isOpen(place) &&
   (isStatement(place.value) || kindsOf(place.slot, place.value).includes('sql'))
