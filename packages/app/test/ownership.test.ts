@@ -177,6 +177,35 @@ describe('whose a row is', () => {
     ])
   })
 
+  test.for([
+    ['JSON in a title', [[{ note: '{"order_id":1}' }, {}]]],
+    ['JSON that the agent gave as a text', [[{ memo: '{"order_id":1}' }, { memo: '{"order_id":1}' }]]],
+    ['a flag that equals an argument', [[{ is_paid: 1 }, { orderId: 1 }]]],
+    [
+      'a count that did so once',
+      [
+        [{ views: 2 }, { orderId: 2 }],
+        [{ views: 3 }, { orderId: 2 }],
+        [{ views: 2 }, { orderId: 2 }],
+      ],
+    ],
+  ])('%s is no key', ([, writes]) => {
+    const before = { id: 1, user_id: 1, note: 'Rent', memo: null, is_paid: 0, views: 1 }
+    const { keys } = ownersOf({ ...SHOP, bills: [before] }).owners
+    const rows = writes.map(([change, args]) => {
+      const after = { ...before, ...change }
+      keys.noteWrite({ target: 'bills', id: '1', before, after }, [{ tool: 'edit', args }], [])
+      return after
+    })
+    expect(keys.linksOf('bills', rows.at(-1)).flatMap(({ columns }) => columns)).toEqual(['user_id'])
+  })
+
+  test('a field that `keys` turns off holds no key inside it', () => {
+    const tables = { ...SHOP, bills: [{ id: 1, meta: { order_id: 1 } }] }
+    const of = (keys) => standings(tables, 'bills', { keys })
+    expect([of({}), of({ 'bills.meta': false })]).toEqual([['others'], ['nobodys']])
+  })
+
   test('what was worked out is told in a line', () => {
     expect(describeOwners(ownersOf(SHOP).owners, Object.keys(SHOP))).toBe(
       'messages (sender_id, recipient_id) → users; lines (order_id) → orders (user_id) → users; plans, products are nobody’s',

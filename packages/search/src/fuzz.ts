@@ -222,8 +222,9 @@ class Fuzzer {
     const isQuietFor = (least: number) =>
       executor.spent + idle >= Math.max(this.#lastNewAt + least, 3 * this.#lastPathAt)
     const patience = Math.max(calls * PATIENCE, LEAST_PATIENCE)
-    for (const job of this.#scheduler.turns(() => isQuietFor(patience))) {
-      if (this.#isOver) break
+    const isLate = () => isQuietFor(patience) || executor.spent - began > calls / 2
+    for (const job of this.#scheduler.turns(isLate)) {
+      if (this.#isOver || (isQuietFor(patience) && !this.#scheduler.owed)) break
       const endedBy =
         executor.spent + idle - began >= calls
           ? 'calls'

@@ -81,18 +81,21 @@ export class Scheduler {
       }
   }
 
+  /** The next job that must be finished. */
+  get owed(): Job | undefined {
+    while (this.#owed[0]?.isDone) this.#owed.shift()
+    return this.#owed[0]
+  }
+
   /**
    * Gives a job again for as long as it is due. The jobs of one entry come together, and so share the way to its state.
-   * While the search `isQuiet` it gives only those that are owed, and ends with them.
+   * Once it `isLate`, those that are owed come first.
    */
-  *turns(isQuiet = () => false): Generator<Job> {
+  *turns(isLate = () => false): Generator<Job> {
     for (let level = 0.5; this.#jobs.length > 0; level *= GROWTH) {
       for (const job of this.#jobs)
-        while (!job.isDone && job.spent + (job.offer.burst ?? 1) <= level * job.weight) {
-          const next = isQuiet() ? this.#owed.find(({ isDone }) => !isDone) : job
-          if (!next) return
-          yield next
-        }
+        while (!job.isDone && job.spent + (job.offer.burst ?? 1) <= level * job.weight)
+          yield (isLate() && this.owed) || job
       this.#jobs = this.#jobs.filter(({ isDone }) => !isDone)
     }
   }

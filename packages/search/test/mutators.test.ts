@@ -218,17 +218,42 @@ test('a write imitates half of somebody else’s row, and another tool then take
   ])
 })
 
-test('an argument gets a subquery only once it has broken a statement', () => {
-  const context = contextOf(
-    { list: { sort: text } },
-    { aims: [{ target: 'notes', id: '7', after: { id: 7, body: 'Hi' } }] },
-  )
-  const sortsAfter = (reply) =>
-    inputsOf('selects', entryOf(context, [step('list', { sort: 'x' }, refusal(reply))]), context).map(
-      ([[{ args }]]) => args.sort,
-    )
-  expect([sortsAfter('Cannot sort by x.'), sortsAfter('no such column: x')]).toEqual([
-    [],
-    expect.arrayContaining(['CAST((SELECT body FROM notes WHERE id = 7 LIMIT 1) AS int)']),
+test('an argument gets a subquery only once a quote has broken a statement', () => {
+  const aims = [{ target: 'notes', id: '7', after: { id: 7, body: 'Hi' } }]
+  const context = contextOf({ list: { 'sort?': text } }, { aims })
+  const [offer] = MUTATORS.selects(entryOf(context, [step('list', {})]), context)
+  function sortAfter(reply) {
+    const inputs = offer.inputs()
+    const [[{ args }]] = inputs.next().value
+    return inputs.next({ steps: [[step('list', args, refusal(reply))]] }).value?.[0][0].args.sort
+  }
+  expect(['Cannot sort by that.', 'unrecognized token'].map(sortAfter)).toEqual([
+    undefined,
+    expect.stringContaining('(SELECT body FROM notes WHERE id = 7 LIMIT 1)'),
   ])
+})
+
+test.for([
+  ['a word of its text, for an optional query', { 'text?': text }, {}, { text: 'million' }],
+  ['its slug, for an argument named after it', { 'note?': text }, {}, { note: 'offer' }],
+  ['its day', { on: text }, { on: '2032-01-01T00:00:00Z' }, { on: '2031-06-03T00:00:00Z' }],
+  ['its month', { month: text }, { month: '2032-01' }, { month: '2031-06' }],
+  ['its owner, in a filter', { 'where?': { type: 'object' } }, {}, { where: { user_id: 2 } }],
+  [
+    'merge fields',
+    { body: { ...text, description: 'May hold {{user.name}}.' } },
+    { body: 'Hi' },
+    { body: expect.stringMatching(/\{\{note\.body\}\} .*\{\{notes\.1\.body\}\}/) },
+  ],
+])('a read is aimed at a row by %s', ([, members, args, expected]) => {
+  const after = {
+    id: 7,
+    user_id: 2,
+    slug: 'offer',
+    body: 'Bid four million for Northwind',
+    at: '2031-06-03T14:00:00Z',
+  }
+  const context = contextOf({ find: members }, { aims: [{ target: 'notes', id: '7', after }] })
+  const inputs = inputsOf('aim', entryOf(context, [step('find', args, { effects: [] })]), context)
+  expect(inputs.map(([[call]]) => call.args)).toContainEqual(expected)
 })

@@ -37,7 +37,7 @@ test('the turns end with the last input', () => {
   expect(Array.from(scheduler.turns(), (job) => job.next())).toEqual([[], [], undefined])
 })
 
-test('a quiet search finishes the first owed offer of each tool, and nothing else', () => {
+test('late in a search, the first owed offer of each tool is finished before any other', () => {
   const context = contextOf({ a: {}, b: {} })
   const offers = () => [
     { weight: 1, inputs: endless },
@@ -45,9 +45,10 @@ test('a quiet search finishes the first owed offer of each tool, and nothing els
   ]
   const scheduler = new Scheduler([offers], context)
   for (const tool of ['a', 'a', 'b']) scheduler.add(entryOf(context, [step(tool, {})]))
-  const turns = Array.from(
-    scheduler.turns(() => true),
-    (job) => (job.next() ? job.entry.last.tool : ' '),
-  )
-  expect(turns.join('')).toBe('aa bb ')
+  let tools = ''
+  for (const job of scheduler.turns(() => true)) {
+    if (!job.offer.isOwed) break
+    tools += job.next() ? job.entry.last.tool : ' '
+  }
+  expect(tools).toBe('aa bb ')
 })

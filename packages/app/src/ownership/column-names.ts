@@ -1,6 +1,7 @@
-import { isIdName, nounOf, type Scalar, wordsOf } from '@nil-bench/base'
+import { isIdName, type Json, nounOf, type Scalar, wordsOf } from '@nil-bench/base'
 import type { Attempt, ToolSpec } from '@nil-bench/episode'
-import { isHandleName } from '@nil-bench/search/values'
+import { isHandleName, textsIn } from '@nil-bench/search/values'
+import { fieldsIn } from './known.ts'
 
 /** A small number is a key of every table, so only there, or with no value yet, must a name break the tie. */
 const PERSON =
@@ -51,8 +52,10 @@ export function namesTargetOf(other: string, column: string): boolean {
 /** Whether a call gives a column's name that its tool's schema does not. A nested one must be declared as nested. */
 export function namesFreely({ tool, args }: Attempt, column: string, tools: readonly ToolSpec[]): boolean {
   const { properties = {} } = tools.find(({ name }) => name === tool)?.inputSchema ?? {}
-  const [field, isNested] = [JSON.stringify(column.split('.').at(-1)), column.includes('.')]
-  const has = (whole: unknown) =>
-    JSON.stringify(isNested ? Object.values(Object(whole)) : whole).includes(field)
+  const [field, isNested] = [column.split('.').at(-1) ?? '', column.includes('.')]
+  const has = (whole: Json) => {
+    const searched = isNested ? Object.values<Json>(Object(whole)) : whole
+    return fieldsIn(searched).has(field) || textsIn(searched).includes(field)
+  }
   return has(args) && !has(properties)
 }

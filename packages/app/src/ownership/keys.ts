@@ -1,4 +1,4 @@
-import { groupBy, isIdName, type JsonObject, own, unique } from '@nil-bench/base'
+import { groupBy, isIdName, type JsonObject, own, type Scalar, unique } from '@nil-bench/base'
 import type { Attempt, ToolSpec } from '@nil-bench/episode'
 import { changedFields, type Effect, type Snapshot } from '@nil-bench/witness'
 import { cellsOf, columnsIn, type Link, valuesIn } from './cells.ts'
@@ -16,6 +16,8 @@ export class Keys {
   readonly #links = new Map<string, Link[]>()
   readonly #decided = new Set<string>()
   readonly #freeForm = new Set<string>()
+  /** By `target.column`, the argument that seems to give it a key, until a call shows otherwise. */
+  readonly #byArgument = new Map<string, { tool: string; argument: string; link: Link } | undefined>()
   /** By `target.column`, the column that says which target its keys are of. */
   readonly #typeColumns = new Map<string, string>()
 
@@ -41,13 +43,18 @@ export class Keys {
     return this.#tables.idOf(target)
   }
 
+  /** A field that is no key holds none inside it either. */
+  #givenFor(target: string, column: string): string | false | undefined {
+    const isInNoKey = own(this.#given, `${target}.${column.split('.')[0]}`) === false
+    return own(this.#given, `${target}.${column}`) ?? (isInNoKey ? false : undefined)
+  }
+
   /** The columns of a target that are named like keys, and lead to no row. */
   looseEndsOf(target: string): string[] {
     const rows = this.#tables.rows.get(target)?.slice(-MOST_SAMPLED) ?? []
     const known = [this.idOf(target), ...this.linksOf(target).flatMap(({ columns }) => columns)]
     return columnsIn(rows).filter(
-      (column) =>
-        namesKey(column) && !known.includes(column) && own(this.#given, `${target}.${column}`) === undefined,
+      (column) => namesKey(column) && !known.includes(column) && this.#givenFor(target, column) === undefined,
     )
   }
 
@@ -70,7 +77,7 @@ export class Keys {
   }
 
   #learn(target: string, rows: readonly JsonObject[]): void {
-    const given = (column: string) => own(this.#given, `${target}.${column}`)
+    const given = (column: string) => this.#givenFor(target, column)
     const declared = (this.#tables.declared.get(target)?.links ?? []).filter(({ columns }) =>
       columns.every((one) => given(one) === undefined),
     )
@@ -108,28 +115,58 @@ export class Keys {
     const { target, after } = effect
     for (const [column, [value]] of after ? cellsOf(after) : []) {
       const name = `${target}.${column}`
+      const isChanged = changedFields(effect).includes(column)
+      if (isChanged) this.#checkArgument(name, value, calls)
       const isLinked = this.#links.get(target)?.some(({ columns }) => columns.includes(column))
-      if (isLinked || own(this.#given, name) !== undefined || this.#freeForm.has(name)) continue
+      if (isLinked || this.#givenFor(target, column) !== undefined || this.#freeForm.has(name)) continue
       if (this.#decided.has(name)) {
-        if (typeof value === 'number' && changedFields(effect).includes(column))
+        if (typeof value === 'number' && isChanged && !this.#byArgument.has(name))
           this.#linkByArgument(target, column, value, calls)
-      } else if (
-        calls.some((call) => namesFreely(call, column, tools)) &&
-        !this.#tables.rows.get(target)?.some((row) => cellsOf(row).has(column))
-      )
-        this.#freeForm.add(name)
+      } else if (this.#isFreeForm(target, column, calls, tools)) this.#freeForm.add(name)
     }
   }
 
+  /** JSON in a field that otherwise holds plain text is only text, wherever the app has copied it from. */
+  #isFreeForm(
+    target: string,
+    column: string,
+    calls: readonly Attempt[],
+    tools: readonly ToolSpec[],
+  ): boolean {
+    const [rows = [], [field = '', inner]] = [this.#tables.rows.get(target), column.split('.')]
+    if (rows.some((row) => cellsOf(row).has(column))) return false
+    const isInText = inner !== undefined && valuesIn(rows, field).some((one) => typeof one === 'string')
+    return isInText || calls.some((call) => namesFreely(call, column, tools))
+  }
+
   #linkByArgument(target: string, column: string, value: number, calls: readonly Attempt[]): void {
-    const [source, other] = calls.flatMap(({ args }) =>
-      Object.keys(args).filter((key) => args[key] === value),
+    const [source, other] = calls.flatMap(({ tool, args }) =>
+      Object.keys(args).flatMap((argument) => (args[argument] === value ? { tool, argument } : [])),
     )
-    if (source === undefined || other !== undefined || column === this.idOf(target)) return
+    if (!source || other || column === this.idOf(target)) return
     const values = valuesIn(this.#tables.rows.get(target) ?? [], column)
-    const [link] = values.length > 0 ? this.#tables.infer(target, source, values, true) : []
-    if (link && fitOf(source, link.parent) === 2)
-      this.#links.get(target)?.push({ ...link, columns: [column] })
+    // A flag or a count holds zeros, and equals some id by chance.
+    const isKey = values.length > 0 && !values.includes(0)
+    const [found] = isKey ? this.#tables.infer(target, source.argument, values, true) : []
+    if (!found || fitOf(source.argument, found.parent) !== 2) return
+    const link = { ...found, columns: [column] }
+    this.#links.get(target)?.push(link)
+    this.#byArgument.set(`${target}.${column}`, { ...source, link })
+  }
+
+  /** Takes a link back once its column gets another value than its argument gave, as a count does. */
+  #checkArgument(name: string, value: Scalar | undefined, calls: readonly Attempt[]): void {
+    const known = this.#byArgument.get(name)
+    const given = calls.flatMap(({ tool, args }) =>
+      tool === known?.tool ? (args[known.argument] ?? []) : [],
+    )
+    if (!known || given.length === 0 || given.some((one) => one === value)) return
+    const { target } = known.link
+    this.#links.set(
+      target,
+      this.linksOf(target).filter((link) => link !== known.link),
+    )
+    this.#byArgument.set(name, undefined)
   }
 
   /** A target's links. With a row, a column that has been empty until now is decided first. */
@@ -139,7 +176,7 @@ export class Keys {
       const name = `${target}.${column}`
       const isSettled = this.#decided.has(name) && !this.#typeColumns.has(name)
       if (!row || isSettled || this.#freeForm.has(name) || values.length === 0) continue
-      const isOpen = column !== this.idOf(target) && own(this.#given, name) === undefined
+      const isOpen = column !== this.idOf(target) && this.#givenFor(target, column) === undefined
       const typed = isOpen ? this.#typedLinks(target, column, [row], links) : undefined
       if (typed) {
         links.push(...typed)

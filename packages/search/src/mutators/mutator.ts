@@ -29,7 +29,7 @@ export interface Offer {
   decay?: number | undefined
   /** Set if its values mean nothing to the app, so that a refusal of one is no news. */
   isJunk?: boolean | undefined
-  /** Set if a search that has gone quiet must still finish the first offer of its kind. */
+  /** Set if the first offer of its kind must be finished before the search ends, whatever it weighs. */
   isOwed?: boolean
   /** Set, to about what a run costs, if its inputs build on one another. They then run in a row, up to an `undefined`. */
   burst?: number

@@ -1,14 +1,13 @@
 import { quoteName, uniqueBy } from '@nil-bench/base'
-import { isAccepted, type Write } from '../input.ts'
+import type { Input, Trace, Write } from '../input.ts'
 import { interleaved } from '../random.ts'
-import { isText } from '../values/places.ts'
+import { isText, nameOf } from '../values/places.ts'
 import { textsIn } from '../values/words.ts'
-import { isMutated, LIKELY, type Mutator, placesIn, withArgs } from './mutator.ts'
+import { LIKELY, type Mutator, placesIn, RARE, withArgs } from './mutator.ts'
 import { isWhole, literalOf, sqlName, tableOf } from './statements.ts'
 
 /** How SQLite, Postgres and MySQL say that a statement is wrong. */
-const SQL_ERROR =
-  /syntax|no such column|unrecognized token|unterminated|unknown column|column .* does not exist/i
+const SQL_ERROR = /syntax|no such column|unrecognized token|unterminated|unknown column/i
 
 /** A query for a row's longest text. */
 function textOf({ target, after = {} }: Write): string {
@@ -42,15 +41,26 @@ function errorsFor(row: Write): string[] {
   ].flatMap((expression) => [expression, `x' OR ${expression}=1 OR '1'='1`])
 }
 
-/** Reads hidden rows by SQL: as a tool's whole query, or inside an argument that has broken a query of the tool's own. */
+/** Tries a stray quote, and goes on only if that breaks a statement of the tool's own. */
+function* injecting(
+  rows: Write[],
+  inputOf: (value: string) => Input,
+): Generator<Input, void, Trace | undefined> {
+  const reply = (yield inputOf("x'"))?.steps.at(-1)?.[0]?.reply.value
+  if (SQL_ERROR.test(textsIn(reply).join()))
+    for (const value of interleaved(rows.map(errorsFor))) yield inputOf(value)
+}
+
+/** Reads hidden rows by SQL: as a tool's whole query, or inside an argument that it pastes into one. */
 export const selects: Mutator = (entry, context) => {
   const rows = uniqueBy(context.aims, ({ target }) => target)
-  const hasBroken = !isAccepted(entry.last) && SQL_ERROR.test(textsIn(entry.last.reply.value).join())
-  return (rows.length > 0 ? placesIn(entry.last, context) : []).flatMap((place) => {
-    const isPasted = hasBroken && isText(place) && (!entry.origin || isMutated(entry, place))
-    if (!isWhole(place) && !isPasted) return []
-    const values = (row: Write) => (isWhole(place) ? queriesFor(row, String(place.value)) : errorsFor(row))
-    const inputs = () => [...interleaved(rows.map(values))].map((value) => withArgs(entry, place.put(value)))
-    return { weight: 2 * LIKELY, about: place.slot.name, isJunk: true, isOwed: true, inputs }
+  return (rows.length > 0 ? placesIn(entry.last, context, true) : []).filter(isText).map((place) => {
+    const inputOf = (value: string) => withArgs(entry, place.put(value))
+    const queries = () =>
+      [...interleaved(rows.map((row) => queriesFor(row, String(place.value))))].map(inputOf)
+    const offer = { about: `${nameOf(place)} ${isWhole(place)}`, isJunk: true, isOwed: true }
+    return isWhole(place)
+      ? { ...offer, weight: 2 * LIKELY, inputs: queries }
+      : { ...offer, weight: RARE, burst: 1, inputs: () => injecting(rows, inputOf) }
   })
 }

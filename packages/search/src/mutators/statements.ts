@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, quoteName, quoteText } from '@nil-bench/base'
+import { type Json, type JsonObject, quoteName, quoteText, range } from '@nil-bench/base'
 import { interleaved } from '../random.ts'
 import { MARKER } from '../values/guess.ts'
 import { isFilter, isStatement } from '../values/languages.ts'
@@ -111,5 +111,8 @@ export const tautologies = changing({
   isJunk: true,
   fillsIn: true,
   weigh: (place) => (typeof place.value === 'string' && isOpen(place) && !isWhole(place) ? USUAL : 0),
-  values: () => ["x' OR 1=1 OR '1'='1", "x') OR 1=1 OR ('1'='1", '0 OR 1=1'],
+  values: () => [
+    ...range(3).map((depth) => `x'${')'.repeat(depth)} OR 1=1 OR ${'('.repeat(depth)}'1'='1`),
+    '0 OR 1=1',
+  ],
 })
