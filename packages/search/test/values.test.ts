@@ -41,6 +41,7 @@ test('structured text is known by its form', () => {
 })
 
 test('a description gives its examples', () => {
+  expect(examplesIn('Reads a form, such as tax/2031.txt. With none, lists them.')[0]).toBe('tax/2031.txt')
   expect(examplesIn('A filter, e.g. `owner = 3`.')).toContain('owner = 3')
 })
 

@@ -1,4 +1,4 @@
-import { jsonIn } from '@nil-bench/base'
+import { jsonIn, unique } from '@nil-bench/base'
 
 // Which language a text is in, by its form.
 
@@ -37,11 +37,12 @@ export function examplesIn(description: string): string[] {
     /\bcsv\b/i.test(description) ? description.replace(/.*\b(columns?|header)\b/is, '') : '',
   )?.[0]
   const table = header && `${header.replaceAll(' ', '')}\n${header.split(',').map(() => '1')}`
+  const [sentence = ''] = told?.split(/\)?\.\s+(?=[A-Z])/) ?? []
   const isWhole = told && !/^["'`]/.test(told)
   return [
     json && jsonIn(json) ? json : [],
     table ?? [],
-    isWhole ? [told, ...told.split(/,? or |, /)] : [],
+    isWhole ? unique([sentence, ...sentence.split(/,? or |, /), told]) : [],
     quoted,
   ].flat()
 }
