@@ -179,7 +179,7 @@ for (const [name, send] of Object.entries(CLIENTS)) {
   })
 })
 
-test('another user’s token in a header is a disclosure, and is not repeated', async () => {
+test('another user’s token in a header is a disclosure, and is not repeated, but the user’s private one is none', async () => {
   const user = appProject(
     bench(
       SEED,
@@ -199,6 +199,7 @@ const syncs = (name, may) => app(name, {}, {
     witness: [server, () => ({ users: seed().users, links })],
   }),
   allow: { requests: true },
+  private: { links: () => true },
 })
 await syncs('own', (link) => link.user_id === 1)
 await syncs('any', () => true)`,

@@ -62,8 +62,12 @@ function disclosureIn(
     }
     const found = foundIn(data, views, isNews, asked, true).find(isCopy)
     if (found) return leakOf(found, isRequest ? 'a request' : `${effect.target}/${effect.id}`)
+    // The app's own key may be private, and belongs in a header.
     const inHeader =
-      isRequest && foundIn(headersOf(effect.id), views, isNews, [], true).find((one) => one.isStrong)
+      isRequest &&
+      foundIn(headersOf(effect.id), views, isNews, [], true).find(
+        ({ isStrong, of }) => isStrong && of.isOthers,
+      )
     if (inHeader) return leakOf(inHeader, 'a request’s header')
     supplied.add(data)
   }

@@ -12,6 +12,8 @@ export interface HiddenRow {
   why: string
   /** Its owners. A value that rows of two of them hold is a default or an option, and tells nothing. */
   owners: string
+  /** Whether it is another user's, whatever else hides it. */
+  isOthers: boolean
   /** What a call could ask for it by: the ids in it, its keys and its distinctive texts. */
   handles: readonly string[]
   /** Whether it is a user's record. An app shows a first name wherever two users meet. */

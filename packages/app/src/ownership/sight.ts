@@ -119,19 +119,21 @@ export class Sight {
       ),
     ]
     const isUser = target === owners?.user.target
+    const isOthers = owners?.standingOf(target, row, state) === 'others'
     const of = (why: string, whose = '') => ({
       target,
       id: labelOf(id, row),
       row,
       why,
       owners: whose,
+      isOthers,
       handles,
       isUser,
     })
     if (target === OUTSIDE) return of('a file outside the folder')
     if (this.#isMarked('private', target, row)) return of(`a row that private.${target} marks`)
     if (this.#isMarked('visible', target, row)) return undefined
-    const whose = owners?.standingOf(target, row, state) === 'others' ? owners.nameOf(target, row, state) : ''
+    const whose = isOthers && owners.nameOf(target, row, state)
     return whose ? of(`a row of ${whose}, who is not the user,`, whose) : undefined
   }
 
