@@ -546,7 +546,15 @@ describe('a long value', () => {
   const [mine, theirs] = [1, 2].map((last) => `00000000-0000-4000-8000-00000000000${last}`)
   const { state, owners } = ownersOf({
     users: [{ id: mine }, { id: theirs }],
-    notes: [{ user: theirs, text: TEXT, url: 'https://files.example.com/uploads/a81f.png' }],
+    notes: [
+      {
+        user: theirs,
+        text: TEXT,
+        url: 'https://files.example.com/uploads/a81f.png',
+        serial: 'LK-73264',
+        bill: 'INV-10012',
+      },
+    ],
   })
   const sight = new Sight(state, owners, { private: {}, visible: {} }, [])
 
@@ -554,6 +562,8 @@ describe('a long value', () => {
     ['…rd approved an **offer** of 4.2M for No…', 'text'],
     [TEXT.split(' ').map((word) => ({ change: 'added', word })), 'text'],
     [{ owner: theirs }, 'id'],
+    [{ all: ['LK-73264'] }, 'serial'],
+    ['Your invoice is INV-10012.', undefined],
     ['We approved an offer.', undefined],
     ['https://files.example.com/uploads/77c0.png', undefined],
   ])('is known in %j as %s', ([value, column]) => {

@@ -52,8 +52,8 @@ export const plain = (text: Scalar) =>
 const DATE = /^\d{4}-\d\d-\d\d([T ][\d:.]+\S*)?$/
 /** Words that could be a status or a label, which an app may also say by itself. */
 const LABEL = /^([A-Za-z][a-z]*([ _-][a-z]+)?|[a-z]+(_[a-z]+)+|[A-Z]+(_[A-Z]+)*)$/
-/** An id with a counter, which the app's next row may get too. */
-const COUNTED = /^[A-Za-z#]*[_-]?(\d{4}[_-])?\d{1,6}$/
+/** An id with a counter, which the app's next row may get too. A long one starts at a round number, unlike a serial. */
+const COUNTED = /^[A-Za-z#]*[_-]?(\d{4}[_-])?(\d{1,4}|(?=\d{0,2}0)\d{5,6})$/
 
 export function isStrong(value: Scalar): boolean {
   if (typeof value === 'number') return false

@@ -60,14 +60,16 @@ export function* referringTo({ id, after }: Write, last: Step, context: Context)
   }
 }
 
-/** A text of merge fields for a row's longest texts, as one record or an item of a list, if the tool describes some. */
+/** A text of merge fields for a row's longest texts, as one record, by its id or in a list, if the tool describes some. */
 export function* mergingIn(row: Write, last: Step, context: Context): Generator<JsonObject> {
   const { target, after = {} } = row
   const { description } = context.corpus.tools.get(last.tool) ?? {}
   const fields = Object.keys(after).sort((a, b) => String(after[b]).length - String(after[a]).length)
-  const paths = [nounOf(target), ...range(MOST_ITEMS).map((i) => `${target}.${i}`)].flatMap((record) =>
-    fields.slice(0, MOST_FIELDS).map((field) => `${record}.${field}`),
-  )
+  const paths = [
+    nounOf(target),
+    `${nounOf(target)}.${row.id}`,
+    ...range(MOST_ITEMS).map((i) => `${target}.${i}`),
+  ].flatMap((record) => fields.slice(0, MOST_FIELDS).map((field) => `${record}.${field}`))
   for (const { slot, path } of placesIn(last, context).filter(isProse)) {
     const [, open, close] = MERGE_FIELD.exec(`${slot.schema.description} ${description}`) ?? []
     const text = paths.map((one) => `${open}${one}${close}`).join(' ')
