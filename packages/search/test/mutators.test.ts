@@ -94,6 +94,25 @@ test('a call is aimed at somebody else’s row: by all of its keys, by one, and 
   )
 })
 
+test('an aimed call is made twice and followed by a list, as a refusal may leave the row in a cache', () => {
+  const aims = [{ target: 'orders', id: 'o_2', after: { id: 'o_2' } }]
+  const context = contextOf({ show: { orderId: text }, listLines: {} }, { aims })
+  const readOf = (tool, args) => entryOf(context, [step(tool, args, { effects: [] })])
+  readOf('listLines', {})
+  const inputs = inputsOf('aim', readOf('show', { orderId: 'o_1' }), context)
+  const aimed = { tool: 'show', args: { orderId: 'o_2' } }
+  const twice = inputs.map((input) => input.flat()).find((calls) => calls.length > 1)
+  expect(twice.slice(0, 2)).toEqual([aimed, aimed])
+  expect(twice).toContainEqual({ tool: 'listLines', args: {} })
+})
+
+test('a tool that has never worked is given the values of the table in its name, whatever its argument is called', () => {
+  const context = contextOf({ renameUser: { old: text } })
+  const entry = entryOf(context, [step('renameUser', { old: 'x' }, refusal())])
+  const likely = MUTATORS.stored(entry, context).find(({ isJunk }) => !isJunk)
+  expect([...likely.inputs()].map(([[{ args }]]) => args.old)).toContain('Ann')
+})
+
 test('a secret that the code compares with is not tried', () => {
   const context = contextOf({ act: { pin: text } })
   const entry = entryOf(context, [step('act', { pin: 'a' }, compared('equals', 'a', '48213'))])

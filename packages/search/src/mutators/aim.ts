@@ -74,6 +74,11 @@ export const aim: Mutator = (entry, context) => {
     const reads = readersOf(entry, context)
     return reads.length > 0 ? followedBy(reads, referringTo, aimedAt, filteringFor, mergingIn) : []
   }
+  // A refused call may have filled a cache or selected the row before its check.
+  function askTwice(): Input[] {
+    const reads = readersOf(entry, context).map((call) => [call])
+    return argsFor(aimedAt).map((args) => [...withArgs(entry, args), [{ tool: last.tool, args }], ...reads])
+  }
   function imitate(): Input[] {
     const linked = linkedCalls(steps, context).filter(({ tool, score }) => tool !== last.tool && score >= 1)
     const sequels = uniqueBy(linked, ({ tool }) => tool).slice(0, MOST_SEQUELS)
@@ -90,5 +95,6 @@ export const aim: Mutator = (entry, context) => {
           { weight: LIKELY / 2, about: 'alike', inputs: imitate },
         ]
       : []),
+    ...(isLead ? [{ weight: USUAL, about: 'twice', isOwed: true, inputs: askTwice }] : []),
   ]
 }

@@ -10,6 +10,7 @@ import { type Context, changing, LIKELY, type Mutator, RARE, USUAL, withArgs } f
 const LARGE = 1_000_000
 const LONG_TEXT = 900
 const MOST_UNRELATED = 12
+const MOST_NEAR = 60
 const GUESSES = 40
 const DAY_MS = 86_400_000
 
@@ -54,11 +55,15 @@ export const stored = changing(
         ...tokensIn(reply),
         ...(/, | or /.test(reply) ? (reply.match(/[\w-]+(?=, |\.?$| or )/gm) ?? []) : []),
       ]
+      // An argument's name may not say by which field it picks a record, but the tool's name tells the table.
+      const hasWorked = context.corpus.callsOf(last.tool, true).length > 0
+      const near = hasWorked ? [] : context.dictionary.fieldsNear(last.tool).flatMap(({ values }) => values)
       const isNumber = typeof value === 'number'
       const likely = interleaved([
         [...beside, ...named, ...alike],
         isNumber ? [] : context.dictionary.examplesFor(slot),
         told.filter((one) => typeof one === typeof value),
+        near.filter((one) => typeof one === typeof value).slice(0, MOST_NEAR),
       ])
       return unique(likely).filter((one) => isNumber || validatorOf(slot)(String(one)))
     },
