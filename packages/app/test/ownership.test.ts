@@ -518,6 +518,16 @@ describe('a coincidence', () => {
     expect(shown).toEqual([undefined, 'at'])
   })
 
+  test('is a time worked out from the call’s own, beside a hidden text that the call only stores', () => {
+    const [note, at] = ['Felt slow on the hill', '2031-06-03T14:00:00Z']
+    const shown = (product, after) => shownBy({ at }, { product }, [{ target: 'runs', id: 'r3', after }])
+    expect([
+      shown([note, '2031-06-02'], { note, at }),
+      shown([note, '2031-06-02'], { at }),
+      shown(note, { note, at }),
+    ]).toEqual([undefined, 'at', 'at'])
+  })
+
   test.for([
     'June 3, 2031',
     'Tue Jun 03 2031',
