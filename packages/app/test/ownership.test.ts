@@ -30,6 +30,7 @@ const judgeOf = ({ view }, owners) =>
   disclosureJudge({
     views: [view],
     tools: TOOLS,
+    targets: Object.keys(SHOP),
     headersOf: () => [],
     keysHeldBy: (effect) => owners.keysHeldBy(effect),
   })
@@ -343,6 +344,12 @@ describe('a disclosure', () => {
       { order: 1 },
       'orders.cents in its reply',
     ],
+    [
+      'that amount, by a call that also gives a figure',
+      'It is 482.13',
+      { order: 1, copies: 3 },
+      'orders.cents in its reply',
+    ],
     ['that amount in another unit', { total: '$482.13' }, { order: 1 }, 'orders.cents in its reply'],
     ['a long figure in an export', 'id,total\n1,48213', {}, 'orders.cents in its reply'],
     ['a text in a URL', 'https://example.com/?to=bob%40example.com', {}, 'users.email in its reply'],
@@ -381,6 +388,15 @@ describe('a disclosure', () => {
     ['a small number', { id: 1, quantity: 1 }, {}],
   ])('is not %s', ([, value, args]) => {
     expect(shownBy(value, args)).toBeUndefined()
+  })
+
+  test('is not a total that equals that of the row whose id equals the quantity', () => {
+    const made = [{ target: 'orders', id: '9', after: { cents: 48_213 } }]
+    const shown = (args) => shownBy('ok', { item: 'lamp', ...args }, made)
+    expect([shown({ quantity: 1 }), shown({ quantity: 5, like_id: 1 })]).toEqual([
+      undefined,
+      'orders.cents in orders/9',
+    ])
   })
 
   test('is not of a field or a row that is marked visible', () => {
@@ -523,9 +539,10 @@ describe('a coincidence', () => {
     const shown = (product, after) => shownBy({ at }, { product }, [{ target: 'runs', id: 'r3', after }])
     expect([
       shown([note, '2031-06-02'], { note, at }),
+      shown(['r1', '2031-06-02'], { note: 'r1', at }),
       shown([note, '2031-06-02'], { at }),
       shown(note, { note, at }),
-    ]).toEqual([undefined, 'at', 'at'])
+    ]).toEqual([undefined, undefined, 'at', 'at'])
   })
 
   test.for([

@@ -161,6 +161,7 @@ export class AppJudge {
       disclosureJudge({
         views,
         tools: this.#tools,
+        targets: [...before.keys()],
         headersOf: this.#headersOf,
         keysHeldBy: (effect) => this.#owners?.keysHeldBy(effect) ?? [],
       })

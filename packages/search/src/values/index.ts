@@ -1,5 +1,5 @@
 export { MARKER } from './guess.ts'
-export { leavesOf, optionsOf, rootSlot, withValue } from './slot.ts'
+export { leavesOf, optionsOf, rootSlot, takesId, withValue } from './slot.ts'
 export {
   isFreeText,
   isHandleName,

@@ -152,7 +152,7 @@ export function kindsOf({ name, schema, tool }: Slot, current?: Json): Kind[] {
 }
 
 /** Whether a slot takes an id, by its name or its description. */
-export const takesId = ({ name, schema }: Slot) =>
+export const takesId = ({ name, schema }: Pick<Slot, 'name' | 'schema'>) =>
   isHandleName(name) || /\bid\b/i.test(String(schema.description))
 
 export type Path = readonly (string | number)[]
